@@ -1,0 +1,173 @@
+// What MLIR's C API lacks. The C++ behind this header decides nothing: passes,
+// dialects and the driver are described to it by tables and callbacks, all of
+// which must outlive their use.
+#ifndef PART_BRIDGE_BRIDGE_H
+#define PART_BRIDGE_BRIDGE_H
+
+#include "Support/Arena.h"
+#include "mlir-c/Diagnostics.h"
+#include "mlir-c/IR.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+// Diagnostics
+
+// Returns false, so that a caller can `return partError(...)`.
+PART_PRINTF(2) bool partError(MlirLocation location, const char *format, ...);
+PART_PRINTF(2) void partWarning(MlirLocation location, const char *format, ...);
+PART_PRINTF(2) void partRemark(MlirLocation location, const char *format, ...);
+
+// Questions about an op of any dialect
+
+// What an op itself may do, leaving aside the ops in its regions if it has the
+// trait that says its effects are theirs.
+typedef enum PartEffect {
+  PartEffectNone,
+  PartEffectRead,
+  PartEffectAny,
+  PartEffectStackAllocation, // the result dies with the enclosing function
+} PartEffect;
+
+PartEffect partBridgeEffect(MlirOperation op);
+bool partBridgeIsConstant(MlirOperation op);
+bool partBridgeIsFunction(MlirOperation op);
+bool partBridgeIsSymbolTable(MlirOperation op);
+bool partBridgeMayBeTerminator(MlirOperation op);
+// Whether a `func.call` in the regions of `op` could find its callee.
+bool partBridgeCanHoldCalls(MlirOperation op);
+// Whether `op` verifies only inside the op that holds it now.
+bool partBridgeNeedsItsParent(MlirOperation op);
+
+// Upstream's table of the operand types that each TOSA profile allows.
+typedef struct PartTosaRules PartTosaRules;
+// `targetEnv` is the text of a #tosa.target_env. The caller owns the result,
+// which is null after an error.
+PartTosaRules *partTosaRulesCreate(MlirLocation location, const char *targetEnv);
+void partTosaRulesDestroy(PartTosaRules *rules);
+// If `op` is not allowed, passes upstream's explanation to `explain`.
+bool partTosaRulesAllow(PartTosaRules *rules, MlirOperation op,
+                        MlirStringCallback explain, void *userData);
+
+// Passes
+
+typedef enum PartOptionKind {
+  PartOptionFlag,
+  PartOptionCount,
+  PartOptionText,
+  PartOptionList,
+} PartOptionKind;
+
+typedef struct PartOptionSpec {
+  const char *name; // null ends a table
+  PartOptionKind kind;
+  const char *valueName;
+  const char *help;
+} PartOptionSpec;
+
+// The values of one pass's options, lent to its `run`. An option that was not
+// given, or that the pass does not have, reads as zero, null or empty.
+typedef struct PartOptions PartOptions;
+bool partOptionFlag(const PartOptions *options, const char *name);
+bool partOptionIsGiven(const PartOptions *options, const char *name);
+unsigned partOptionCount(const PartOptions *options, const char *name);
+const char *partOptionText(const PartOptions *options, const char *name);
+// Null past the end of the list.
+const char *partOptionItem(const PartOptions *options, const char *name,
+                           size_t index);
+
+// A pass on `builtin.module`. `run` returns false after emitting an error.
+typedef struct PartPassSpec {
+  const char *name;
+  const char *summary;
+  const PartOptionSpec *options;       // may be null
+  const PartOptionSpec *sharedOptions; // may be null
+  bool (*run)(MlirOperation module, const PartOptions *options);
+  bool leavesIrUnchanged;
+} PartPassSpec;
+
+void partBridgeRegisterPass(const PartPassSpec *spec);
+
+// Stand-in dialects
+
+enum { PartAnyCount = -1, PartMaxOpAttributes = 3 };
+
+typedef struct PartOpSpec {
+  const char *name;
+  // The custom syntax, in the notation that Syntax.h explains; null for an op
+  // that has only the generic form.
+  const char *syntax;
+  int operands, results, regions; // or PartAnyCount
+  const char *attributes[PartMaxOpAttributes]; // all required; sorted by name
+  const char *terminates; // for a terminator, the name of its parent
+  bool hasEffectsOfItsRegions;
+  // Runs once the counts and attributes are known to be right. May be null.
+  bool (*verify)(MlirOperation op);
+} PartOpSpec;
+
+typedef struct PartDialectSpec {
+  const char *name;
+  // Returns false past the last op.
+  bool (*describeOp)(size_t index, PartOpSpec *out);
+  // The syntax of ops that are not described. Null, with `*outWhyNot` set, if
+  // an op of that name cannot be read.
+  const char *(*fallbackSyntax)(MlirStringRef name, const char **outWhyNot);
+  PartEffect (*effectOf)(MlirOperation op);
+  // The rest may be null. `nameResult` suggests a name for the printer.
+  void (*nameResult)(MlirOperation op, char *buffer, size_t size);
+  // Types stay opaque. This gives the one spelling of the type `text` to
+  // `write`, or returns why there is no such type.
+  const char *(*spellType)(MlirStringRef text, MlirStringCallback write,
+                           void *userData);
+  // The type of an `<operand:implied>`, or null if `result` implies none.
+  MlirType (*impliedOperandType)(MlirType result);
+} PartDialectSpec;
+
+// Does nothing if `registry` has a dialect of that name already.
+void partBridgeInsertDialect(MlirDialectRegistry registry,
+                             const PartDialectSpec *spec);
+
+// The driver
+
+typedef struct PartPrintOptions {
+  bool printsLocations;
+  bool printsNothing;
+  int elidesOver; // elements; 0 elides nothing
+} PartPrintOptions;
+
+typedef struct PartOptJob {
+  MlirStringRef input; // text or bytecode, aligned as malloc does
+  const char *inputName;
+  int outputDescriptor;
+  void *userData;
+  // Runs on each new context before its passes. May be null.
+  void (*prepareContext)(MlirContext context, bool verifiesDiagnostics,
+                         void *userData);
+  // If not null, fills the parsed module before any pass.
+  bool (*import)(MlirOperation module, void *userData);
+  // Runs after the last pass. `options` holds what the command line asked for.
+  void (*choosePrinting)(MlirOperation module, PartPrintOptions *options,
+                         void *userData);
+} PartOptJob;
+
+typedef struct PartOptCommand {
+  char *inputPath, *outputPath; // the caller frees both
+  bool needsInput;
+  bool emitsBytecode;
+} PartOptCommand;
+
+// Parses mlir-opt's options. Exits on a bad one, as LLVM's parser does.
+PartOptCommand partBridgeParseCommandLine(int argc, char **argv,
+                                          const char *title,
+                                          MlirDialectRegistry registry);
+// Does what mlir-opt does. Returns false after an error, with errno set if the
+// error was in writing and zero otherwise.
+PART_MUST_USE bool partBridgeRunOpt(const PartOptJob *job,
+                                    MlirDialectRegistry registry);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

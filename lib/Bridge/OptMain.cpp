@@ -1,0 +1,136 @@
+// Runs upstream's MlirOptMain between a first and a last step of the driver's.
+#include "Bridge/Bridge.h"
+
+#include "mlir/CAPI/IR.h"
+#include "mlir/CAPI/Support.h"
+#include "mlir/Pass/Pass.h"
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Tools/mlir-opt/MlirOptMain.h"
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Support/MemoryBuffer.h"
+
+using namespace mlir;
+
+namespace {
+class Step : public PassWrapper<Step, OperationPass<>> {
+public:
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(Step)
+
+  Step(StringRef name, bool needsVerifying,
+       std::function<bool(Operation *)> action)
+      : name(name), needsVerifying(needsVerifying), action(std::move(action)) {}
+
+  StringRef getName() const override { return name; }
+  StringRef getArgument() const override { return name; }
+
+protected:
+  void runOnOperation() override {
+    if (!action(getOperation()))
+      signalPassFailure();
+    else if (!needsVerifying)
+      markAllAnalysesPreserved();
+  }
+
+private:
+  StringRef name;
+  bool needsVerifying;
+  std::function<bool(Operation *)> action;
+};
+
+// --pass-pipeline replaces whatever a pass manager holds, and a pass manager
+// can only append. So the import goes in last and is rotated to the front.
+struct PassSlot : OpPassManager::pass_iterator {
+  explicit PassSlot(OpPassManager::pass_iterator at)
+      : OpPassManager::pass_iterator(at) {}
+  std::unique_ptr<Pass> *get() const { return wrapped(); }
+};
+
+void prependPass(OpPassManager &passes, std::unique_ptr<Pass> pass) {
+  passes.addPass(std::move(pass));
+  std::unique_ptr<Pass> *end = PassSlot(passes.end()).get();
+  std::rotate(PassSlot(passes.begin()).get(), end - 1, end);
+}
+
+// MlirOptMain reads its printing flags from the command line alone.
+llvm::cl::Option &printOption(StringRef name) {
+  return *llvm::cl::getRegisteredOptions().lookup(name);
+}
+
+llvm::cl::opt<bool> &printFlag(StringRef name) {
+  return static_cast<llvm::cl::opt<bool> &>(printOption(name));
+}
+
+void setUnlessGiven(StringRef name, int value) {
+  if (!printOption(name).getNumOccurrences())
+    printOption(name).addOccurrence(0, name, std::to_string(value));
+}
+
+void preparePrinting(const PartOptJob &job, Operation *module,
+                     bool isVerified) {
+  PartPrintOptions options{};
+  job.choosePrinting(wrap(module), &options, job.userData);
+  if (options.printsNothing)
+    for (Region &region : module->getRegions())
+      for (Block &block : region)
+        block.clear();
+  if (!printOption("mlir-print-debuginfo").getNumOccurrences())
+    printFlag("mlir-print-debuginfo") = options.printsLocations;
+  if (isVerified)
+    printFlag("mlir-print-assume-verified") = true;
+  if (options.elidesOver) {
+    setUnlessGiven("mlir-elide-elementsattrs-if-larger", options.elidesOver);
+    setUnlessGiven("mlir-elide-resource-strings-if-larger", options.elidesOver);
+  }
+}
+} // namespace
+
+PartOptCommand partBridgeParseCommandLine(int argc, char **argv,
+                                          const char *title,
+                                          MlirDialectRegistry registry) {
+  auto [input, output] =
+      registerAndParseCLIOptions(argc, argv, title, *unwrap(registry));
+  MlirOptMainConfig config = MlirOptMainConfig::createFromCLOptions();
+  return {strdup(input.c_str()), strdup(output.c_str()),
+          !config.shouldShowDialects() && !config.shouldListPasses(),
+          config.shouldEmitBytecode()};
+}
+
+bool partBridgeRunOpt(const PartOptJob *job, MlirDialectRegistry registry) {
+  const MlirOptMainConfig asked = MlirOptMainConfig::createFromCLOptions();
+  MlirOptMainConfig config = asked;
+  config.setPassPipelineSetupFn([&](PassManager &passes) {
+    if (job->prepareContext)
+      job->prepareContext(wrap(passes.getContext()),
+                          asked.shouldVerifyDiagnostics(), job->userData);
+    if (failed(asked.setupPassPipeline(passes)))
+      return failure();
+    if (job->import)
+      prependPass(passes,
+                  std::make_unique<Step>("import", true, [&](Operation *op) {
+                    return job->import(wrap(op), job->userData);
+                  }));
+    passes.addPass(
+        std::make_unique<Step>("prepare-output", false, [&](Operation *op) {
+          preparePrinting(*job, op,
+                          asked.shouldVerifyPasses() &&
+                              asked.shouldVerifyOnParsing());
+          return true;
+        }));
+    return success();
+  });
+
+  // The lexer needs a terminator, which a mapped file may lack.
+  StringRef input = unwrap(job->input);
+  std::unique_ptr<llvm::MemoryBuffer> buffer =
+      input.starts_with("ML\xefR")
+          ? llvm::MemoryBuffer::getMemBuffer(input, job->inputName, false)
+          : llvm::MemoryBuffer::getMemBufferCopy(input, job->inputName);
+  llvm::raw_fd_ostream output(job->outputDescriptor, /*shouldClose=*/false);
+  output.SetBufferSize(1 << 16);
+  bool done = succeeded(
+      MlirOptMain(output, std::move(buffer), *unwrap(registry), config));
+  output.flush();
+  errno = output.error().value();
+  output.clear_error();
+  return done && !errno;
+}

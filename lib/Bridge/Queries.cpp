@@ -1,0 +1,136 @@
+// Diagnostics, and questions about ops that the C API cannot ask.
+#include "Bridge/Bridge.h"
+
+#include "mlir/AsmParser/AsmParser.h"
+#include "mlir/CAPI/IR.h"
+#include "mlir/CAPI/Support.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/Tosa/IR/TosaProfileCompliance.h"
+#include "mlir/IR/Diagnostics.h"
+#include "mlir/Interfaces/SideEffectInterfaces.h"
+
+#include <cstdarg>
+
+using namespace mlir;
+
+static void appendFormatted(InFlightDiagnostic diagnostic, const char *format,
+                            va_list args) {
+  char *text = nullptr;
+  if (vasprintf(&text, format, args) < 0)
+    return;
+  diagnostic << Twine(text);
+  free(text);
+}
+
+// NOLINTBEGIN(modernize-avoid-variadic-functions): these are called from C.
+bool partError(MlirLocation location, const char *format, ...) {
+  va_list args;
+  va_start(args, format);
+  appendFormatted(emitError(unwrap(location)), format, args);
+  va_end(args);
+  return false;
+}
+
+void partWarning(MlirLocation location, const char *format, ...) {
+  va_list args;
+  va_start(args, format);
+  appendFormatted(emitWarning(unwrap(location)), format, args);
+  va_end(args);
+}
+
+void partRemark(MlirLocation location, const char *format, ...) {
+  va_list args;
+  va_start(args, format);
+  appendFormatted(emitRemark(unwrap(location)), format, args);
+  va_end(args);
+}
+// NOLINTEND(modernize-avoid-variadic-functions)
+
+PartEffect partBridgeEffect(MlirOperation op) {
+  auto interface = dyn_cast<MemoryEffectOpInterface>(unwrap(op));
+  if (!interface)
+    return unwrap(op)->hasTrait<OpTrait::HasRecursiveMemoryEffects>()
+               ? PartEffectNone
+               : PartEffectAny;
+  SmallVector<MemoryEffects::EffectInstance, 4> effects;
+  interface.getEffects(effects);
+  PartEffect strongest = PartEffectNone;
+  for (const MemoryEffects::EffectInstance &effect : effects) {
+    if (isa<SideEffects::AutomaticAllocationScopeResource>(
+            effect.getResource()))
+      return PartEffectStackAllocation;
+    bool reads = isa<MemoryEffects::Read>(effect.getEffect());
+    strongest = std::max(strongest, reads ? PartEffectRead : PartEffectAny);
+  }
+  return strongest;
+}
+
+bool partBridgeIsConstant(MlirOperation op) {
+  return unwrap(op)->hasTrait<OpTrait::ConstantLike>();
+}
+
+bool partBridgeIsFunction(MlirOperation op) {
+  return isa<FunctionOpInterface>(unwrap(op));
+}
+
+bool partBridgeIsSymbolTable(MlirOperation op) {
+  return unwrap(op)->hasTrait<OpTrait::SymbolTable>();
+}
+
+bool partBridgeMayBeTerminator(MlirOperation op) {
+  return unwrap(op)->mightHaveTrait<OpTrait::IsTerminator>();
+}
+
+bool partBridgeCanHoldCalls(MlirOperation op) {
+  Operation *table = SymbolTable::getNearestSymbolTable(unwrap(op));
+  return table && table != unwrap(op);
+}
+
+bool partBridgeNeedsItsParent(MlirOperation handle) {
+  Operation *op = unwrap(handle);
+  if (!op->isRegistered())
+    return false;
+  MLIRContext *context = op->getContext();
+  ScopedDiagnosticHandler silence(context, [](Diagnostic &) {});
+  OwningOpRef<func::FuncOp> trial = func::FuncOp::create(
+      op->getLoc(), "trial", FunctionType::get(context, {}, {}));
+  Block *home = op->getBlock();
+  Block::iterator next = std::next(op->getIterator());
+  Block *body = trial->addEntryBlock();
+  op->moveBefore(body, body->end());
+  bool verifies = succeeded(op->getName().verifyInvariants(op));
+  op->moveBefore(home, next);
+  return !verifies;
+}
+
+struct PartTosaRules {
+  tosa::TargetEnv target;
+  tosa::TosaProfileCompliance compliance;
+};
+
+PartTosaRules *partTosaRulesCreate(MlirLocation location,
+                                   const char *targetEnv) {
+  Location where = unwrap(location);
+  auto attribute = dyn_cast_if_present<tosa::TargetEnvAttr>(
+      parseAttribute(targetEnv, where.getContext()));
+  if (!attribute)
+    return nullptr;
+  FailureOr<tosa::TargetEnv> target =
+      tosa::TargetEnv::createTargetEnvFromAttr(attribute, where);
+  if (failed(target))
+    return nullptr;
+  return new PartTosaRules{*target, tosa::TosaProfileCompliance()};
+}
+
+void partTosaRulesDestroy(PartTosaRules *rules) { delete rules; }
+
+bool partTosaRulesAllow(PartTosaRules *rules, MlirOperation handle,
+                        MlirStringCallback explain, void *userData) {
+  Operation *op = unwrap(handle);
+  ScopedDiagnosticHandler capture(op->getContext(), [&](Diagnostic &message) {
+    explain(wrap(message.str()), userData);
+  });
+  return succeeded(rules->compliance.checkProfile(op, rules->target)) &&
+         succeeded(rules->compliance.checkExtension(op, rules->target)) &&
+         succeeded(rules->compliance.checkInvalid(op));
+}

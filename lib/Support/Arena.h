@@ -1,0 +1,58 @@
+// Memory that is released all at once, and growable arrays that live in it.
+#ifndef PART_SUPPORT_ARENA_H
+#define PART_SUPPORT_ARENA_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#define PART_MUST_USE __attribute__((warn_unused_result))
+#define PART_PRINTF(formatIndex)                                               \
+  __attribute__((format(printf, formatIndex, (formatIndex) + 1)))
+#define PART_COUNT(array) (sizeof(array) / sizeof((array)[0]))
+
+// A zeroed arena is empty and ready for use.
+typedef struct PartArena {
+  struct PartArenaChunk *chunks;
+  char *next;
+  size_t available;
+} PartArena;
+
+// Returns `count * size` zeroed bytes, valid until the arena is released.
+// Never null: like MLIR itself, it aborts when memory runs out, so sizes that
+// come from a file must be checked against a limit first.
+__attribute__((returns_nonnull)) void *partArenaAlloc(PartArena *arena,
+                                                      size_t count,
+                                                      size_t size);
+#define PART_NEW(arena, Type, count)                                           \
+  ((Type *)partArenaAlloc(arena, count, sizeof(Type)))
+
+// Frees everything and leaves the arena empty.
+void partArenaRelease(PartArena *arena);
+
+// A growable array; zeroed, it is empty. Pushing may move `items`.
+#define PART_VECTOR(Type)                                                      \
+  struct {                                                                     \
+    Type *items;                                                               \
+    size_t count, capacity;                                                    \
+  }
+
+// Appends one element, which must not be computed from `vector->count`.
+#define PART_PUSH(arena, vector, ...)                                          \
+  do {                                                                         \
+    if ((vector)->count == (vector)->capacity)                                 \
+      (vector)->items = (__typeof__((vector)->items))partArenaGrow(            \
+          arena, (const void *)(vector)->items, &(vector)->capacity,           \
+          sizeof(__typeof__(*(vector)->items)));                               \
+    (vector)->items[(vector)->count] = (__VA_ARGS__);                          \
+    ++(vector)->count;                                                         \
+  } while (0)
+#define PART_POP(vector) ((vector)->items[--(vector)->count])
+#define PART_LAST(vector) ((vector)->items[(vector)->count - 1])
+
+// Returns a larger copy of a full array and updates `*capacity`.
+__attribute__((returns_nonnull)) void *partArenaGrow(PartArena *arena,
+                                                     const void *items,
+                                                     size_t *capacity,
+                                                     size_t size);
+
+#endif

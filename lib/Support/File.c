@@ -1,0 +1,197 @@
+#include "Support/File.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+struct PartFile {
+  atomic_size_t references;
+  char *data;
+  size_t size;
+  bool isMapped;
+};
+
+static PartFile *newFile(char *data, size_t size, bool isMapped) {
+  PartFile *file = malloc(sizeof(*file));
+  if (!file)
+    abort();
+  atomic_init(&file->references, 1);
+  file->data = data;
+  file->size = size;
+  file->isMapped = isMapped;
+  return file;
+}
+
+static PartFile *readStream(int descriptor) {
+  char *data = NULL;
+  size_t size = 0, capacity = 0;
+  for (;;) {
+    if (size == capacity) {
+      capacity = capacity ? capacity * 2 : (size_t)1 << 16;
+      errno = EFBIG;
+      char *larger =
+          capacity <= PART_MAX_STREAM_BYTES ? realloc(data, capacity) : NULL;
+      if (!larger)
+        break;
+      data = larger;
+    }
+    ssize_t count = read(descriptor, data + size, capacity - size);
+    if (count == 0)
+      return newFile(data, size, false);
+    if (count > 0)
+      size += (size_t)count;
+    else if (errno != EINTR)
+      break;
+  }
+  free(data);
+  return NULL;
+}
+
+static PartFile *readDescriptor(int descriptor) {
+  struct stat status;
+  if (fstat(descriptor, &status) != 0)
+    return NULL;
+  if (S_ISREG(status.st_mode) && status.st_size > 0 &&
+      lseek(descriptor, 0, SEEK_CUR) == 0) {
+    size_t size = (size_t)status.st_size;
+    void *data = mmap(NULL, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+    if (data != MAP_FAILED)
+      return newFile(data, size, true);
+  }
+  return readStream(descriptor);
+}
+
+PartFile *partFileOpen(const char *path) {
+  if (strcmp(path, "-") == 0)
+    return readDescriptor(STDIN_FILENO);
+  int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0)
+    return NULL;
+  PartFile *file = readDescriptor(descriptor);
+  int cause = errno;
+  close(descriptor);
+  errno = cause;
+  return file;
+}
+
+PartFile *partFileFromBytes(MlirStringRef bytes) {
+  char *data = malloc(bytes.length ? bytes.length : 1);
+  if (!data)
+    return NULL;
+  if (bytes.length)
+    memcpy(data, bytes.data, bytes.length);
+  return newFile(data, bytes.length, false);
+}
+
+MlirStringRef partFileContents(const PartFile *file) {
+  return mlirStringRefCreate(file->data, file->size);
+}
+
+void partFileRetain(PartFile *file) { atomic_fetch_add(&file->references, 1); }
+
+void partFileRelease(PartFile *file) {
+  if (atomic_fetch_sub(&file->references, 1) != 1)
+    return;
+  if (file->isMapped)
+    munmap(file->data, file->size);
+  else
+    free(file->data);
+  free(file);
+}
+
+// Creates the sibling of `finalPath` that is written in its place.
+static int createTemporary(PartOutput *output) {
+  enum { Attempts = 100 };
+  const char *slash = strrchr(output->finalPath, '/');
+  int folderLength = slash ? (int)(slash + 1 - output->finalPath) : 0;
+  for (int attempt = 0; attempt < Attempts; ++attempt) {
+    char *path = NULL;
+    if (asprintf(&path, "%.*s.part-%ld-%d.tmp", folderLength, output->finalPath,
+                 (long)getpid(), attempt) < 0)
+      return -1;
+    int descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (descriptor >= 0) {
+      output->temporaryPath = path;
+      return descriptor;
+    }
+    free(path);
+    if (errno != EEXIST)
+      break;
+  }
+  return -1;
+}
+
+// A path such as /dev/stdout names a descriptor that the shell opened. Even if
+// a regular file is behind it, that file is not ours to replace or truncate.
+static bool namesDescriptor(const char *path) {
+  return strncmp(path, "/dev/std", strlen("/dev/std")) == 0 ||
+         strncmp(path, "/dev/fd/", strlen("/dev/fd/")) == 0 ||
+         strncmp(path, "/proc/self/fd/", strlen("/proc/self/fd/")) == 0;
+}
+
+bool partOutputOpen(PartOutput *output, const char *path) {
+  *output = (PartOutput){0};
+  if (strcmp(path, "-") == 0) {
+    output->stream = stdout;
+    return true;
+  }
+  struct stat status;
+  bool exists = stat(path, &status) == 0;
+  if (exists && (!S_ISREG(status.st_mode) || namesDescriptor(path))) {
+    output->stream = fopen(path, "ae");
+    return output->stream != NULL;
+  }
+  if (exists && access(path, W_OK) != 0)
+    return false;
+  // Writing through a symbolic link must leave the link in place.
+  output->finalPath = exists ? realpath(path, NULL) : strdup(path);
+  int descriptor = output->finalPath ? createTemporary(output) : -1;
+  if (descriptor >= 0) {
+    if (exists)
+      (void)fchmod(descriptor, status.st_mode & 0777);
+    output->stream = fdopen(descriptor, "w");
+    if (output->stream)
+      return true;
+    close(descriptor);
+  }
+  partOutputDiscard(output);
+  return false;
+}
+
+static bool closeStream(PartOutput *output) {
+  FILE *stream = output->stream;
+  output->stream = NULL;
+  if (!stream)
+    return true;
+  bool written = fflush(stream) == 0 && !ferror(stream);
+  return (stream == stdout || fclose(stream) == 0) && written;
+}
+
+bool partOutputCommit(PartOutput *output) {
+  bool done = closeStream(output);
+  if (done && output->temporaryPath) {
+    done = rename(output->temporaryPath, output->finalPath) == 0;
+    if (done) {
+      free(output->temporaryPath);
+      output->temporaryPath = NULL;
+    }
+  }
+  partOutputDiscard(output);
+  return done;
+}
+
+void partOutputDiscard(PartOutput *output) {
+  int cause = errno;
+  closeStream(output);
+  if (output->temporaryPath)
+    unlink(output->temporaryPath);
+  free(output->temporaryPath);
+  free(output->finalPath);
+  *output = (PartOutput){0};
+  errno = cause;
+}

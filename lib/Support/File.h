@@ -1,0 +1,39 @@
+// Reading whole files, and writing them so that none is ever half-written.
+#ifndef PART_SUPPORT_FILE_H
+#define PART_SUPPORT_FILE_H
+
+#include "Support/Arena.h"
+#include "mlir-c/Support.h"
+
+#include <stdio.h>
+
+// The most that is read from a pipe or a device, which cannot be mapped.
+#define PART_MAX_STREAM_BYTES ((size_t)16 << 30)
+
+// The read-only contents of a file, shared by a count of references.
+typedef struct PartFile PartFile;
+
+// Maps `path`, or reads it if it is a stream; "-" is standard input. The caller
+// owns one reference. On failure returns null and sets errno.
+PartFile *partFileOpen(const char *path);
+// Like partFileOpen for bytes in memory, which are copied.
+PartFile *partFileFromBytes(MlirStringRef bytes);
+MlirStringRef partFileContents(const PartFile *file);
+void partFileRetain(PartFile *file);
+void partFileRelease(PartFile *file);
+
+// A file being written. A regular file is written under another name and
+// renamed at the end, so the old one survives a failure and may be the input.
+typedef struct PartOutput {
+  FILE *stream;
+  char *temporaryPath; // null when writing in place, to a device or a pipe
+  char *finalPath;
+} PartOutput;
+
+// "-" is standard output. On failure sets errno, and there is nothing to close.
+PART_MUST_USE bool partOutputOpen(PartOutput *output, const char *path);
+// Closes the file and puts it in place. On failure sets errno and discards it.
+PART_MUST_USE bool partOutputCommit(PartOutput *output);
+void partOutputDiscard(PartOutput *output);
+
+#endif

@@ -1,0 +1,77 @@
+// String slices and a growable text buffer.
+#ifndef PART_SUPPORT_TEXT_H
+#define PART_SUPPORT_TEXT_H
+
+#include "Support/Arena.h"
+#include "mlir-c/Support.h"
+
+#include <stdarg.h>
+#include <stdint.h>
+#include <string.h>
+
+// The two printf arguments that `%.*s` takes for a slice.
+#define PART_SLICE(ref) (int)(ref).length, (ref).data
+
+static inline MlirStringRef partRef(const char *text) {
+  return mlirStringRefCreate(text, strlen(text));
+}
+
+static inline bool partSame(MlirStringRef a, MlirStringRef b) {
+  return a.length == b.length &&
+         (!a.length || memcmp(a.data, b.data, a.length) == 0);
+}
+
+static inline bool partEquals(MlirStringRef text, const char *other) {
+  return partSame(text, partRef(other));
+}
+
+// Orders by bytes, as strcmp does.
+int partCompare(MlirStringRef a, MlirStringRef b);
+bool partStartsWith(MlirStringRef text, const char *prefix);
+bool partEndsWith(MlirStringRef text, const char *suffix);
+bool partContains(MlirStringRef text, MlirStringRef part);
+// Whether `word` is one of the space-separated `words`.
+bool partIsOneOf(MlirStringRef word, const char *words);
+// Matches a pattern in which `*` stands for any run of characters.
+bool partMatchesWildcard(MlirStringRef text, MlirStringRef pattern);
+
+// Removes `prefix` from `*text` if it is there.
+bool partConsume(MlirStringRef *text, const char *prefix);
+// Returns what precedes the first `separator`, or everything, and leaves what
+// follows it in `*text`.
+MlirStringRef partSplit(MlirStringRef *text, char separator);
+MlirStringRef partTrim(MlirStringRef text);
+
+// Both fail unless the whole of `text` is a number in range. Neither depends on
+// the locale.
+PART_MUST_USE bool partParseInt(MlirStringRef text, int64_t *out);
+PART_MUST_USE bool partParseDouble(MlirStringRef text, double *out);
+
+// Tracks the candidate that is the fewest edits away from `wanted`.
+typedef struct PartNearest {
+  MlirStringRef wanted;
+  MlirStringRef best; // null data until there is a candidate
+  size_t distance;
+} PartNearest;
+void partNearestConsider(PartNearest *nearest, MlirStringRef candidate);
+
+// Terminated strings that live in `arena`.
+const char *partCopy(PartArena *arena, MlirStringRef text);
+PART_PRINTF(2) const char *partFormat(PartArena *arena, const char *format, ...);
+const char *partFormatList(PartArena *arena, const char *format, va_list args);
+
+// Ready for use once `arena` is set and the rest is zero.
+typedef struct PartText {
+  PartArena *arena;
+  char *data;
+  size_t length, capacity;
+} PartText;
+
+void partTextAppend(PartText *text, MlirStringRef more);
+PART_PRINTF(2) void partTextPrintf(PartText *text, const char *format, ...);
+// An MlirStringCallback that appends to the PartText in `text`.
+void partTextCallback(MlirStringRef more, void *text);
+// The contents, terminated, and valid until the next append.
+MlirStringRef partTextRef(const PartText *text);
+
+#endif
