@@ -44,7 +44,8 @@ bool partBridgeNeedsItsParent(MlirOperation op);
 typedef struct PartTosaRules PartTosaRules;
 // `targetEnv` is the text of a #tosa.target_env. The caller owns the result,
 // which is null after an error.
-PartTosaRules *partTosaRulesCreate(MlirLocation location, const char *targetEnv);
+PartTosaRules *partTosaRulesCreate(MlirLocation location,
+                                   const char *targetEnv);
 void partTosaRulesDestroy(PartTosaRules *rules);
 // If `op` is not allowed, passes upstream's explanation to `explain`.
 bool partTosaRulesAllow(PartTosaRules *rules, MlirOperation op,
@@ -98,7 +99,7 @@ typedef struct PartOpSpec {
   // The custom syntax, in the notation that Syntax.h explains; null for an op
   // that has only the generic form.
   const char *syntax;
-  int operands, results, regions; // or PartAnyCount
+  int operands, results, regions;              // or PartAnyCount
   const char *attributes[PartMaxOpAttributes]; // all required; sorted by name
   const char *terminates; // for a terminator, the name of its parent
   bool hasEffectsOfItsRegions;
@@ -146,7 +147,8 @@ typedef struct PartOptJob {
                          void *userData);
   // If not null, fills the parsed module before any pass.
   bool (*import)(MlirOperation module, void *userData);
-  // Runs after the last pass. `options` holds what the command line asked for.
+  // Runs after the last pass. `options` starts zeroed, and yields to any
+  // printing flag on the command line.
   void (*choosePrinting)(MlirOperation module, PartPrintOptions *options,
                          void *userData);
 } PartOptJob;

@@ -1,7 +1,8 @@
 // A dialect whose ops come from a PartDialectSpec and whose types are opaque.
 // Described ops are registered, so that upstream's passes can erase dead ones
 // and know the terminators. Their attributes are stored as TableGen would store
-// them, which makes the generic form and the bytecode those of the real dialect.
+// them, which makes the generic form and the bytecode those of the real
+// dialect.
 #include "Bridge/Syntax.h"
 
 #include "mlir/Bytecode/BytecodeOpInterface.h"
@@ -152,9 +153,9 @@ public:
     return [this](OpAsmParser &parser, OperationState &state) -> ParseResult {
       if (!spec.syntax)
         return parser.emitError(parser.getNameLoc(), "has no custom form");
-      return part::parseWithSyntax(
-          spec.syntax, static_cast<StandInDialect *>(dialect)->spec, parser,
-          state);
+      return part::parseWithSyntax(spec.syntax,
+                                   static_cast<StandInDialect *>(dialect)->spec,
+                                   parser, state);
     };
   }
 

@@ -105,7 +105,7 @@ bool partBridgeNeedsItsParent(MlirOperation handle) {
 
 struct PartTosaRules {
   tosa::TargetEnv target;
-  tosa::TosaProfileCompliance compliance;
+  TosaProfileCompliance compliance;
 };
 
 PartTosaRules *partTosaRulesCreate(MlirLocation location,
@@ -119,7 +119,7 @@ PartTosaRules *partTosaRulesCreate(MlirLocation location,
       tosa::TargetEnv::createTargetEnvFromAttr(attribute, where);
   if (failed(target))
     return nullptr;
-  return new PartTosaRules{*target, tosa::TosaProfileCompliance()};
+  return new PartTosaRules{*target, TosaProfileCompliance()};
 }
 
 void partTosaRulesDestroy(PartTosaRules *rules) { delete rules; }

@@ -3,6 +3,8 @@
 #include "mlir/CAPI/IR.h"
 #include "mlir/IR/Builders.h"
 
+#include "llvm/ADT/StringExtras.h"
+
 using namespace mlir;
 
 namespace {

@@ -20,9 +20,8 @@ typedef struct PartArena {
 // Returns `count * size` zeroed bytes, valid until the arena is released.
 // Never null: like MLIR itself, it aborts when memory runs out, so sizes that
 // come from a file must be checked against a limit first.
-__attribute__((returns_nonnull)) void *partArenaAlloc(PartArena *arena,
-                                                      size_t count,
-                                                      size_t size);
+__attribute__((returns_nonnull)) void *
+partArenaAlloc(PartArena *arena, size_t count, size_t size);
 #define PART_NEW(arena, Type, count)                                           \
   ((Type *)partArenaAlloc(arena, count, sizeof(Type)))
 

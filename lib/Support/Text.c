@@ -207,3 +207,48 @@ int partCompare(MlirStringRef a, MlirStringRef b) {
   int order = shared ? memcmp(a.data, b.data, shared) : 0;
   return order ? order : (a.length > b.length) - (a.length < b.length);
 }
+
+size_t partCharacterLength(MlirStringRef text) {
+  // By lead byte: the length, and the range of the second byte.
+  static const struct {
+    unsigned char lastLead, length, low, high;
+  } Forms[] = {
+      {0x7F, 1, 0, 0},       {0xC1, 0, 0, 0},       {0xDF, 2, 0x80, 0xBF},
+      {0xE0, 3, 0xA0, 0xBF}, {0xEC, 3, 0x80, 0xBF}, {0xED, 3, 0x80, 0x9F},
+      {0xEF, 3, 0x80, 0xBF}, {0xF0, 4, 0x90, 0xBF}, {0xF3, 4, 0x80, 0xBF},
+      {0xF4, 4, 0x80, 0x8F}, {0xFF, 0, 0, 0}};
+  const unsigned char *bytes = (const unsigned char *)text.data;
+  size_t form = 0;
+  if (!text.length)
+    return 0;
+  while (bytes[0] > Forms[form].lastLead)
+    ++form;
+  size_t length = Forms[form].length;
+  if (length > text.length || (length > 1 && (bytes[1] < Forms[form].low ||
+                                              bytes[1] > Forms[form].high)))
+    return 0;
+  for (size_t i = 2; i < length; ++i)
+    if ((bytes[i] & 0xC0) != 0x80)
+      return 0;
+  return length;
+}
+
+const char *partPrintable(PartArena *arena, MlirStringRef text,
+                          bool keepsNewlines) {
+  PartText out = {.arena = arena};
+  while (text.length) {
+    const unsigned char *bytes = (const unsigned char *)text.data;
+    size_t length = partCharacterLength(text);
+    bool isControl = (bytes[0] < ' ' && !(keepsNewlines && bytes[0] == '\n')) ||
+                     bytes[0] == 0x7F ||
+                     (length == 2 && bytes[0] == 0xC2 && bytes[1] < 0xA0);
+    if (isControl || !length) {
+      partTextPrintf(&out, "\\x%02X", bytes[0]);
+      length = 1;
+    } else {
+      partTextAppend(&out, mlirStringRefCreate(text.data, length));
+    }
+    text = mlirStringRefCreate(text.data + length, text.length - length);
+  }
+  return partTextRef(&out).data;
+}

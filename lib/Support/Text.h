@@ -57,8 +57,16 @@ void partNearestConsider(PartNearest *nearest, MlirStringRef candidate);
 
 // Terminated strings that live in `arena`.
 const char *partCopy(PartArena *arena, MlirStringRef text);
-PART_PRINTF(2) const char *partFormat(PartArena *arena, const char *format, ...);
+PART_PRINTF(2)
+const char *partFormat(PartArena *arena, const char *format, ...);
 const char *partFormatList(PartArena *arena, const char *format, va_list args);
+
+// A copy that is valid UTF-8 and safe on a terminal: control characters and
+// stray bytes become `\xNN`.
+const char *partPrintable(PartArena *arena, MlirStringRef text,
+                          bool keepsNewlines);
+// The length of the UTF-8 character that starts `text`, or zero if none does.
+size_t partCharacterLength(MlirStringRef text);
 
 // Ready for use once `arena` is set and the rest is zero.
 typedef struct PartText {

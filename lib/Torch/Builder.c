@@ -204,11 +204,11 @@ MlirValue partBuildDefault(PartBuilder *builder,
     PART_PUSH(arena, &items,
               buildScalarDefault(builder, partSplit(&text, ','), type));
   MlirStringRef item = partSplit(&type, '[');
-  return partBuildList(
-      builder,
-      partIsOneOf(item, "int float bool str") ? partCopy(arena, item)
-                                              : "vtensor",
-      items.count, items.items);
+  return partBuildList(builder,
+                       partIsOneOf(item, "int float bool str")
+                           ? partCopy(arena, item)
+                           : "vtensor",
+                       items.count, items.items);
 }
 
 MlirOperation partBuildUnpack(PartBuilder *builder, MlirValue list,

@@ -38,8 +38,9 @@ MlirOperation partBuildOp(PartBuilder *builder, const char *name,
 MlirValue partBuildValue(PartBuilder *builder, const char *name, MlirType type,
                          size_t operandCount, const MlirValue *operands);
 #define PART_VALUES(...)                                                       \
-  sizeof((MlirValue[]){__VA_ARGS__}) / sizeof(MlirValue),                      \
-      (MlirValue[]){__VA_ARGS__}
+  sizeof((MlirValue[]){__VA_ARGS__}) / sizeof(MlirValue), (MlirValue[]) {      \
+    __VA_ARGS__                                                                \
+  }
 #define PART_BUILD(builder, name, type, ...)                                   \
   partBuildValue(builder, name, type, PART_VALUES(__VA_ARGS__))
 

@@ -50,7 +50,8 @@ typedef struct PartDtypeInfo {
 } PartDtypeInfo;
 
 const PartDtypeInfo *partDtypeInfo(PartDtype dtype);
-// Signless integers count as signed. PartDtypeOther for a name not in the table.
+// Signless integers count as signed. PartDtypeOther for a name not in the
+// table.
 PartDtype partDtypeFromMlirName(MlirStringRef name);
 // PartDtypeUnknown for a number not in the table.
 PartDtype partDtypeFromScalarType(int64_t scalarType);

@@ -35,11 +35,10 @@ PartEffect partOpEffect(PartTorch *torch, MlirOperation op) {
       partOpRole(torch, op) == PartRoleTerminator)
     return PartEffectNone;
   const PartSchema *schema = info->schema;
-  bool isPure = schema && schema->results &&
-                !(schema->flags & PartSchemaMutates) &&
-                !touchesMutableTensor(torch, op) &&
-                !((schema->flags & PartSchemaRandom) &&
-                  drawsRandomNumbers(torch, op));
+  bool isPure =
+      schema && schema->results && !(schema->flags & PartSchemaMutates) &&
+      !touchesMutableTensor(torch, op) &&
+      !((schema->flags & PartSchemaRandom) && drawsRandomNumbers(torch, op));
   return isPure ? PartEffectNone : PartEffectAny;
 }
 

@@ -24,9 +24,8 @@ static MlirLocation firstFused(MlirLocation fused) {
   return first;
 }
 
-PartOrigin partOriginOf(MlirOperation op) {
+PartOrigin partOriginAt(MlirLocation location) {
   PartOrigin origin = {partRef(""), partRef(""), partRef(""), 0, 0};
-  MlirLocation location = mlirOperationGetLocation(op);
   while (location.ptr && !mlirLocationIsAFileLineColRange(location)) {
     if (mlirLocationIsAName(location)) {
       MlirStringRef *part = origin.node.length ? &origin.module : &origin.node;
@@ -49,6 +48,10 @@ PartOrigin partOriginOf(MlirOperation op) {
         (unsigned)mlirLocationFileLineColRangeGetStartColumn(location);
   }
   return origin;
+}
+
+PartOrigin partOriginOf(MlirOperation op) {
+  return partOriginAt(mlirOperationGetLocation(op));
 }
 
 MlirStringRef partNodeName(PartArena *arena, MlirOperation op) {

@@ -12,6 +12,7 @@ typedef struct PartOrigin {
 } PartOrigin;
 
 MlirLocation partOriginLocation(MlirContext context, const PartOrigin *origin);
+PartOrigin partOriginAt(MlirLocation location);
 PartOrigin partOriginOf(MlirOperation op);
 
 // The fx node's name, or FILE:LINE:COL if there is none.

@@ -103,7 +103,6 @@ const PartOpInfo *partOpInfo(PartTorch *torch, MlirOperation op) {
     return known;
   MlirStringRef name = mlirIdentifierStr(identifier);
   if (partEquals(name, "torch.operator")) {
-    // An identifier is a string attribute, so both spellings share an entry.
     MlirAttribute given = partGetAttribute(op, "name");
     key = given.ptr;
     name = partStringValue(given);

@@ -94,7 +94,8 @@ typedef struct PartOpInfo {
 
 const PartOpInfo *partOpInfo(PartTorch *torch, MlirOperation op);
 PartRole partOpRole(PartTorch *torch, MlirOperation op);
-// Whether the key of `op` is one of the space-separated `keys`. `op` may be null.
+// Whether the key of `op` is one of the space-separated `keys`. `op` may be
+// null.
 bool partOpIsOneOf(PartTorch *torch, MlirOperation op, const char *keys);
 
 // The one name that all spellings of a torch op share: PyTorch's, MLIR's and

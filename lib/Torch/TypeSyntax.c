@@ -128,8 +128,9 @@ static const char *spellType(Speller *speller, int depth) {
   } else if (partEquals(name, "nn.Module") && copy(speller, "<")) {
     copyRemainder(speller);
   } else {
-    return partIsOneOf(name, "int float bool none str number any Device "
-                             "Generator LinearParams qint8 quint8 qint16 qint32")
+    return partIsOneOf(name,
+                       "int float bool none str number any Device "
+                       "Generator LinearParams qint8 quint8 qint16 qint32")
                ? NULL
                : "the torch dialect has no type of this name";
   }

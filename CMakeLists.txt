@@ -1,0 +1,21 @@
+cmake_minimum_required(VERSION 3.21)
+project(Part VERSION 0.1.0 LANGUAGES C CXX
+        DESCRIPTION "Graph partitioner for PyTorch models and MLIR")
+
+option(PART_BUILD_TESTS "Add the check-part target" ${PROJECT_IS_TOP_LEVEL})
+option(PART_WARNINGS_AS_ERRORS "Stop on a compiler warning" OFF)
+option(PART_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+include(GNUInstallDirs)
+include(cmake/Dependencies.cmake)
+include(cmake/Compiler.cmake)
+
+add_subdirectory(lib)
+add_subdirectory(tools)
+if(PART_BUILD_TESTS)
+  add_subdirectory(test)
+endif()

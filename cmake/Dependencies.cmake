@@ -1,0 +1,52 @@
+# Finds MLIR, libzip and yajl. MLIR's C API changes between releases, so only
+# one major version is accepted.
+set(PART_MLIR_MAJOR 22)
+set(part_packages "libmlir-22-dev mlir-22-tools llvm-22-dev llvm-22-tools")
+
+# Distributions install MLIR outside CMake's search path, several side by side.
+# The wanted version comes first; another is found only to be refused by name.
+file(GLOB part_other_llvms /usr/lib/llvm-* /usr/lib64/llvm* /usr/lib/llvm/*)
+find_path(MLIR_DIR MLIRConfig.cmake
+  HINTS ${CMAKE_PREFIX_PATH} "${LLVM_DIR}/../mlir" ENV MLIR_DIR
+        /usr/lib/llvm-${PART_MLIR_MAJOR} /usr/lib64/llvm${PART_MLIR_MAJOR}
+        /usr/lib/llvm/${PART_MLIR_MAJOR} ENV CONDA_PREFIX
+  PATHS /usr/local /usr ${part_other_llvms}
+  PATH_SUFFIXES lib/cmake/mlir lib64/cmake/mlir
+  DOC "The folder that holds MLIRConfig.cmake")
+if(NOT EXISTS "${MLIR_DIR}/MLIRConfig.cmake")
+  message(FATAL_ERROR
+    "MLIR ${PART_MLIR_MAJOR} was not found. On Debian, install ${part_packages}. "
+    "Elsewhere, pass -DMLIR_DIR=PREFIX/lib/cmake/mlir.")
+endif()
+
+file(STRINGS "${MLIR_DIR}/MLIRConfig.cmake" part_mlir_version
+     REGEX "^set\\(LLVM_VERSION [0-9]")
+string(REGEX MATCH "[0-9][0-9.]*" part_mlir_version "${part_mlir_version}")
+if(NOT part_mlir_version MATCHES "^${PART_MLIR_MAJOR}\\.")
+  set(part_wrong_dir "${MLIR_DIR}")
+  unset(MLIR_DIR CACHE)
+  message(FATAL_ERROR
+    "Found MLIR ${part_mlir_version} in ${part_wrong_dir}, but part-opt needs "
+    "MLIR ${PART_MLIR_MAJOR}. On Debian, install ${part_packages}.")
+endif()
+find_package(MLIR REQUIRED CONFIG)
+if(NOT TARGET MLIR OR NOT TARGET LLVM)
+  message(FATAL_ERROR "The MLIR in ${MLIR_DIR} lacks the shared libMLIR and "
+                      "libLLVM; build it with -DLLVM_LINK_LLVM_DYLIB=ON.")
+endif()
+
+# The C API comes only as static archives, whose CMake targets would bring in
+# a second, static copy of MLIR. So they are linked as plain files.
+set(PART_MLIR_C_ARCHIVES "")
+foreach(name RegisterEverything Transforms IR)
+  list(APPEND PART_MLIR_C_ARCHIVES "${LLVM_LIBRARY_DIR}/libMLIRCAPI${name}.a")
+endforeach()
+
+foreach(dependency "zip;zip.h;libzip-dev" "yajl;yajl/yajl_parse.h;libyajl-dev")
+  list(POP_FRONT dependency name header package)
+  find_library(PART_${name}_LIBRARY ${name})
+  find_path(PART_${name}_INCLUDE_DIR ${header})
+  if(NOT PART_${name}_LIBRARY OR NOT PART_${name}_INCLUDE_DIR)
+    message(FATAL_ERROR "lib${name} was not found. On Debian, install ${package}.")
+  endif()
+endforeach()

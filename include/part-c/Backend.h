@@ -1,0 +1,66 @@
+// Defining a backend: a name, and callbacks that say what it can take.
+#ifndef PART_C_BACKEND_H
+#define PART_C_BACKEND_H
+
+#include "mlir-c/IR.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+// The codes of `part.refused` and of the report. New ones come last.
+typedef enum PartReason {
+  PartReasonUnsupportedOp,
+  PartReasonDtype,
+  PartReasonRank,
+  PartReasonDynamicShape,
+  PartReasonArgument,
+  PartReasonHardwareLimit,
+  PartReasonNotQuantized,
+  PartReasonBoundary,
+  PartReasonSideEffect,
+  PartReasonRegion,
+  PartReasonSkipped,
+  PartReasonNoCompute,
+  PartReasonTooSmall,
+  PartReasonTooMany,
+} PartReason;
+
+// Lent to a callback, and valid until it returns.
+typedef struct PartRefusal PartRefusal;
+
+// Records a reason, with a printf message that should give the limit and the
+// actual value. Returns false, so a callback can `return partRefuse(...)`.
+MLIR_CAPI_EXPORTED __attribute__((format(printf, 3, 4))) bool
+partRefuse(PartRefusal *refusal, PartReason reason, const char *format, ...);
+
+// Zero it, then set `structSize`, `name` and `accepts`. The rest is optional.
+typedef struct PartBackend {
+  size_t structSize; // sizeof(PartBackend), which lets the struct grow
+  const char *name;  // letters, digits and `_`; functions are named NAME_0...
+  void *userData;    // given to each callback
+
+  // Whether the backend can run `op`. It is never asked about constants, lists
+  // or terminators, may be asked twice, and must not change the IR.
+  bool (*accepts)(MlirOperation op, PartRefusal *refusal, void *userData);
+  // Whether `value` may be an argument of a partition, or a result if `leaves`.
+  // If null, anything but a list or a tuple may.
+  bool (*mayCross)(MlirValue value, bool leaves, PartRefusal *refusal,
+                   void *userData);
+  // Whether an accepted op does any work. A partition with no such op goes back
+  // to the host. If null, every op does.
+  bool (*computes)(MlirOperation op, void *userData);
+  // Whether an accepted op needs a function to itself, with constants passed
+  // in.
+  bool (*standsAlone)(MlirOperation op, void *userData);
+
+  bool keepsQuantizedUnits;       // a `dq, op, q` bracket moves as one
+  bool takesConstantsAsArguments; // instead of holding them
+  bool nestsPartitions;           // takes the calls of earlier partitions
+} PartBackend;
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,3 @@
+#include "Backends/Passes.h"
+
+const PartPassSpec *const partBackendPasses[] = {NULL};

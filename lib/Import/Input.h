@@ -1,0 +1,25 @@
+// Opens what a user gave to a tool. The format is told by content.
+#ifndef PART_IMPORT_INPUT_H
+#define PART_IMPORT_INPUT_H
+
+#include "Support/File.h"
+#include "mlir-c/IR.h"
+
+typedef struct PartInput {
+  PartFile *file;
+  const char *name;   // for messages
+  bool isArchive;     // a .pt2, for partImportArchive
+  MlirStringRef mlir; // otherwise: text or bytecode for MLIR's parser
+} PartInput;
+
+// "-" is standard input. Returns null, and the caller releases `out->file`; or
+// returns a whole line of error, in `arena`, and there is nothing to release.
+const char *partInputOpen(PartArena *arena, const char *path, PartInput *out);
+
+// Adds the archive's functions to `module`, whose context has the torch
+// dialect. The weights keep their own reference to the file. On failure emits
+// an error and leaves the module as it was.
+PART_MUST_USE bool partImportArchive(MlirOperation module,
+                                     const PartInput *input);
+
+#endif

@@ -1,0 +1,3 @@
+#include "Partition/Passes.h"
+
+const PartPassSpec *const partStepPasses[] = {NULL};

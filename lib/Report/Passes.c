@@ -1,0 +1,3 @@
+#include "Report/Passes.h"
+
+const PartPassSpec *const partReportPasses[] = {NULL};

@@ -1,0 +1,3 @@
+#include "TorchToTosa/Passes.h"
+
+const PartPassSpec *const partTosaPasses[] = {NULL};

@@ -1,0 +1,30 @@
+// Splits composite ATen ops into Core ATen ones.
+#ifndef PART_TRANSFORMS_DECOMPOSE_H
+#define PART_TRANSFORMS_DECOMPOSE_H
+
+#include "Torch/Torch.h"
+
+// Whether there is a rule for this kind of op. Quick.
+bool partHasDecomposition(PartTorch *torch, MlirOperation op);
+
+// Applies one rule: builds the pieces just before `op`, with its location, and
+// appends them, glue included, to `created`, in order. Pieces may be composite
+// in turn. `replacements` gets a value of the same type for each result; for a
+// list it is a `prim.ListConstruct`, and for an unused result it may be null.
+// `op` and its uses are left alone. Returns false, with nothing built, if the
+// rule does not cover this case.
+PART_MUST_USE bool partDecomposeOnce(PartTorch *torch, MlirOperation op,
+                                     PartOps *created,
+                                     PartValues *replacements);
+
+// Replaces `op` by what partDecomposeOnce gave, and erases it, together with
+// the glue that only it used.
+void partReplaceDecomposed(PartTorch *torch, MlirOperation op,
+                           const PartValues *replacements);
+
+// Decomposes every op under `root`, and every piece, unless `keeps` it.
+void partDecomposeAll(PartTorch *torch, MlirOperation root,
+                      bool (*keeps)(MlirOperation op, void *userData),
+                      void *userData);
+
+#endif

@@ -1,0 +1,3 @@
+#include "Transforms/Passes.h"
+
+const PartPassSpec *const partTransformPasses[] = {NULL};

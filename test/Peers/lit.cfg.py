@@ -1,0 +1,17 @@
+"""Checks against PyTorch and other peers, on top of the main suite's settings."""
+
+import os
+
+if not config.part_peer_python:
+    lit_config.fatal("the peers are not installed; run tools/scripts/test-peers")
+
+config.name = "part-peers"
+config.test_source_root = os.path.dirname(__file__)
+config.test_exec_root = os.path.join(config.part_build, "test", "Peers")
+config.substitutions.insert(0, ("%python", config.part_peer_python))
+for variable, folder in [
+    ("PATH", os.path.dirname(config.part_peer_python)),
+    ("PYTHONPATH", os.path.join(config.test_source_root, "Inputs")),
+]:
+    config.environment[variable] += os.pathsep + folder
+config.environment["OMP_NUM_THREADS"] = "1"

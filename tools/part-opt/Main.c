@@ -1,0 +1,188 @@
+// mlir-opt with this project's passes, that also opens .pt2 files.
+#include "Help.h"
+#include "Import/Input.h"
+#include "Passes/Passes.h"
+#include "Torch/Dialect.h"
+#include "Torch/Location.h"
+#include "Torch/Torch.h"
+#include "mlir-c/RegisterEverything.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { MostElementsOnTerminal = 64 };
+
+typedef struct Run {
+  PartOptCommand command;
+  PartInput input;
+  bool writesToTerminal, hasElided;
+} Run;
+
+static bool writesNothing(const Run *run) {
+  return strcmp(run->command.outputPath, "/dev/null") == 0;
+}
+
+// MLIR would print a place in an archive as `model.pt2:0:0`, and an imported
+// op's as a nest of names, or not at all if the Python file is elsewhere.
+static MlirLogicalResult printDiagnostic(MlirDiagnostic diagnostic,
+                                         void *userData) {
+  static const char *const Severities[] = {
+      [MlirDiagnosticError] = "error",
+      [MlirDiagnosticWarning] = "warning",
+      [MlirDiagnosticNote] = "note",
+      [MlirDiagnosticRemark] = "remark",
+  };
+  const Run *run = userData;
+  PartOrigin origin = partOriginAt(mlirDiagnosticGetLocation(diagnostic));
+  bool isInInput = partEquals(origin.file, run->input.name);
+  if (origin.column && !(isInInput && run->input.isArchive))
+    return mlirLogicalResultFailure();
+  PartArena arena = {0};
+  PartText text = {.arena = &arena};
+  partTextAppend(&text,
+                 origin.file.length ? origin.file : partRef(run->input.name));
+  if (origin.line && !isInInput)
+    partTextPrintf(&text, ":%u", origin.line);
+  partTextPrintf(&text,
+                 ": %s: ", Severities[mlirDiagnosticGetSeverity(diagnostic)]);
+  if (origin.node.length)
+    partTextPrintf(&text, "node '%.*s': ", PART_SLICE(origin.node));
+  mlirDiagnosticPrint(diagnostic, partTextCallback, &text);
+  (void)fprintf(stderr, "%s\n",
+                partPrintable(&arena, partTextRef(&text), true));
+  partArenaRelease(&arena);
+  for (intptr_t i = 0; i < mlirDiagnosticGetNumNotes(diagnostic); ++i)
+    printDiagnostic(mlirDiagnosticGetNote(diagnostic, i), userData);
+  return mlirLogicalResultSuccess();
+}
+
+static void prepareContext(MlirContext context, bool verifiesDiagnostics,
+                           void *userData) {
+  const Run *run = userData;
+  if (run->input.isArchive) {
+    mlirContextGetOrLoadDialect(context, partRef("torch"));
+    mlirContextGetOrLoadDialect(context, partRef("func"));
+  }
+  if (!verifiesDiagnostics)
+    mlirContextAttachDiagnosticHandler(context, printDiagnostic, userData,
+                                       NULL);
+}
+
+static bool importArchive(MlirOperation module, void *userData) {
+  return partImportArchive(module, &((const Run *)userData)->input);
+}
+
+static MlirWalkResult findNodeName(MlirOperation op, void *found) {
+  *(bool *)found = mlirLocationIsAName(mlirOperationGetLocation(op));
+  return *(bool *)found ? MlirWalkResultInterrupt : MlirWalkResultAdvance;
+}
+
+static MlirWalkResult findLargeConstant(MlirOperation op, void *found) {
+  for (intptr_t i = 0, n = mlirOperationGetNumAttributes(op); i < n; ++i) {
+    MlirAttribute value = mlirOperationGetAttribute(op, i).attribute;
+    if (mlirAttributeIsAElements(value) &&
+        mlirElementsAttrGetNumElements(value) > MostElementsOnTerminal &&
+        !(mlirAttributeIsADenseElements(value) &&
+          mlirDenseElementsAttrIsSplat(value))) {
+      *(bool *)found = true;
+      return MlirWalkResultInterrupt;
+    }
+  }
+  return MlirWalkResultAdvance;
+}
+
+static void choosePrinting(MlirOperation module, PartPrintOptions *options,
+                           void *userData) {
+  Run *run = userData;
+  if (writesNothing(run)) {
+    options->printsNothing = true;
+  } else if (run->writesToTerminal) {
+    options->elidesOver = MostElementsOnTerminal;
+    mlirOperationWalk(module, findLargeConstant, &run->hasElided,
+                      MlirWalkPreOrder);
+  } else {
+    mlirOperationWalk(module, findNodeName, &options->printsLocations,
+                      MlirWalkPreOrder);
+  }
+}
+
+static bool failToWrite(const Run *run) {
+  const char *path = run->command.outputPath;
+  (void)fprintf(stderr, "%s: error: cannot write: %s\n",
+                strcmp(path, "-") == 0 ? "<stdout>" : path, strerror(errno));
+  return false;
+}
+
+static bool transform(Run *run, MlirDialectRegistry registry) {
+  PartOutput output;
+  if (!partOutputOpen(&output, run->command.outputPath))
+    return failToWrite(run);
+  run->writesToTerminal =
+      !run->command.emitsBytecode && isatty(fileno(output.stream));
+  bool imports = run->input.isArchive;
+  PartOptJob job = {.input = imports ? partRef("module {}") : run->input.mlir,
+                    .inputName = run->input.name,
+                    .outputDescriptor = fileno(output.stream),
+                    .userData = run,
+                    .prepareContext = prepareContext,
+                    .import = imports ? importArchive : NULL,
+                    .choosePrinting = choosePrinting};
+  if (!partBridgeRunOpt(&job, registry)) {
+    if (errno)
+      failToWrite(run);
+    partOutputDiscard(&output);
+    return false;
+  }
+  if (run->hasElided)
+    (void)fputs("note: large weights are elided on a terminal; -o FILE or a "
+                "pipe gets them whole\n",
+                stderr);
+  return partOutputCommit(&output) || failToWrite(run);
+}
+
+static bool openAndTransform(Run *run, MlirDialectRegistry registry) {
+  if (!run->command.needsInput) {
+    run->input = (PartInput){.name = "<none>", .mlir = partRef("")};
+    return transform(run, registry);
+  }
+  if (strcmp(run->command.inputPath, "-") == 0 && isatty(STDIN_FILENO))
+    (void)fputs("(reading standard input; see part-opt --help)\n", stderr);
+  PartArena arena = {0};
+  const char *error =
+      partInputOpen(&arena, run->command.inputPath, &run->input);
+  bool succeeded = !error && transform(run, registry);
+  if (error)
+    (void)fprintf(stderr, "%s\n", error);
+  else
+    partFileRelease(run->input.file);
+  partArenaRelease(&arena);
+  return succeeded;
+}
+
+int main(int argc, char **argv) {
+  for (int i = 1; i < argc; ++i) {
+    if (partIsOneOf(partRef(argv[i]), "-h -help --help")) {
+      printHelp();
+      return EXIT_SUCCESS;
+    }
+    if (partIsOneOf(partRef(argv[i]), "-version --version")) {
+      puts("part-opt " PART_VERSION " (MLIR " PART_MLIR_VERSION ")");
+      return EXIT_SUCCESS;
+    }
+  }
+  MlirDialectRegistry registry = mlirDialectRegistryCreate();
+  mlirRegisterAllDialects(registry);
+  partInsertTorchDialects(registry);
+  mlirRegisterAllPasses();
+  for (size_t i = 0; partPassAt(i); ++i)
+    partBridgeRegisterPass(partPassAt(i));
+
+  Run run = {.command =
+                 partBridgeParseCommandLine(argc, argv, "part-opt", registry)};
+  bool succeeded = openAndTransform(&run, registry);
+  free(run.command.inputPath);
+  free(run.command.outputPath);
+  mlirDialectRegistryDestroy(registry);
+  return succeeded ? EXIT_SUCCESS : EXIT_FAILURE;
+}
