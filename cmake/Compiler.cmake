@@ -30,3 +30,12 @@ if(PART_SANITIZE)
     "$<$<COMPILE_LANGUAGE:C>:-fsanitize=address,undefined;-fno-sanitize-recover=all>")
   add_link_options(-fsanitize=address,undefined)
 endif()
+
+# See Traits.h.
+add_compile_options(
+  "$<$<COMPILE_LANGUAGE:CXX>:SHELL:-include '${PROJECT_SOURCE_DIR}/lib/Bridge/Traits.h'>")
+file(STRINGS "${LLVM_LIBRARY_DIR}/libMLIRCAPIIR.a" part_clang_spelling
+     REGEX "IsTerminator<Empty>" LIMIT_COUNT 1)
+if(part_clang_spelling)
+  add_compile_definitions($<$<COMPILE_LANGUAGE:CXX>:PART_MLIR_BUILT_BY_CLANG>)
+endif()
