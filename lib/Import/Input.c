@@ -1,6 +1,5 @@
 #include "Import/Input.h"
 
-#include "Bridge/Bridge.h"
 #include "Support/Text.h"
 
 #include <errno.h>
@@ -13,9 +12,4 @@ const char *partInputOpen(PartArena *arena, const char *path, PartInput *out) {
   out->mlir = partFileContents(out->file);
   out->isArchive = partStartsWith(out->mlir, "PK\3\4");
   return NULL;
-}
-
-bool partImportArchive(MlirOperation module, const PartInput *input) {
-  return partError(mlirOperationGetLocation(module), "%s: cannot read archives",
-                   input->name);
 }

@@ -1,0 +1,277 @@
+// Turns each node of a graph into one op.
+#include "Import/Importer.h"
+
+// torch-mlir's name for an op, and the one it uses if `other` is a number.
+static const struct {
+  const char *name, *renamed, *withNumber;
+} Spellings[] = {
+    {"aten.add.Tensor", .withNumber = "aten.add.Scalar"},
+    {"aten.sub.Tensor", .withNumber = "aten.sub.Scalar"},
+    {"aten.mul.Tensor", .withNumber = "aten.mul.Scalar"},
+    {"aten.div.Tensor", .withNumber = "aten.div.Scalar"},
+    {"aten.floor_divide.default", .withNumber = "aten.floor_divide.Scalar"},
+    {"aten.sym_size.int", .renamed = "aten.size.int"},
+    {"aten.sym_numel.default", .renamed = "aten.numel.default"},
+};
+
+static bool isNumber(PartTorch *torch, MlirValue value) {
+  PartTypeKind kind = partTypeOf(torch, value)->kind;
+  return kind >= PartTypeInt && kind <= PartTypeNumber;
+}
+
+static MlirValue numberToTensor(PartBuilder *builder, MlirValue number,
+                                PartDtype result) {
+  PartTypeKind kind = partTypeOf(builder->torch, number)->kind;
+  PartDtype dtype = kind == PartTypeBool ? PartBool : PartInt64;
+  if (kind == PartTypeFloat)
+    dtype = result == PartFloat64 ? PartFloat64 : PartFloat32;
+  if (kind == PartTypeNumber)
+    dtype = result == PartComplex128 ? PartComplex128 : PartComplex64;
+  return PART_BUILD(builder, "prim.NumToTensor.Scalar",
+                    partTensorType(builder->torch, 0, NULL, dtype), number);
+}
+
+// PyTorch lets a number stand for a tensor; the dialect does not.
+static void respell(PartBuilder *builder, PartNode *node, PartDtype result) {
+  for (size_t i = 0; i < PART_COUNT(Spellings); ++i) {
+    if (strcmp(node->name, Spellings[i].name) != 0)
+      continue;
+    const char *name = Spellings[i].renamed;
+    if (!name && isNumber(builder->torch, node->operands[1]))
+      name = Spellings[i].withNumber;
+    if (name) {
+      node->name = name;
+      node->schema = partSchemaFind(partRef(name));
+    }
+    break;
+  }
+  MlirStringRef rest = partRef(node->schema->arguments);
+  PartSchemaArgument argument;
+  for (size_t i = 0; partSchemaNextArgument(&rest, &argument); ++i)
+    if (partIsOneOf(argument.type, "Tensor Tensor?") &&
+        isNumber(builder->torch, node->operands[i]))
+      node->operands[i] = numberToTensor(builder, node->operands[i], result);
+}
+
+MlirOperation partBuildNodeOp(PartScope *scope, PartNode *node,
+                              size_t resultCount, const MlirType *results) {
+  PartBuilder *builder = scope->builder;
+  if (node->schema)
+    respell(builder, node,
+            resultCount ? partTypeInfo(builder->torch, results[0])->dtype
+                        : PartDtypeUnknown);
+  return partBuildOp(builder, node->name, node->count, node->operands,
+                     resultCount, results);
+}
+
+static bool isList(const PartJson *output) {
+  const PartJson *choice = partJsonChoice(output);
+  return partJsonIs(choice, PartJsonArray) && !partJsonKeyIs(choice, "as_none");
+}
+
+// An op that returns nothing may list one None.
+static const PartJson *outputsOf(const PartNode *node) {
+  const PartJson *outputs = partJsonGet(node->json, "outputs");
+  bool isNothing =
+      partJsonCount(outputs) == 1 && !(node->schema && node->schema->results) &&
+      partJsonKeyIs(partJsonChoice(partJsonAt(outputs, 0)), "as_none");
+  return isNothing ? NULL : outputs;
+}
+
+static MlirType listType(PartTorch *torch, const PartJson *output) {
+  MlirStringRef kind = partJsonKey(partJsonChoice(output));
+  if (partEndsWith(kind, "_ints"))
+    return partTypeFromText(torch, "!torch.list<int>");
+  return partTypeFromText(torch, partEquals(kind, "as_optional_tensors")
+                                     ? "!torch.list<optional<vtensor>>"
+                                     : "!torch.list<vtensor>");
+}
+
+static void giveValues(PartBuilder *builder, const PartJson *output,
+                       MlirValue result, PartSlot **slots) {
+  if (!isList(output)) {
+    slots[0]->value = result;
+    return;
+  }
+  size_t count = partJsonCount(partJsonChoice(output));
+  MlirType *types = PART_NEW(&builder->torch->arena, MlirType, count);
+  for (size_t i = 0; i < count; ++i)
+    types[i] = slots[i]->type;
+  MlirOperation unpack = partBuildUnpack(builder, result, count, types);
+  for (size_t i = 0; i < count; ++i)
+    slots[i]->value = partResult(unpack, (intptr_t)i);
+}
+
+MlirOperation partBuildNode(PartScope *scope, PartNode *node) {
+  PartImporter *importer = scope->importer;
+  const PartJson *outputs = outputsOf(node);
+  size_t count = partJsonCount(outputs);
+  if (node->schema && node->schema->results != count) {
+    partImportFail(importer, "%s has %u results, but the node has %zu",
+                   node->name, node->schema->results, count);
+    return (MlirOperation){0};
+  }
+  MlirType *types = PART_NEW(importer->arena, MlirType, count);
+  size_t *firsts = PART_NEW(importer->arena, size_t, count);
+  PartReferences references = {0};
+  for (size_t i = 0; i < count; ++i) {
+    firsts[i] = references.count;
+    if (!partFlattenArgument(importer, partJsonAt(outputs, i), &references))
+      return (MlirOperation){0};
+  }
+  PartSlot **slots = PART_NEW(importer->arena, PartSlot *, references.count);
+  node->results = (PartSlots){slots, references.count, references.count};
+  for (size_t i = 0; i < references.count; ++i) {
+    slots[i] = partScopeDefine(scope, references.items[i]);
+    if (!slots[i])
+      return (MlirOperation){0};
+  }
+  for (size_t i = 0; i < count; ++i)
+    types[i] = isList(partJsonAt(outputs, i))
+                   ? listType(&importer->torch, partJsonAt(outputs, i))
+                   : slots[firsts[i]]->type;
+  MlirOperation op = partBuildNodeOp(scope, node, count, types);
+  for (size_t i = 0; i < count; ++i)
+    giveValues(scope->builder, partJsonAt(outputs, i),
+               partResult(op, (intptr_t)i), slots + firsts[i]);
+  return op;
+}
+
+static MlirStringRef inputName(const PartJson *input) {
+  return partJsonText(partJsonGet(input, "name"));
+}
+
+// An argument that the schema lacks may change the op's meaning.
+static bool checkInputNames(PartImporter *importer, const PartNode *node) {
+  PART_FOR_JSON(input, partJsonGet(node->json, "inputs")) {
+    const char *name = partCopy(importer->arena, inputName(input));
+    if (partSchemaArgumentIndex(node->schema, name) < 0)
+      return partImportFail(importer,
+                            "%s has no argument '%s' in the PyTorch that this "
+                            "release knows",
+                            node->name, name);
+  }
+  return partImportFail(importer, "an argument is given twice");
+}
+
+static bool importSchemaOperands(PartScope *scope, PartNode *node) {
+  PartImporter *importer = scope->importer;
+  const PartJson *inputs = partJsonGet(node->json, "inputs");
+  MlirStringRef rest = partRef(node->schema->arguments);
+  size_t most = 1, matched = 0;
+  for (size_t i = 0; i < rest.length; ++i)
+    most += rest.data[i] == ';';
+  node->arguments = PART_NEW(importer->arena, const PartJson *, most);
+  node->operands = PART_NEW(importer->arena, MlirValue, most);
+  for (PartSchemaArgument argument; partSchemaNextArgument(&rest, &argument);) {
+    const PartJson *given = NULL;
+    PART_FOR_JSON(input, inputs) {
+      if (partSame(inputName(input), argument.name))
+        given = partJsonGet(input, "arg");
+    }
+    matched += given != NULL;
+    MlirValue value = given ? partImportArgument(scope, given, argument.type)
+                            : partBuildDefault(scope->builder, &argument);
+    if (!value.ptr)
+      return partImportFail(importer, "%s needs the argument '%.*s'",
+                            node->name, PART_SLICE(argument.name));
+    node->arguments[node->count] = given;
+    node->operands[node->count++] = value;
+  }
+  return matched == partJsonCount(inputs) || checkInputNames(importer, node);
+}
+
+static bool importGivenOperands(PartScope *scope, PartNode *node) {
+  PartArena *arena = scope->importer->arena;
+  const PartJson *inputs = partJsonGet(node->json, "inputs");
+  node->count = partJsonCount(inputs);
+  node->arguments = PART_NEW(arena, const PartJson *, node->count);
+  node->operands = PART_NEW(arena, MlirValue, node->count);
+  for (size_t i = 0; i < node->count; ++i) {
+    node->arguments[i] = partJsonGet(partJsonAt(inputs, i), "arg");
+    node->operands[i] =
+        partImportArgument(scope, node->arguments[i], partRef(""));
+    if (!node->operands[i].ptr)
+      return false;
+  }
+  return true;
+}
+
+// Whether an _assert_tensor_metadata only repeats what the graph's types say.
+static bool holdsStatically(PartScope *scope, const PartJson *node) {
+  const PartJson *inputs = partJsonGet(node, "inputs");
+  const PartSlot *tensor = partScopeFind(
+      scope, partJsonChoice(partJsonGet(partJsonAt(inputs, 0), "arg")));
+  if (!tensor)
+    return false;
+  const PartType *type = partTypeInfo(&scope->importer->torch, tensor->type);
+  PART_FOR_JSON(input, inputs) {
+    const PartJson *choice = partJsonChoice(partJsonGet(input, "arg"));
+    int64_t number = 0;
+    if (partJsonKeyIs(choice, "as_none"))
+      continue;
+    if (partEquals(inputName(input), "dtype") &&
+        !(partJsonInteger(choice, &number) &&
+          partDtypeFromArchiveCode(number) == type->dtype))
+      return false;
+    if (!partEquals(inputName(input), "size"))
+      continue;
+    if ((int)partJsonCount(choice) != type->rank)
+      return false;
+    for (int dim = 0; dim < type->rank; ++dim)
+      if (!partJsonInteger(partJsonAt(choice, (size_t)dim), &number) ||
+          number != type->sizes[dim])
+        return false;
+  }
+  return true;
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): bounded by PartMaxJsonNesting.
+static bool importNode(PartScope *scope, const PartJson *json) {
+  PartImporter *importer = scope->importer;
+  MlirStringRef target = partJsonText(partJsonGet(json, "target"));
+  if (!target.length ||
+      !partJsonIs(partJsonGet(json, "inputs"), PartJsonArray) ||
+      !partJsonIs(partJsonGet(json, "outputs"), PartJsonArray))
+    return partImportFail(importer, "a node lacks a target, inputs or outputs");
+  bool isOperator = partConsume(&target, "torch.ops.");
+  if (partEquals(target, "aten._assert_tensor_metadata.default") &&
+      holdsStatically(scope, json))
+    return true;
+  scope->builder->location = partNodeLocation(importer, json);
+  if (isOperator && partConsume(&target, "higher_order."))
+    return partImportHigherOrder(scope, json, target);
+  PartNode node = {.json = json, .schema = partSchemaFind(target)};
+  node.name =
+      node.schema ? node.schema->name : partCopy(importer->arena, target);
+  if (!(node.schema ? importSchemaOperands(scope, &node)
+                    : importGivenOperands(scope, &node)))
+    return false;
+  if (isOperator)
+    return partBuildNode(scope, &node).ptr;
+  const char *name =
+      partScalarOpName(importer, target, node.count, node.operands);
+  partConsume(&target, "torch.");
+  node.name = name ? name : partCopy(importer->arena, target);
+  return partBuildNode(scope, &node).ptr;
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): bounded by PartMaxJsonNesting.
+bool partImportNodes(PartScope *scope) {
+  enum { ViewStepsForEachNode = 16 };
+  PartImporter *importer = scope->importer;
+  const PartJson *nodes = partJsonGet(scope->graph, "nodes");
+  if (!partJsonIs(nodes, PartJsonArray))
+    return partImportFail(importer, "a graph lacks its list of nodes");
+  MlirStringRef outerName = importer->nodeName;
+  MlirLocation outerLocation = scope->builder->location;
+  importer->viewSteps += partJsonCount(nodes) * ViewStepsForEachNode;
+  PART_FOR_JSON(node, nodes) {
+    importer->nodeName = partImportedNodeName(node);
+    if (!importNode(scope, node) || importer->hasFailed)
+      return false;
+  }
+  importer->nodeName = outerName;
+  scope->builder->location = outerLocation;
+  return true;
+}
