@@ -1,7 +1,5 @@
-// Nodes that hold graphs.
+// Nodes that hold graphs. The recursion is bounded by PartMaxJsonNesting.
 #include "Import/Importer.h"
-
-// NOLINTBEGIN(misc-no-recursion): bounded by PartMaxJsonNesting.
 
 static const PartJson *argumentAt(const PartJson *node, size_t index) {
   return partJsonGet(partJsonAt(partJsonGet(node, "inputs"), index), "arg");
@@ -211,6 +209,7 @@ static MlirOperation importFunction(PartScope *scope, const PartJson *graph,
     return (MlirOperation){0};
   partBuilderInsert(&builder, partReturnCreate(builder.location, &results));
   partFunctionUpdateType(importer->arena, function);
+  partEraseSpareViews(importer, function);
   return function;
 }
 
@@ -391,7 +390,8 @@ bool partImportHigherOrder(PartScope *scope, const PartJson *node,
   for (size_t i = 0; i < PART_COUNT(Operators); ++i)
     if (partEquals(name, Operators[i].name))
       return Operators[i].import(scope, node);
+  if (partStartsWith(name, "auto_functionalized") &&
+      partWritesWholeTensors(node))
+    return partImportAutoFunctionalized(scope, node);
   return importOpaque(scope, node, name);
 }
-
-// NOLINTEND(misc-no-recursion)

@@ -19,12 +19,14 @@ typedef struct PartImporter {
   bool hasFailed;
   PartStringMap attributes; // of weights, by where their elements lie
   size_t absentWeights;
+  PartPointerMap viewRows; // by schema, for Views.c
 
   // Of the program being imported.
   PartStringMap weights;
   bool isFunctional; // it went through run_decompositions()
   size_t viewSteps;  // how many more ops may be added for views
-  PartOps spare;     // to erase at the end if nothing uses them
+  bool hasWrites;
+  PartPointerMap viewRoots; // from each op of a view to the slot of its root
 } PartImporter;
 
 // A parameter, buffer or constant of the archive.
@@ -119,10 +121,13 @@ typedef struct PartNode {
   size_t count;
   const PartJson **arguments; // in the schema's order; null where left out
   MlirValue *operands;
+  PartSlot *base;    // if not null, read in place of the first argument
   PartSlots results; // with the items of lists flattened
 } PartNode;
 
 bool partImportNodes(PartScope *scope);
+// The slot of the argument at `index` if that is one tensor; otherwise null.
+PartSlot *partNodeTensor(PartScope *scope, const PartNode *node, size_t index);
 // Builds the op, and defines the node's outputs as its results.
 MlirOperation partBuildNode(PartScope *scope, PartNode *node);
 // The same without defining anything.
@@ -149,9 +154,45 @@ void partBindShapes(PartScope *scope, const PartSlots *inputs,
 bool partImportHigherOrder(PartScope *scope, const PartJson *node,
                            MlirStringRef name);
 
+// Mutation.c
+
+// Whether the node writes to an argument, or may.
+bool partNodeWrites(PartScope *scope, const PartNode *node);
+// Builds what such a node computes, and stores it in what the node writes.
+bool partImportWrite(PartScope *scope, PartNode *node);
+
+// CustomOps.c
+
+// Records the names of the operands if their order does not tell them.
+void partNameKeywordOperands(PartImporter *importer, const PartJson *node,
+                             MlirOperation op);
+// Whether partImportAutoFunctionalized can take the node.
+bool partWritesWholeTensors(const PartJson *node);
+bool partImportAutoFunctionalized(PartScope *scope, const PartJson *node);
+
+// Autocast.c
+
+// Casts the operands as autocast did for a result of the dtype `result`.
+void partApplyAutocast(PartScope *scope, PartNode *node, PartDtype result);
+
 // Alias.c
 
 // The value that `slot` has now, after every write to any of its aliases.
 MlirValue partSlotRead(PartScope *scope, PartSlot *slot);
+bool partSlotWrite(PartScope *scope, PartSlot *slot, MlirValue value);
+// The tensor that owns the memory of `slot`.
+PartSlot *partSlotRoot(PartSlot *slot);
+// Erases the views, and their constants, that writes have left unused.
+void partEraseSpareViews(PartImporter *importer, MlirOperation function);
+
+// Views.c
+
+// Notes which results of `op` share memory with its arguments.
+void partRecordViews(PartScope *scope, const PartNode *node, MlirOperation op);
+
+// Strided.c
+
+// Rewrites an op that indexes a tensor's storage to read a contiguous tensor.
+bool partRebaseStridedOp(PartScope *scope, PartNode *node);
 
 #endif

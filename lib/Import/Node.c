@@ -56,12 +56,26 @@ static void respell(PartBuilder *builder, PartNode *node, PartDtype result) {
 MlirOperation partBuildNodeOp(PartScope *scope, PartNode *node,
                               size_t resultCount, const MlirType *results) {
   PartBuilder *builder = scope->builder;
+  PartDtype dtype = resultCount
+                        ? partTypeInfo(builder->torch, results[0])->dtype
+                        : PartDtypeUnknown;
+  if (node->schema && scope->autocast != PartDtypeUnknown)
+    partApplyAutocast(scope, node, dtype);
   if (node->schema)
-    respell(builder, node,
-            resultCount ? partTypeInfo(builder->torch, results[0])->dtype
-                        : PartDtypeUnknown);
+    respell(builder, node, dtype);
   return partBuildOp(builder, node->name, node->count, node->operands,
                      resultCount, results);
+}
+
+PartSlot *partNodeTensor(PartScope *scope, const PartNode *node, size_t index) {
+  if (index >= node->count)
+    return NULL;
+  const PartJson *choice = partJsonChoice(node->arguments[index]);
+  PartSlot *slot =
+      partJsonKeyIs(choice, "as_tensor") && partReferenceName(choice).length
+          ? partScopeFind(scope, choice)
+          : NULL;
+  return slot && slot->meta ? slot : NULL;
 }
 
 static bool isList(const PartJson *output) {
@@ -158,9 +172,7 @@ static bool importSchemaOperands(PartScope *scope, PartNode *node) {
   PartImporter *importer = scope->importer;
   const PartJson *inputs = partJsonGet(node->json, "inputs");
   MlirStringRef rest = partRef(node->schema->arguments);
-  size_t most = 1, matched = 0;
-  for (size_t i = 0; i < rest.length; ++i)
-    most += rest.data[i] == ';';
+  size_t most = partSchemaArgumentCount(node->schema), matched = 0;
   node->arguments = PART_NEW(importer->arena, const PartJson *, most);
   node->operands = PART_NEW(importer->arena, MlirValue, most);
   for (PartSchemaArgument argument; partSchemaNextArgument(&rest, &argument);) {
@@ -226,7 +238,19 @@ static bool holdsStatically(PartScope *scope, const PartJson *node) {
   return true;
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): bounded by PartMaxJsonNesting.
+static bool importOperator(PartScope *scope, PartNode *node) {
+  if (partNodeWrites(scope, node))
+    return partImportWrite(scope, node);
+  if (!partRebaseStridedOp(scope, node))
+    return false;
+  MlirOperation op = partBuildNode(scope, node);
+  if (op.ptr && node->schema)
+    partRecordViews(scope, node, op);
+  else if (op.ptr)
+    partNameKeywordOperands(scope->importer, node->json, op);
+  return op.ptr;
+}
+
 static bool importNode(PartScope *scope, const PartJson *json) {
   PartImporter *importer = scope->importer;
   MlirStringRef target = partJsonText(partJsonGet(json, "target"));
@@ -248,7 +272,7 @@ static bool importNode(PartScope *scope, const PartJson *json) {
                     : importGivenOperands(scope, &node)))
     return false;
   if (isOperator)
-    return partBuildNode(scope, &node).ptr;
+    return importOperator(scope, &node);
   const char *name =
       partScalarOpName(importer, target, node.count, node.operands);
   partConsume(&target, "torch.");
@@ -256,7 +280,6 @@ static bool importNode(PartScope *scope, const PartJson *json) {
   return partBuildNode(scope, &node).ptr;
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): bounded by PartMaxJsonNesting.
 bool partImportNodes(PartScope *scope) {
   enum { ViewStepsForEachNode = 16 };
   PartImporter *importer = scope->importer;

@@ -285,5 +285,6 @@ bool partImportProgram(PartImporter *importer, const PartJson *json,
       !checkSharedState(&program, finals))
     return false;
   finishFunction(&program, function, &results, finals);
+  partEraseSpareViews(importer, function);
   return true;
 }

@@ -106,7 +106,7 @@ static bool combine(Linear *into, Linear other, bool multiplies) {
 }
 
 // Reads sympy's srepr, or one word of what PyTorch 2.5 writes.
-// NOLINTNEXTLINE(misc-no-recursion): bounded by `depth`.
+// `depth` bounds the recursion.
 static bool readTerm(MlirStringRef *text, int depth, Linear *out) {
   MlirStringRef word = takeWord(text);
   *out = (Linear){0};

@@ -25,6 +25,12 @@ const PartSchema *partSchemaFind(MlirStringRef name) {
                  compareName);
 }
 
+MlirStringRef partSchemaBaseName(const char *name) {
+  MlirStringRef rest = partRef(name);
+  partSplit(&rest, '.');
+  return partSplit(&rest, '.');
+}
+
 bool partSchemaNextArgument(MlirStringRef *rest, PartSchemaArgument *out) {
   if (!rest->length)
     return false;
@@ -34,6 +40,13 @@ bool partSchemaNextArgument(MlirStringRef *rest, PartSchemaArgument *out) {
   out->isWritten = partEndsWith(out->name, "!");
   out->name.length -= out->isWritten;
   return true;
+}
+
+size_t partSchemaArgumentCount(const PartSchema *schema) {
+  size_t count = schema->arguments[0] != '\0';
+  for (const char *at = schema->arguments; *at; ++at)
+    count += *at == ';';
+  return count;
 }
 
 int partSchemaArgumentIndex(const PartSchema *schema, const char *name) {

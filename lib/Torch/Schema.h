@@ -35,8 +35,12 @@ typedef struct PartSchemaArgument {
 // Null if PyTorch has no such op.
 const PartSchema *partSchemaFind(MlirStringRef name);
 
+// The `relu` of aten.relu.default.
+MlirStringRef partSchemaBaseName(const char *name);
+
 // Takes the first argument off `*rest`, which starts as `schema->arguments`.
 bool partSchemaNextArgument(MlirStringRef *rest, PartSchemaArgument *out);
+size_t partSchemaArgumentCount(const PartSchema *schema);
 // The position of the argument `name`, or -1.
 int partSchemaArgumentIndex(const PartSchema *schema, const char *name);
 
