@@ -19,7 +19,9 @@ typedef struct PartImporter {
   bool hasFailed;
   PartStringMap attributes; // of weights, by where their elements lie
   size_t absentWeights;
-  PartPointerMap viewRows; // by schema, for Views.c
+  MlirStringRef firstAbsent;
+  const char *refusedPickle; // why, if one was
+  PartPointerMap viewRows;   // by schema, for Views.c
 
   // Of the program being imported.
   PartStringMap weights;
@@ -32,10 +34,10 @@ typedef struct PartImporter {
 // A parameter, buffer or constant of the archive.
 typedef struct PartWeight {
   MlirStringRef name;
-  const PartJson *config;           // or, in an older archive:
-  const struct PartPickle *pickled; // null too if the pickle was refused
-  MlirStringRef storage;            // of `pickled`, or once it is loaded
-  const char *folder;
+  const PartJson *config; // null in an older archive
+  const char *entry;      // what `config` points to
+  const struct PartPickledTensor *pickled;
+  MlirStringRef storage; // once it is found; empty if the weight is absent
 } PartWeight;
 
 // A value of the graph. Names that stand for one tensor share a slot.
@@ -75,10 +77,18 @@ const PartJson *partImportJson(PartImporter *importer, const char *entry);
 bool partImportProgram(PartImporter *importer, const PartJson *program,
                        MlirStringRef functionName);
 
+// Catalog.c
+
+bool partCheckByteOrder(PartImporter *importer, PartArchive *archive);
+// Lists the weights of the program `model`; null for the flat, older layout.
+bool partCatalogList(PartImporter *importer, const char *model);
+// Sets the weight's storage and, if the archive has one, its layout. Returns
+// null, or what is wrong as the end of a sentence.
+const char *partCatalogFind(PartImporter *importer, PartWeight *weight,
+                            PartLayout *layout);
+
 // Weights.c
 
-// Lists the weights of the program `model`; null for the flat, older layout.
-bool partWeightsList(PartImporter *importer, const char *model);
 // The contents of a weight, which must have the type of `meta`.
 MlirAttribute partWeightLoad(PartImporter *importer, PartWeight *weight,
                              const PartJson *meta);

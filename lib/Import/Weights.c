@@ -1,62 +1,15 @@
-// Finds parameters, buffers and constants, and makes attributes of them.
+// Makes attributes of parameters, buffers and constants.
 #include "Import/Importer.h"
 
 #include <inttypes.h>
 
 enum { MostInlineElements = 16, LargestElement = 16, MostAlignment = 8 };
 
-static PartWeight *addWeight(PartImporter *importer, MlirStringRef name) {
-  PartWeight *weight = PART_NEW(importer->arena, PartWeight, 1);
-  weight->name = name;
-  partStringMapAt(importer->arena, &importer->weights, name)->pointer = weight;
-  return weight;
-}
-
-static bool listFolder(PartImporter *importer, const char *model,
-                       const char *kind) {
-  PartArena *arena = importer->arena;
-  const char *folder = partFormat(arena, "data/%s/", kind);
-  const char *entry =
-      partFormat(arena, "%s%s_%s_config.json", folder, model, kind);
-  if (!partArchiveHas(importer->archive, entry))
-    return true;
-  PART_FOR_JSON(config,
-                partJsonGet(partImportJson(importer, entry), "config")) {
-    PartWeight *weight = addWeight(importer, partJsonKey(config));
-    weight->config = config;
-    weight->folder = folder;
-  }
-  return !importer->hasFailed;
-}
-
-bool partWeightsList(PartImporter *importer, const char *model) {
-  importer->weights = (PartStringMap){0};
-  return listFolder(importer, model, "weights") &&
-         listFolder(importer, model, "constants");
-}
-
 static bool fail(PartImporter *importer, const PartWeight *weight,
                  const char *problem) {
   importer->nodeName = partRef("");
   return partImportFail(importer, "the weight '%.*s' %s",
                         PART_SLICE(weight->name), problem);
-}
-
-static bool findElements(PartImporter *importer, PartWeight *weight,
-                         PartLayout *layout) {
-  if (!weight->config)
-    return fail(importer, weight, "is not in the archive");
-  const char *problem =
-      partLayoutRead(partJsonGet(weight->config, "tensor_meta"), false, layout);
-  if (problem)
-    return fail(importer, weight, problem);
-  MlirStringRef path = partJsonText(partJsonGet(weight->config, "path_name"));
-  problem = partArchiveRead(
-      importer->archive,
-      partFormat(importer->arena, "%s%.*s", weight->folder, PART_SLICE(path)),
-      &weight->storage);
-  return !problem || fail(importer, weight,
-                          partFormat(importer->arena, "is lost: %s", problem));
 }
 
 // Builtin tensors spell their elements as torch's do.
@@ -77,7 +30,8 @@ static MlirAttribute absent(PartImporter *importer, const PartWeight *weight,
   for (size_t i = 0; i < weight->name.length; ++i)
     partTextPrintf(&text, "\\%02X", (unsigned char)weight->name.data[i]);
   partTextPrintf(&text, "\"> : %s", builtinTypeText(importer->arena, layout));
-  ++importer->absentWeights;
+  if (!importer->absentWeights++)
+    importer->firstAbsent = weight->name;
   return mlirAttributeParseGet(importer->torch.context, partTextRef(&text));
 }
 
@@ -173,11 +127,12 @@ MlirAttribute partWeightLoad(PartImporter *importer, PartWeight *weight,
   PartLayout wanted;
   partLayoutRead(meta, true, &wanted);
   PartLayout layout = wanted;
-  if (!findElements(importer, weight, &layout) ||
-      !checkLayout(importer, weight, &layout, &wanted))
+  const char *problem = partCatalogFind(importer, weight, &layout);
+  if (problem)
+    fail(importer, weight, problem);
+  if (problem || !checkLayout(importer, weight, &layout, &wanted))
     return (MlirAttribute){0};
   int64_t elements = partLayoutElements(&layout);
-  // That is how a model on the meta device is saved.
   if (elements && !weight->storage.length)
     return absent(importer, weight, &layout);
   MlirType type = partTypeFromText(&importer->torch,
