@@ -120,6 +120,8 @@ const char *partTosaTargetEnv(PartArena *arena, const PartTosaSpec *spec) {
       partTextPrintf(&text, "%s%s", separator, Tokens[i].extension);
       separator = ", ";
     }
-  partTextPrintf(&text, "]>");
+  // MLIR 22 prints an empty list but cannot parse one. This extension stands in
+  // for none: it only adds a rounding mode, which no lowering uses.
+  partTextPrintf(&text, "%s]>", *separator ? "" : "inexactround");
   return partTextRef(&text).data;
 }

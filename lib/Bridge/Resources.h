@@ -1,0 +1,23 @@
+// Access to `dense_resource` attributes, which the C API reads only an element
+// at a time.
+#ifndef PART_BRIDGE_RESOURCES_H
+#define PART_BRIDGE_RESOURCES_H
+
+#include "mlir-c/IR.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+// Both belong to the context. The bytes have null data if they were elided.
+MlirStringRef partResourceBytes(MlirAttribute resource);
+MlirStringRef partResourceName(MlirAttribute resource);
+
+// The same bytes, still stored once, as a tensor of another type.
+MlirAttribute partResourceWithType(MlirAttribute resource, MlirType type);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

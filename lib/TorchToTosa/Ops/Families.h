@@ -1,0 +1,14 @@
+// The rows of each family of ops. Each array ends with a row of zeros.
+#ifndef PART_TORCHTOTOSA_OPS_FAMILIES_H
+#define PART_TORCHTOTOSA_OPS_FAMILIES_H
+
+#include "TorchToTosa/Lowering.h"
+
+extern const PartTosaRow partActivationRows[], partArithmeticRows[],
+    partComparisonRows[], partControlFlowRows[], partConvolutionRows[],
+    partCreationRows[], partIndexingRows[], partMatMulRows[],
+    partMovementRows[], partNormalizationRows[], partPoolingRows[],
+    partReductionRows[], partResizeRows[], partTranscendentalRows[],
+    partViewRows[];
+
+#endif
