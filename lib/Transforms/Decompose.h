@@ -9,20 +9,23 @@ bool partHasDecomposition(PartTorch *torch, MlirOperation op);
 
 // Applies one rule: builds the pieces just before `op`, with its location, and
 // appends them, glue included, to `created`, in order. Pieces may be composite
-// in turn. `replacements` gets a value of the same type for each result; for a
-// list it is a `prim.ListConstruct`, and for an unused result it may be null.
-// `op` and its uses are left alone. Returns false, with nothing built, if the
-// rule does not cover this case.
+// in turn, and there may be none. Appends to `replacements` a value of the same
+// type for each result; for an unused result but the first it is null. A list
+// is the result of a piece or a `prim.ListConstruct`. `op` and its uses are
+// left alone. Returns false, with nothing built, if the rule does not cover
+// this case.
 PART_MUST_USE bool partDecomposeOnce(PartTorch *torch, MlirOperation op,
                                      PartOps *created,
                                      PartValues *replacements);
 
 // Replaces `op` by what partDecomposeOnce gave, and erases it, together with
-// the glue that only it used.
+// the glue that only it used. If that leaves a `prim.ListConstruct` that is
+// unpacked, the items are used directly and both glue ops are erased too.
 void partReplaceDecomposed(PartTorch *torch, MlirOperation op,
                            const PartValues *replacements);
 
-// Decomposes every op under `root`, and every piece, unless `keeps` it.
+// Decomposes every op under `root`, and every piece, unless `keeps` it. That
+// may be null.
 void partDecomposeAll(PartTorch *torch, MlirOperation root,
                       bool (*keeps)(MlirOperation op, void *userData),
                       void *userData);

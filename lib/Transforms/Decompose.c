@@ -1,0 +1,277 @@
+#include "Transforms/Decompose.h"
+
+#include "Transforms/Rules/Rules.h"
+
+enum { MaxResults = 8 };
+
+static const PartRule *const Families[] = {
+    partActivationRules,  partArithmeticRules, partAttentionRules,
+    partConvolutionRules, partFactoryRules,    partMatmulRules,
+    partNormRules,        partPoolRules,       partReductionRules,
+    partSplitRules,       partViewRules,
+};
+
+// Edge's `view_copy` and its like are the views themselves.
+static MlirValue plainView(PartRewrite *r) {
+  r->detail = partOpInfo(r->torch, r->op)->key;
+  return partRuleSynonym(r);
+}
+
+static const PartRule *findRule(const PartOpInfo *info) {
+  static const PartRule None = {0}, CopiedView = {.apply = plainView};
+  if (!info->schema || (info->schema->flags & PartSchemaMutates))
+    return &None;
+  MlirStringRef name = partRef(info->name);
+  partConsume(&name, "aten.");
+  if (partEndsWith(name, ".default"))
+    name.length -= strlen(".default");
+  for (size_t i = 0; i < PART_COUNT(Families); ++i)
+    for (const PartRule *rule = Families[i]; rule->ops; ++rule)
+      if (partIsOneOf(name, rule->ops))
+        return rule;
+  return strstr(info->name, "_copy.") && !strstr(info->key, "_copy.")
+             ? &CopiedView
+             : &None;
+}
+
+static const PartRule *ruleFor(PartTorch *torch, MlirOperation op) {
+  const PartOpInfo *info = partOpInfo(torch, op);
+  // No name of an op has this address, so the two kinds of entry never meet.
+  PartMapValue *known = partPointerMapAt(&torch->arena, &torch->opInfos, info);
+  if (!known->constant)
+    known->constant = findRule(info);
+  return known->constant;
+}
+
+bool partHasDecomposition(PartTorch *torch, MlirOperation op) {
+  return ruleFor(torch, op)->apply;
+}
+
+static bool matchesItsSchema(PartTorch *torch, MlirOperation op) {
+  const PartSchema *schema = partOpInfo(torch, op)->schema;
+  MlirStringRef rest = partRef(schema->arguments);
+  PartSchemaArgument argument;
+  intptr_t count = 0;
+  for (; partSchemaNextArgument(&rest, &argument); ++count)
+    if (partTypeOf(torch, partOperand(op, count))->kind ==
+        PartTypeMutableTensor)
+      return false;
+  return count == mlirOperationGetNumOperands(op) && schema->results &&
+         schema->results <= MaxResults &&
+         schema->results == mlirOperationGetNumResults(op);
+}
+
+// Whether one value could have both types.
+static bool agree(const PartType *a, const PartType *b) {
+  if (!partIsTensor(a) || !partIsTensor(b))
+    return a->type.ptr == b->type.ptr;
+  if (a->rank != b->rank || a->dtype != b->dtype)
+    return false;
+  for (int dim = 0; dim < a->rank; ++dim)
+    if (a->sizes[dim] != b->sizes[dim] && a->sizes[dim] != PartDynamic &&
+        b->sizes[dim] != PartDynamic)
+      return false;
+  return true;
+}
+
+static bool isPiece(const PartRewrite *r, MlirOperation op) {
+  return op.ptr && mlirOperationGetBlock(op).ptr == r->builder.block.ptr;
+}
+
+static MlirValue castStatically(PartBuilder *builder, MlirValue value,
+                                MlirType type) {
+  return partResult(partBuildRaw(builder, "torch.tensor_static_info_cast", 1,
+                                 &value, 1, &type, 0),
+                    0);
+}
+
+// Gives `value` exactly the type of `result`.
+static MlirValue conform(PartRewrite *r, MlirValue value, MlirValue result) {
+  const PartType *wanted = partTypeOf(r->torch, result);
+  bool isUsed = mlirValueGetFirstUse(result).ptr;
+  if (!partRewriteNeeds(r, value.ptr || !isUsed) || !value.ptr)
+    return (MlirValue){0};
+  if (partIsTensor(wanted))
+    value = partAtenCast(r, value, partAtenDtype(r, result));
+  if (r->hasFailed || mlirValueGetType(value).ptr == wanted->type.ptr)
+    return value;
+  bool isList = wanted->kind == PartTypeContainer && partListOp(value).ptr &&
+                isPiece(r, partDefiningOp(value));
+  if (!partRewriteNeeds(r,
+                        isList || agree(partTypeOf(r->torch, value), wanted)))
+    return value;
+  if (!isPiece(r, partDefiningOp(value)))
+    return castStatically(&r->builder, value, wanted->type);
+  mlirValueSetType(value, wanted->type);
+  return value;
+}
+
+// Moves the pieces that `value` needs to just before the op, operands first.
+// Their order thus owes nothing to the order in which C evaluates arguments.
+static void placePieces(PartRewrite *r, PartArena *scratch, MlirValue value,
+                        PartOps *created) {
+  typedef struct {
+    MlirOperation op;
+    intptr_t next;
+  } Visit;
+  PART_VECTOR(Visit) stack = {0};
+  if (isPiece(r, partDefiningOp(value)))
+    PART_PUSH(scratch, &stack, (Visit){partDefiningOp(value), 0});
+  while (stack.count) {
+    Visit *top = &PART_LAST(&stack);
+    MlirValue operand = partOperand(top->op, top->next++);
+    if (!operand.ptr) {
+      mlirOperationMoveBefore(top->op, r->op);
+      PART_PUSH(&r->torch->arena, created, top->op);
+      --stack.count;
+    } else if (isPiece(r, partDefiningOp(operand))) {
+      PART_PUSH(scratch, &stack, (Visit){partDefiningOp(operand), 0});
+    }
+  }
+}
+
+bool partDecomposeOnce(PartTorch *torch, MlirOperation op, PartOps *created,
+                       PartValues *replacements) {
+  const PartRule *rule = ruleFor(torch, op);
+  if (!rule->apply || !matchesItsSchema(torch, op))
+    return false;
+  MlirValue values[MaxResults] = {0};
+  PartRewrite r = {.torch = torch,
+                   .builder = {.torch = torch,
+                               .block = mlirBlockCreate(0, NULL, NULL),
+                               .location = mlirOperationGetLocation(op)},
+                   .op = op,
+                   .detail = rule->detail,
+                   .self = partOperand(op, 0),
+                   .result = partTypeOf(torch, partResult(op, 0)),
+                   .replacements = values};
+  if (r.result->kind == PartTypeOther || r.result->kind == PartTypeTensor ||
+      r.result->kind == PartTypeMutableTensor)
+    r.result = partRewriteTensor(&r, partResult(op, 0));
+  values[0] = rule->apply(&r);
+  partRewriteNeeds(&r, values[0].ptr);
+  intptr_t count = mlirOperationGetNumResults(op);
+  for (intptr_t i = 0; i < count; ++i)
+    values[i] = conform(&r, values[i], partResult(op, i));
+  PartArena scratch = {0};
+  for (intptr_t i = 0; i < count && !r.hasFailed; ++i) {
+    if (i && !mlirValueGetFirstUse(partResult(op, i)).ptr)
+      values[i] = (MlirValue){0};
+    placePieces(&r, &scratch, values[i], created);
+    PART_PUSH(&torch->arena, replacements, values[i]);
+  }
+  partArenaRelease(&scratch);
+  mlirBlockDestroy(r.builder.block);
+  return !r.hasFailed;
+}
+
+static bool isDeadGlue(PartTorch *torch, MlirOperation op) {
+  if (!op.ptr || !partIsUnused(op))
+    return false;
+  PartRole role = partOpRole(torch, op);
+  return role == PartRoleFollowsUsers ||
+         (role == PartRoleConstant && !partOpIs(op, "torch.symbolic_int"));
+}
+
+static void eraseWithGlue(PartTorch *torch, MlirOperation first) {
+  PartArena scratch = {0};
+  PartOps dead = {0};
+  PART_PUSH(&scratch, &dead, first);
+  while (dead.count) {
+    MlirOperation op = PART_POP(&dead);
+    // Letting go of one use at a time finds each dead op exactly once.
+    for (intptr_t i = 0, n = mlirOperationGetNumOperands(op); i < n; ++i) {
+      MlirOperation source = partDefiningOp(partOperand(op, i));
+      mlirOperationSetOperand(op, i, partResult(op, 0));
+      if (isDeadGlue(torch, source))
+        PART_PUSH(&scratch, &dead, source);
+    }
+    mlirOperationSetOperands(op, 0, NULL);
+    mlirOperationDestroy(op);
+  }
+  partArenaRelease(&scratch);
+}
+
+// Lets the users of `reader`, which takes items out of `list`, use the items.
+static bool bypassReader(PartTorch *torch, MlirOperation list,
+                         MlirOperation reader) {
+  intptr_t size = mlirOperationGetNumOperands(list);
+  intptr_t count = mlirOperationGetNumResults(reader);
+  int64_t first = 0;
+  if (partOpIs(reader, "torch.aten.__getitem__.t")) {
+    if (!partConstantInt(partOperand(reader, 1), &first) || count != 1 ||
+        first < -size || first >= size)
+      return false;
+    first += first < 0 ? size : 0;
+  } else if (!partOpIs(reader, "torch.prim.ListUnpack") || count != size ||
+             !count) {
+    return false;
+  }
+  for (intptr_t i = 0; i < count; ++i)
+    if (!agree(partTypeOf(torch, partOperand(list, first + i)),
+               partTypeOf(torch, partResult(reader, i))))
+      return false;
+  PartBuilder builder = partBuilderBefore(torch, reader);
+  for (intptr_t i = 0; i < count; ++i) {
+    MlirValue item = partOperand(list, first + i), old = partResult(reader, i);
+    if (mlirValueGetType(item).ptr != mlirValueGetType(old).ptr)
+      item = castStatically(&builder, item, mlirValueGetType(old));
+    mlirValueReplaceAllUsesOfWith(old, item);
+  }
+  return true;
+}
+
+// A list that is built only to be unpacked would tie its items together.
+static void dissolveList(PartTorch *torch, MlirOperation list) {
+  PartOps readers = {0};
+  PART_FOR_USES (use, partResult(list, 0)) {
+    if (mlirOpOperandGetOperandNumber(use) == 0)
+      PART_PUSH(&torch->arena, &readers, mlirOpOperandGetOwner(use));
+  }
+  for (size_t i = 0; i < readers.count; ++i)
+    if (bypassReader(torch, list, readers.items[i]))
+      eraseWithGlue(torch, readers.items[i]);
+}
+
+void partReplaceDecomposed(PartTorch *torch, MlirOperation op,
+                           const PartValues *replacements) {
+  for (size_t i = 0; i < replacements->count; ++i)
+    if (replacements->items[i].ptr)
+      mlirValueReplaceAllUsesOfWith(partResult(op, (intptr_t)i),
+                                    replacements->items[i]);
+  MlirOperation list = partDefiningOp(replacements->items[0]);
+  bool givesList =
+      partOpIs(list, "torch.prim.ListConstruct") && !partIsUnused(list);
+  eraseWithGlue(torch, op);
+  if (givesList)
+    dissolveList(torch, list);
+}
+
+void partDecomposeAll(PartTorch *torch, MlirOperation root,
+                      bool (*keeps)(MlirOperation op, void *userData),
+                      void *userData) {
+  PartOps created = {0}, pending = {0};
+  PartValues replacements = {0};
+  partCollectOps(&torch->arena, root, &created);
+  for (;;) {
+    // Only glue is erased on the side, and glue has no rule.
+    while (created.count) {
+      MlirOperation op = PART_POP(&created);
+      if (partHasDecomposition(torch, op))
+        PART_PUSH(&torch->arena, &pending, op);
+    }
+    if (!pending.count)
+      return;
+    MlirOperation op = PART_POP(&pending);
+    replacements.count = 0;
+    if ((keeps && keeps(op, userData)) ||
+        !partDecomposeOnce(torch, op, &created, &replacements))
+      continue;
+    size_t kept = 0;
+    for (size_t i = 0; i < created.count; ++i)
+      if (partHasDecomposition(torch, created.items[i]))
+        created.items[kept++] = created.items[i];
+    created.count = kept;
+    partReplaceDecomposed(torch, op, &replacements);
+  }
+}

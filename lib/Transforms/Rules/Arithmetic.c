@@ -1,0 +1,249 @@
+// Elementwise arithmetic, comparisons and selection.
+#include "Transforms/Rules/Rules.h"
+
+#include <float.h>
+#include <math.h>
+
+static MlirValue other(PartRewrite *r) { return partOperand(r->op, 1); }
+
+// In the dtype of the result, or in f32 if that is a narrower float.
+static MlirValue forComputing(PartRewrite *r, MlirValue value) {
+  PartDtype dtype = r->result->dtype;
+  return partAtenAsTensor(
+      r, value, partIsFloat(dtype) ? partPromote(dtype, PartFloat32) : dtype);
+}
+
+static MlirValue scaled(PartRewrite *r, MlirValue value, const char *factor) {
+  return partGivenIs(r, factor, 1)
+             ? value
+             : partAtenMul(r, value, partGiven(r, factor));
+}
+
+static MlirValue unary(PartRewrite *r) {
+  return partAtenUnary(r, r->detail, r->self);
+}
+
+static MlirValue binary(PartRewrite *r) {
+  return partAtenBinary(r, r->detail, r->self, other(r));
+}
+
+static MlirValue reverseSubtract(PartRewrite *r) {
+  MlirValue self = partAtenCast(r, r->self, r->result->dtype);
+  return partAtenSub(r, other(r), scaled(r, self, "alpha"));
+}
+
+static MlirValue floorDivide(PartRewrite *r) {
+  bool byTensor = partIsTensor(partTypeOf(r->torch, other(r)));
+  return PART_ATEN(r,
+                   byTensor ? "aten.div.Tensor_mode" : "aten.div.Scalar_mode",
+                   r->result->type, r->self, other(r),
+                   partBuildString(&r->builder, partRef("floor")));
+}
+
+static MlirValue square(PartRewrite *r) {
+  MlirValue x = partAtenCast(r, r->self, r->result->dtype);
+  return partAtenMul(r, x, x);
+}
+
+static MlirValue floatPower(PartRewrite *r) {
+  return partAtenBinary(
+      r, "pow", partAtenAsTensor(r, r->self, r->result->dtype), other(r));
+}
+
+static MlirValue exponentOfTwo(PartRewrite *r) {
+  return PART_ATEN(r, "aten.pow.Scalar", r->result->type, partAtenInt(r, 2),
+                   partAtenCast(r, r->self, r->result->dtype));
+}
+
+static MlirValue fraction(PartRewrite *r) {
+  return partAtenSub(r, r->self, partAtenUnary(r, "trunc", r->self));
+}
+
+static MlirValue realSign(PartRewrite *r) {
+  partRewriteNeeds(r, r->result->dtype < PartComplex32);
+  return partAtenUnary(r, "sign", r->self);
+}
+
+static MlirValue complementaryErf(PartRewrite *r) {
+  return partAtenSub(r, partAtenInt(r, 1),
+                     partAtenUnary(r, "erf", partAtenWiden(r, r->self)));
+}
+
+static MlirValue convertAngle(PartRewrite *r) {
+  const double Degree = 0.017453292519943295769;
+  return partAtenWith(r, "mul", partAtenCast(r, r->self, r->result->dtype),
+                      r->detail ? 1 / Degree : Degree);
+}
+
+static MlirValue logit(PartRewrite *r) {
+  MlirValue x = partAtenWiden(r, r->self);
+  double margin = partGivenNumber(r, "eps", -1);
+  if (margin >= 0 && partRewriteNeeds(r, margin <= 0.5))
+    x = partAtenClamp(r, x, partAtenFloat(r, margin),
+                      partAtenFloat(r, 1 - margin));
+  return partAtenUnary(r, "log",
+                       partAtenDiv(r, x, partAtenSub(r, partAtenInt(r, 1), x)));
+}
+
+static MlirValue addScaled(PartRewrite *r) {
+  MlirValue term =
+      partAtenBinary(r, r->detail, forComputing(r, partGiven(r, "tensor1")),
+                     forComputing(r, partGiven(r, "tensor2")));
+  return partAtenAdd(r, forComputing(r, r->self), scaled(r, term, "value"));
+}
+
+static MlirValue lerp(PartRewrite *r) {
+  MlirValue start = forComputing(r, r->self);
+  MlirValue span = partAtenSub(r, forComputing(r, other(r)), start);
+  return partAtenAdd(r, start, partAtenMul(r, span, partGiven(r, "weight")));
+}
+
+static MlirValue logAddExp(PartRewrite *r) {
+  MlirValue a = forComputing(r, r->self), b = forComputing(r, other(r));
+  // Equal infinities have no difference.
+  MlirValue gap =
+      partAtenWhere(r, partAtenBinary(r, "eq", a, b), partAtenInt(r, 0),
+                    partAtenUnary(r, "abs", partAtenSub(r, a, b)));
+  MlirValue rest = partAtenUnary(r, "exp", partAtenUnary(r, "neg", gap));
+  return partAtenAdd(r, partAtenBinary(r, "maximum", a, b),
+                     partAtenUnary(r, "log1p", rest));
+}
+
+static MlirValue xlogy(PartRewrite *r) {
+  MlirValue x = forComputing(r, r->self), y = forComputing(r, other(r));
+  MlirValue isZero =
+      partAtenBinary(r, "logical_and", partAtenWith(r, "eq", x, 0),
+                     partAtenBinary(r, "eq", y, y));
+  return partAtenWhere(r, isZero, partAtenInt(r, 0),
+                       partAtenMul(r, x, partAtenUnary(r, "log", y)));
+}
+
+static MlirValue isFinite(PartRewrite *r) {
+  if (partDtypeInfo(partAtenDtype(r, r->self))->kind < PartKindFloat)
+    return partAtenBinary(r, "eq", r->self, r->self);
+  partRewriteNeeds(r, partIsFloat(partAtenDtype(r, r->self)));
+  return partAtenWith(r, "lt", partAtenUnary(r, "abs", r->self), INFINITY);
+}
+
+static MlirValue isInfinity(PartRewrite *r) {
+  return partAtenWith(r, "eq", r->self, r->detail ? -INFINITY : INFINITY);
+}
+
+static double largestFinite(PartRewrite *r, PartDtype dtype) {
+  static const double Largest[PartDtypeCount] = {[PartFloat16] = 0x1.ffcp15,
+                                                 [PartBFloat16] = 0x1.fep127,
+                                                 [PartFloat32] = FLT_MAX,
+                                                 [PartFloat64] = DBL_MAX};
+  partRewriteNeeds(r, Largest[dtype] > 0);
+  return Largest[dtype];
+}
+
+static MlirValue nanToNumber(PartRewrite *r) {
+  MlirValue x = r->self;
+  if (partDtypeInfo(r->result->dtype)->kind < PartKindFloat)
+    return x;
+  double largest = largestFinite(r, r->result->dtype);
+  MlirValue value =
+      partAtenWhere(r, partAtenUnary(r, "isnan", x),
+                    partAtenFloat(r, partGivenNumber(r, "nan", 0)), x);
+  value = partAtenWhere(
+      r, partAtenWith(r, "eq", x, -INFINITY),
+      partAtenFloat(r, partGivenNumber(r, "neginf", -largest)), value);
+  return partAtenWhere(r, partAtenWith(r, "eq", x, INFINITY),
+                       partAtenFloat(r, partGivenNumber(r, "posinf", largest)),
+                       value);
+}
+
+static MlirValue where(PartRewrite *r) {
+  return partAtenWhere(
+      r, r->self, partAtenAsTensor(r, partGiven(r, "self"), r->result->dtype),
+      partAtenAsTensor(r, partGiven(r, "other"), r->result->dtype));
+}
+
+static MlirValue maskedFill(PartRewrite *r) {
+  return partAtenWhere(
+      r, partGiven(r, "mask"),
+      partAtenAsTensor(r, partGiven(r, "value"), r->result->dtype), r->self);
+}
+
+static MlirValue heaviside(PartRewrite *r) {
+  MlirValue step =
+      partAtenCast(r, partAtenWith(r, "gt", r->self, 0), r->result->dtype);
+  return partAtenWhere(r, partAtenWith(r, "eq", r->self, 0), other(r), step);
+}
+
+// Rounds to the grid of a quantized type, and back.
+static MlirValue fakeQuantize(PartRewrite *r) {
+  double scale = partGivenNumber(r, "scale", 1);
+  double zero = partGivenNumber(r, "zero_point", 0);
+  MlirValue steps = partAtenUnary(
+      r, "round", partAtenWith(r, "mul", partAtenWiden(r, r->self), 1 / scale));
+  steps = partAtenClamp(
+      r, steps, partAtenFloat(r, partGivenNumber(r, "quant_min", 0) - zero),
+      partAtenFloat(r, partGivenNumber(r, "quant_max", 0) - zero));
+  return partAtenWith(r, "mul", steps, scale);
+}
+
+const PartRule partArithmeticRules[] = {
+    {"absolute", partRuleSynonym, "aten.abs.default"},
+    {"arccos", partRuleSynonym, "aten.acos.default"},
+    {"arccosh", partRuleSynonym, "aten.acosh.default"},
+    {"arcsin", partRuleSynonym, "aten.asin.default"},
+    {"arcsinh", partRuleSynonym, "aten.asinh.default"},
+    {"arctan", partRuleSynonym, "aten.atan.default"},
+    {"arctanh", partRuleSynonym, "aten.atanh.default"},
+    {"arctan2", partRuleSynonym, "aten.atan2.default"},
+    {"fix", partRuleSynonym, "aten.trunc.default"},
+    {"negative", partRuleSynonym, "aten.neg.default"},
+    {"special_erf", partRuleSynonym, "aten.erf.default"},
+    {"special_expit", partRuleSynonym, "aten.sigmoid.default"},
+    {"special_expm1", partRuleSynonym, "aten.expm1.default"},
+    {"special_log1p", partRuleSynonym, "aten.log1p.default"},
+    {"subtract.Tensor", partRuleSynonym, "aten.sub.Tensor"},
+    {"subtract.Scalar", partRuleSynonym, "aten.sub.Scalar"},
+    {"divide.Tensor_mode", partRuleSynonym, "aten.div.Tensor_mode"},
+    {"divide.Scalar_mode", partRuleSynonym, "aten.div.Scalar_mode"},
+    {"clip clamp_min clamp_max", partRuleOverload, "aten.clamp.default"},
+    {"clip.Tensor", partRuleSynonym, "aten.clamp.Tensor"},
+    {"item", partRuleSynonym, "aten._local_scalar_dense.default"},
+    {"prims.sqrt", unary, "sqrt"},
+    {"multiply.Tensor multiply.Scalar", binary, "mul"},
+    {"divide.Tensor divide.Scalar true_divide.Tensor true_divide.Scalar",
+     binary, "div"},
+    {"greater.Tensor greater.Scalar", binary, "gt"},
+    {"greater_equal.Tensor greater_equal.Scalar", binary, "ge"},
+    {"less.Tensor less.Scalar", binary, "lt"},
+    {"less_equal.Tensor less_equal.Scalar", binary, "le"},
+    {"not_equal.Tensor not_equal.Scalar", binary, "ne"},
+    {"__and__.Tensor __and__.Scalar", binary, "bitwise_and"},
+    {"__or__.Tensor __or__.Scalar", binary, "bitwise_or"},
+    {"__xor__.Tensor __xor__.Scalar", binary, "bitwise_xor"},
+    {"max.other clamp_min.Tensor", binary, "maximum"},
+    {"min.other clamp_max.Tensor", binary, "minimum"},
+    {"rsub.Tensor rsub.Scalar", reverseSubtract, NULL},
+    {"floor_divide floor_divide.Scalar", floorDivide, NULL},
+    {"square", square, NULL},
+    {"float_power.Tensor_Tensor float_power.Tensor_Scalar float_power.Scalar",
+     floatPower, NULL},
+    {"exp2 special_exp2", exponentOfTwo, NULL},
+    {"frac", fraction, NULL},
+    {"sgn", realSign, NULL},
+    {"erfc special_erfc", complementaryErf, NULL},
+    {"deg2rad", convertAngle, NULL},
+    {"rad2deg", convertAngle, "to degrees"},
+    {"logit special_logit", logit, NULL},
+    {"addcmul", addScaled, "mul"},
+    {"addcdiv", addScaled, "div"},
+    {"lerp.Tensor lerp.Scalar", lerp, NULL},
+    {"logaddexp", logAddExp, NULL},
+    {"xlogy.Tensor xlogy.Scalar_Self xlogy.Scalar_Other", xlogy, NULL},
+    {"isfinite", isFinite, NULL},
+    {"isposinf", isInfinity, NULL},
+    {"isneginf", isInfinity, "negative"},
+    {"nan_to_num", nanToNumber, NULL},
+    {"where.Scalar where.ScalarSelf where.ScalarOther", where, NULL},
+    {"masked_fill.Scalar masked_fill.Tensor", maskedFill, NULL},
+    {"heaviside", heaviside, NULL},
+    {"fake_quantize_per_tensor_affine", fakeQuantize, NULL},
+    {0},
+};

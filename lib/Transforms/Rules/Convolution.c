@@ -1,0 +1,67 @@
+// Every kind of convolution is `convolution` on a batch.
+#include "Transforms/Rules/Rules.h"
+
+static MlirValue convolve(PartRewrite *r, MlirValue input,
+                          const PartInts *padding) {
+  MlirValue weight = partGiven(r, "weight");
+  int spatial = partAtenRank(r, weight) - 2;
+  if (!partRewriteNeeds(r, spatial > 0))
+    return (MlirValue){0};
+  bool isTransposed = r->detail, isBatched = r->result->rank == spatial + 2;
+  PartInts stride = partGivenIntsFor(r, "stride", spatial);
+  PartInts dilation = partGivenIntsFor(r, "dilation", spatial);
+  PartInts extra = isTransposed ? partGivenIntsFor(r, "output_padding", spatial)
+                                : (PartInts){.count = spatial};
+  // Only the type of the result is taken from these sizes.
+  PartExtents shape = partExtentsOf(r, partResult(r->op, 0));
+  if (!isBatched) {
+    input = partAtenUnsqueeze(r, input, 0);
+    partExtentsInsert(r, &shape, 0, partKnown(1));
+  }
+  MlirValue value = PART_ATEN(
+      r, "aten.convolution.default",
+      partExtentsType(r, &shape, r->result->dtype), input, weight,
+      partGiven(r, "bias"), partAtenInts(r, &stride), partAtenInts(r, padding),
+      partAtenInts(r, &dilation), partAtenBool(r, isTransposed),
+      partAtenInts(r, &extra), partGiven(r, "groups"));
+  return partAtenSqueeze(r, value, isBatched ? 0 : partDimBit(0));
+}
+
+static int spatialRank(PartRewrite *r) {
+  int rank = partAtenRank(r, partGiven(r, "weight")) - 2;
+  return partRewriteNeeds(r, rank >= 1 && rank <= 3) ? rank : 1;
+}
+
+static MlirValue convolution(PartRewrite *r) {
+  PartInts padding = partGivenIntsFor(r, "padding", spatialRank(r));
+  return convolve(r, r->self, &padding);
+}
+
+// "same" pads one more at the end where the total is odd.
+static MlirValue convolutionWithMode(PartRewrite *r) {
+  MlirStringRef mode = partConstantString(partGiven(r, "padding"));
+  PartInts padding = {.count = spatialRank(r)};
+  PartInts dilation = partGivenIntsFor(r, "dilation", padding.count);
+  PartExtents odd = {0};
+  partRewriteNeeds(r, partIsOneOf(mode, "same valid"));
+  for (int i = padding.count - 1; i >= 0 && partEquals(mode, "same"); --i) {
+    int64_t kernel =
+        partExtentKnown(r, partExtentAt(r, partGiven(r, "weight"), i + 2));
+    int64_t total = dilation.items[i] * (kernel - 1);
+    padding.items[i] = total / 2;
+    partExtentsAppend(r, &odd, partKnown(0));
+    partExtentsAppend(r, &odd, partKnown(total % 2));
+  }
+  return convolve(r, partAtenPad(r, r->self, &odd, (MlirValue){0}), &padding);
+}
+
+const PartRule partConvolutionRules[] = {
+    {"conv1d conv2d conv3d", convolution, NULL},
+    {"conv1d.padding conv2d.padding conv3d.padding _convolution_mode",
+     convolutionWithMode, NULL},
+    {"conv_transpose1d conv_transpose2d.input conv_transpose3d.input",
+     convolution, "transposed"},
+    {"_convolution _convolution.deprecated", partRuleOverload,
+     "aten.convolution.default"},
+    {0},
+};
