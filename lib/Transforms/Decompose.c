@@ -106,6 +106,19 @@ static MlirValue conform(PartRewrite *r, MlirValue value, MlirValue result) {
   return value;
 }
 
+// What a backend decided about an op holds for its pieces.
+static void inheritDecisions(PartRewrite *r, MlirOperation piece) {
+  static const char *const Names[] = {"part.refused", "part.tag"};
+  if (!mlirOperationGetNumDiscardableAttributes(r->op) ||
+      partOpInfo(r->torch, piece)->role != PartRoleNode)
+    return;
+  for (size_t i = 0; i < PART_COUNT(Names); ++i) {
+    MlirAttribute value = partGetAttribute(r->op, Names[i]);
+    if (value.ptr)
+      partSetAttribute(piece, Names[i], value);
+  }
+}
+
 // Moves the pieces that `value` needs to just before the op, operands first.
 // Their order thus owes nothing to the order in which C evaluates arguments.
 static void placePieces(PartRewrite *r, PartArena *scratch, MlirValue value,
@@ -122,6 +135,7 @@ static void placePieces(PartRewrite *r, PartArena *scratch, MlirValue value,
     MlirValue operand = partOperand(top->op, top->next++);
     if (!operand.ptr) {
       mlirOperationMoveBefore(top->op, r->op);
+      inheritDecisions(r, top->op);
       PART_PUSH(&r->torch->arena, created, top->op);
       --stack.count;
     } else if (isPiece(r, partDefiningOp(operand))) {

@@ -13,7 +13,7 @@ bool partHasDecomposition(PartTorch *torch, MlirOperation op);
 // type for each result; for an unused result but the first it is null. A list
 // is the result of a piece or a `prim.ListConstruct`. `op` and its uses are
 // left alone. Returns false, with nothing built, if the rule does not cover
-// this case.
+// this case. Pieces inherit `part.refused` and `part.tag`.
 PART_MUST_USE bool partDecomposeOnce(PartTorch *torch, MlirOperation op,
                                      PartOps *created,
                                      PartValues *replacements);
