@@ -6,9 +6,11 @@ enum { MaxResults = 8 };
 
 static const PartRule *const Families[] = {
     partActivationRules,  partArithmeticRules, partAttentionRules,
-    partConvolutionRules, partFactoryRules,    partMatmulRules,
-    partNormRules,        partPoolRules,       partReductionRules,
-    partSplitRules,       partViewRules,
+    partConvolutionRules, partEinsumRules,     partFactoryRules,
+    partIndexingRules,    partMatmulRules,     partNormRules,
+    partPaddingRules,     partPoolRules,       partRecurrentRules,
+    partReductionRules,   partResizeRules,     partSplitRules,
+    partViewRules,
 };
 
 // Edge's `view_copy` and its like are the views themselves.

@@ -158,32 +158,25 @@ bool partAtenTableFits(PartRewrite *r, int64_t count) {
   return partRewriteNeeds(r, count > 0 && count <= MaxTableItems);
 }
 
-static MlirValue table(PartRewrite *r, int64_t count, const void *items,
-                       PartDtype dtype) {
-  const PartDtypeInfo *info = partDtypeInfo(dtype);
-  MlirType type = partTensorType(r->torch, 1, &count, dtype);
+MlirValue partAtenWeightTable(PartRewrite *r, const PartExtents *shape,
+                              const double *items, PartDtype dtype) {
+  const PartType *type =
+      partTypeInfo(r->torch, partExtentsType(r, shape, dtype));
+  if (!partRewriteNeeds(r, dtype == PartFloat32 || dtype == PartFloat64))
+    return (MlirValue){0};
+  size_t count = (size_t)type->elements;
+  float *narrow = PART_NEW(&r->torch->arena, float, count);
+  for (size_t i = 0; i < count; ++i)
+    narrow[i] = (float)items[i];
   MlirType stored = mlirRankedTensorTypeGet(
-      1, &count, partTypeFromText(r->torch, info->mlirName),
+      type->rank, type->sizes,
+      partTypeFromText(r->torch, partDtypeInfo(dtype)->mlirName),
       (MlirAttribute){0});
-  MlirOperation op =
-      partBuildRaw(&r->builder, "torch.vtensor.literal", 0, NULL, 1, &type, 0);
+  MlirOperation op = partBuildRaw(&r->builder, "torch.vtensor.literal", 0, NULL,
+                                  1, &type->type, 0);
   partSetAttribute(op, "value",
                    mlirDenseElementsAttrRawBufferGet(
-                       stored, (size_t)count * info->bytes, items));
+                       stored, (size_t)partTypeBytes(type),
+                       dtype == PartFloat64 ? (const void *)items : narrow));
   return partResult(op, 0);
-}
-
-MlirValue partAtenIndexTable(PartRewrite *r, int64_t count,
-                             const int32_t *items) {
-  return table(r, count, items, PartInt32);
-}
-
-MlirValue partAtenWeightTable(PartRewrite *r, int64_t count,
-                              const double *items, PartDtype dtype) {
-  if (dtype == PartFloat64)
-    return table(r, count, items, dtype);
-  float *narrow = PART_NEW(&r->torch->arena, float, (size_t)count);
-  for (int64_t i = 0; i < count; ++i)
-    narrow[i] = (float)items[i];
-  return partAtenCast(r, table(r, count, narrow, PartFloat32), dtype);
 }

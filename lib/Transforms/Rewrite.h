@@ -201,11 +201,10 @@ MlirValue partAtenFull(PartRewrite *r, const PartExtents *shape,
                        MlirValue number, PartDtype dtype);
 // 0, 1, 2 and so on.
 MlirValue partAtenIota(PartRewrite *r, PartExtent count, PartDtype dtype);
-// A constant vector, of a size that a rule has passed to partAtenTableFits.
+// Whether a rule may spend memory on this many items.
 bool partAtenTableFits(PartRewrite *r, int64_t count);
-MlirValue partAtenIndexTable(PartRewrite *r, int64_t count,
-                             const int32_t *items);
-MlirValue partAtenWeightTable(PartRewrite *r, int64_t count,
+// A constant of a known shape, in f32 or f64.
+MlirValue partAtenWeightTable(PartRewrite *r, const PartExtents *shape,
                               const double *items, PartDtype dtype);
 
 // Pieces that move data. One that would change nothing gives its operand, and

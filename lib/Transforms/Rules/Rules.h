@@ -4,9 +4,21 @@
 
 #include "Transforms/Rewrite.h"
 
-extern const PartRule partActivationRules[], partArithmeticRules[],
-    partAttentionRules[], partConvolutionRules[], partFactoryRules[],
-    partMatmulRules[], partNormRules[], partPoolRules[], partReductionRules[],
-    partSplitRules[], partViewRules[];
+extern const PartRule partActivationRules[];
+extern const PartRule partArithmeticRules[];
+extern const PartRule partAttentionRules[];
+extern const PartRule partConvolutionRules[];
+extern const PartRule partEinsumRules[];
+extern const PartRule partFactoryRules[];
+extern const PartRule partIndexingRules[];
+extern const PartRule partMatmulRules[];
+extern const PartRule partNormRules[];
+extern const PartRule partPaddingRules[];
+extern const PartRule partPoolRules[];
+extern const PartRule partRecurrentRules[];
+extern const PartRule partReductionRules[];
+extern const PartRule partResizeRules[];
+extern const PartRule partSplitRules[];
+extern const PartRule partViewRules[];
 
 #endif

@@ -1,0 +1,250 @@
+// Ops that pick or place items by position.
+#include "Transforms/Rules/Rules.h"
+
+// Compares each item's column less its row with `offset`.
+static MlirValue diagonalTest(PartRewrite *r, const char *comparison,
+                              PartExtent rows, PartExtent columns,
+                              PartExtent offset) {
+  MlirValue row = partAtenUnsqueeze(r, partAtenIota(r, rows, PartInt32), 1);
+  MlirValue gap = partAtenSub(r, partAtenIota(r, columns, PartInt32), row);
+  return partAtenBinary(r, comparison, gap, partExtentValue(r, offset));
+}
+
+static MlirValue keepWhere(PartRewrite *r, MlirValue mask, MlirValue x) {
+  if (partAtenDtype(r, x) == PartBool)
+    return partAtenBinary(r, "logical_and", mask, x);
+  return partAtenWhere(r, mask, x, partAtenInt(r, 0));
+}
+
+static MlirValue triangle(PartRewrite *r) {
+  MlirValue mask = diagonalTest(r, r->detail, partExtentAt(r, r->self, -2),
+                                partExtentAt(r, r->self, -1),
+                                partGivenExtent(r, "diagonal"));
+  return keepWhere(r, mask, r->self);
+}
+
+// Matrices, in the last two dimensions, that have `x` on a diagonal.
+static MlirValue embedDiagonal(PartRewrite *r, MlirValue x, int64_t offset) {
+  PartExtent before = partKnown(offset > 0 ? offset : 0);
+  PartExtent after = partKnown(offset < 0 ? -offset : 0);
+  x = partAtenPad(r, x, PART_EXTENTS(before, after), (MlirValue){0});
+  PartExtent size = partExtentAt(r, x, -1);
+  return keepWhere(r, diagonalTest(r, "eq", size, size, partKnown(offset)),
+                   partAtenUnsqueeze(r, x, -2));
+}
+
+static MlirValue diagEmbed(PartRewrite *r) {
+  PartInts order = {.count = r->result->rank};
+  int rows = partGivenDim(r, "dim1", order.count);
+  int columns = partGivenDim(r, "dim2", order.count);
+  for (int dim = 0; dim < order.count; ++dim)
+    order.items[dim] = dim - (dim > rows) - (dim > columns);
+  order.items[rows] = order.count - 2;
+  order.items[columns] = order.count - 1;
+  return partAtenPermute(
+      r, embedDiagonal(r, r->self, partGivenInt(r, "offset")), &order);
+}
+
+static MlirValue diag(PartRewrite *r) {
+  if (partAtenRank(r, r->self) == 1)
+    return embedDiagonal(r, r->self, partGivenInt(r, "diagonal"));
+  return PART_ATEN(r, "aten.diagonal.default", r->result->type, r->self,
+                   partGiven(r, "diagonal"));
+}
+
+static MlirValue trace(PartRewrite *r) {
+  MlirValue mask = diagonalTest(r, "eq", partExtentAt(r, r->self, 0),
+                                partExtentAt(r, r->self, 1), partKnown(0));
+  MlirValue x = partAtenCast(r, r->self, r->result->dtype);
+  return partAtenReduce(r, "sum", keepWhere(r, mask, x), partDimRange(0, 2),
+                        false);
+}
+
+static MlirValue oneHot(PartRewrite *r) {
+  PartExtent classes = partGivenExtent(r, "num_classes");
+  partRewriteNeeds(r, classes.known >= 0);
+  return partAtenBinary(r, "eq", partAtenUnsqueeze(r, r->self, -1),
+                        partAtenIota(r, classes, PartInt64));
+}
+
+static MlirValue flat(PartRewrite *r, MlirValue x) {
+  return partAtenFlatten(r, x, 0, partAtenRank(r, x));
+}
+
+static MlirValue isIn(PartRewrite *r) {
+  MlirValue tests = partOperand(r->op, 1), found = {0};
+  if (partIsTensor(partTypeOf(r->torch, tests))) {
+    MlirValue pairs = partAtenBinary(r, "eq", partAtenUnsqueeze(r, r->self, -1),
+                                     flat(r, tests));
+    found = partAtenReduce(r, "any", pairs, partDimBit(r->result->rank), false);
+  } else {
+    found = partAtenBinary(r, "eq", r->self, tests);
+  }
+  return partGivenFlag(r, "invert") ? partAtenUnary(r, "logical_not", found)
+                                    : found;
+}
+
+// Counts the boundaries that an item does not fall short of, as a NaN never
+// does.
+static MlirValue bucketize(PartRewrite *r) {
+  MlirValue isShort = partAtenBinary(r, partGivenFlag(r, "right") ? "lt" : "le",
+                                     partAtenUnsqueeze(r, r->self, -1),
+                                     partGiven(r, "boundaries"));
+  MlirValue passed = partAtenCast(r, partAtenUnary(r, "logical_not", isShort),
+                                  r->result->dtype);
+  return partAtenReduce(r, "sum", passed, partDimBit(r->result->rank), false);
+}
+
+// The list that applies `index` to the dimension `dim`.
+static MlirValue indexList(PartRewrite *r, int dim, MlirValue index) {
+  MlirValue items[PartMaxRank];
+  for (int i = 0; i < dim; ++i)
+    items[i] = partBuildNone(&r->builder);
+  items[dim] = index;
+  if (!partRewriteNeeds(r, index.ptr))
+    return index;
+  return partBuildList(&r->builder, "optional<vtensor>", (size_t)dim + 1,
+                       items);
+}
+
+static MlirValue take(PartRewrite *r) {
+  return PART_ATEN(r, "aten.index.Tensor", r->result->type, flat(r, r->self),
+                   indexList(r, 0, partGiven(r, "index")));
+}
+
+static MlirValue takeAlongDim(PartRewrite *r) {
+  MlirValue x = r->self, index = partGiven(r, "indices");
+  int dim = 0;
+  if (partGiven(r, "dim").ptr) {
+    dim = partGivenDim(r, "dim", partAtenRank(r, x));
+  } else {
+    x = flat(r, x);
+    index = flat(r, index);
+  }
+  PartExtents shape = partExtentsOf(r, x), other = partExtentsOf(r, index);
+  PartExtent size = shape.at[dim];
+  shape.at[dim] = other.at[dim];
+  partExtentsBroadcast(r, &shape, &other);
+  index = partAtenBinary(r, "remainder", index, partExtentValue(r, size));
+  index = partAtenExpand(r, index, &shape);
+  shape.at[dim] = size;
+  return PART_ATEN(r, "aten.gather.default", r->result->type,
+                   partAtenExpand(r, x, &shape), partAtenInt(r, dim), index);
+}
+
+// `detail` is not null if the source is added to what is there.
+static MlirValue putAlong(PartRewrite *r) {
+  int rank = partAtenRank(r, r->self), dim = partGivenDim(r, "dim", rank);
+  MlirValue x = rank ? r->self : partAtenUnsqueeze(r, r->self, 0);
+  MlirValue source = partOperand(r->op, 3);
+  if (r->detail && !partGivenIs(r, "alpha", 1))
+    source = partAtenMul(r, source, partGiven(r, "alpha"));
+  x = PART_ATEN(r, "aten.index_put.default", partRewriteTensor(r, x)->type, x,
+                indexList(r, dim, flat(r, partGiven(r, "index"))),
+                partAtenAsTensor(r, source, r->result->dtype),
+                partAtenBool(r, r->detail));
+  return partAtenSqueeze(r, x, rank ? 0 : partDimBit(0));
+}
+
+static MlirValue selectScatter(PartRewrite *r) {
+  int dim = partGivenDim(r, "dim", partAtenRank(r, r->self));
+  PartExtent start = partGivenExtent(r, "index");
+  PartExtent size = partExtentAt(r, r->self, dim);
+  if (start.value.ptr || start.known < 0)
+    start = partExtentSub(
+        r, start, partExtentMul(r, partExtentDiv(r, start, size), size));
+  MlirValue source = partAtenCast(r, partGiven(r, "src"), r->result->dtype);
+  return PART_ATEN(r, "aten.slice_scatter.default", r->result->type, r->self,
+                   partAtenUnsqueeze(r, source, dim), partAtenInt(r, dim),
+                   partExtentValue(r, start),
+                   partExtentValue(r, partExtentAdd(r, start, partKnown(1))));
+}
+
+// Windows along one dimension.
+typedef struct Windows {
+  int64_t size, dilation, stride;
+} Windows;
+
+// Replaces `dim` by two: which window, then where in it.
+static MlirValue windowsOf(PartRewrite *r, MlirValue x, int dim,
+                           Windows windows) {
+  PartExtents shape = partExtentsOf(r, x);
+  dim = partRewriteDim(r, dim, shape.rank);
+  PartExtent reach = partKnown((windows.dilation * (windows.size - 1)) + 1);
+  PartExtent room = partExtentSub(r, shape.at[dim], reach);
+  PartExtent count = partExtentAdd(
+      r, partExtentDiv(r, room, partKnown(windows.stride)), partKnown(1));
+  shape.at[dim] = count;
+  partExtentsInsert(r, &shape, dim + 1, partKnown(windows.size));
+  if (windows.dilation == 1 && windows.stride == windows.size)
+    return partAtenView(
+        r,
+        partAtenNarrow(r, x, dim, partKnown(0),
+                       partExtentMul(r, count, partKnown(windows.size))),
+        &shape);
+  MlirValue starts = partAtenWith(r, "mul", partAtenIota(r, count, PartInt32),
+                                  (double)windows.stride);
+  MlirValue offsets = partAtenWith(
+      r, "mul", partAtenIota(r, partKnown(windows.size), PartInt32),
+      (double)windows.dilation);
+  MlirValue index = partAtenAdd(r, partAtenUnsqueeze(r, starts, 1), offsets);
+  return partAtenView(r, partAtenIndexSelect(r, x, dim, flat(r, index)),
+                      &shape);
+}
+
+static MlirValue unfold(PartRewrite *r) {
+  int rank = partAtenRank(r, r->self), dim = partGivenDim(r, "dimension", rank);
+  Windows windows = {partGivenInt(r, "size"), 1, partGivenInt(r, "step")};
+  if (!rank)
+    return partAtenNarrow(r, flat(r, r->self), 0, partKnown(0),
+                          partKnown(windows.size));
+  return partAtenMoveDim(r, windowsOf(r, r->self, dim, windows), dim + 1, -1);
+}
+
+static MlirValue imageToColumns(PartRewrite *r) {
+  PartInts size = partGivenIntsFor(r, "kernel_size", 2);
+  PartInts dilation = partGivenIntsFor(r, "dilation", 2);
+  PartInts stride = partGivenIntsFor(r, "stride", 2);
+  PartInts padding = partGivenIntsFor(r, "padding", 2);
+  PartExtent top = partKnown(padding.items[0]);
+  PartExtent left = partKnown(padding.items[1]);
+  int channel = partAtenRank(r, r->self) - 3;
+  MlirValue x = partAtenPad(r, r->self, PART_EXTENTS(left, left, top, top),
+                            (MlirValue){0});
+  partRewriteNeeds(r, channel == 0 || channel == 1);
+  for (int axis = 1; axis >= 0; --axis)
+    x = windowsOf(
+        r, x, channel + 1 + axis,
+        (Windows){size.items[axis], dilation.items[axis], stride.items[axis]});
+  x = partAtenPermute(
+      r, x, channel ? PART_INTS(0, 1, 3, 5, 2, 4) : PART_INTS(0, 2, 4, 1, 3));
+  x = partAtenFlatten(r, x, channel + 3, channel + 5);
+  return partAtenFlatten(r, x, channel, channel + 3);
+}
+
+const PartRule partIndexingRules[] = {
+    {"tril", triangle, "le"},
+    {"triu", triangle, "ge"},
+    {"diag_embed", diagEmbed, NULL},
+    {"diag", diag, NULL},
+    {"trace", trace, NULL},
+    {"one_hot", oneHot, NULL},
+    {"isin.Tensor_Tensor isin.Tensor_Scalar", isIn, NULL},
+    {"bucketize.Tensor", bucketize, NULL},
+    {"take", take, NULL},
+    {"take_along_dim", takeAlongDim, NULL},
+    {"index_add", putAlong, "added"},
+    {"index_copy index_fill.int_Scalar index_fill.int_Tensor", putAlong, NULL},
+    {"select_scatter", selectScatter, NULL},
+    {"unfold", unfold, NULL},
+    {"im2col", imageToColumns, NULL},
+    {"_unsafe_index.Tensor _unsafe_index.Tensor_hacked_twin "
+     "index.Tensor_hacked_twin",
+     partRuleSynonym, "aten.index.Tensor"},
+    {"_unsafe_index_put _unsafe_index_put.hacked_twin index_put.hacked_twin "
+     "_index_put_impl",
+     partRuleSynonym, "aten.index_put.default"},
+    {"embedding_bag embedding_bag.padding_idx _embedding_bag_forward_only",
+     partRuleOverload, "aten._embedding_bag.default"},
+    {0},
+};
