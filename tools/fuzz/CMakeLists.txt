@@ -1,0 +1,14 @@
+# libFuzzer targets, one for each parser. tools/scripts/fuzz builds and runs them.
+option(PART_FUZZ "Build the fuzzers, with Clang and PART_SANITIZE" OFF)
+if(NOT PART_FUZZ)
+  return()
+endif()
+
+target_compile_options(PartCore PRIVATE -fsanitize=fuzzer-no-link)
+link_libraries(-fsanitize=fuzzer)
+foreach(name Archive OpList Pickle Program Spec Text)
+  string(TOLOWER "fuzz-${name}" target)
+  add_executable(${target} ${name}.c Harness.c)
+  target_link_libraries(${target} PRIVATE
+                        "${LLVM_LIBRARY_DIR}/libMLIRCAPIFunc.a" PartCore)
+endforeach()
