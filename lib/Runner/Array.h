@@ -1,0 +1,41 @@
+// Named arrays in memory: what a run takes and gives.
+#ifndef PART_RUNNER_ARRAY_H
+#define PART_RUNNER_ARRAY_H
+
+#include "Torch/Torch.h"
+
+// The most that one array may hold.
+#define PART_MAX_ARRAY_BYTES ((size_t)16 << 30)
+
+// The elements are in row-major order. All parts live in one arena.
+typedef struct PartArray {
+  const char *name;
+  PartDtype dtype;
+  int rank;
+  const int64_t *sizes;
+  size_t count;
+  char *data;
+} PartArray;
+
+typedef PART_VECTOR(PartArray) PartArrays;
+
+// Sets `count` from the sizes. Fails on a negative size, or past the limit.
+PART_MUST_USE bool partArrayCount(PartArray *array);
+size_t partArrayBytes(const PartArray *array);
+// Null if there is none of that name.
+const PartArray *partArrayFind(const PartArrays *arrays, const char *name);
+bool partArraysAreAlike(const PartArray *a, const PartArray *b);
+
+// Whether arrays of this dtype can be read, written and compared.
+bool partArrayHolds(PartDtype dtype);
+// Exact for every dtype that an array holds.
+long double partArrayAt(const PartArray *array, size_t index);
+
+// Such as `f32[1,3,?]`.
+const char *partShapeText(PartArena *arena, PartDtype dtype, int rank,
+                          const int64_t *sizes);
+const char *partArrayShapeText(PartArena *arena, const PartArray *array);
+const char *partArrayElementText(PartArena *arena, const PartArray *array,
+                                 size_t index);
+
+#endif

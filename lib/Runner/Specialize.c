@@ -1,0 +1,414 @@
+#include "Runner/Specialize.h"
+
+#include "Bridge/Bridge.h"
+#include "Runner/Scalars.h"
+#include "Runner/Shapes.h"
+#include "Runner/Symbols.h"
+#include "TorchToTosa/Host/Indexing.h"
+#include "Transforms/Decompose.h"
+
+#include <inttypes.h>
+
+static const char ScalarReads[] =
+    "aten.item.default aten._local_scalar_dense.default aten.Int.Tensor "
+    "aten.Float.Tensor aten.IntImplicit.default aten.FloatImplicit.default";
+
+typedef struct Specializer {
+  PartTorch *torch;
+  MlirBlock body;
+  PartEvaluator evaluator;
+  PartPointerMap symbols;
+} Specializer;
+
+// What became of an op. After a rewrite, the walk goes on at the first new op.
+typedef enum Outcome { Failed, Kept, Rewritten } Outcome;
+
+#define FAIL(...) (partError(__VA_ARGS__), Failed)
+
+static bool isDynamic(PartTorch *torch, MlirValue value) {
+  const PartType *type = partTypeOf(torch, value);
+  return partIsTensor(type) && type->elements == PartDynamic;
+}
+
+static bool hasDynamicResult(PartTorch *torch, MlirOperation op) {
+  for (intptr_t i = 0, n = mlirOperationGetNumResults(op); i < n; ++i)
+    if (isDynamic(torch, partResult(op, i)))
+      return true;
+  return false;
+}
+
+static Outcome replace(MlirOperation op, MlirValue value) {
+  if (value.ptr)
+    mlirValueReplaceAllUsesOfWith(partResult(op, 0), value);
+  mlirOperationDestroy(op);
+  return Rewritten;
+}
+
+// Sizes and scalars that depend on a tensor's contents
+
+static bool evaluate(Specializer *self, MlirOperation user, MlirValue tensor,
+                     PartArray *out) {
+  if (!mlirBlockEqual(mlirOperationGetBlock(user), self->body))
+    return partError(mlirOperationGetLocation(user),
+                     "cannot run '%s' in a loop: what it gives depends on a "
+                     "tensor's contents",
+                     partOpInfo(self->torch, user)->name);
+  return self->evaluator.evaluate(tensor, out, self->evaluator.userData);
+}
+
+static Outcome readScalar(Specializer *self, MlirOperation op) {
+  PartBuilder builder = partBuilderBefore(self->torch, op);
+  PartArray array;
+  if (!evaluate(self, op, partOperand(op, 0), &array))
+    return Failed;
+  MlirValue value =
+      array.count == 1
+          ? partBuildScalar(&builder,
+                            partTypeOf(self->torch, partResult(op, 0)),
+                            partArrayAt(&array, 0), partIsFloat(array.dtype))
+          : (MlirValue){0};
+  return value.ptr ? replace(op, value)
+                   : FAIL(builder.location, "%s is not a scalar in range",
+                          partArrayShapeText(&self->torch->arena, &array));
+}
+
+static MlirValue buildIndices(PartBuilder *builder, int rank,
+                              const int64_t *sizes, const int64_t *items) {
+  PartTorch *torch = builder->torch;
+  MlirType type = partTensorType(torch, rank, sizes, PartInt64);
+  MlirType builtin = mlirRankedTensorTypeGet(
+      rank, sizes, mlirIntegerTypeSignedGet(torch->context, 64),
+      mlirAttributeGetNull());
+  MlirOperation literal =
+      partBuildRaw(builder, "torch.vtensor.literal", 0, NULL, 1, &type, 0);
+  partSetAttribute(literal, "value",
+                   mlirDenseElementsAttrInt64Get(
+                       builtin, partTypeInfo(torch, type)->elements, items));
+  return partResult(literal, 0);
+}
+
+// Where `mask` is not zero: one row for each dimension, or if `byElement` one
+// for each such element.
+static int64_t *findNonzero(PartArena *arena, const PartArray *mask,
+                            bool byElement, int64_t *outCount) {
+  size_t count = 0, found = 0, rank = (size_t)mask->rank;
+  for (size_t i = 0; i < mask->count; ++i)
+    count += partArrayAt(mask, i) != 0;
+  int64_t *places = PART_NEW(arena, int64_t, count *rank + 1);
+  for (size_t i = 0; i < mask->count; ++i) {
+    if (partArrayAt(mask, i) == 0)
+      continue;
+    for (size_t dim = rank, rest = i; dim--; rest /= (size_t)mask->sizes[dim])
+      places[byElement ? found * rank + dim : dim * count + found] =
+          (int64_t)(rest % (size_t)mask->sizes[dim]);
+    ++found;
+  }
+  *outCount = (int64_t)count;
+  return places;
+}
+
+static Outcome foldNonzero(Specializer *self, MlirOperation op) {
+  PartBuilder builder = partBuilderBefore(self->torch, op);
+  PartArray mask;
+  if (!evaluate(self, op, partOperand(op, 0), &mask))
+    return Failed;
+  int64_t sizes[] = {0, mask.rank};
+  const int64_t *places = findNonzero(&self->torch->arena, &mask, true, sizes);
+  return replace(op, buildIndices(&builder, 2, sizes, places));
+}
+
+// Appends an index tensor for each dimension of `mask`.
+static bool appendMask(Specializer *self, MlirOperation op, MlirValue mask,
+                       PartValues *indices) {
+  PartArena *arena = &self->torch->arena;
+  PartBuilder builder = partBuilderBefore(self->torch, op);
+  PartArray array;
+  if (!evaluate(self, op, mask, &array))
+    return false;
+  int64_t count = 0;
+  const int64_t *places = findNonzero(arena, &array, false, &count);
+  for (int dim = 0; dim < array.rank; ++dim)
+    PART_PUSH(arena, indices,
+              buildIndices(&builder, 1, &count, places + dim * count));
+  return true;
+}
+
+// Turns the masks among an op's indices into integers.
+static bool replaceMasks(Specializer *self, MlirOperation op) {
+  PartTorch *torch = self->torch;
+  MlirOperation list = partListOp(partOperand(op, 1));
+  intptr_t count = list.ptr ? mlirOperationGetNumOperands(list) : 0;
+  // One value under one mask is a `where`, which needs no sizes.
+  if (count == 1 && partTypeOf(torch, partOperand(op, 2))->elements == 1 &&
+      partOpIsOneOf(torch, op, "aten.index_put.default") &&
+      !mlirBlockEqual(mlirOperationGetBlock(op), self->body))
+    return true;
+  PartValues indices = {0};
+  bool hasMask = false;
+  for (intptr_t i = 0; i < count; ++i) {
+    MlirValue index = partOperand(list, i);
+    bool isMask = partTypeOf(torch, index)->dtype == PartBool;
+    if (!isMask)
+      PART_PUSH(&torch->arena, &indices, index);
+    else if (!appendMask(self, op, index, &indices))
+      return false;
+    hasMask = hasMask || isMask;
+  }
+  PartBuilder builder = partBuilderBefore(torch, op);
+  if (hasMask)
+    mlirOperationSetOperand(op, 1,
+                            partBuildList(&builder, "optional<vtensor>",
+                                          indices.count, indices.items));
+  return true;
+}
+
+static Outcome rewriteMaskedSelect(Specializer *self, MlirOperation op) {
+  PartTorch *torch = self->torch;
+  PartBuilder builder = partBuilderBefore(torch, op);
+  MlirValue both[] = {partOperand(op, 0), partOperand(op, 1)};
+  PartInts shape = partShapeOf(partTypeOf(torch, both[0]));
+  PartInts other = partShapeOf(partTypeOf(torch, both[1]));
+  if (!shape.count)
+    shape = (PartInts){1, {1}};
+  if (!both[1].ptr || !partBroadcast(&shape, &other))
+    return FAIL(builder.location, "the mask does not fit");
+  for (size_t i = 0; i < PART_COUNT(both); ++i)
+    both[i] = PART_BUILD(
+        &builder, "aten.expand.default",
+        partTensorType(torch, shape.count, shape.items,
+                       partTypeOf(torch, both[i])->dtype),
+        both[i], partBuildInts(&builder, (size_t)shape.count, shape.items));
+  return replace(op, PART_BUILD(&builder, "aten.index.Tensor",
+                                mlirValueGetType(partResult(op, 0)), both[0],
+                                partBuildList(&builder, "optional<vtensor>", 1,
+                                              &both[1])));
+}
+
+// Assertions on scalars
+
+static Outcome checkAssertion(Specializer *self, MlirOperation op) {
+  PartTorch *torch = self->torch;
+  int64_t value = 0, least = INT64_MIN, most = INT64_MAX;
+  double truth = 0;
+  if (!partConstantNumber(partOperand(op, 0), &truth))
+    return Kept;
+  MlirLocation location = mlirOperationGetLocation(op);
+  if (!partOpIsOneOf(torch, op,
+                     "aten._assert_scalar.default runtime.assert.default")) {
+    if (partOpIsOneOf(torch, op, "aten.sym_constrain_range_for_size.default"))
+      least = 0;
+    partConstantInt(partOperand(op, 0), &value);
+    partConstantInt(partOperand(op, 1), &least);
+    partConstantInt(partOperand(op, 2), &most);
+    if (value < least || value > most)
+      return FAIL(location, "%" PRId64 " is not from %" PRId64 " to %" PRId64,
+                  value, least, most);
+  } else if (truth == 0) {
+    MlirStringRef message = partConstantString(partOperand(op, 1));
+    if (!message.data)
+      message = partStringValue(partGetAttribute(op, "message"));
+    return FAIL(location, "assertion failed: %.*s", (int)message.length,
+                message.data ? message.data : "");
+  }
+  return replace(op, (MlirValue){0});
+}
+
+// Shapes
+
+static bool inferResult(PartTorch *torch, MlirOperation op, intptr_t index) {
+  MlirValue result = partResult(op, index);
+  const PartType *old = partTypeOf(torch, result);
+  MlirOperation source = op;
+  int64_t position = index;
+  if (partOpRole(torch, op) == PartRoleFollowsProducer) {
+    source = partDefiningOp(partOperand(op, 0));
+    partConstantInt(partOperand(op, 1), &position);
+  }
+  PartInts shape;
+  if (partOpIs(source, "torch.prim.ListConstruct"))
+    shape = partShapeOf(partTypeOf(torch, partOperand(source, position)));
+  else if (!source.ptr || !partInferShape(torch, source, position, &shape))
+    return false;
+  if (old->rank != PartUnknownRank && old->rank != shape.count)
+    return false;
+  for (int i = 0; i < old->rank; ++i)
+    if (old->sizes[i] != PartDynamic && old->sizes[i] != shape.items[i])
+      return false;
+  mlirValueSetType(result,
+                   partTensorType(torch, shape.count, shape.items, old->dtype));
+  return true;
+}
+
+static Outcome inferResults(PartTorch *torch, MlirOperation op) {
+  for (intptr_t i = 0, n = mlirOperationGetNumResults(op); i < n; ++i) {
+    if (!isDynamic(torch, partResult(op, i)) || inferResult(torch, op, i))
+      continue;
+    PartOps created = {0};
+    PartValues replacements = {0};
+    if (!partHasDecomposition(torch, op) ||
+        !partDecomposeOnce(torch, op, &created, &replacements))
+      return FAIL(mlirOperationGetLocation(op),
+                  "cannot work out the shape that '%s' gives for "
+                  "these inputs",
+                  partOpInfo(torch, op)->name);
+    partReplaceDecomposed(torch, op, &replacements);
+    return Rewritten;
+  }
+  return Kept;
+}
+
+// Gives a cast between torch's tensors and builtin ones its operand's shape.
+static Outcome followCast(PartTorch *torch, MlirOperation op) {
+  const PartType *from = partTypeOf(torch, partOperand(op, 0));
+  const PartType *to = partTypeOf(torch, partResult(op, 0));
+  if (from->elements == PartDynamic)
+    return Kept;
+  mlirValueSetType(
+      partResult(op, 0),
+      mlirTypeIsATensor(to->type)
+          ? mlirRankedTensorTypeGet(from->rank, from->sizes,
+                                    mlirShapedTypeGetElementType(to->type),
+                                    mlirAttributeGetNull())
+          : partTensorType(torch, from->rank, from->sizes, to->dtype));
+  return Kept;
+}
+
+// Regions
+
+// NOLINTBEGIN(misc-no-recursion): as deep as the regions nest.
+static bool specializeBlock(Specializer *self, MlirBlock block);
+
+static bool holdsDynamicOps(PartTorch *torch, MlirOperation op) {
+  PartOps ops = {0};
+  partCollectOps(&torch->arena, op, &ops);
+  for (size_t i = 0; i < ops.count; ++i)
+    if (hasDynamicResult(torch, ops.items[i]) ||
+        partOpIsOneOf(torch, ops.items[i], ScalarReads))
+      return true;
+  return hasDynamicResult(torch, op);
+}
+
+static Outcome takeBranch(MlirOperation op, bool condition) {
+  MlirBlock branch =
+      mlirRegionGetFirstBlock(mlirOperationGetRegion(op, !condition));
+  MlirOperation yield = mlirBlockGetTerminator(branch);
+  for (MlirOperation first;
+       (first = mlirBlockGetFirstOperation(branch)).ptr != yield.ptr;)
+    mlirOperationMoveBefore(first, op);
+  for (intptr_t i = 0, n = mlirOperationGetNumResults(op); i < n; ++i)
+    mlirValueReplaceAllUsesOfWith(partResult(op, i), partOperand(yield, i));
+  return replace(op, (MlirValue){0});
+}
+
+// Gives the results of `op` the types that each of its blocks yields, from
+// operand `first` of the terminator on.
+static Outcome specializeRegions(Specializer *self, MlirOperation op,
+                                 intptr_t first) {
+  PART_FOR_BLOCKS (block, op) {
+    if (!specializeBlock(self, block))
+      return Failed;
+    for (intptr_t i = 0, n = mlirOperationGetNumResults(op); i < n; ++i) {
+      MlirValue result = partResult(op, i);
+      MlirType type = mlirValueGetType(
+          partOperand(mlirBlockGetTerminator(block), first + i));
+      if (isDynamic(self->torch, result))
+        mlirValueSetType(result, type);
+      else if (!mlirTypeEqual(mlirValueGetType(result), type))
+        return FAIL(mlirOperationGetLocation(op),
+                    "cannot run a loop in which shapes change");
+    }
+  }
+  return Kept;
+}
+
+static Outcome specializeIf(Specializer *self, MlirOperation op) {
+  bool condition = false;
+  if (partConstantBool(partOperand(op, 0), &condition))
+    return takeBranch(op, condition);
+  MlirOperation test = partDefiningOp(partOperand(op, 0));
+  if (!partOpIs(test, "torch.aten.Bool.Tensor") ||
+      !mlirBlockEqual(mlirOperationGetBlock(op), self->body) ||
+      !holdsDynamicOps(self->torch, op))
+    return specializeRegions(self, op, 0);
+  PartArray array;
+  return evaluate(self, op, partOperand(test, 0), &array)
+             ? takeBranch(op, array.count && partArrayAt(&array, 0) != 0)
+             : Failed;
+}
+
+static Outcome specializeLoop(Specializer *self, MlirOperation op) {
+  for (intptr_t i = 0, n = mlirOperationGetNumResults(op); i < n; ++i) {
+    MlirType type = mlirValueGetType(partOperand(op, i + 2));
+    mlirValueSetType(partResult(op, i), type);
+    mlirValueSetType(mlirBlockGetArgument(partFirstBlock(op), i + 1), type);
+  }
+  return specializeRegions(self, op, 1);
+}
+
+static Outcome specializeOp(Specializer *self, MlirOperation op) {
+  PartTorch *torch = self->torch;
+  if (partOpRole(torch, op) == PartRoleConversion &&
+      hasDynamicResult(torch, op))
+    return followCast(torch, op);
+  if (!partOpInfo(torch, op)->isTorch)
+    return Kept;
+  if (partOpIs(op, "torch.prim.If"))
+    return specializeIf(self, op);
+  if (partOpIs(op, "torch.prim.Loop"))
+    return specializeLoop(self, op);
+  if (partOpIs(op, "torch.tensor_static_info_cast"))
+    return replace(op, partOperand(op, 0));
+  if (partOpIs(op, "torch.bind_symbolic_shape"))
+    return partCheckSymbols(torch, op, &self->symbols)
+               ? replace(op, (MlirValue){0})
+               : Failed;
+  if (!mlirOperationGetNumResults(op) &&
+      partOpIsOneOf(torch, op,
+                    "aten._assert_scalar.default runtime.assert.default "
+                    "aten.sym_constrain_range.default "
+                    "aten.sym_constrain_range_for_size.default"))
+    return checkAssertion(self, op);
+  if (mlirOperationGetNumResults(op) == 1 &&
+      partIsTensor(partTypeOf(torch, partOperand(op, 0)))) {
+    if (partOpIsOneOf(torch, op, ScalarReads))
+      return readScalar(self, op);
+    if (partOpIsOneOf(torch, op, "aten.nonzero.default"))
+      return foldNonzero(self, op);
+    if (partOpIsOneOf(torch, op, "aten.masked_select.default"))
+      return rewriteMaskedSelect(self, op);
+    if (partOpIsOneOf(torch, op, "aten.index.Tensor aten.index_put.default") &&
+        !replaceMasks(self, op))
+      return Failed;
+  }
+  PartBuilder builder = partBuilderBefore(torch, op);
+  MlirValue folded = partFoldScalar(&builder, op);
+  return folded.ptr ? replace(op, folded) : inferResults(torch, op);
+}
+
+static bool specializeBlock(Specializer *self, MlirBlock block) {
+  // Stands before the op at hand, since a rewrite may erase any glue there.
+  PartBuilder builder = {.torch = self->torch,
+                         .block = block,
+                         .before = mlirBlockGetFirstOperation(block),
+                         .location =
+                             mlirLocationUnknownGet(self->torch->context)};
+  MlirOperation cursor = partDefiningOp(partBuildNone(&builder));
+  Outcome outcome = Kept;
+  for (MlirOperation op; outcome != Failed &&
+                         (op = mlirOperationGetNextInBlock(cursor)).ptr &&
+                         mlirOperationGetNextInBlock(op).ptr;) {
+    outcome = specializeOp(self, op);
+    if (outcome == Kept)
+      mlirOperationMoveAfter(cursor, op);
+  }
+  mlirOperationDestroy(cursor);
+  return outcome != Failed;
+}
+// NOLINTEND(misc-no-recursion)
+
+bool partSpecialize(PartTorch *torch, MlirOperation function,
+                    PartEvaluator evaluator) {
+  Specializer self = {
+      .torch = torch, .body = partFirstBlock(function), .evaluator = evaluator};
+  return specializeBlock(&self, self.body);
+}

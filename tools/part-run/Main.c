@@ -1,0 +1,159 @@
+// Runs a model on the CPU, and writes or checks what it computes.
+#include "Import/Input.h"
+#include "Options.h"
+#include "Runner/Npz.h"
+#include "Torch/Dialect.h"
+#include "Torch/Location.h"
+#include "mlir-c/Diagnostics.h"
+#include "mlir-c/RegisterEverything.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+enum { ElementsShown = 8 };
+
+typedef struct Run {
+  Options options;
+  PartArena arena;
+  PartInput model;
+  PartArrays inputs, expected, outputs;
+} Run;
+
+static bool fail(Run *run, const char *path, const char *error) {
+  const char *line = partFormat(&run->arena, "%s: error: %s", path, error);
+  (void)fprintf(stderr, "%s\n",
+                partPrintable(&run->arena, partRef(line), true));
+  return false;
+}
+
+static MlirLogicalResult printDiagnostic(MlirDiagnostic diagnostic,
+                                         void *userData) {
+  Run *run = userData;
+  if (mlirDiagnosticGetSeverity(diagnostic) != MlirDiagnosticError)
+    return mlirLogicalResultSuccess();
+  PartOrigin origin = partOriginAt(mlirDiagnosticGetLocation(diagnostic));
+  bool isInModel = !origin.file.length || partEquals(origin.file, "-");
+  PartText place = {.arena = &run->arena}, message = place;
+  partTextAppend(&place, isInModel ? partRef(run->model.name) : origin.file);
+  if (origin.line)
+    partTextPrintf(&place, ":%u", origin.line);
+  if (origin.line && origin.column)
+    partTextPrintf(&place, ":%u", origin.column);
+  if (origin.node.length)
+    partTextPrintf(&message, "node '%.*s': ", PART_SLICE(origin.node));
+  mlirDiagnosticPrint(diagnostic, partTextCallback, &message);
+  fail(run, partTextRef(&place).data, partTextRef(&message).data);
+  return mlirLogicalResultSuccess();
+}
+
+static bool readArrays(Run *run, const char *path, PartArrays *out) {
+  if (!path)
+    return true;
+  PartFile *file = partFileOpen(path);
+  if (!file)
+    return fail(run, path, strerror(errno));
+  const char *error = partNpzRead(&run->arena, partFileContents(file), out);
+  partFileRelease(file);
+  return !error || fail(run, path, error);
+}
+
+// The caller owns the result, which is null after an error.
+static MlirModule readModule(Run *run, MlirContext context) {
+  if (!run->model.isArchive) {
+    // The parser reads up to a terminator, which a mapped file may lack.
+    PartArena scratch = {0};
+    MlirStringRef text = run->model.mlir;
+    text.data = partCopy(&scratch, text);
+    MlirModule module = mlirModuleCreateParse(context, text);
+    partArenaRelease(&scratch);
+    return module;
+  }
+  MlirModule module = mlirModuleCreateEmpty(mlirLocationUnknownGet(context));
+  MlirOperation op = mlirModuleGetOperation(module);
+  if (partImportArchive(op, &run->model) && mlirOperationVerify(op))
+    return module;
+  mlirModuleDestroy(module);
+  return (MlirModule){0};
+}
+
+static bool runCalls(Run *run, MlirOperation module) {
+  static const char *const Prefixes[] = {"", "alt_"};
+  size_t calls = partArrayFind(&run->inputs, "alt_input_0") ? 2 : 1;
+  for (size_t i = 0; i < calls; ++i) {
+    run->options.run.prefix = Prefixes[i];
+    if (!partRun(module, &run->options.run, &run->inputs, &run->arena,
+                 &run->outputs))
+      return false;
+  }
+  return true;
+}
+
+static bool runModel(Run *run) {
+  MlirDialectRegistry registry = mlirDialectRegistryCreate();
+  mlirRegisterAllDialects(registry);
+  partInsertTorchDialects(registry);
+  mlirRegisterAllPasses();
+  MlirContext context = mlirContextCreateWithRegistry(registry, false);
+  mlirDialectRegistryDestroy(registry);
+  mlirRegisterAllLLVMTranslations(context);
+  MlirStringRef dialects = partRef(
+      "arith bufferization cf func linalg math scf tensor torch torch_c tosa");
+  while (dialects.length)
+    mlirContextGetOrLoadDialect(context, partSplit(&dialects, ' '));
+  mlirContextAttachDiagnosticHandler(context, printDiagnostic, run, NULL);
+  MlirModule module = readModule(run, context);
+  bool succeeded = module.ptr && runCalls(run, mlirModuleGetOperation(module));
+  if (module.ptr)
+    mlirModuleDestroy(module);
+  mlirContextDestroy(context);
+  return succeeded;
+}
+
+static void describeOutputs(Run *run, PartText *report) {
+  for (size_t i = 0; i < run->outputs.count; ++i) {
+    const PartArray *array = &run->outputs.items[i];
+    partTextPrintf(report, "%s: %s =", array->name,
+                   partArrayShapeText(&run->arena, array));
+    for (size_t j = 0; j < array->count && j < ElementsShown; ++j)
+      partTextPrintf(report, " %s",
+                     partArrayElementText(&run->arena, array, j));
+    partTextPrintf(report, "%s\n", array->count > ElementsShown ? " ..." : "");
+  }
+}
+
+static bool deliver(Run *run) {
+  const Options *options = &run->options;
+  const char *error =
+      options->output
+          ? partNpzWrite(&run->arena, options->output, &run->outputs)
+          : NULL;
+  if (error)
+    return fail(run, options->output, error);
+  PartText report = {.arena = &run->arena};
+  bool agrees =
+      !options->expect || partCompareArrays(&run->outputs, &run->expected,
+                                            options->tolerance, &report);
+  if (!options->expect && !options->output)
+    describeOutputs(run, &report);
+  FILE *stream =
+      options->output && strcmp(options->output, "-") == 0 ? stderr : stdout;
+  if (fputs(partPrintable(&run->arena, partTextRef(&report), true), stream) <
+          0 ||
+      fflush(stream) != 0)
+    return fail(run, "<stdout>", strerror(errno));
+  return agrees;
+}
+
+int main(int argc, char **argv) {
+  Run run = {.options = parseOptions(argc, argv)};
+  const char *error = partInputOpen(&run.arena, run.options.model, &run.model);
+  bool succeeded = !error && readArrays(&run, run.options.input, &run.inputs) &&
+                   readArrays(&run, run.options.expect, &run.expected) &&
+                   runModel(&run) && deliver(&run);
+  if (error)
+    (void)fprintf(stderr, "%s\n", error);
+  else
+    partFileRelease(run.model.file);
+  partArenaRelease(&run.arena);
+  return succeeded ? EXIT_SUCCESS : EXIT_FAILURE;
+}
