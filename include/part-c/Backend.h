@@ -43,10 +43,17 @@ typedef struct PartBackend {
   // Whether the backend can run `op`. It is never asked about constants, lists
   // or terminators, may be asked twice, and must not change the IR.
   bool (*accepts)(MlirOperation op, PartRefusal *refusal, void *userData);
-  // Whether `value` may be an argument of a partition, or a result if `leaves`.
-  // If null, anything but a list or a tuple may.
-  bool (*mayCross)(MlirValue value, bool leaves, PartRefusal *refusal,
+  // Whether the `dq, op, q` bracket around `op` can run as one integer op. If
+  // not, `accepts` is asked about each member. Either way the members move
+  // together. If null, brackets mean nothing to this backend.
+  bool (*acceptsUnit)(MlirOperation op, intptr_t memberCount,
+                      const MlirOperation *members, PartRefusal *refusal,
+                      void *userData);
+  // Whether `value` may be an argument of a partition, for `user` inside it,
+  // and whether it may be a result. If null, anything but a list may.
+  bool (*mayEnter)(MlirValue value, MlirOperation user, PartRefusal *refusal,
                    void *userData);
+  bool (*mayLeave)(MlirValue value, PartRefusal *refusal, void *userData);
   // Whether an accepted op does any work. A partition with no such op goes back
   // to the host. If null, every op does.
   bool (*computes)(MlirOperation op, void *userData);
@@ -54,7 +61,6 @@ typedef struct PartBackend {
   // in.
   bool (*standsAlone)(MlirOperation op, void *userData);
 
-  bool keepsQuantizedUnits;       // a `dq, op, q` bracket moves as one
   bool takesConstantsAsArguments; // instead of holding them
   bool nestsPartitions;           // takes the calls of earlier partitions
 } PartBackend;

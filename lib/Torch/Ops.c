@@ -113,6 +113,17 @@ const PartOpInfo *partOpInfo(PartTorch *torch, MlirOperation op) {
   return entry->constant;
 }
 
+size_t *partKindMemo(PartTorch *torch, const void *table, const PartOpInfo *op) {
+  typedef PART_VECTOR(size_t) Memo;
+  PartMapValue *entry = partPointerMapAt(&torch->arena, &torch->memos, table);
+  if (!entry->pointer)
+    entry->pointer = PART_NEW(&torch->arena, Memo, 1);
+  Memo *memo = entry->pointer;
+  while (memo->count <= op->kind)
+    PART_PUSH(&torch->arena, memo, 0);
+  return &memo->items[op->kind];
+}
+
 PartRole partOpRole(PartTorch *torch, MlirOperation op) {
   if (!mlirOperationGetNextInBlock(op).ptr && partBridgeMayBeTerminator(op))
     return PartRoleTerminator;

@@ -13,7 +13,7 @@
 typedef struct PartTorch {
   MlirContext context;
   PartArena arena;
-  PartPointerMap opInfos, typeInfos;
+  PartPointerMap opInfos, typeInfos, memos;
   PartStringMap typesByText, buildNames;
   size_t opKindCount;
 } PartTorch;
@@ -93,6 +93,9 @@ typedef struct PartOpInfo {
 } PartOpInfo;
 
 const PartOpInfo *partOpInfo(PartTorch *torch, MlirOperation op);
+// A slot, zero at first, in which the table at `table` can remember its answer
+// for this kind of op. Valid until the next call for that table.
+size_t *partKindMemo(PartTorch *torch, const void *table, const PartOpInfo *op);
 PartRole partOpRole(PartTorch *torch, MlirOperation op);
 // Whether the key of `op` is one of the space-separated `keys`. `op` may be
 // null.

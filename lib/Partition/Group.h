@@ -1,0 +1,30 @@
+// Forms the partitions of one block.
+#ifndef PART_PARTITION_GROUP_H
+#define PART_PARTITION_GROUP_H
+
+#include "Partition/Judge.h"
+#include "Partition/Levels.h"
+
+// The ops of one function-to-be.
+typedef struct PartGroup {
+  PartIndex level;
+  PartIndex piece; // within its level: odd for an op that stands alone
+  size_t opCount;
+  bool computes;
+} PartGroup;
+
+typedef struct PartGrouping {
+  PartGraph *graph;
+  PartJudge *judge;
+  PartLevels levels;
+  PartRefusal *refusals; // by vertex; only a refused node's has a message
+  PartIndex *groupOf;    // by vertex, or PART_NO_INDEX
+  PART_VECTOR(PartGroup) groups; // in execution order; some may be empty
+} PartGrouping;
+
+// `earlier` holds the tags that the block has already. The result lives in the
+// graph's arena.
+PartGrouping partGroupBlock(PartJudge *judge, PartGraph *graph,
+                            const PartTagGroups *earlier);
+
+#endif

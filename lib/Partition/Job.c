@@ -1,0 +1,289 @@
+#include "Partition/Job.h"
+
+#include "Bridge/Bridge.h"
+#include "Partition/Constants.h"
+#include "Partition/OnDemand.h"
+#include "Partition/Outline.h"
+#include "Partition/Plan.h"
+#include "Partition/Work.h"
+#include "Torch/Location.h"
+
+#include <stdlib.h>
+
+enum { MostObstaclesListed = 20 };
+
+typedef struct Run {
+  PartProgram program;
+  PartTagTable table;
+  PartJudge judge;
+  PartPlan plan;
+  PartOps dequantizeCopies; // each followed by its original
+} Run;
+
+static void cloneSharedDequantizes(Run *run, MlirOperation function) {
+  PartArena scratch = {0};
+  PartOps ops = {0};
+  PART_VECTOR(MlirBlock) blocks = {0};
+  PART_PUSH(&scratch, &ops, function);
+  partCollectOps(&scratch, function, &ops);
+  for (size_t i = 0; i < ops.count; ++i)
+    if (mlirOperationGetNumRegions(ops.items[i]))
+      PART_FOR_BLOCKS (block, ops.items[i])
+        PART_PUSH(&scratch, &blocks, block);
+  for (size_t i = 0; i < blocks.count; ++i)
+    partCloneSharedDequantizes(run->program.torch, blocks.items[i],
+                               &run->dequantizeCopies);
+  partArenaRelease(&scratch);
+}
+
+// An entry of a skip list may name an op that decomposition then removes.
+static void showOpsToSkips(Run *run, MlirOperation function) {
+  PartArena scratch = {0};
+  PartOps ops = {0};
+  PartRefusal refusal = {.arena = &scratch};
+  if (run->judge.skips)
+    partCollectOps(&scratch, function, &ops);
+  for (size_t i = 0; i < ops.count; ++i)
+    if (partOpRole(run->program.torch, ops.items[i]) == PartRoleNode)
+      partSkipsAllow(run->judge.skips, ops.items[i], &refusal);
+  partArenaRelease(&scratch);
+}
+
+static bool isCalledOnlyByPartitions(const PartFunction *function) {
+  size_t count = 0;
+  for (size_t i = 0; i < function->callers.count; ++i)
+    count += function->callers.items[i]->isPartition;
+  return count && count == function->callers.count;
+}
+
+static void prepareFunction(Run *run, const PartFunction *function) {
+  showOpsToSkips(run, function->op);
+  if (function->isPartition || isCalledOnlyByPartitions(function))
+    return;
+  bool hasUnits = run->judge.job->backend.acceptsUnit;
+  // A bracket may close only once a neighbour of its op has been split.
+  if (partDecomposeForJob(&run->judge, function->op) && hasUnits)
+    partDecomposeForJob(&run->judge, function->op);
+  if (hasUnits)
+    cloneSharedDequantizes(run, function->op);
+}
+
+typedef struct Ranked {
+  double work;
+  size_t index;
+} Ranked;
+
+static int compareByWork(const void *left, const void *right) {
+  const Ranked *a = left, *b = right;
+  if (a->work != b->work)
+    return a->work > b->work ? -1 : 1;
+  return a->index < b->index ? -1 : 1;
+}
+
+static double workOf(const Run *run, const PartPlanned *partition) {
+  PartArena scratch = {0};
+  PartOps ops = {0};
+  PartPointerMap isSeen = {0};
+  double work = 0;
+  for (size_t i = 0; i < partition->ops.count; ++i) {
+    PART_PUSH(&scratch, &ops, partition->ops.items[i]);
+    partCollectVisibleOps(&scratch, partition->ops.items[i], &ops);
+  }
+  for (size_t i = 0; i < ops.count; ++i) {
+    const PartFunction *callee = partCallee(&run->program, ops.items[i]);
+    if (callee && !partPointerMapAt(&scratch, &isSeen, callee)->index++)
+      partCollectVisibleOps(&scratch, callee->op, &ops);
+    if (partOpRole(run->program.torch, ops.items[i]) == PartRoleNode)
+      work += partWork(run->program.torch, ops.items[i]);
+  }
+  partArenaRelease(&scratch);
+  return work;
+}
+
+// Dropping whole partitions can neither make a cycle nor let two others merge,
+// as the host op between them remains.
+static void keepMostWork(Run *run, size_t limit) {
+  PartPlan *plan = &run->plan;
+  size_t count = plan->partitions.count, kept = 0;
+  if (!limit || count <= limit)
+    return;
+  Ranked *ranking = PART_NEW(&plan->arena, Ranked, count);
+  for (size_t i = 0; i < count; ++i)
+    ranking[i] = (Ranked){workOf(run, plan->partitions.items[i]), i};
+  qsort(ranking, count, sizeof(Ranked), compareByWork);
+  for (size_t rank = limit; rank < count; ++rank) {
+    PartPlanned **partition = &plan->partitions.items[ranking[rank].index];
+    PartRefusal refusal = {.arena = &plan->arena};
+    partRefuse(&refusal, PartReasonTooMany,
+               "its partition is number %zu of %zu by work, and "
+               "max-partitions is %zu",
+               rank + 1, count, limit);
+    for (size_t i = 0; i < (*partition)->ops.count; ++i)
+      partPlanRefuse(plan, &run->judge, (*partition)->ops.items[i], &refusal);
+    *partition = NULL;
+  }
+  for (size_t i = 0; i < count; ++i)
+    if (plan->partitions.items[i])
+      plan->partitions.items[kept++] = plan->partitions.items[i];
+  plan->partitions.count = kept;
+}
+
+static MlirStringRef reasonOf(const Run *run, MlirOperation op) {
+  return partStringValue(
+      partDictionaryGet(partGetAttribute(op, "part.refused"),
+                        partRef(run->judge.job->backend.name)));
+}
+
+static bool failForObstacles(Run *run) {
+  const PartOps *refused = &run->plan.refused;
+  PartText text = {.arena = &run->plan.arena};
+  for (size_t i = 0; i < refused->count && i < MostObstaclesListed; ++i) {
+    MlirOperation op = refused->items[i];
+    partTextPrintf(&text, "\n  %s at %.*s: %.*s",
+                   partOpInfo(run->program.torch, op)->name,
+                   PART_SLICE(partNodeName(text.arena, op)),
+                   PART_SLICE(reasonOf(run, op)));
+  }
+  if (refused->count > MostObstaclesListed)
+    partTextPrintf(&text,
+                   "\n  and %zu more; --partition-report, without "
+                   "require-full, lists them all",
+                   refused->count - MostObstaclesListed);
+  return partError(mlirOperationGetLocation(run->program.module),
+                   "require-full: %s leaves %zu op%s on the host:%s",
+                   run->judge.job->backend.name, refused->count,
+                   refused->count == 1 ? "" : "s", partTextRef(&text).data);
+}
+
+// The lowest number above those that follow `prefix` in the table's tags.
+static size_t nextNumber(const PartTagTable *table, const char *prefix) {
+  size_t next = 0;
+  for (size_t i = 0; i < table->tags.count; ++i) {
+    MlirStringRef name = partStringValue(table->tags.items[i]->name);
+    int64_t number = 0;
+    if (partConsume(&name, prefix) &&
+        partParseInt(partSplit(&name, '_'), &number) && number >= 0 &&
+        (size_t)number >= next)
+      next = (size_t)number + 1;
+  }
+  return next;
+}
+
+static void tagPartitions(Run *run) {
+  const PartJob *job = run->judge.job;
+  MlirContext context = run->program.torch->context;
+  PartArena *arena = &run->plan.arena;
+  MlirAttribute backend =
+      mlirStringAttrGet(context, partRef(job->backend.name));
+  MlirIdentifier key = mlirIdentifierGet(context, partRef(job->backend.name));
+  const char *prefix =
+      job->aloneLabel ? partFormat(arena, "%s_", job->backend.name) : "tag";
+  size_t next = nextNumber(&run->table, prefix);
+  PartPointerMap levelNumbers = {0};
+  for (size_t i = 0; i < run->plan.partitions.count; ++i) {
+    const PartPlanned *partition = run->plan.partitions.items[i];
+    bool standsAlone = partition->piece % 2;
+    const char *name = NULL;
+    if (job->aloneLabel) {
+      size_t *number =
+          &partPointerMapAt(arena, &levelNumbers, partition->level)->index;
+      *number = *number ? *number : ++next;
+      name = partFormat(arena, "%s%zu_%s%s%u", prefix, *number - 1,
+                        standsAlone ? job->aloneLabel : "",
+                        standsAlone ? "_" : "", partition->piece);
+    } else {
+      name = partFormat(arena, "%s%zu", prefix, next++);
+    }
+    const PartTag *tag = partTagTableAdd(
+        &run->table,
+        (PartTag){mlirStringAttrGet(context, partRef(name)), backend,
+                  job->compileSpecs,
+                  .passesConstants =
+                      standsAlone || job->backend.takesConstantsAsArguments});
+    for (size_t j = 0; j < partition->ops.count; ++j) {
+      partRecordRefusal(arena, partition->ops.items[j], key, NULL);
+      partSetAttribute(partition->ops.items[j], "part.tag", tag->name);
+    }
+  }
+  partTagTableWrite(&run->table, run->program.module);
+}
+
+static void explainDecisions(const Run *run) {
+  PartTorch *torch = run->program.torch;
+  for (size_t i = 0; i < run->plan.partitions.count; ++i) {
+    const PartOps *ops = &run->plan.partitions.items[i]->ops;
+    for (size_t j = 0; j < ops->count; ++j)
+      partRemark(
+          mlirOperationGetLocation(ops->items[j]), "%s goes to %s as %.*s",
+          partOpInfo(torch, ops->items[j])->name, run->judge.job->backend.name,
+          PART_SLICE(
+              partStringValue(partGetAttribute(ops->items[j], "part.tag"))));
+  }
+  for (size_t i = 0; i < run->plan.refused.count; ++i) {
+    MlirOperation op = run->plan.refused.items[i];
+    partRemark(mlirOperationGetLocation(op), "%s stays on the host: %.*s",
+               partOpInfo(torch, op)->name, PART_SLICE(reasonOf(run, op)));
+  }
+}
+
+// The host gains nothing from running the same dq twice.
+static void mergeHostDequantizes(Run *run) {
+  PartPointerMap survivors = {0};
+  const PartOps *pairs = &run->dequantizeCopies;
+  for (size_t i = 0; i < pairs->count; i += 2) {
+    MlirOperation copy = pairs->items[i], original = pairs->items[i + 1];
+    MlirOperation merged = {
+        partPointerMapGet(&survivors, original.ptr).pointer};
+    original = merged.ptr ? merged : original;
+    if (partTagOf(&run->table, copy) || partTagOf(&run->table, original) ||
+        !mlirValueEqual(partOperand(copy, 0), partOperand(original, 0)) ||
+        mlirOperationGetBlock(copy).ptr !=
+            mlirOperationGetBlock(original).ptr ||
+        !mlirOperationIsBeforeInBlock(original, copy))
+      continue;
+    partPointerMapAt(&run->plan.arena, &survivors, copy.ptr)->pointer =
+        original.ptr;
+    mlirValueReplaceAllUsesOfWith(partResult(copy, 0), partResult(original, 0));
+    mlirOperationDestroy(copy);
+  }
+}
+
+static bool finish(Run *run, size_t *outCount) {
+  const PartJob *job = run->judge.job;
+  partSkipsWarnOfUnmatched(run->judge.skips,
+                           mlirOperationGetLocation(run->program.module));
+  keepMostWork(run, job->maxPartitions);
+  if (job->requiresFull && run->plan.refused.count)
+    return failForObstacles(run);
+  size_t firstTag = run->table.tags.count;
+  tagPartitions(run);
+  *outCount = run->plan.partitions.count;
+  if (job->explainsDecisions)
+    explainDecisions(run);
+  mergeHostDequantizes(run);
+  partArenaRelease(&run->plan.arena);
+  if (!*outCount)
+    return true;
+  if (!job->tagsOnly)
+    return partOutline(&run->program, &run->table,
+                       (PartOutlineRequest){firstTag, true});
+  partTagConstants(&run->program, &run->table, firstTag);
+  return true;
+}
+
+bool partRunJob(PartTorch *torch, MlirOperation module, const PartJob *job,
+                size_t *outCount) {
+  Run run = {.program = partProgramCreate(torch, module)};
+  *outCount = 0;
+  if (!partTagTableRead(&run.program, &run.table))
+    return false;
+  run.judge = (PartJudge){&run.program, job, &run.table,
+                          .skips = partSkipsCreate(torch, job)};
+  for (size_t i = 0; i < run.program.functions.count; ++i)
+    prepareFunction(&run, run.program.functions.items[i]);
+  partJudgePrepare(&run.judge);
+  bool succeeded =
+      partPlanPartitions(&run.judge, &run.plan) && finish(&run, outCount);
+  partArenaRelease(&run.plan.arena);
+  return succeeded;
+}

@@ -1,0 +1,220 @@
+#include "Partition/OnDemand.h"
+
+#include "Partition/Work.h"
+#include "Transforms/Decompose.h"
+
+// Rules nest a few deep. This only keeps a faulty pair from looping.
+enum { MaxRuleDepth = 12 };
+
+typedef struct Splitter {
+  PartJudge *judge;
+  PartArena arena;
+  PartPointerMap isInAcceptedUnit;
+} Splitter;
+
+typedef struct Use {
+  MlirOperation owner;
+  intptr_t operand;
+  MlirValue value;
+} Use;
+typedef PART_VECTOR(Use) Uses;
+
+// An op's pieces, built beside it, and what the backend makes of them.
+typedef struct Trial {
+  PartOps pieces;
+  PartValues replacements;
+  bool acceptsAll, acceptsWork;
+  PartRefusal refusal; // of the piece that matters most
+  bool refusedWork;
+} Trial;
+
+static bool isWorthIt(const Trial *trial) {
+  return trial->acceptsAll || trial->acceptsWork;
+}
+
+// A bracket is found through uses, so the pieces must have them while judged.
+static Uses lendUses(Splitter *splitter, MlirOperation op,
+                     const PartValues *replacements) {
+  Uses uses = {0};
+  for (size_t i = 0; i < replacements->count; ++i) {
+    MlirValue result = partResult(op, (intptr_t)i);
+    for (MlirOpOperand use = mlirValueGetFirstUse(result); use.ptr;
+         use = mlirValueGetFirstUse(result)) {
+      Use lent = {mlirOpOperandGetOwner(use),
+                  mlirOpOperandGetOperandNumber(use), result};
+      PART_PUSH(&splitter->arena, &uses, lent);
+      mlirOperationSetOperand(lent.owner, lent.operand, replacements->items[i]);
+    }
+  }
+  return uses;
+}
+
+static void returnUses(Uses uses) {
+  while (uses.count) {
+    Use use = PART_POP(&uses);
+    mlirOperationSetOperand(use.owner, use.operand, use.value);
+  }
+}
+
+static void erasePieces(Trial *trial) {
+  while (trial->pieces.count)
+    mlirOperationDestroy(PART_POP(&trial->pieces));
+}
+
+// On success adds the members of the op's bracket, if any, to `accepted`.
+static bool isAccepted(Splitter *splitter, MlirOperation op,
+                       PartPointerMap *accepted, PartRefusal *refusal) {
+  PartUnit unit;
+  PartRefusal ofUnit = {.arena = refusal->arena};
+  if (partPointerMapGet(accepted, op.ptr).index)
+    return true;
+  if (partJudgeUnit(splitter->judge, op, &unit, &ofUnit)) {
+    for (size_t i = 0; i < unit.members.count; ++i)
+      partPointerMapAt(&splitter->arena, accepted, unit.members.items[i].ptr)
+          ->index = true;
+    return true;
+  }
+  if (partJudgeAlone(splitter->judge, op, refusal))
+    return true;
+  if (ofUnit.message && refusal->reason != PartReasonSkipped)
+    *refusal = ofUnit;
+  return false;
+}
+
+static bool runTrial(Splitter *splitter, MlirOperation op, int depth,
+                     Trial *out);
+
+// NOLINTNEXTLINE(misc-no-recursion): bounded by MaxRuleDepth.
+static Trial judgePiece(Splitter *splitter, MlirOperation piece, int depth,
+                        PartPointerMap *accepted) {
+  PartTorch *torch = splitter->judge->program->torch;
+  bool works = !partOnlyMovesData(torch, piece);
+  Trial verdict = {.refusal = {.arena = &torch->arena}, .refusedWork = works};
+  if (isAccepted(splitter, piece, accepted, &verdict.refusal))
+    return (Trial){.acceptsAll = true, .acceptsWork = works};
+  Trial inner;
+  if (verdict.refusal.reason == PartReasonSkipped ||
+      !runTrial(splitter, piece, depth + 1, &inner))
+    return verdict;
+  erasePieces(&inner);
+  bool explainsMore = verdict.refusal.reason == PartReasonUnsupportedOp;
+  return isWorthIt(&inner) || explainsMore ? inner : verdict;
+}
+
+// Returns false if `op` has no pieces. Otherwise the caller erases them or puts
+// them in its place.
+// NOLINTNEXTLINE(misc-no-recursion): bounded by MaxRuleDepth.
+static bool runTrial(Splitter *splitter, MlirOperation op, int depth,
+                     Trial *out) {
+  PartTorch *torch = splitter->judge->program->torch;
+  *out = (Trial){.acceptsAll = true};
+  if (depth > MaxRuleDepth || !partHasDecomposition(torch, op) ||
+      !partDecomposeOnce(torch, op, &out->pieces, &out->replacements))
+    return false;
+  Uses uses = {0};
+  if (splitter->judge->job->backend.acceptsUnit)
+    uses = lendUses(splitter, op, &out->replacements);
+  PartPointerMap accepted = {0};
+  for (size_t i = 0; i < out->pieces.count && !out->acceptsWork; ++i) {
+    if (partOpRole(torch, out->pieces.items[i]) != PartRoleNode)
+      continue;
+    Trial piece = judgePiece(splitter, out->pieces.items[i], depth, &accepted);
+    out->acceptsWork = piece.acceptsWork;
+    if (piece.acceptsAll)
+      continue;
+    if (out->acceptsAll || (piece.refusedWork && !out->refusedWork)) {
+      out->refusal = piece.refusal;
+      out->refusedWork = piece.refusedWork;
+    }
+    out->acceptsAll = false;
+  }
+  returnUses(uses);
+  return true;
+}
+
+// A limit that a piece breaks tells the user more than "unsupported-op".
+static void explainByPiece(Splitter *splitter, MlirOperation op,
+                           const PartRefusal *own, const Trial *trial) {
+  PartTorch *torch = splitter->judge->program->torch;
+  if (own->reason != PartReasonUnsupportedOp ||
+      trial->refusal.reason == PartReasonUnsupportedOp)
+    return;
+  PartRefusal *kept = PART_NEW(&torch->arena, PartRefusal, 1);
+  *kept = trial->refusal;
+  partPointerMapAt(&torch->arena, &splitter->judge->betterReasons, op.ptr)
+      ->constant = kept;
+}
+
+// Returns whether `op` was replaced, by the pieces of `trial`.
+static bool trySplit(Splitter *splitter, MlirOperation op, Trial *trial) {
+  PartJudge *judge = splitter->judge;
+  PartTorch *torch = judge->program->torch;
+  PartRefusal refusal = {.arena = &splitter->arena};
+  if (!partHasDecomposition(torch, op) || partTagOf(judge->table, op) ||
+      isAccepted(splitter, op, &splitter->isInAcceptedUnit, &refusal) ||
+      refusal.reason == PartReasonSkipped || !runTrial(splitter, op, 0, trial))
+    return false;
+  if (!isWorthIt(trial)) {
+    explainByPiece(splitter, op, &refusal, trial);
+    erasePieces(trial);
+    return false;
+  }
+  // The op's address may be given to a new one.
+  if (partPointerMapGet(&judge->betterReasons, op.ptr).constant)
+    partPointerMapAt(&torch->arena, &judge->betterReasons, op.ptr)->constant =
+        NULL;
+  size_t nodes = 0;
+  for (size_t i = 0; i < trial->pieces.count; ++i)
+    if (partOpRole(torch, trial->pieces.items[i]) == PartRoleNode)
+      trial->pieces.items[nodes++] = trial->pieces.items[i];
+  trial->pieces.count = nodes;
+  partReplaceDecomposed(torch, op, &trial->replacements);
+  return true;
+}
+
+static bool isInsideTaggedOp(const PartJudge *judge, MlirOperation op) {
+  for (; judge->table->tags.count && !partOpIs(op, "func.func");
+       op = mlirOperationGetParentOperation(op))
+    if (partTagOf(judge->table, op))
+      return true;
+  return false;
+}
+
+static bool splitOnDemand(PartJudge *judge, MlirOperation function) {
+  PartTorch *torch = judge->program->torch;
+  Splitter splitter = {.judge = judge};
+  PartOps all = {0}, pending = {0};
+  partCollectOps(&splitter.arena, function, &all);
+  for (size_t i = all.count; i--;)
+    if (partHasDecomposition(torch, all.items[i]) &&
+        partOpRole(torch, all.items[i]) == PartRoleNode &&
+        !isInsideTaggedOp(judge, all.items[i]))
+      PART_PUSH(&splitter.arena, &pending, all.items[i]);
+  bool hasChanged = false;
+  while (pending.count) {
+    Trial trial;
+    if (!trySplit(&splitter, PART_POP(&pending), &trial))
+      continue;
+    hasChanged = true;
+    while (trial.pieces.count)
+      PART_PUSH(&splitter.arena, &pending, PART_POP(&trial.pieces));
+  }
+  partArenaRelease(&splitter.arena);
+  return hasChanged;
+}
+
+static bool staysWhole(MlirOperation op, void *userData) {
+  PartJudge *judge = userData;
+  PartRefusal refusal = {.arena = &judge->program->torch->arena};
+  return isInsideTaggedOp(judge, op) ||
+         !partSkipsAllow(judge->skips, op, &refusal);
+}
+
+bool partDecomposeForJob(PartJudge *judge, MlirOperation function) {
+  PartDecomposition mode = judge->job->decomposition;
+  if (mode == PartDecomposeAll)
+    partDecomposeAll(judge->program->torch, function, staysWhole, judge);
+  if (mode == PartDecomposeNone)
+    return false;
+  return splitOnDemand(judge, function) || mode == PartDecomposeAll;
+}

@@ -1,0 +1,11 @@
+// Splits the composite ops that a backend can take only in pieces.
+#ifndef PART_PARTITION_ONDEMAND_H
+#define PART_PARTITION_ONDEMAND_H
+
+#include "Partition/Judge.h"
+
+// Decomposes the ops of `function` as the job asks. Returns whether any
+// changed.
+bool partDecomposeForJob(PartJudge *judge, MlirOperation function);
+
+#endif

@@ -1,0 +1,149 @@
+#include "Partition/Program.h"
+
+#include "Torch/Effects.h"
+
+static void addFunction(PartProgram *program, MlirOperation module,
+                        MlirOperation op) {
+  PartArena *arena = &program->torch->arena;
+  PartFunction *function = PART_NEW(arena, PartFunction, 1);
+  *function = (PartFunction){
+      .op = op,
+      .index = program->functions.count,
+      .isPartition = partGetAttribute(op, "part.backend").ptr,
+      .isPrivate = partEquals(
+          partStringValue(partGetAttribute(op, "sym_visibility")), "private")};
+  PART_PUSH(arena, &program->functions, function);
+  PartMapValue *modules = partPointerMapAt(
+      arena, &program->functionsBySymbol, partGetAttribute(op, "sym_name").ptr);
+  if (!modules->pointer)
+    modules->pointer = PART_NEW(arena, PartPointerMap, 1);
+  partPointerMapAt(arena, modules->pointer, module.ptr)->pointer = function;
+}
+
+static void findFunctions(PartProgram *program) {
+  PartOps modules = {0};
+  PART_PUSH(&program->torch->arena, &modules, program->module);
+  for (size_t i = 0; i < modules.count; ++i)
+    PART_FOR_OPS (op, partFirstBlock(modules.items[i])) {
+      if (partOpIs(op, "func.func"))
+        addFunction(program, modules.items[i], op);
+      else if (partOpIs(op, "builtin.module"))
+        PART_PUSH(&program->torch->arena, &modules, op);
+    }
+}
+
+static void noteCallsAndMutations(PartProgram *program, PartFunction *function,
+                                  const PartOps *ops) {
+  PartTorch *torch = program->torch;
+  for (size_t i = 0; i < ops->count; ++i) {
+    const PartOpInfo *info = partOpInfo(torch, ops->items[i]);
+    PartFunction *callee =
+        info->role == PartRoleCall ? partCallee(program, ops->items[i]) : NULL;
+    if (callee) {
+      PART_PUSH(&torch->arena, &function->callees, callee);
+      PART_PUSH(&torch->arena, &callee->callers, function);
+    }
+    if (!info->schema || !(info->schema->flags & PartSchemaMutates))
+      continue;
+    MlirOperation list = partListOp(partOperand(ops->items[i], 0));
+    if (list.ptr)
+      partPointerMapAt(&torch->arena, &program->mutatedLists, list.ptr)->index =
+          true;
+  }
+}
+
+static void findEffects(PartProgram *program, PartArena *scratch) {
+  PartFunctions affected = {0};
+  PartOps ops = {0};
+  for (size_t i = 0; i < program->functions.count; ++i) {
+    PartFunction *function = program->functions.items[i];
+    if (!function->callers.count)
+      continue;
+    ops.count = 0;
+    partCollectOps(scratch, function->op, &ops);
+    function->hasEffects = !ops.count; // a declaration could do anything
+    for (size_t j = 0; j < ops.count && !function->hasEffects; ++j)
+      function->hasEffects = partHasEffects(program, ops.items[j]);
+    if (function->hasEffects)
+      PART_PUSH(scratch, &affected, function);
+  }
+  while (affected.count) {
+    const PartFunctions *callers = &PART_POP(&affected)->callers;
+    for (size_t i = 0; i < callers->count; ++i)
+      if (!callers->items[i]->hasEffects) {
+        callers->items[i]->hasEffects = true;
+        PART_PUSH(scratch, &affected, callers->items[i]);
+      }
+  }
+}
+
+PartProgram partProgramCreate(PartTorch *torch, MlirOperation module) {
+  PartProgram program = {.torch = torch, .module = module};
+  findFunctions(&program);
+  PartArena scratch = {0};
+  PartOps ops = {0};
+  for (size_t i = 0; i < program.functions.count; ++i) {
+    ops.count = 0;
+    partCollectOps(&scratch, program.functions.items[i]->op, &ops);
+    noteCallsAndMutations(&program, program.functions.items[i], &ops);
+  }
+  findEffects(&program, &scratch);
+  partArenaRelease(&scratch);
+  return program;
+}
+
+PartFunction *partCallee(const PartProgram *program, MlirOperation op) {
+  if (!partOpIs(op, "func.call"))
+    return NULL;
+  MlirAttribute name = mlirStringAttrGet(
+      program->torch->context, partStringValue(partGetAttribute(op, "callee")));
+  const PartPointerMap *modules =
+      partPointerMapGet(&program->functionsBySymbol, name.ptr).pointer;
+  while (op.ptr && !partBridgeIsSymbolTable(op))
+    op = mlirOperationGetParentOperation(op);
+  return modules && op.ptr ? partPointerMapGet(modules, op.ptr).pointer : NULL;
+}
+
+PartRole partRoleIn(const PartProgram *program, MlirOperation op) {
+  PartRole role = partOpRole(program->torch, op);
+  if (role == PartRoleFollowsUsers &&
+      partPointerMapGet(&program->mutatedLists, op.ptr).index)
+    return PartRoleStateAccess;
+  if (role != PartRoleFollowsProducer || !mlirOperationGetNumResults(op))
+    return role;
+  MlirOperation list = partDefiningOp(partOperand(op, 0));
+  if (!list.ptr)
+    return role;
+  if (partPointerMapGet(&program->mutatedLists, list.ptr).index)
+    return PartRoleStateAccess;
+  // What unpacks a copied list is copied with it.
+  return partIsCopied(partOpRole(program->torch, list)) ? PartRoleFollowsUsers
+                                                        : role;
+}
+
+bool partHoldsOps(MlirOperation op) {
+  if (!mlirOperationGetNumRegions(op) || !partFirstBlock(op).ptr)
+    return false;
+  MlirStringRef name = partOpName(op);
+  return !partConsume(&name, "linalg.") ||
+         partIsOneOf(name, "generic map reduce");
+}
+
+void partCollectVisibleOps(PartArena *arena, MlirOperation root, PartOps *ops) {
+  size_t kept = ops->count;
+  partCollectOps(arena, root, ops);
+  for (size_t i = kept; i < ops->count; ++i)
+    if (partHoldsOps(mlirOperationGetParentOperation(ops->items[i])))
+      ops->items[kept++] = ops->items[i];
+  ops->count = kept;
+}
+
+bool partHasEffects(const PartProgram *program, MlirOperation op) {
+  PartRole role = partOpRole(program->torch, op);
+  if (role == PartRoleTerminator)
+    return false;
+  if (role != PartRoleCall)
+    return partOpEffect(program->torch, op) != PartEffectNone;
+  const PartFunction *callee = partCallee(program, op);
+  return !callee || callee->hasEffects;
+}

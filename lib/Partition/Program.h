@@ -1,0 +1,51 @@
+// A module's functions, and who calls whom.
+#ifndef PART_PARTITION_PROGRAM_H
+#define PART_PARTITION_PROGRAM_H
+
+#include "Torch/Torch.h"
+
+typedef struct PartFunction PartFunction;
+typedef PART_VECTOR(PartFunction *) PartFunctions;
+
+struct PartFunction {
+  MlirOperation op;
+  size_t index;                   // in the program's list
+  PartFunctions callers, callees; // one entry for each call
+  bool isPartition;
+  bool isPrivate;
+  bool hasEffects; // its callees' included; known only if it has callers
+};
+
+// Describes the functions as they were when it was created, those of nested
+// modules included. It lives in the arena of `torch`.
+typedef struct PartProgram {
+  PartTorch *torch;
+  MlirOperation module;
+  PartFunctions functions;
+  PartPointerMap functionsBySymbol; // to a map from their module
+  PartPointerMap mutatedLists;
+} PartProgram;
+
+PartProgram partProgramCreate(PartTorch *torch, MlirOperation module);
+
+// Null unless `op` is a `func.call` of one of the program's functions.
+PartFunction *partCallee(const PartProgram *program, MlirOperation op);
+
+// partOpRole, corrected for what only the op's neighbours can tell.
+PartRole partRoleIn(const PartProgram *program, MlirOperation op);
+
+// Whether ops of this role are copied to each place that uses them.
+static inline bool partIsCopied(PartRole role) {
+  return role == PartRoleConstant || role == PartRoleFollowsUsers;
+}
+
+// Whether `op` has regions that a user would see as ops of their own. The body
+// of a named linalg op is only its definition.
+bool partHoldsOps(MlirOperation op);
+// Appends the ops nested in `root` that a user would see, in the text's order.
+void partCollectVisibleOps(PartArena *arena, MlirOperation root, PartOps *ops);
+
+// Whether `op` itself, or what it calls, may have a side effect.
+bool partHasEffects(const PartProgram *program, MlirOperation op);
+
+#endif

@@ -1,0 +1,19 @@
+// The ops that the user told a backend to leave alone.
+#ifndef PART_PARTITION_SKIPS_H
+#define PART_PARTITION_SKIPS_H
+
+#include "Partition/Job.h"
+
+// Lives in the arena of `torch`.
+typedef struct PartSkips PartSkips;
+
+// Null if the job skips nothing; the functions below take that too.
+PartSkips *partSkipsCreate(PartTorch *torch, const PartJob *job);
+
+// Returns false, with a refusal, if `op` is skipped. Remembers what matched.
+bool partSkipsAllow(PartSkips *skips, MlirOperation op, PartRefusal *refusal);
+
+// Warns of each entry that matched no op so far, and names the nearest.
+void partSkipsWarnOfUnmatched(PartSkips *skips, MlirLocation location);
+
+#endif
