@@ -1,3 +1,8 @@
 #include "Backends/Passes.h"
 
-const PartPassSpec *const partBackendPasses[] = {NULL};
+#include "Backends/Backends.h"
+
+const PartPassSpec *const partBackendPasses[] = {
+    &partArmPass,    &partNeuropilotPass, &partMpsPass, &partExecutorPass,
+    &partCustomPass, &partTagIoQuantPass, NULL,
+};

@@ -1,0 +1,140 @@
+// --arm-partition: its options, and the compile specs that stand for them.
+#include "Backends/Arm/Arm.h"
+#include "Backends/Backends.h"
+#include "Backends/Options.h"
+
+#include <stdlib.h>
+#include <strings.h>
+
+#define DEFAULT_SPEC "TOSA-1.0+INT+FP"
+
+typedef struct Settings {
+  PartArm *arm;
+  MlirLocation location;
+  const char *specSource; // what gave the spec, or null
+  bool isIoGiven, hasSpecKey, hasVersionKey;
+} Settings;
+
+static bool setSpec(Settings *settings, const char *source,
+                    MlirStringRef text) {
+  PartArm *arm = settings->arm;
+  PartTosaSpec spec;
+  const char *problem = partTosaSpecParse(&arm->torch->arena, text, &spec);
+  if (problem)
+    return partError(settings->location, "unknown TOSA spec '%.*s': %s",
+                     PART_SLICE(text), problem);
+  if (settings->specSource && strcmp(spec.text, arm->spec.text) != 0)
+    return partError(settings->location,
+                     "the compile spec %s is %s, which conflicts with %s=%s",
+                     source, spec.text, settings->specSource, arm->spec.text);
+  arm->spec = spec;
+  settings->specSource = source;
+  return true;
+}
+
+static bool setQuantizesIo(Settings *settings, MlirStringRef key, bool isOn) {
+  if (settings->isIoGiven && settings->arm->quantizesIo != isOn)
+    return partError(settings->location,
+                     "the compile spec %.*s is %s, which conflicts with "
+                     "quantize-io",
+                     PART_SLICE(key), isOn ? "on" : "off");
+  settings->isIoGiven = true;
+  settings->arm->quantizesIo = isOn;
+  return true;
+}
+
+static bool readCompileSpec(Settings *settings, MlirStringRef key,
+                            MlirStringRef value) {
+  if (partEquals(key, "tosa_spec")) {
+    if (settings->hasSpecKey)
+      return partError(settings->location,
+                       "the compile spec tosa_spec is given twice");
+    settings->hasSpecKey = true;
+    return setSpec(settings, "tosa_spec", value);
+  }
+  if (partEquals(key, "tosa_version") && !settings->hasVersionKey) {
+    settings->hasVersionKey = true;
+    return setSpec(settings, "tosa_version", value);
+  }
+  if (partEquals(key, "quantize_io"))
+    return setQuantizesIo(settings, key, partEquals(value, "True"));
+  if (!partEquals(key, "preserve_io_quantization"))
+    return true;
+  const char *text = partCopy(&settings->arm->torch->arena, value);
+  return setQuantizesIo(settings, key,
+                        strcmp(text, "1") == 0 ||
+                            strcasecmp(text, "true") == 0 ||
+                            strcasecmp(text, "yes") == 0);
+}
+
+static bool readSettings(PartArm *arm, MlirOperation module,
+                         const PartOptions *options, PartJob *job) {
+  arm->quantizesIo = partOptionFlag(options, "quantize-io");
+  Settings settings = {arm, mlirOperationGetLocation(module),
+                       .isIoGiven = arm->quantizesIo};
+  const char *given = partOptionText(options, "tosa-spec");
+  if (given && !setSpec(&settings, "tosa-spec", partRef(given)))
+    return false;
+  for (intptr_t i = 0; i < mlirArrayAttrGetNumElements(job->compileSpecs);
+       ++i) {
+    MlirAttribute pair = mlirArrayAttrGetElement(job->compileSpecs, i);
+    if (!readCompileSpec(&settings,
+                         partStringValue(mlirArrayAttrGetElement(pair, 0)),
+                         partStringValue(mlirArrayAttrGetElement(pair, 1))))
+      return false;
+  }
+  if (!settings.specSource && !setSpec(&settings, "", partRef(DEFAULT_SPEC)))
+    return false;
+  // The lowering, and Arm's compiler, read the spec from the partition.
+  if (!settings.hasSpecKey)
+    job->compileSpecs =
+        partAppendCompileSpec(&arm->torch->arena, job->compileSpecs,
+                              partRef("tosa_spec"), partRef(arm->spec.text));
+  return true;
+}
+
+static bool partition(PartArm *arm, MlirOperation module, PartJob *job) {
+  PartTosaSpec anySpec = arm->spec;
+  anySpec.features |= PartTosaInt | PartTosaFloat;
+  arm->support = partTosaSupportCreate(arm->torch, &arm->spec);
+  arm->anySupport = partTosaSupportCreate(arm->torch, &anySpec);
+  if (!arm->spec.major)
+    partOpSetAddAll(arm->torch, &arm->ops2024, partArm2024Ops);
+  job->backend = (PartBackend){
+      sizeof(PartBackend),
+      "tosa",
+      arm,
+      partArmAccepts,
+      partTosaHas(&arm->spec, PartTosaInt) ? partArmAcceptsUnit : NULL,
+      partArmMayEnter,
+      partArmMayLeave,
+      .computes = partArmComputes};
+  const char *verbose = getenv("TOSA_DBG_VERBOSE");
+  job->explainsDecisions = verbose && strcmp(verbose, "1") == 0;
+  size_t count = 0;
+  bool succeeded = partRunJob(arm->torch, module, job, &count);
+  partTosaSupportDestroy(arm->support);
+  partTosaSupportDestroy(arm->anySupport);
+  return succeeded;
+}
+
+static bool run(MlirOperation module, const PartOptions *options) {
+  PartTorch torch = partTorchCreate(module);
+  PartArm arm = {.torch = &torch};
+  PartJob job = {.decomposition = PartDecomposeOnDemand};
+  bool succeeded = partReadSharedOptions(&torch, module, options, &job) &&
+                   readSettings(&arm, module, options, &job) &&
+                   partition(&arm, module, &job);
+  partTorchDestroy(&torch);
+  return succeeded;
+}
+
+const PartPassSpec partArmPass = {
+    "arm-partition", "Partition for Arm's TOSA targets, such as Ethos-U",
+    (const PartOptionSpec[]){
+        {"tosa-spec", PartOptionText, "SPEC",
+         "The target, such as TOSA-1.0+INT+u55 (default: " DEFAULT_SPEC ")"},
+        {"quantize-io", PartOptionFlag, NULL,
+         "Leave the q and dq at a partition's border on the host"},
+        {0}},
+    partSharedOptions, .run = run};

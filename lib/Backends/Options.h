@@ -1,0 +1,28 @@
+// The options that all partition passes share.
+#ifndef PART_BACKENDS_OPTIONS_H
+#define PART_BACKENDS_OPTIONS_H
+
+#include "Bridge/Bridge.h"
+#include "Partition/Job.h"
+
+extern const PartOptionSpec partSharedOptions[];
+
+// Fills in all of `job` but its backend. `job->decomposition` is the default.
+// On failure emits an error.
+PART_MUST_USE bool partReadSharedOptions(PartTorch *torch, MlirOperation module,
+                                         const PartOptions *options,
+                                         PartJob *job);
+
+// Reads the shared options into `job`, and runs it. `outCount` may be null.
+PART_MUST_USE bool partRunBackend(PartTorch *torch, MlirOperation module,
+                                  const PartOptions *options, PartJob job,
+                                  size_t *outCount);
+
+// An array of [key, value] arrays with one more pair at its end.
+MlirAttribute partAppendCompileSpec(PartArena *arena, MlirAttribute specs,
+                                    MlirStringRef key, MlirStringRef value);
+
+// Whether `name` can start the name of a function and of a file.
+bool partIsBackendName(const char *name);
+
+#endif
