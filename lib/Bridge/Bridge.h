@@ -105,15 +105,14 @@ typedef struct PartOpSpec {
   bool hasEffectsOfItsRegions;
   // Runs once the counts and attributes are known to be right. May be null.
   bool (*verify)(MlirOperation op);
+  const char *refusal; // if not null, why the op is never read
 } PartOpSpec;
 
 typedef struct PartDialectSpec {
   const char *name;
   // Returns false past the last op.
   bool (*describeOp)(size_t index, PartOpSpec *out);
-  // The syntax of ops that are not described. Null, with `*outWhyNot` set, if
-  // an op of that name cannot be read.
-  const char *(*fallbackSyntax)(MlirStringRef name, const char **outWhyNot);
+  const char *fallbackSyntax; // of ops that are not described
   PartEffect (*effectOf)(MlirOperation op);
   // The rest may be null. `nameResult` suggests a name for the printer.
   void (*nameResult)(MlirOperation op, char *buffer, size_t size);

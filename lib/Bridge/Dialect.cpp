@@ -57,10 +57,8 @@ public:
 
   llvm::unique_function<void(Operation *, OpAsmPrinter &)>
   getOperationPrinter(Operation *op) const override {
-    const char *whyNot = nullptr;
-    const char *syntax =
-        spec.fallbackSyntax(wrap(op->getName().getStringRef()), &whyNot);
-    if (!syntax || op->getNumRegions() || op->getNumSuccessors() ||
+    const char *syntax = spec.fallbackSyntax;
+    if (op->getNumRegions() || op->getNumSuccessors() ||
         op->getPropertiesAsAttribute())
       return nullptr;
     return [syntax](Operation *op, OpAsmPrinter &printer) {
@@ -75,11 +73,7 @@ private:
                                     OperationState &state) {
     const PartDialectSpec &spec =
         static_cast<StandInDialect *>(state.name.getDialect())->spec;
-    const char *whyNot = nullptr;
-    if (const char *syntax =
-            spec.fallbackSyntax(wrap(state.name.getStringRef()), &whyNot))
-      return part::parseWithSyntax(syntax, spec, parser, state);
-    return parser.emitError(parser.getNameLoc(), whyNot);
+    return part::parseWithSyntax(spec.fallbackSyntax, spec, parser, state);
   }
 
   TypeIDAllocator opIds;
@@ -152,7 +146,9 @@ public:
   OperationName::ParseAssemblyFn getParseAssemblyFn() final {
     return [this](OpAsmParser &parser, OperationState &state) -> ParseResult {
       if (!spec.syntax)
-        return parser.emitError(parser.getNameLoc(), "has no custom form");
+        return parser.emitError(parser.getNameLoc(),
+                                spec.refusal ? spec.refusal
+                                             : "has no custom form");
       return part::parseWithSyntax(spec.syntax,
                                    static_cast<StandInDialect *>(dialect)->spec,
                                    parser, state);
@@ -167,6 +163,9 @@ public:
   }
 
   LogicalResult verifyInvariants(Operation *op) final {
+    if (spec.refusal)
+      return emitError(op->getLoc())
+             << "'" << op->getName() << "' " << spec.refusal;
     auto hasCount = [op](int wanted, unsigned actual, const char *what) {
       if (wanted == PartAnyCount || actual == static_cast<unsigned>(wanted))
         return true;
@@ -218,6 +217,8 @@ public:
 
   LogicalResult setPropertiesFromAttr(OperationName, OpaqueProperties storage,
                                       Attribute given, ErrorFn error) final {
+    if (spec.refusal)
+      return error() << spec.refusal;
     auto entries = dyn_cast<DictionaryAttr>(given);
     if (!entries)
       return error() << "expected a dictionary";

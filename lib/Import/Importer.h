@@ -140,7 +140,11 @@ bool partImportNodes(PartScope *scope);
 PartSlot *partNodeTensor(PartScope *scope, const PartNode *node, size_t index);
 // Builds the op, and defines the node's outputs as its results.
 MlirOperation partBuildNode(PartScope *scope, PartNode *node);
-// The same without defining anything.
+
+// Spelling.c
+
+// Builds the op and defines nothing. It may change the node's name and
+// operands.
 MlirOperation partBuildNodeOp(PartScope *scope, PartNode *node,
                               size_t resultCount, const MlirType *results);
 

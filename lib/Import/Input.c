@@ -62,3 +62,18 @@ const char *partInputOpen(PartArena *arena, const char *path, PartInput *out) {
     partFileRelease(out->file);
   return error;
 }
+
+const char *partInputAdvice(const PartInput *input) {
+  // Bytecode starts with its version and the name of what wrote it.
+  enum { ProducerAt = 5 };
+  MlirStringRef bytes = input->mlir, release = partRef(PART_MLIR_VERSION);
+  if (!partStartsWith(bytes, "ML\xEFR") || bytes.length < ProducerAt)
+    return NULL;
+  bytes =
+      mlirStringRefCreate(bytes.data + ProducerAt, bytes.length - ProducerAt);
+  partConsume(&bytes, "MLIR");
+  return partSame(partSplit(&bytes, '.'), partSplit(&release, '.'))
+             ? NULL
+             : "this bytecode is from another release of MLIR; if it cannot be "
+               "read, save the module as text";
+}

@@ -16,6 +16,9 @@ typedef struct PartInput {
 // returns a whole line of error, in `arena`, and there is nothing to release.
 const char *partInputOpen(PartArena *arena, const char *path, PartInput *out);
 
+// What to add to MLIR's own error if it cannot parse `input`, or null.
+const char *partInputAdvice(const PartInput *input);
+
 // Adds the archive's functions to `module`, whose context has the torch
 // dialect. The weights keep their own reference to the file. On failure emits
 // an error and leaves the module as it was.

@@ -5,6 +5,7 @@
 #include "Torch/Effects.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -168,6 +169,8 @@ static const PartOpSpec OwnSyntaxOps[] = {
   {"torch.runtime.assert", " <operand:!torch.bool>, <$message><attrs>", 1, 0, 0, .attributes = {"message"}},
   {"torch.symbolic_int", " <$symbol_name> {min_val = <$min_val:i64>, max_val = <$max_val:i64>}<attrs> : <results>", 0, 1, 0, .attributes = {"max_val", "min_val", "symbol_name"}},
   {"torch.bind_symbolic_shape", " <operand>, [<operands:!torch.int>], <$shape_expressions:map><attrs> : <types>", ANY, 0, 0, {"shape_expressions"}, .verify = verifyBinding},
+  {"torch.linear_params.create", " <operands><attrs> : <types><result:!torch.LinearParams>", ANY, 1, .regions = 0},
+  {"torch.hop_flex_attention", SHARED_SYNTAX, ANY, ANY, .regions = 0},
   {"torch.promote_dtypes", " <operands><attrs> : <function>", 2, 1, .regions = 0},
   {"torch.shape.calculate", " <region> shapes <region><attrs> : <results>", 0, ANY, .regions = 2},
   {"torch.shape.calculate.yield", YIELD_SYNTAX, ANY, 0, 0, .terminates = "torch.shape.calculate"},
@@ -191,6 +194,28 @@ static const PartOpSpec ConversionOps[] = {
   {"torch_c.get_next_seed", "<attrs> : <function>", 0, 1, .regions = 0},
 };
 // clang-format on
+
+// These are described only to be refused, in bytecode and the generic form too.
+static const char *const ObjectOps[] = {
+    "torch.attr",
+    "torch.class_type",
+    "torch.global_slot",
+    "torch.global_slot.get",
+    "torch.global_slot.module_initializer",
+    "torch.global_slot.set",
+    "torch.initialize.global_slots",
+    "torch.method",
+    "torch.nn_module",
+    "torch.prim.CallMethod",
+    "torch.prim.GetAttr",
+    "torch.prim.Load",
+    "torch.prim.SetAttr",
+    "torch.prim.Store",
+    "torch.slot",
+};
+static const char ObjectOpRefusal[] =
+    "belongs to a TorchScript object, which is not a graph yet; run "
+    "torch-mlir-opt --torchscript-module-to-torch-backend-pipeline first";
 
 typedef struct SharedSyntaxOp {
   const char *name;
@@ -224,6 +249,11 @@ static bool describeTorchOp(size_t index, PartOpSpec *out) {
     return true;
   }
   index -= PART_COUNT(OwnSyntaxOps);
+  if (index < PART_COUNT(ObjectOps)) {
+    *out = (PartOpSpec){ObjectOps[index], .refusal = ObjectOpRefusal};
+    return true;
+  }
+  index -= PART_COUNT(ObjectOps);
   if (index >= PART_COUNT(SharedSyntaxOps))
     return false;
   const SharedSyntaxOp *op = &SharedSyntaxOps[index];
@@ -237,15 +267,22 @@ static bool describeConversionOp(size_t index, PartOpSpec *out) {
   return index < PART_COUNT(ConversionOps);
 }
 
-static const char *fallbackSyntax(MlirStringRef name, const char **outWhyNot) {
-  if (!partStartsWith(name, "torch.global_slot") &&
-      !partIsOneOf(name, "torch.nn_module torch.class_type torch.prim.GetAttr "
-                         "torch.prim.SetAttr torch.prim.CallMethod"))
-    return SHARED_SYNTAX;
-  *outWhyNot = "belongs to a TorchScript object, which is not a graph yet; run "
-               "torch-mlir-opt --torchscript-module-to-torch-backend-pipeline "
-               "first";
-  return NULL;
+// torch-mlir rounds to six digits and pads to seven, and a name may have no
+// `+`.
+static void nameFloat(double number, char *buffer, size_t size) {
+  char digits[32];
+  (void)snprintf(digits, sizeof(digits), "%.5e", number);
+  MlirStringRef exponent = partRef(digits);
+  MlirStringRef mantissa = partSplit(&exponent, 'e');
+  partConsume(&exponent, "+");
+  if (exponent.length)
+    (void)snprintf(buffer, size, "float%.*s0e%s", PART_SLICE(mantissa),
+                   exponent.data);
+  else
+    (void)snprintf(buffer, size, "float%s",
+                   isnan(number) ? "NaN"
+                   : number < 0  ? "-Inf"
+                                 : "Inf");
 }
 
 static void nameResult(MlirOperation op, char *buffer, size_t size) {
@@ -261,10 +298,7 @@ static void nameResult(MlirOperation op, char *buffer, size_t size) {
   } else if (partConstantBool(result, &truth)) {
     (void)snprintf(buffer, size, "%s", truth ? "true" : "false");
   } else if (partConstantNumber(result, &number)) {
-    (void)snprintf(buffer, size, "float%e", number);
-    char *plus = strchr(buffer, '+'); // not allowed in a name
-    if (plus)
-      memmove(plus, plus + 1, strlen(plus));
+    nameFloat(number, buffer, size);
   } else {
     if (partEquals(kind, "device"))
       kind = partStringValue(partGetAttribute(op, "value"));
@@ -276,7 +310,7 @@ void partInsertTorchDialects(MlirDialectRegistry registry) {
   static const PartDialectSpec Torch = {
       .name = "torch",
       .describeOp = describeTorchOp,
-      .fallbackSyntax = fallbackSyntax,
+      .fallbackSyntax = SHARED_SYNTAX,
       .effectOf = partStandInEffect,
       .nameResult = nameResult,
       .spellType = partSpellTorchType,
@@ -285,7 +319,7 @@ void partInsertTorchDialects(MlirDialectRegistry registry) {
   static const PartDialectSpec Conversions = {
       .name = "torch_c",
       .describeOp = describeConversionOp,
-      .fallbackSyntax = fallbackSyntax,
+      .fallbackSyntax = SHARED_SYNTAX,
       .effectOf = partStandInEffect,
   };
   partBridgeInsertDialect(registry, &Torch);

@@ -80,7 +80,7 @@ static const char *spellDtype(Speller *speller) {
   static const char *const Unknown =
       "expected a dtype such as f32, si64, i1 or unk";
   if (copy(speller, "!torch."))
-    return partIsOneOf(copyWord(speller), "qint8 quint8 qint16 qint32")
+    return partIsOneOf(copyWord(speller), "qint8 quint8 qint16 qint32 str")
                ? NULL
                : Unknown;
   MlirStringRef word = copyWord(speller);
