@@ -23,6 +23,7 @@ void partTosaSkip(PartLowering *l, MlirOperation op) {
 PartTosaScope partTosaEnterBlock(PartLowering *l) {
   PartTosaScope outer = l->scope;
   l->scope = (PartTosaScope){.block = mlirBlockCreate(0, NULL, NULL),
+                             .id = ++l->serial,
                              .depth = outer.block.ptr ? outer.depth + 1 : 0};
   return outer;
 }
@@ -76,8 +77,7 @@ static void inlineCall(PartLowering *l, MlirOperation call) {
 }
 
 static void bind(PartLowering *l, MlirValue value, MlirValue copy) {
-  partPointerMapAt(&l->arena, &l->values, value.ptr)->pointer =
-      partTosaWrap(l, copy);
+  partTosaBind(l, value, partTosaWrap(l, copy));
 }
 
 static MlirRegion copyRegion(PartLowering *l, MlirRegion region) {
@@ -134,6 +134,39 @@ static bool enter(PartLowering *l) {
   return !partTosaFailed(l);
 }
 
+// The pieces stand in the source only while they are lowered.
+static void lowerPieces(PartLowering *l, MlirOperation op) {
+  PartOps pieces = {0};
+  PartValues results = {0};
+  if (!partHasDecomposition(l->torch, op) ||
+      !partDecomposeOnce(l->torch, op, &pieces, &results))
+    return;
+  PartRefusal whole = l->refusal;
+  partTosaForgive(l);
+  enter(l);
+  for (size_t i = 0; i < pieces.count && !partTosaFailed(l); ++i)
+    lowerAny(l, pieces.items[i]);
+  --l->nesting;
+  for (size_t i = 0; i < results.count && !partTosaFailed(l); ++i) {
+    MlirValue result = results.items[i];
+    if (result.ptr)
+      partTosaDefine(l, partResult(op, (intptr_t)i),
+                     partListOp(result).ptr
+                         ? partTosaList(l, partTosaOperands(l, result))
+                         : partTosaOperand(l, result));
+  }
+  while (pieces.count) {
+    MlirOperation piece = PART_POP(&pieces);
+    partPointerMapAt(&l->arena, &l->skipped, piece.ptr)->index = 0;
+    for (intptr_t i = 0; partResult(piece, i).ptr; ++i)
+      partTosaBind(l, partResult(piece, i), NULL);
+    mlirOperationDestroy(piece);
+  }
+  l->op = op;
+  if (partTosaFailed(l) && whole.reason != PartReasonUnsupportedOp)
+    l->refusal = whole;
+}
+
 static void lowerAny(PartLowering *l, MlirOperation op) {
   l->op = op;
   l->location = mlirOperationGetLocation(op);
@@ -150,8 +183,8 @@ static void lowerAny(PartLowering *l, MlirOperation op) {
   else if (!partStartsWith(partOpName(op), "torch.") &&
            !partStartsWith(partOpName(op), "torch_c."))
     copyOp(l, op);
-  else
-    (l->lowerOp ? l->lowerOp : partTosaLowerOp)(l, op);
+  else if (!(l->lowerOp ? l->lowerOp : partTosaLowerOp)(l, op))
+    lowerPieces(l, op);
 }
 
 static bool isReadOnlyBySkipped(PartLowering *l, MlirOperation op) {

@@ -15,6 +15,7 @@ enum {
   PartRowNarrows = 1 << 2,
   PartRowDynamic = 1 << 3,    // takes dynamic sizes where the target does
   PartRowEmptyInput = 1 << 4, // takes inputs of size 0
+  PartRowUncached = 1 << 5,   // looks at the ops around its own
 };
 
 // An op is supported if a trial run of `lower` is not refused, so the check and
@@ -27,6 +28,7 @@ typedef struct PartTosaRow {
   PartTensor *(*lower)(PartLowering *lowering);
   const char *detail;    // for `lower`, such as the name of a TOSA op
   const char *condition; // for the docs; may be null
+  PartTensor *(*formula)(PartTensor *x); // for `lower`
 } PartTosaRow;
 
 // Table.c
@@ -48,6 +50,8 @@ PartTensor *partTosaFind(PartLowering *lowering, MlirValue value);
 // dynamic size in that type may be static in `tensor`.
 void partTosaDefine(PartLowering *lowering, MlirValue value,
                     PartTensor *tensor);
+// The same with no check. Null forgets the value.
+void partTosaBind(PartLowering *lowering, MlirValue value, PartTensor *tensor);
 PartTensor *partTosaList(PartLowering *lowering, PartTensors items);
 // A new argument of `block` that stands for `value`. Its sizes are those of
 // `like`, or if that is null those of the type of `value`.

@@ -72,9 +72,12 @@ static void noteOperand(PartTosaSupport *support, MlirValue value) {
   PartTorch *torch = support->lowering->torch;
   const PartType *type = partTypeOf(torch, value);
   MlirOperation op = partDefiningOp(value);
-  if (partOpIs(op, "torch.derefine"))
-    op = partDefiningOp(partOperand(op, 0));
   note(support, type);
+  if (partOpIs(op, "torch.derefine") ||
+      partOpIs(op, "torch.prim.NumToTensor.Scalar")) {
+    note(support, partOpInfo(torch, op));
+    op = partDefiningOp(partOperand(op, 0));
+  }
   if (!op.ptr || partOpInfo(torch, op)->role != PartRoleConstant)
     return;
   MlirAttribute constant = partGetAttribute(op, "value");
@@ -126,7 +129,9 @@ bool partTosaSupportsOp(PartTosaSupport *support, MlirOperation op,
                         PartRefusal *refusal) {
   PartLowering *l = support->lowering;
   PartArena *arena = &l->torch->arena;
-  if (!partOpInfo(l->torch, op)->isTorch || mlirOperationGetNumRegions(op) ||
+  const PartTosaRow *row = partTosaFindRow(l, op);
+  if (!partOpInfo(l->torch, op)->isTorch ||
+      (row && (row->flags & PartRowUncached)) ||
       partTypeOf(l->torch, partResult(op, 0))->kind == PartTypeContainer) {
     tryOp(l, op);
     return deliver(&l->refusal, refusal);

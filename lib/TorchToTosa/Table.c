@@ -6,8 +6,12 @@
 #include <stdlib.h>
 
 static const PartTosaRow *const Families[] = {
-    partIntegerRows,
-    partArithmeticRows,
+    partIntegerRows,    partActivationRows,    partArithmeticRows,
+    partComparisonRows, partControlFlowRows,   partConvolutionRows,
+    partCreationRows,   partIndexingRows,      partMatMulRows,
+    partSlicingRows,    partNormalizationRows, partPoolingRows,
+    partReductionRows,  partResizeRows,        partTranscendentalRows,
+    partViewRows,
 };
 
 typedef struct Entry {

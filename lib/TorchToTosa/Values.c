@@ -81,7 +81,7 @@ PartTensor *partTosaFind(PartLowering *l, MlirValue value) {
     return known;
   known = readConstant(l, value);
   if (known && known->form == PartFormConstant && !partTosaFailed(l))
-    partPointerMapAt(&l->arena, &l->values, value.ptr)->pointer = known;
+    partTosaBind(l, value, known);
   return known;
 }
 
@@ -117,9 +117,22 @@ PartTensor *partTosaAddArgument(PartLowering *l, MlirBlock block,
   return tensor;
 }
 
+// Such glue will be cloned into the partition, so a trial includes it.
+static void lowerGlue(PartLowering *l, MlirOperation glue) {
+  MlirOperation op = l->op;
+  if (!partOpIs(glue, "torch.aten.Bool.Tensor") &&
+      !partOpIs(glue, "torch.prim.NumToTensor.Scalar"))
+    return;
+  if (!partOpIs(partDefiningOp(partOperand(glue, 0)), "torch.aten.Bool.Tensor"))
+    partTosaLowerOp(l, glue);
+  l->op = op;
+}
+
 PartTensor *partTosaOperand(PartLowering *l, MlirValue value) {
   if (partIsNone(value))
     return partTosaRefuse(l, PartReasonArgument, "a needed operand is missing");
+  if (l->isTrial && !partTosaFind(l, value))
+    lowerGlue(l, partDefiningOp(value));
   PartTensor *known = partTosaFind(l, value);
   if (known && known->form != PartFormList)
     return known;
@@ -172,6 +185,10 @@ static bool fits(const PartTensor *tensor, const PartType *type) {
   return true;
 }
 
+void partTosaBind(PartLowering *l, MlirValue value, PartTensor *tensor) {
+  partPointerMapAt(&l->arena, &l->values, value.ptr)->pointer = tensor;
+}
+
 void partTosaDefine(PartLowering *l, MlirValue value, PartTensor *tensor) {
   const PartType *type = partTypeOf(l->torch, value);
   if (isTensor(type) && !fits(tensor, type))
@@ -181,5 +198,5 @@ void partTosaDefine(PartLowering *l, MlirValue value, PartTensor *tensor) {
                    partTosaIntsText(l, partTosaShape(tensor)),
                    partTypeText(&l->arena, type->type));
   if (value.ptr && !partTosaFailed(checked(tensor)->lowering))
-    partPointerMapAt(&l->arena, &l->values, value.ptr)->pointer = tensor;
+    partTosaBind(l, value, tensor);
 }

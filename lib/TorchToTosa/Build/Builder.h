@@ -37,6 +37,7 @@ struct PartTensor {
   PartTensorForm form;
   size_t serial;
   MlirValue value; // once built
+  size_t scope;    // the one that it was built in
   PartTensor *source;
   const int64_t *order;        // dimension i is order[i] of `source`
   PartTensor *views, *sibling; // the permutations of this tensor so far
@@ -50,6 +51,7 @@ struct PartTensor {
 typedef struct PartTosaScope {
   MlirBlock block;
   PartPointerMap constants;
+  size_t id;
   int depth;
 } PartTosaScope;
 

@@ -74,19 +74,16 @@ static MlirValue buildTranspose(const PartTensor *tensor) {
   return partTosaEmit(l, tensor->dtype, partTosaShape(tensor), &op)->value;
 }
 
-static bool isBuiltHere(const PartTensor *tensor) {
-  return tensor->value.ptr && mlirBlockEqual(partDefiningBlock(tensor->value),
-                                             tensor->lowering->scope.block);
-}
-
 MlirValue partTosaValue(PartTensor *tensor) {
   if (tensor->form == PartFormList)
     partTosaRefuse(tensor->lowering, PartReasonArgument,
                    "a list stands where a tensor is needed");
   if (partTosaFailed(tensor->lowering))
     return (MlirValue){0};
-  if (tensor->form == PartFormValue || isBuiltHere(tensor))
+  if (tensor->form == PartFormValue ||
+      (tensor->value.ptr && tensor->scope == tensor->lowering->scope.id))
     return tensor->value;
+  tensor->scope = tensor->lowering->scope.id;
   if (tensor->form == PartFormConstant)
     tensor->value = partTosaBuildConstant(tensor);
   else if (tensor->form == PartFormPermuted)

@@ -6,9 +6,8 @@
 
 extern const PartTosaRow partActivationRows[], partArithmeticRows[],
     partComparisonRows[], partControlFlowRows[], partConvolutionRows[],
-    partCreationRows[], partIndexingRows[], partMatMulRows[],
-    partMovementRows[], partNormalizationRows[], partPoolingRows[],
-    partReductionRows[], partResizeRows[], partTranscendentalRows[],
-    partViewRows[];
+    partCreationRows[], partIndexingRows[], partMatMulRows[], partSlicingRows[],
+    partNormalizationRows[], partPoolingRows[], partReductionRows[],
+    partResizeRows[], partTranscendentalRows[], partViewRows[];
 
 #endif

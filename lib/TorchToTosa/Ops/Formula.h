@@ -106,5 +106,18 @@ PartTensor *partTosaLog1p(PartTensor *x);
 // A tosa.reduce_* over each axis whose bit is set, keeping them.
 PartTensor *partTosaReduceAll(const char *name, PartTensor *x, uint64_t axes);
 PartTensor *partTosaMean(PartTensor *x, uint64_t axes);
+// 0, 1, 2... along `axis`, in a constant whose other sizes are one.
+PartTensor *partTosaIota(PartLowering *lowering, PartDtype dtype, int rank,
+                         int axis, int64_t size);
+
+// The factor and the term, for each channel, that a batch norm amounts to.
+typedef struct PartAffine {
+  double *factors, *terms;
+} PartAffine;
+// Fails, without refusing, unless `op` is a batch norm of `channels` channels
+// whose statistics and weights are constant and which gives only its first
+// result.
+bool partTosaReadBatchNorm(PartLowering *lowering, MlirOperation op,
+                           int64_t channels, PartAffine *out);
 
 #endif
