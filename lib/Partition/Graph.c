@@ -6,6 +6,8 @@ typedef struct Builder {
   PartOps nested, pending;
   PartValues inputs;
   PartIndex lastEffect;
+  // In a flat graph: what each argument and result of a partition stands for.
+  PartPointerMap aliases;
 } Builder;
 
 static void addVertex(PartGraph *graph, MlirOperation op, PartRole role) {
@@ -93,11 +95,18 @@ static bool collectInputs(Builder *builder, MlirOperation op) {
   return hasEffects;
 }
 
+static MlirValue resolve(const Builder *builder, MlirValue value) {
+  MlirValue alias = {partPointerMapGet(&builder->aliases, value.ptr).constant};
+  return alias.ptr ? alias : value;
+}
+
 static void addOp(Builder *builder, MlirOperation op) {
   PartGraph *graph = builder->graph;
   bool hasEffects = collectInputs(builder, op);
-  for (size_t i = 0; i < builder->inputs.count; ++i)
+  for (size_t i = 0; i < builder->inputs.count; ++i) {
+    builder->inputs.items[i] = resolve(builder, builder->inputs.items[i]);
     addOuterGlue(builder, builder->inputs.items[i]);
+  }
   addVertex(graph, op, partRoleIn(builder->program, op));
   for (size_t i = 0; i < builder->inputs.count; ++i)
     addEdge(graph, builder->inputs.items[i]);
@@ -147,6 +156,54 @@ PartGraph partGraphCreate(const PartProgram *program, MlirBlock block) {
   reserve(&graph);
   PART_FOR_OPS (op, block)
     addOp(&builder, op);
+  addExit(&graph);
+  return graph;
+}
+
+static void alias(Builder *builder, MlirValue value, MlirValue standsFor) {
+  standsFor = resolve(builder, standsFor);
+  partPointerMapAt(&builder->graph->arena, &builder->aliases, value.ptr)
+      ->constant = standsFor.ptr;
+}
+
+// The body of the partition that `op` alone calls, or null.
+static MlirBlock partitionBody(const PartProgram *program, MlirOperation op) {
+  const PartFunction *callee = partCallee(program, op);
+  if (!callee || !callee->isPartition || callee->callers.count != 1 ||
+      callee->callers.items[0] == callee)
+    return (MlirBlock){0};
+  MlirBlock body = partFirstBlock(callee->op);
+  return body.ptr && !partNextBlock(body).ptr &&
+                 partOpIs(mlirBlockGetTerminator(body), "func.return")
+             ? body
+             : (MlirBlock){0};
+}
+
+PartGraph partGraphCreateFlat(const PartProgram *program, MlirBlock block) {
+  PartGraph graph = {.block = block};
+  Builder builder = {program, &graph, .lastEffect = PART_NO_INDEX};
+  PartOps calls = {0};
+  for (MlirOperation op = mlirBlockGetFirstOperation(block); op.ptr;) {
+    MlirBlock body = partitionBody(program, op);
+    if (body.ptr && body.ptr != block.ptr) {
+      for (intptr_t i = 0; partOperand(op, i).ptr; ++i)
+        alias(&builder, mlirBlockGetArgument(body, i), partOperand(op, i));
+      PART_PUSH(&graph.arena, &calls, op);
+      op = mlirBlockGetFirstOperation(body);
+      continue;
+    }
+    if (calls.count && !mlirOperationGetNextInBlock(op).ptr) {
+      MlirOperation call = PART_POP(&calls);
+      for (intptr_t i = 0; partOperand(op, i).ptr; ++i)
+        alias(&builder, partResult(call, i), partOperand(op, i));
+      op = call;
+    } else {
+      addOp(&builder, op);
+      if (PART_LAST(&graph.vertices).role == PartRoleConversion)
+        PART_LAST(&graph.vertices).role = PartRoleFollowsUsers;
+    }
+    op = mlirOperationGetNextInBlock(op);
+  }
   addExit(&graph);
   return graph;
 }

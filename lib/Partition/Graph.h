@@ -34,6 +34,11 @@ typedef struct PartGraph {
 // The caller releases the graph's arena.
 PartGraph partGraphCreate(const PartProgram *program, MlirBlock block);
 
+// The graph as it was before outlining: the ops of each partition that the
+// block calls stand in place of the call, and casts at its boundary count as
+// copied.
+PartGraph partGraphCreateFlat(const PartProgram *program, MlirBlock block);
+
 // PART_NO_INDEX if `op` is null or has no vertex.
 static inline PartIndex partVertexOf(const PartGraph *graph, MlirOperation op) {
   return op.ptr

@@ -186,13 +186,22 @@ void partJudgePrepare(PartJudge *judge) {
   partArenaRelease(&scratch);
 }
 
+static bool judgeWithContents(PartJudge *judge, MlirOperation op,
+                              PartRefusal *refusal) {
+  return judgeNode(judge, op, refusal) &&
+         (!partHoldsOps(op) || judgeContents(judge, op, false, refusal));
+}
+
 static bool judgeCall(PartJudge *judge, MlirOperation op,
                       PartRefusal *refusal) {
   const PartFunction *callee = partCallee(judge->program, op);
   if (callee && callee->isPartition)
     return judge->job->backend.nestsPartitions;
-  return callee && judge->functions[callee->index].isWhole &&
-         partJudgeAlone(judge, op, refusal);
+  if (!callee || !judge->functions[callee->index].isWhole)
+    return false;
+  MlirOperation loop = partLoopTestedBy(op);
+  return loop.ptr ? judgeWithContents(judge, loop, refusal)
+                  : partJudgeAlone(judge, op, refusal);
 }
 
 bool partJudgeOp(PartJudge *judge, MlirOperation op, PartRole role,
@@ -203,8 +212,7 @@ bool partJudgeOp(PartJudge *judge, MlirOperation op, PartRole role,
                                 : role == PartRoleConversion &&
                                       judge->job->backend.nestsPartitions;
   }
-  if (!judgeNode(judge, op, refusal) ||
-      (partHoldsOps(op) && !judgeContents(judge, op, false, refusal)))
+  if (!judgeWithContents(judge, op, refusal))
     return false;
   MlirOperation parent = mlirOperationGetParentOperation(op);
   if (!partOpInfo(judge->program->torch, op)->isTorch &&

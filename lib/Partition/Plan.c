@@ -171,10 +171,6 @@ static void claimCalleesOfEarlierPartitions(PartJudge *judge) {
   partArenaRelease(&scratch);
 }
 
-static bool isRoot(const PartFunction *function) {
-  return !function->isPrivate || !function->callers.count;
-}
-
 bool partPlanPartitions(PartJudge *judge, PartPlan *out) {
   const PartFunctions *functions = &judge->program->functions;
   *out = (PartPlan){0};
@@ -183,7 +179,7 @@ bool partPlanPartitions(PartJudge *judge, PartPlan *out) {
                          PART_NEW(&out->arena, bool, functions->count)};
   claimCalleesOfEarlierPartitions(judge);
   for (size_t i = functions->count; i--;)
-    if (isRoot(functions->items[i])) {
+    if (partIsEntryPoint(functions->items[i])) {
       partJudgeOpen(judge, functions->items[i]);
       PART_PUSH(&out->arena, &planner.pending,
                 (Item){.callee = functions->items[i]});

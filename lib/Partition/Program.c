@@ -138,6 +138,25 @@ void partCollectVisibleOps(PartArena *arena, MlirOperation root, PartOps *ops) {
   ops->count = kept;
 }
 
+static MlirOperation soleUser(MlirOperation op) {
+  MlirValue result = partResult(op, 0);
+  MlirOpOperand use =
+      result.ptr ? mlirValueGetFirstUse(result) : (MlirOpOperand){0};
+  return use.ptr && !mlirOpOperandGetNextUse(use).ptr
+             ? mlirOpOperandGetOwner(use)
+             : (MlirOperation){0};
+}
+
+MlirOperation partLoopTestedBy(MlirOperation call) {
+  MlirOperation test = call, user = soleUser(call);
+  if (partOpIs(user, "torch.aten.Bool.Tensor"))
+    user = soleUser(test = user);
+  return partOpIs(user, "torch.prim.Loop") &&
+                 partDefiningOp(partOperand(user, 1)).ptr == test.ptr
+             ? user
+             : (MlirOperation){0};
+}
+
 bool partHasEffects(const PartProgram *program, MlirOperation op) {
   PartRole role = partOpRole(program->torch, op);
   if (role == PartRoleTerminator)

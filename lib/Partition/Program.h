@@ -28,6 +28,11 @@ typedef struct PartProgram {
 
 PartProgram partProgramCreate(PartTorch *torch, MlirOperation module);
 
+// Whether the function can run other than by a call from within the module.
+static inline bool partIsEntryPoint(const PartFunction *function) {
+  return !function->isPrivate || !function->callers.count;
+}
+
 // Null unless `op` is a `func.call` of one of the program's functions.
 PartFunction *partCallee(const PartProgram *program, MlirOperation op);
 
@@ -44,6 +49,9 @@ static inline bool partIsCopied(PartRole role) {
 bool partHoldsOps(MlirOperation op);
 // Appends the ops nested in `root` that a user would see, in the text's order.
 void partCollectVisibleOps(PartArena *arena, MlirOperation root, PartOps *ops);
+
+// The loop whose first test `call` makes, or null. The two go together.
+MlirOperation partLoopTestedBy(MlirOperation call);
 
 // Whether `op` itself, or what it calls, may have a side effect.
 bool partHasEffects(const PartProgram *program, MlirOperation op);

@@ -1,0 +1,349 @@
+// The report as JSON. docs/report.md has the schema.
+#include "Report/Views.h"
+#include "Torch/Location.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+enum { FormatVersion = 1, FlushAt = 1 << 16, RecycleEvery = 1024 };
+
+typedef struct Json {
+  const PartReport *report;
+  MlirStringCallback write;
+  void *userData;
+  PartText text;
+  PartArena names; // short-lived strings
+  size_t itemCount;
+  bool needsComma;
+} Json;
+
+static void put(Json *json, const char *text) {
+  partTextAppend(&json->text, partRef(text));
+}
+
+// Starts a value: a member if `key` is not null, and otherwise an item.
+static void begin(Json *json, const char *key) {
+  put(json, json->needsComma ? ", " : "");
+  json->needsComma = true;
+  if (!key)
+    return;
+  put(json, "\"");
+  put(json, key);
+  put(json, "\": ");
+}
+
+static void openWith(Json *json, const char *key, const char *bracket) {
+  begin(json, key);
+  put(json, bracket);
+  json->needsComma = false;
+}
+
+static void closeWith(Json *json, const char *bracket) {
+  put(json, bracket);
+  json->needsComma = true;
+}
+
+static void newLine(Json *json, const char *indent) {
+  put(json, json->needsComma ? ",\n" : "\n");
+  put(json, indent);
+  json->needsComma = false;
+  if (json->text.length >= FlushAt) {
+    json->write(partTextRef(&json->text), json->userData);
+    json->text.length = 0;
+  }
+  if (++json->itemCount % RecycleEvery == 0)
+    partArenaRelease(&json->names);
+}
+
+// The code point to escape at the start of `bytes`, or -1. `<` is among them,
+// so that the text is safe inside an HTML script as it stands.
+static int escapeFor(const unsigned char *bytes, size_t length) {
+  if (!length)
+    return 0xFFFD;
+  if (length == 1)
+    return bytes[0] < ' ' || strchr("\"\\<>&\x7F", bytes[0]) ? bytes[0] : -1;
+  return bytes[0] == 0xC2 && bytes[1] < 0xA0 ? bytes[1] : -1;
+}
+
+static void putString(Json *json, MlirStringRef text) {
+  put(json, "\"");
+  size_t plain = 0;
+  for (size_t at = 0; at < text.length;) {
+    const unsigned char *bytes = (const unsigned char *)text.data + at;
+    size_t length = bytes[0] < 0x80 ? 1
+                                    : partCharacterLength(mlirStringRefCreate(
+                                          text.data + at, text.length - at));
+    int escape = escapeFor(bytes, length);
+    if (escape >= 0) {
+      partTextAppend(&json->text,
+                     mlirStringRefCreate(text.data + plain, at - plain));
+      partTextPrintf(&json->text, "\\u%04x", escape);
+    }
+    at += length ? length : 1;
+    plain = escape >= 0 ? at : plain;
+  }
+  partTextAppend(&json->text,
+                 mlirStringRefCreate(text.data + plain, text.length - plain));
+  put(json, "\"");
+}
+
+// Null data is written as null.
+static void string(Json *json, const char *key, MlirStringRef text) {
+  begin(json, key);
+  if (text.data)
+    putString(json, text);
+  else
+    put(json, "null");
+}
+
+static void integer(Json *json, const char *key, int64_t value) {
+  begin(json, key);
+  partTextPrintf(&json->text, "%" PRId64, value);
+}
+
+static void count(Json *json, const char *key, double value) {
+  integer(json, key, value < (double)INT64_MAX ? (int64_t)value : INT64_MAX);
+}
+
+static void indexOrNull(Json *json, const char *key, PartIndex index) {
+  if (index == PART_NO_INDEX)
+    string(json, key, (MlirStringRef){0});
+  else
+    integer(json, key, index);
+}
+
+static void backend(Json *json, PartIndex index) {
+  string(json, "backend", json->report->backends.items[index].name);
+}
+
+static void nameAndOp(Json *json, PartIndex index) {
+  const PartNode *node = &json->report->nodes.items[index];
+  if (node->kind == PartNodeOp) {
+    string(json, "name", partNodeName(&json->names, node->op));
+    string(json, "op",
+           partRef(partOpInfo(json->report->torch, node->op)->name));
+    return;
+  }
+  const char *kind = node->kind == PartNodeInput ? "input" : "output";
+  string(json, "name",
+         partRef(partFormat(&json->names, "%s %u", kind, node->position)));
+  string(json, "op", partRef(kind));
+}
+
+static void location(Json *json, PartIndex index) {
+  const PartNode *node = &json->report->nodes.items[index];
+  string(json, "location",
+         partRef(node->kind == PartNodeOp
+                     ? partSourceLine(&json->names, node->op)
+                     : ""));
+}
+
+static void ports(Json *json, const char *key, const PartPorts *list) {
+  newLine(json, "     ");
+  openWith(json, key, "[");
+  for (size_t i = 0; i < list->count; ++i) {
+    const PartPort *port = &list->items[i];
+    const PartNode *node = port->node == PART_NO_INDEX
+                               ? NULL
+                               : &json->report->nodes.items[port->node];
+    openWith(json, NULL, "{");
+    indexOrNull(json, "node", port->node);
+    integer(json, "bytes", port->bytes);
+    if (node && node->kind == PartNodeInput)
+      integer(json, "model_input", node->position);
+    if (port->modelOutput != PART_NO_INDEX)
+      integer(json, "model_output", port->modelOutput);
+    closeWith(json, "}");
+  }
+  closeWith(json, "]");
+}
+
+static void writePartition(Json *json, size_t index) {
+  const PartPartition *partition = &json->report->partitions.items[index];
+  string(json, "function", partition->function);
+  backend(json, partition->backend);
+  string(json, "tag", partition->tag);
+  string(json, "parent", partition->parent);
+  indexOrNull(json, "nested_in", partition->outer);
+  newLine(json, "     ");
+  openWith(json, "ops", "[");
+  for (size_t i = 0; i < partition->nodes.count; ++i) {
+    newLine(json, "       ");
+    openWith(json, NULL, "{");
+    nameAndOp(json, partition->nodes.items[i]);
+    closeWith(json, "}");
+  }
+  closeWith(json, "]");
+  newLine(json, "     ");
+  integer(json, "input_bytes", partition->inputBytes);
+  integer(json, "output_bytes", partition->outputBytes);
+  integer(json, "constant_bytes", partition->constantBytes);
+  integer(json, "shared_constant_bytes", partition->sharedBytes);
+  count(json, "multiply_accumulates", partition->multiplyAccumulates);
+  openWith(json, "shared_constants", "[");
+  for (size_t i = 0; i < partition->weights.count; ++i)
+    if (partition->weights.items[i]->isShared)
+      string(json, NULL,
+             partNodeName(&json->names, partition->weights.items[i]->op));
+  closeWith(json, "]");
+  ports(json, "inputs", &partition->inputs);
+  ports(json, "outputs", &partition->outputs);
+}
+
+static void writeHostOp(Json *json, size_t index) {
+  nameAndOp(json, (PartIndex)index);
+  location(json, (PartIndex)index);
+  integer(json, "node", (int64_t)index);
+  openWith(json, "refused", "{");
+  PartRecordedRefusal refusal;
+  for (intptr_t i = 0;
+       partRecordedRefusal(json->report->nodes.items[index].op, i, &refusal);
+       ++i) {
+    string(json, NULL, refusal.backend);
+    put(json, ": {");
+    json->needsComma = false;
+    string(json, "code", refusal.code);
+    string(json, "message", refusal.message);
+    closeWith(json, "}");
+  }
+  closeWith(json, "}");
+}
+
+static void writeBlocker(Json *json, size_t index) {
+  const PartBlocker *blocker = &json->report->blockers.items[index];
+  backend(json, blocker->backend);
+  string(json, "op", partRef(blocker->ops.items[0]));
+  integer(json, "count", (int64_t)blocker->count);
+  integer(json, "partitions_saved", blocker->partitionsSaved);
+}
+
+static void writeBlockerSet(Json *json, size_t index) {
+  const PartBlocker *blocker = &json->report->blockerSets.items[index];
+  backend(json, blocker->backend);
+  openWith(json, "ops", "[");
+  for (size_t i = 0; i < blocker->ops.count; ++i)
+    string(json, NULL, partRef(blocker->ops.items[i]));
+  closeWith(json, "]");
+  integer(json, "count", (int64_t)blocker->count);
+  integer(json, "partitions_saved", blocker->partitionsSaved);
+}
+
+static void writeProof(Json *json, size_t index) {
+  const PartProof *proof = &json->report->proofs.items[index];
+  backend(json, proof->backend);
+  integer(json, "partitions", (int64_t)proof->partitions);
+  openWith(json, "chain", "[");
+  for (size_t i = 0; i < proof->chain.count; ++i) {
+    const PartProofStep *step = &proof->chain.items[i];
+    newLine(json, "       ");
+    openWith(json, NULL, "{");
+    nameAndOp(json, step->node);
+    location(json, step->node);
+    integer(json, "node", step->node);
+    integer(json, "partitions_before", (int64_t)step->partitionsBefore);
+    closeWith(json, "}");
+  }
+  closeWith(json, "]");
+}
+
+static void writeBackend(Json *json, size_t index) {
+  const PartBackendSummary *summary = &json->report->backends.items[index];
+  backend(json, (PartIndex)index);
+  integer(json, "partitions", (int64_t)summary->partitions);
+  integer(json, "ops", (int64_t)summary->ops);
+  count(json, "multiply_accumulates", summary->multiplyAccumulates);
+}
+
+static void writeRefusal(Json *json, size_t index) {
+  const PartRefusalGroup *group = &json->report->refusals.items[index];
+  backend(json, group->backend);
+  nameAndOp(json, group->firstNode);
+  location(json, group->firstNode);
+  string(json, "code", group->code);
+  string(json, "message", group->message);
+  integer(json, "count", (int64_t)group->count);
+  string(json, "advice", partRef(group->advice));
+}
+
+static void writeOpCount(Json *json, size_t index) {
+  const PartOpCount *row = &json->report->opCounts.items[index];
+  string(json, "op", partRef(row->op));
+  integer(json, "delegated", (int64_t)row->delegated);
+  integer(json, "host", (int64_t)row->host);
+}
+
+static void writeNode(Json *json, size_t index) {
+  const PartNode *node = &json->report->nodes.items[index];
+  nameAndOp(json, (PartIndex)index);
+  location(json, (PartIndex)index);
+  string(json, "module",
+         node->kind == PartNodeOp ? partOriginOf(node->op).module
+                                  : partRef(""));
+  indexOrNull(json, "partition", node->partition);
+}
+
+static void writeLink(Json *json, size_t index) {
+  const PartLink *link = &json->report->links.items[index];
+  integer(json, "from", link->from);
+  integer(json, "to", link->to);
+  integer(json, "bytes", link->bytes);
+}
+
+static bool isHostOp(const PartReport *report, size_t index) {
+  return report->nodes.items[index].kind == PartNodeOp &&
+         report->nodes.items[index].partition == PART_NO_INDEX;
+}
+
+static void writeLists(Json *json) {
+  const PartReport *report = json->report;
+  const struct {
+    const char *key;
+    size_t count;
+    void (*write)(Json *json, size_t index);
+  } lists[] = {
+      {"backends", report->backends.count, writeBackend},
+      {"partitions", report->partitions.count, writePartition},
+      {"host", report->nodes.count, writeHostOp},
+      {"blockers", report->blockers.count, writeBlocker},
+      {"blocker_sets", report->blockerSets.count, writeBlockerSet},
+      {"proofs", report->proofs.count, writeProof},
+      {"refusals", report->refusals.count, writeRefusal},
+      {"op_counts", report->opCounts.count, writeOpCount},
+      {"nodes", report->nodes.count, writeNode},
+      {"edges", report->links.count, writeLink},
+  };
+  for (size_t i = 0; i < PART_COUNT(lists); ++i) {
+    newLine(json, "  ");
+    openWith(json, lists[i].key, "[");
+    for (size_t j = 0; j < lists[i].count; ++j) {
+      if (lists[i].write == writeHostOp && !isHostOp(report, j))
+        continue;
+      newLine(json, "    ");
+      openWith(json, NULL, "{");
+      lists[i].write(json, j);
+      closeWith(json, "}");
+    }
+    closeWith(json, "]");
+  }
+}
+
+void partViewAsJson(const PartReport *report, MlirStringCallback write,
+                    void *userData) {
+  PartArena arena = {0};
+  Json json = {report, write, userData, .text = {.arena = &arena}};
+  openWith(&json, NULL, "{");
+  newLine(&json, "  ");
+  integer(&json, "version", FormatVersion);
+  newLine(&json, "  ");
+  openWith(&json, "totals", "{");
+  integer(&json, "ops", (int64_t)report->opCount);
+  integer(&json, "host_ops", (int64_t)report->hostOpCount);
+  count(&json, "multiply_accumulates", report->multiplyAccumulates);
+  count(&json, "host_multiply_accumulates", report->hostMultiplyAccumulates);
+  closeWith(&json, "}");
+  writeLists(&json);
+  closeWith(&json, "\n}\n");
+  write(partTextRef(&json.text), userData);
+  partArenaRelease(&json.names);
+  partArenaRelease(&arena);
+}

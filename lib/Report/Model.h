@@ -1,0 +1,130 @@
+// What a partitioned module comes to. The text, JSON and HTML views show this.
+#ifndef PART_REPORT_MODEL_H
+#define PART_REPORT_MODEL_H
+
+#include "Partition/Graph.h"
+
+typedef enum PartNodeKind {
+  PartNodeOp,
+  PartNodeInput, // of the model
+  PartNodeOutput,
+} PartNodeKind;
+
+typedef struct PartNode {
+  MlirOperation op; // for an input or an output: its function
+  PartNodeKind kind;
+  PartIndex position;  // of an input or an output
+  PartIndex partition; // the innermost one, or PART_NO_INDEX on the host
+  double multiplyAccumulates;
+} PartNode;
+
+typedef struct PartLink {
+  PartIndex from, to; // nodes
+  int64_t bytes;
+} PartLink;
+
+// An argument or a result of a partition.
+typedef struct PartPort {
+  MlirValue value;       // where it is first defined
+  PartIndex node;        // that makes it; PART_NO_INDEX for a constant
+  PartIndex modelOutput; // PART_NO_INDEX unless the model returns it
+  int64_t bytes;
+} PartPort;
+typedef PART_VECTOR(PartPort) PartPorts;
+
+typedef struct PartWeight {
+  MlirOperation op;
+  int64_t bytes;
+  PartIndex lastReader; // a partition, or PART_NO_INDEX for the host
+  bool isShared;        // by two partitions, or by one and the host
+} PartWeight;
+
+typedef struct PartPartition {
+  MlirBlock body;
+  MlirStringRef function, tag;
+  MlirStringRef parent; // the function that calls it; null data if none does
+  PartIndex backend, outer; // `outer` nests it, or is PART_NO_INDEX
+  PART_VECTOR(PartIndex) nodes;
+  PartPorts inputs, outputs;
+  PART_VECTOR(PartWeight *) weights;
+  double multiplyAccumulates;
+  int64_t inputBytes, outputBytes, constantBytes, sharedBytes;
+} PartPartition;
+
+typedef struct PartBackendSummary {
+  MlirStringRef name;
+  size_t partitions, ops;
+  double multiplyAccumulates;
+} PartBackendSummary;
+
+// The host ops of one kind that one backend refused for one reason.
+typedef struct PartRefusalGroup {
+  PartIndex backend, firstNode;
+  const char *op, *advice;
+  MlirStringRef code, message; // of the first
+  size_t count;
+} PartRefusalGroup;
+
+typedef struct PartOpCount {
+  const char *op;
+  size_t delegated, host;
+} PartOpCount;
+
+// One kind of refused op, or several that help only together.
+typedef struct PartBlocker {
+  PartIndex backend;
+  PART_VECTOR(const char *) ops;
+  size_t count;
+  int64_t partitionsSaved;
+} PartBlocker;
+typedef PART_VECTOR(PartBlocker) PartBlockers;
+
+typedef struct PartProofStep {
+  PartIndex node;
+  size_t partitionsBefore; // on the chain
+} PartProofStep;
+
+// A chain of dependent ops in one block that enters a backend `partitions`
+// times, given by the ops on it that the backend did not take.
+typedef struct PartProof {
+  PartIndex backend;
+  size_t partitions;
+  PART_VECTOR(PartProofStep) chain;
+} PartProof;
+
+// Nodes and partitions are in execution order, and the rest most telling first.
+// It lives in the arena of `torch`.
+typedef struct PartReport {
+  PartTorch *torch;
+  PART_VECTOR(PartNode) nodes;
+  PART_VECTOR(PartLink) links; // in the order of `to`
+  PART_VECTOR(PartPartition) partitions;
+  PART_VECTOR(PartBackendSummary) backends;
+  PartStringMap backendIndices; // one more than the index
+  PartPointerMap nodeIndices;   // likewise, by op
+  size_t opCount, hostOpCount;
+  double multiplyAccumulates, hostMultiplyAccumulates;
+  PART_VECTOR(PartRefusalGroup) refusals;
+  PART_VECTOR(PartOpCount) opCounts;
+  PartBlockers blockers, blockerSets;
+  PART_VECTOR(PartProof) proofs;
+} PartReport;
+
+// The three steps that fill a zeroed report, in this order. The program's tags
+// must have been outlined.
+void partReportTrace(PartReport *report, const PartProgram *program);
+void partReportSummarize(PartReport *report);
+void partReportFindBlockers(PartReport *report, const PartProgram *program);
+
+// Adds a backend unless it is there.
+PartIndex partReportBackend(PartReport *report, MlirStringRef name);
+
+typedef struct PartRecordedRefusal {
+  MlirStringRef backend, code, message;
+} PartRecordedRefusal;
+
+// The entries of an op's `part.refused`. Returns false past the last.
+bool partRecordedRefusal(MlirOperation op, intptr_t index,
+                         PartRecordedRefusal *out);
+
+#endif

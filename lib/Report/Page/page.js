@@ -1,0 +1,306 @@
+// Draws the model top to bottom in execution order, with its edges in lanes on
+// the left. Only the rows in view exist, so any size of model scrolls freely.
+// Text from the model goes in through textContent alone.
+"use strict";
+
+const ROW = 50, LANE = 9, MAX_LANES = 20, LABEL = 64, INDENT = 18, MOST = 12;
+const COLOURS = ["#2563eb", "#0d9488", "#9333ea", "#65a30d", "#db2777", "#ca8a04"];
+
+const byId = id => document.getElementById(id);
+const report = JSON.parse(byId("report").textContent);
+const { nodes, edges, partitions } = report;
+const refusals = new Map(report.host.map(op => [op.node, Object.entries(op.refused)]));
+const colours = new Map(report.backends.map((b, i) => [b.backend, COLOURS[i % COLOURS.length]]));
+
+const state = {
+  open: new Set(), matches: [], matchAt: -1, selected: null,
+  rows: [], rowOfNode: [], rowOfPartition: [], flows: [], gutter: 0,
+};
+
+function element(parent, tag, text = "", className = "") {
+  const child = parent.appendChild(document.createElement(tag));
+  child.textContent = text;
+  child.className = className;
+  return child;
+}
+
+function scaled(value, step, units) {
+  let unit = 0;
+  for (; value >= 1000 && unit + 1 < units.length; ++unit) value /= step;
+  return (unit ? value.toFixed(1) : value) + units[unit];
+}
+const bytes = value => scaled(value, 1024, [" B", " KiB", " MiB", " GiB", " TiB"]);
+const amount = value => scaled(value, 1000, ["", " k", " M", " G", " T"]);
+const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+
+// The partitions around a node, from the outermost in.
+function nesting(node) {
+  const path = [];
+  for (let at = nodes[node].partition; at !== null; at = partitions[at].nested_in) path.unshift(at);
+  return path;
+}
+
+// Layout
+
+function layOutRows() {
+  const rows = [], rowOfPartition = [];
+  state.rowOfNode = nodes.map((_, node) => {
+    const path = nesting(node);
+    for (const [depth, partition] of path.entries()) {
+      rowOfPartition[partition] ??= rows.push({ partition, depth }) - 1;
+      if (!state.open.has(partition)) return rowOfPartition[partition];
+    }
+    return rows.push({ node, depth: path.length }) - 1;
+  });
+  Object.assign(state, { rows, rowOfPartition });
+}
+
+// One flow for each row that feeds others: a lane from it to its last reader.
+function layOutFlows() {
+  const flows = new Map();
+  for (const edge of edges) {
+    const from = state.rowOfNode[edge.from], to = state.rowOfNode[edge.to];
+    if (from >= to) continue;
+    if (!flows.has(from)) flows.set(from, { from, last: to, readers: new Map(), seen: new Set() });
+    const flow = flows.get(from), tensor = `${edge.from} ${edge.bytes} ${to}`;
+    if (!flow.seen.has(tensor)) flow.readers.set(to, (flow.readers.get(to) ?? 0) + edge.bytes);
+    flow.seen.add(tensor);
+    flow.last = Math.max(flow.last, to);
+  }
+  state.flows = [...flows.values()].sort((a, b) => a.from - b.from);
+  const busyUntil = [];
+  for (const flow of state.flows) {
+    const free = busyUntil.findIndex(row => row <= flow.from);
+    flow.lane = free >= 0 ? free : Math.min(busyUntil.length, MAX_LANES - 1);
+    busyUntil[flow.lane] = Math.max(busyUntil[flow.lane] ?? 0, flow.last);
+  }
+  state.gutter = 16 + busyUntil.length * LANE + LABEL;
+}
+
+function layOut() {
+  layOutRows();
+  layOutFlows();
+  byId("canvas").style.height = `${state.rows.length * ROW + 16}px`;
+  draw();
+}
+
+// Drawing
+
+function selectedRow() {
+  const { node, partition } = state.selected ?? {};
+  return state.rowOfNode[node] ?? state.rowOfPartition[partition];
+}
+
+function fillPartitionRow(box, first, second, index) {
+  const partition = partitions[index], isOpen = state.open.has(index);
+  box.classList.add("partition");
+  box.setAttribute("aria-expanded", isOpen);
+  element(first, "b", `${isOpen ? "\u25be" : "\u25b8"} ${partition.function}`);
+  element(first, "span", `${counted(partition.ops.length, "op")}, ${amount(partition.multiply_accumulates)} MACs`);
+  const shared = partition.shared_constant_bytes;
+  second.textContent = `in ${bytes(partition.input_bytes)}, out ${bytes(partition.output_bytes)}, ` +
+    `constants ${bytes(partition.constant_bytes)}${shared ? ` (${bytes(shared)} shared)` : ""}`;
+}
+
+function fillNodeRow(box, first, second, index) {
+  const node = nodes[index], reasons = refusals.get(index);
+  box.classList.add(reasons ? "host" : "op");
+  box.classList.toggle("match", state.matches.includes(index));
+  element(first, "b", node.name);
+  if (!reasons && node.partition === null) return;
+  element(first, "span", node.op);
+  element(first, "span", node.location, "faint");
+  second.textContent = reasons
+    ? reasons.map(([backend, why]) => `${backend}: ${why.code}: ${why.message}`).join("; ")
+    : node.module;
+}
+
+function drawRow(index) {
+  const row = state.rows[index], box = element(byId("rows"), "div", "", "row");
+  const first = element(box, "div"), second = element(box, "div", "", "second");
+  const partition = row.partition ?? nodes[row.node].partition;
+  box.style.top = `${index * ROW + 8}px`;
+  box.style.left = `${state.gutter + row.depth * INDENT}px`;
+  if (partition !== null) box.style.setProperty("--colour", colours.get(partitions[partition].backend));
+  if ("node" in row) fillNodeRow(box, first, second, row.node);
+  else fillPartitionRow(box, first, second, row.partition);
+  box.classList.toggle("selected", index === selectedRow());
+  box.tabIndex = 0;
+  box.setAttribute("role", "button");
+  box.onclick = () => choose(row);
+  box.onkeydown = event => event.key === "Enter" && choose(row);
+}
+
+function shape(tag, attributes) {
+  const svg = byId("edges"), child = svg.appendChild(document.createElementNS(svg.namespaceURI, tag));
+  for (const [name, value] of Object.entries(attributes)) child.setAttribute(name, value);
+  return child;
+}
+
+function drawEdges(first, last) {
+  const svg = byId("edges"), arriving = new Map(), selected = selectedRow();
+  const y = row => (Math.max(first - 1, Math.min(row, last + 1)) - first) * ROW + 8;
+  const x = row => state.gutter + state.rows[row].depth * INDENT;
+  svg.replaceChildren();
+  svg.style.top = `${first * ROW}px`;
+  svg.setAttribute("width", state.gutter + 6 * INDENT);
+  svg.setAttribute("height", (last - first + 1) * ROW + 8);
+  for (const flow of state.flows) {
+    if (flow.from > last) break;
+    if (flow.last < first) continue;
+    const lane = state.gutter - LABEL - flow.lane * LANE;
+    let path = `M${x(flow.from)} ${y(flow.from) + 34}H${lane + 5}q-5 0 -5 5V${y(flow.last) + 11}`;
+    for (const [row, size] of flow.readers) {
+      if (row < first || row > last) continue;
+      path += `M${lane} ${y(row) + 11}q0 5 5 5H${x(row)}m-5 -3l5 3l-5 3`;
+      arriving.set(row, (arriving.get(row) ?? 0) + size);
+    }
+    const isSelected = flow.from === selected || flow.readers.has(selected);
+    shape("path", { d: path, class: isSelected ? "selected" : "" });
+  }
+  for (const [row, size] of arriving)
+    shape("text", { x: state.gutter - 8, y: y(row) + 12 }).textContent = bytes(size);
+}
+
+function draw() {
+  const view = byId("graph"), first = Math.max(0, Math.floor(view.scrollTop / ROW) - 4);
+  const last = Math.min(state.rows.length - 1, first + Math.ceil(view.clientHeight / ROW) + 8);
+  byId("rows").replaceChildren();
+  for (let row = first; row <= last; ++row) drawRow(row);
+  drawEdges(first, last);
+}
+
+// The side panel
+
+function link(parent, text, action) {
+  const anchor = element(parent, "a", text);
+  anchor.href = "#";
+  anchor.onclick = event => { event.preventDefault(); action(); };
+}
+
+function listSome(parent, title, items, show) {
+  if (!items.length) return;
+  element(parent, "h2", title);
+  for (const item of items.slice(0, MOST)) show(element(parent, "p"), item);
+  if (items.length > MOST) element(parent, "p", `and ${items.length - MOST} more`, "faint");
+}
+
+function showFlow(line, { node, bytes: size }) {
+  if (node === null) line.append("a constant");
+  else link(line, nodes[node].name, () => reveal(node));
+  line.append(`: ${bytes(size)}`);
+}
+
+function showDetails({ node, partition }) {
+  const panel = byId("details");
+  panel.replaceChildren();
+  if (node === undefined) {
+    const { function: name, backend, tag, inputs, outputs, shared_constants: shared } = partitions[partition];
+    element(panel, "h2", `${name} (${backend}, ${tag})`);
+    listSome(panel, "Arguments", inputs, showFlow);
+    listSome(panel, "Results", outputs, showFlow);
+    listSome(panel, "Shared constants", shared, (line, weight) => line.append(weight));
+    return;
+  }
+  element(panel, "h2", nodes[node].name);
+  for (const key of ["op", "module", "location"]) element(panel, "p", nodes[node][key]);
+  listSome(panel, "Why it is on the host", refusals.get(node) ?? [], (line, [backend, why]) => {
+    line.append(`${backend}: ${why.code}: ${why.message}`);
+    element(line, "div", report.refusals.find(group => group.code === why.code)?.advice, "faint");
+  });
+  const flows = (end, other) =>
+    edges.filter(edge => edge[end] === node).map(edge => ({ node: edge[other], bytes: edge.bytes }));
+  listSome(panel, "Reads", flows("to", "from"), showFlow);
+  listSome(panel, "Feeds", flows("from", "to"), showFlow);
+}
+
+function showShares(panel, title, key, total) {
+  element(panel, "p", title, "faint");
+  const bar = element(panel, "div", "", "bar");
+  for (const backend of report.backends) {
+    const part = element(bar, "div");
+    part.style.width = `${total ? 100 * backend[key] / total : 0}%`;
+    part.style.setProperty("--colour", colours.get(backend.backend));
+  }
+}
+
+function showSummary() {
+  const panel = byId("summary"), { totals } = report;
+  byId("headline").textContent = `${counted(partitions.length, "partition")}; ` +
+    `${(totals.ops - totals.host_ops).toLocaleString("en")} of ${counted(totals.ops, "op")} delegated`;
+  listSome(panel, "Backends", report.backends, (line, backend) => {
+    line.className = "key";
+    line.style.setProperty("--colour", colours.get(backend.backend));
+    line.append(`${backend.backend}: ${counted(backend.partitions, "partition")}, ` +
+      `${counted(backend.ops, "op")}, ${amount(backend.multiply_accumulates)} MACs`);
+  });
+  showShares(panel, "Share of ops", "ops", totals.ops);
+  showShares(panel, "Share of multiply-accumulates", "multiply_accumulates", totals.multiply_accumulates);
+  const fixes = [...report.blockers, ...report.blocker_sets]
+    .filter(fix => fix.partitions_saved > 0).sort((a, b) => b.partitions_saved - a.partitions_saved);
+  listSome(panel, "What to fix first", fixes, (line, fix) => {
+    for (const [i, op] of (fix.ops ?? [fix.op]).entries()) {
+      line.append(i ? " + " : "");
+      link(line, op, () => searchFor(op));
+    }
+    line.append(` would save ${counted(fix.partitions_saved, `${fix.backend} partition`)}`);
+  });
+  for (const proof of report.proofs.slice(0, 3))
+    listSome(panel, `Why ${proof.backend} needs ${proof.partitions} partitions`, proof.chain, (line, step) => {
+      line.append(`${step.partitions_before}. `);
+      link(line, step.name, () => reveal(step.node));
+      line.append(` ${step.location}`);
+    });
+  listSome(panel, "Left on the host", report.refusals, (line, group) => {
+    line.append(`${group.count} \u00d7 `);
+    link(line, group.op, () => searchFor(group.op));
+    element(line, "div", `${group.backend}: ${group.code}: ${group.message}`, "faint");
+  });
+}
+
+// Actions
+
+function choose(row) {
+  state.selected = row;
+  showDetails(row);
+  if ("node" in row) return draw();
+  if (!state.open.delete(row.partition)) state.open.add(row.partition);
+  layOut();
+}
+
+function reveal(node) {
+  const closed = nesting(node).filter(partition => !state.open.has(partition));
+  for (const partition of closed) state.open.add(partition);
+  if (closed.length) layOut();
+  const view = byId("graph");
+  view.scrollTop = state.rowOfNode[node] * ROW - view.clientHeight / 3;
+  choose({ node });
+}
+
+function nextMatch(step) {
+  const count = state.matches.length;
+  if (!count) return;
+  state.matchAt = (state.matchAt + step + count) % count;
+  byId("matches").textContent = `${state.matchAt + 1} of ${count}`;
+  reveal(state.matches[state.matchAt]);
+}
+
+function searchFor(text) {
+  const wanted = text.trim().toLowerCase();
+  byId("search").value = text;
+  state.matchAt = -1;
+  state.matches = [...nodes.keys()].filter(node => wanted &&
+    ["name", "op", "module"].some(key => nodes[node][key].toLowerCase().includes(wanted)));
+  byId("matches").textContent = wanted ? "no match" : "";
+  nextMatch(1);
+  draw();
+}
+
+byId("search").oninput = event => searchFor(event.target.value);
+byId("search").onkeydown = event => event.key === "Enter" && nextMatch(event.shiftKey ? -1 : 1);
+byId("next").onclick = () => nextMatch(1);
+byId("open-all").onclick = () => { state.open = new Set(partitions.keys()); layOut(); };
+byId("fold-all").onclick = () => { state.open.clear(); layOut(); };
+byId("graph").onscroll = window.onresize = draw;
+showSummary();
+layOut();

@@ -1,0 +1,73 @@
+// Groups a partitioned program again, as if one backend took more kinds of op.
+#ifndef PART_REPORT_REGROUP_H
+#define PART_REPORT_REGROUP_H
+
+#include "Partition/Levels.h"
+#include "Report/Model.h"
+
+// A kind of op that the backend refused.
+typedef struct PartKind {
+  const PartOpInfo *op;
+  size_t count;
+  bool isSupported; // in the next grouping; for the caller to set
+} PartKind;
+
+// What the backend made of a vertex.
+typedef enum PartStanding {
+  PartStandingFixed, // stays out whatever changes
+  PartStandingGlue,
+  PartStandingTaken,
+  PartStandingRefused,
+  PartStandingRefusedForContents,
+  PartStandingRefusedForNeighbours,
+} PartStanding;
+
+typedef struct PartScope PartScope;
+
+// A vertex that holds or calls a scope.
+typedef struct PartNesting {
+  PartIndex vertex;
+  PartScope *scope;
+} PartNesting;
+
+// One block on the host, with its partitions opened up.
+struct PartScope {
+  PartGraph graph;
+  PART_VECTOR(PartNesting) nestings;
+  bool isEntry;
+  PartIndex *nodes; // by vertex; PART_NO_INDEX for one that is not reported
+
+  // For the chosen backend.
+  PartOrder order;
+  PartLevels levels;
+  unsigned char *standings;
+  PartIndex *kinds; // PART_NO_INDEX for a vertex that was not refused
+  bool hasNeighbourly;
+
+  // From the last grouping.
+  PartIndex partitions;
+  bool isWhole, isReached;
+};
+
+typedef struct PartRegrouper {
+  const PartReport *report;
+  const PartProgram *program;
+  PartArena arena;
+  PART_VECTOR(PartScope *) scopes; // each after those that it holds or calls
+  PART_VECTOR(PartKind) kinds;
+} PartRegrouper;
+
+PartRegrouper partRegrouperCreate(const PartReport *report,
+                                  const PartProgram *program);
+void partRegrouperDestroy(PartRegrouper *regrouper);
+
+// Lists the backend's refused kinds, none of them supported yet.
+void partRegrouperChoose(PartRegrouper *regrouper, PartIndex backend);
+// Returns the number of partitions, and leaves each scope's levels filled in.
+size_t partRegroup(PartRegrouper *regrouper);
+
+// Adds a proof for each scope of the last grouping that has several partitions.
+void partAddProofs(PartReport *report, const PartRegrouper *regrouper,
+                   PartIndex backend);
+
+#endif

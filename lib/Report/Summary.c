@@ -1,0 +1,158 @@
+// Totals by backend, by kind of op and by reason.
+#include "Report/Model.h"
+
+#include <stdlib.h>
+
+static const struct {
+  const char *code, *advice;
+} Advice[] = {
+    {"unsupported-op",
+     "Rewrite it with supported ops, move it to either end of "
+     "the model, or add a backend that takes it."},
+    {"dtype", "Cast the tensor to a type that the target has, or name the "
+              "extension in the spec."},
+    {"rank", "Reshape so that the op sees a known, lower rank."},
+    {"dynamic-shape", "Export with static shapes."},
+    {"argument", "Change the argument, or rewrite the op without it."},
+    {"hardware-limit", "Split the op into smaller ones, or choose a larger "
+                       "target."},
+    {"not-quantized", "Quantize the model, or choose a spec with +FP."},
+    {"boundary", "Fix the refused op next to it, or cast the value to a type "
+                 "that may cross."},
+    {"side-effect",
+     "Remove the check or the mutation from the exported model."},
+    {"region", "Fix the op inside that the message names."},
+    {"skipped", "Take it off the skip list."},
+    {"no-compute", "Nothing is lost. It moves once its neighbours do."},
+    {"too-small", "Lower min-ops, or fix the ops around it."},
+    {"too-many", "Raise max-partitions, or fix the ops between partitions."},
+};
+
+static const char *adviceFor(MlirStringRef code) {
+  for (size_t i = 0; i < PART_COUNT(Advice); ++i)
+    if (partEquals(code, Advice[i].code))
+      return Advice[i].advice;
+  return "";
+}
+
+PartIndex partReportBackend(PartReport *report, MlirStringRef name) {
+  PartArena *arena = &report->torch->arena;
+  PartMapValue *known = partStringMapAt(arena, &report->backendIndices, name);
+  if (!known->index) {
+    PART_PUSH(arena, &report->backends, (PartBackendSummary){.name = name});
+    known->index = report->backends.count;
+  }
+  return (PartIndex)known->index - 1;
+}
+
+bool partRecordedRefusal(MlirOperation op, intptr_t index,
+                         PartRecordedRefusal *out) {
+  MlirAttribute entries = partGetAttribute(op, "part.refused");
+  if (!entries.ptr || !mlirAttributeIsADictionary(entries) ||
+      index >= mlirDictionaryAttrGetNumElements(entries))
+    return false;
+  MlirNamedAttribute entry = mlirDictionaryAttrGetElement(entries, index);
+  MlirStringRef text = partStringValue(entry.attribute);
+  text = text.data ? text : partRef("");
+  out->backend = mlirIdentifierStr(entry.name);
+  out->code = partSplit(&text, ':');
+  out->message = partTrim(text);
+  return true;
+}
+
+typedef struct Summary {
+  PartReport *report;
+  PartArena scratch;
+  PartStringMap groups, counts; // one more than the index
+} Summary;
+
+static void countRefusal(Summary *summary, PartIndex node, const char *op,
+                         const PartRecordedRefusal *refusal) {
+  PartReport *report = summary->report;
+  PartIndex backend = partReportBackend(report, refusal->backend);
+  if (report->nodes.items[node].partition != PART_NO_INDEX)
+    return;
+  struct {
+    size_t backend;
+    const char *op, *advice; // the advice stands for the code
+  } key = {backend, op, adviceFor(refusal->code)};
+  PartMapValue *known =
+      partStringMapAt(&summary->scratch, &summary->groups,
+                      mlirStringRefCreate((const char *)&key, sizeof(key)));
+  if (!known->index) {
+    PartRefusalGroup group = {
+        backend, node, op, key.advice, refusal->code, refusal->message, 0};
+    PART_PUSH(&report->torch->arena, &report->refusals, group);
+    known->index = report->refusals.count;
+  }
+  ++report->refusals.items[known->index - 1].count;
+}
+
+static void countNode(Summary *summary, PartIndex index) {
+  PartReport *report = summary->report;
+  const PartNode *node = &report->nodes.items[index];
+  const char *op = partOpInfo(report->torch, node->op)->name;
+  PartMapValue *known =
+      partStringMapAt(&summary->scratch, &summary->counts, partRef(op));
+  if (!known->index) {
+    PART_PUSH(&report->torch->arena, &report->opCounts,
+              (PartOpCount){.op = op});
+    known->index = report->opCounts.count;
+  }
+  PartOpCount *count = &report->opCounts.items[known->index - 1];
+  ++report->opCount;
+  report->multiplyAccumulates += node->multiplyAccumulates;
+  if (node->partition == PART_NO_INDEX) {
+    ++count->host;
+    ++report->hostOpCount;
+    report->hostMultiplyAccumulates += node->multiplyAccumulates;
+  } else {
+    ++count->delegated;
+    report->partitions.items[node->partition].multiplyAccumulates +=
+        node->multiplyAccumulates;
+  }
+  PartRecordedRefusal refusal;
+  for (intptr_t i = 0; partRecordedRefusal(node->op, i, &refusal); ++i)
+    countRefusal(summary, index, count->op, &refusal);
+}
+
+static int compareOpCounts(const void *left, const void *right) {
+  return strcmp(((const PartOpCount *)left)->op,
+                ((const PartOpCount *)right)->op);
+}
+
+// Causes come before their consequences.
+static int compareRefusals(const void *left, const void *right) {
+  static const char Consequences[] = "boundary no-compute too-small too-many";
+  const PartRefusalGroup *a = left, *b = right;
+  if (a->backend != b->backend)
+    return a->backend < b->backend ? -1 : 1;
+  int order =
+      partIsOneOf(a->code, Consequences) - partIsOneOf(b->code, Consequences);
+  if (order)
+    return order;
+  if (a->count != b->count)
+    return a->count > b->count ? -1 : 1;
+  return a->firstNode < b->firstNode ? -1 : 1;
+}
+
+void partReportSummarize(PartReport *report) {
+  Summary summary = {.report = report};
+  for (PartIndex i = 0; i < report->nodes.count; ++i)
+    if (report->nodes.items[i].kind == PartNodeOp)
+      countNode(&summary, i);
+  partArenaRelease(&summary.scratch);
+  for (size_t i = 0; i < report->partitions.count; ++i) {
+    const PartPartition *partition = &report->partitions.items[i];
+    PartBackendSummary *backend = &report->backends.items[partition->backend];
+    ++backend->partitions;
+    backend->ops += partition->nodes.count;
+    backend->multiplyAccumulates += partition->multiplyAccumulates;
+  }
+  if (report->opCounts.count)
+    qsort(report->opCounts.items, report->opCounts.count, sizeof(PartOpCount),
+          compareOpCounts);
+  if (report->refusals.count)
+    qsort(report->refusals.items, report->refusals.count,
+          sizeof(PartRefusalGroup), compareRefusals);
+}

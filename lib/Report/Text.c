@@ -1,0 +1,323 @@
+// The report for an 80-column terminal. Long lists are cut short.
+#include "Report/Views.h"
+#include "Torch/Location.h"
+
+#include <inttypes.h>
+
+enum {
+  Width = 80,
+  MostPartitions = 12,
+  MostBlockers = 8,
+  MostProofs = 2,
+  MostProofSteps = 6,
+  MostRefusals = 12,
+  MostOpKinds = 60,
+  MostPortsShown = 6,
+};
+
+typedef struct Page {
+  const PartReport *report;
+  PartArena *arena;
+  PartText text;
+} Page;
+
+static const char *safe(Page *page, MlirStringRef text) {
+  return partPrintable(page->arena, text, false);
+}
+
+// Moves `at` back to the start of a UTF-8 character.
+static size_t characterStart(const char *text, size_t at) {
+  while (at && (text[at] & 0xC0) == 0x80)
+    --at;
+  return at;
+}
+
+// Keeps the end of a name, which is what tells names apart.
+static const char *fitted(Page *page, MlirStringRef name, size_t width) {
+  const char *text = safe(page, name);
+  size_t length = strlen(text);
+  if (length <= width)
+    return text;
+  size_t from = length - width + 3;
+  while ((text[from] & 0xC0) == 0x80)
+    ++from;
+  return partFormat(page->arena, "...%s", text + from);
+}
+
+// Wraps at spaces; later lines are indented by `hang`.
+PART_PRINTF(4)
+static void paragraph(Page *page, int indent, int hang, const char *format,
+                      ...) {
+  va_list args;
+  va_start(args, format);
+  const char *rest =
+      safe(page, partRef(partFormatList(page->arena, format, args)));
+  va_end(args);
+  for (size_t left = strlen(rest); left; indent = hang) {
+    size_t room = (size_t)(Width - indent), length = left;
+    if (length > room) {
+      for (length = room; length && rest[length] != ' ';)
+        --length;
+      length = length ? length : characterStart(rest, room);
+    }
+    partTextPrintf(&page->text, "%*s%.*s\n", indent, "", (int)length, rest);
+    length += rest[length] == ' ';
+    rest += length;
+    left -= length;
+  }
+}
+
+static const char *scaled(Page *page, double value, double step,
+                          const char *const *units) {
+  size_t unit = 0;
+  for (; value >= 1000 && units[unit + 1]; ++unit)
+    value /= step;
+  return partFormat(page->arena, unit && value < 1000 ? "%.1f%s" : "%.3g%s",
+                    value, units[unit]);
+}
+
+static const char *bytes(Page *page, int64_t value) {
+  static const char *const Units[] = {" B",   " KiB", " MiB", " GiB",
+                                      " TiB", " PiB", " EiB", NULL};
+  return scaled(page, (double)value, 1024, Units);
+}
+
+static const char *amount(Page *page, double value) {
+  static const char *const Units[] = {"", " k", " M", " G", " T", " P", NULL};
+  return scaled(page, value, 1000, Units);
+}
+
+// Never rounds up to all, or down to none.
+static const char *share(Page *page, double part, double whole) {
+  if (whole <= 0)
+    return "-";
+  double percent = 100 * part / whole;
+  if (part > 0 && percent < 0.05)
+    return "<0.1%";
+  return partFormat(page->arena, "%.1f%%",
+                    part < whole && percent > 99.9 ? 99.9 : percent);
+}
+
+static const char *plural(size_t count) { return count == 1 ? "" : "s"; }
+
+static void noteRest(Page *page, size_t count, size_t shown) {
+  if (count > shown)
+    partTextPrintf(&page->text,
+                   "  ... and %zu more; format=json has them all\n",
+                   count - shown);
+}
+
+static const char *backendName(Page *page, PartIndex backend) {
+  return safe(page, page->report->backends.items[backend].name);
+}
+
+static void summaryRow(Page *page, MlirStringRef name, const char *partitions,
+                       size_t ops, double products) {
+  const PartReport *report = page->report;
+  partTextPrintf(&page->text, "  %-18s %10s %9zu %7s %12s %7s\n",
+                 fitted(page, name, 18), partitions, ops,
+                 share(page, (double)ops, (double)report->opCount),
+                 amount(page, products),
+                 share(page, products, report->multiplyAccumulates));
+}
+
+static void showSummary(Page *page) {
+  const PartReport *report = page->report;
+  partTextPrintf(&page->text,
+                 "%zu partition%s; %zu of %zu op%s delegated\n\n"
+                 "  %-18s %10s %17s %20s\n",
+                 report->partitions.count, plural(report->partitions.count),
+                 report->opCount - report->hostOpCount, report->opCount,
+                 plural(report->opCount), "Backend", "Partitions", "Ops",
+                 "Multiply-accumulates");
+  for (size_t i = 0; i < report->backends.count; ++i) {
+    const PartBackendSummary *backend = &report->backends.items[i];
+    summaryRow(page, backend->name,
+               partFormat(page->arena, "%zu", backend->partitions),
+               backend->ops, backend->multiplyAccumulates);
+  }
+  summaryRow(page, partRef("host"), "", report->hostOpCount,
+             report->hostMultiplyAccumulates);
+}
+
+// Which of the partition's arguments and results are the model's own.
+static void showModelPorts(Page *page, const PartPartition *partition) {
+  PartText text = {.arena = page->arena};
+  size_t shown = 0, total = partition->inputs.count + partition->outputs.count;
+  for (size_t i = 0; i < total && shown <= MostPortsShown; ++i) {
+    bool isInput = i < partition->inputs.count;
+    size_t position = isInput ? i : i - partition->inputs.count;
+    const PartPort *port =
+        &(isInput ? partition->inputs : partition->outputs).items[position];
+    PartIndex model = port->modelOutput;
+    if (isInput && port->node != PART_NO_INDEX &&
+        page->report->nodes.items[port->node].kind == PartNodeInput)
+      model = page->report->nodes.items[port->node].position;
+    if (model == PART_NO_INDEX)
+      continue;
+    partTextPrintf(&text, "%s", shown ? ", " : "");
+    if (shown++ == MostPortsShown)
+      partTextPrintf(&text, "...");
+    else
+      partTextPrintf(
+          &text, isInput ? "arg %zu is input %u" : "result %zu is output %u",
+          position, model);
+  }
+  if (shown)
+    paragraph(page, 6, 6, "%s", partTextRef(&text).data);
+}
+
+static void showPartitions(Page *page) {
+  const PartReport *report = page->report;
+  if (!report->partitions.count)
+    return;
+  partTextPrintf(&page->text, "\nPartitions\n  %-22s %7s %9s %11s %11s %11s\n",
+                 "Function", "Ops", "MACs", "In", "Out", "Constants");
+  for (size_t i = 0; i < report->partitions.count && i < MostPartitions; ++i) {
+    const PartPartition *partition = &report->partitions.items[i];
+    int indent = partition->outer == PART_NO_INDEX ? 0 : 2;
+    partTextPrintf(
+        &page->text, "  %*s%-*s %7zu %9s %11s %11s %11s\n", indent, "",
+        22 - indent, fitted(page, partition->function, 20),
+        partition->nodes.count, amount(page, partition->multiplyAccumulates),
+        bytes(page, partition->inputBytes), bytes(page, partition->outputBytes),
+        bytes(page, partition->constantBytes));
+    showModelPorts(page, partition);
+    if (partition->sharedBytes)
+      paragraph(page, 6, 6, "%s of its constants are shared",
+                bytes(page, partition->sharedBytes));
+  }
+  noteRest(page, report->partitions.count, MostPartitions);
+}
+
+static void showBlocker(Page *page, const PartBlocker *blocker) {
+  PartText ops = {.arena = page->arena};
+  for (size_t i = 0; i < blocker->ops.count; ++i)
+    partTextPrintf(&ops, "%s%s", i ? " + " : "", blocker->ops.items[i]);
+  paragraph(page, 2, 18, "%6" PRId64 " %7zu  %s%s", blocker->partitionsSaved,
+            blocker->count, partTextRef(&ops).data,
+            blocker->ops.count > 1 ? " (only together)" : "");
+}
+
+// Merges the two sorted lists, and leaves out what would save nothing.
+static void showBlockers(Page *page, PartIndex backend) {
+  const PartBlockers *kinds = &page->report->blockers;
+  const PartBlockers *sets = &page->report->blockerSets;
+  size_t count = 0;
+  for (size_t kind = 0, set = 0; kind < kinds->count || set < sets->count;) {
+    bool isSetNext =
+        kind == kinds->count ||
+        (set < sets->count &&
+         sets->items[set].partitionsSaved > kinds->items[kind].partitionsSaved);
+    const PartBlocker *blocker =
+        isSetNext ? &sets->items[set++] : &kinds->items[kind++];
+    if (blocker->backend != backend || blocker->partitionsSaved <= 0)
+      continue;
+    if (!count) {
+      partTextPrintf(&page->text, "\n");
+      paragraph(page, 0, 0,
+                "What to fix first for %s: partitions saved if it "
+                "took the op",
+                backendName(page, backend));
+      partTextPrintf(&page->text, "  %6s %7s  Op\n", "Saved", "Count");
+    }
+    if (count++ < MostBlockers)
+      showBlocker(page, blocker);
+  }
+  noteRest(page, count, MostBlockers);
+}
+
+// "topk, model.py:12", less what is not known.
+static const char *whereIs(Page *page, PartIndex node) {
+  MlirOperation op = page->report->nodes.items[node].op;
+  const char *line = partSourceLine(page->arena, op);
+  MlirStringRef name = partOriginOf(op).node;
+  return partFormat(page->arena, "%s%s%s", fitted(page, name, 40),
+                    name.length && *line ? ", " : "",
+                    *line || name.length ? fitted(page, partRef(line), 60)
+                                         : "no location");
+}
+
+static void showProof(Page *page, const PartProof *proof) {
+  partTextPrintf(&page->text, "\n");
+  paragraph(page, 0, 0,
+            "Why %s cannot have fewer than %zu partitions: one chain of "
+            "dependent ops leaves it %zu time%s",
+            backendName(page, proof->backend), proof->partitions,
+            proof->partitions - 1, plural(proof->partitions - 1));
+  size_t gaps = 0;
+  for (size_t i = 0, next = 0; i < proof->chain.count; i = next) {
+    const PartProofStep *step = &proof->chain.items[i];
+    while (next < proof->chain.count &&
+           proof->chain.items[next].partitionsBefore == step->partitionsBefore)
+      ++next;
+    if (gaps++ >= MostProofSteps)
+      continue;
+    paragraph(page, 2, 8, "%4zu. %s (%s)%s", step->partitionsBefore,
+              partOpInfo(page->report->torch,
+                         page->report->nodes.items[step->node].op)
+                  ->name,
+              whereIs(page, step->node),
+              next - i > 1
+                  ? partFormat(page->arena, ", then %zu more", next - i - 1)
+                  : "");
+  }
+  noteRest(page, gaps, MostProofSteps);
+}
+
+static void showRefusals(Page *page, PartIndex backend) {
+  const PartReport *report = page->report;
+  const char *lastAdvice = NULL;
+  size_t count = 0;
+  for (size_t i = 0; i < report->refusals.count; ++i) {
+    const PartRefusalGroup *group = &report->refusals.items[i];
+    if (group->backend != backend || count++ >= MostRefusals)
+      continue;
+    if (count == 1) {
+      partTextPrintf(&page->text, "\n");
+      paragraph(page, 0, 0, "Left on the host by %s",
+                backendName(page, backend));
+    }
+    paragraph(page, 2, 6, "%zu x %s (%s)", group->count, group->op,
+              whereIs(page, group->firstNode));
+    paragraph(page, 6, 6, "%s: %s", safe(page, group->code),
+              safe(page, group->message));
+    if (*group->advice && group->advice != lastAdvice)
+      paragraph(page, 6, 6, "%s", group->advice);
+    lastAdvice = group->advice;
+  }
+  noteRest(page, count, MostRefusals);
+}
+
+static void showOpCounts(Page *page) {
+  const PartReport *report = page->report;
+  partTextPrintf(&page->text, "\nOps by type\n  %-58s %9s %8s\n", "Op",
+                 "Delegated", "Host");
+  for (size_t i = 0; i < report->opCounts.count && i < MostOpKinds; ++i) {
+    const PartOpCount *row = &report->opCounts.items[i];
+    partTextPrintf(&page->text, "  %-58s %9zu %8zu\n",
+                   fitted(page, partRef(row->op), 58), row->delegated,
+                   row->host);
+  }
+  noteRest(page, report->opCounts.count, MostOpKinds);
+  partTextPrintf(&page->text, "  %-58s %9zu %8zu\n", "Total",
+                 report->opCount - report->hostOpCount, report->hostOpCount);
+}
+
+void partViewAsText(const PartReport *report, MlirStringCallback write,
+                    void *userData) {
+  PartArena arena = {0};
+  Page page = {report, &arena, {.arena = &arena}};
+  showSummary(&page);
+  showPartitions(&page);
+  for (PartIndex backend = 0; backend < report->backends.count; ++backend) {
+    showBlockers(&page, backend);
+    for (size_t i = 0, shown = 0; i < report->proofs.count; ++i)
+      if (report->proofs.items[i].backend == backend && shown++ < MostProofs)
+        showProof(&page, &report->proofs.items[i]);
+    showRefusals(&page, backend);
+  }
+  showOpCounts(&page);
+  write(partTextRef(&page.text), userData);
+  partArenaRelease(&arena);
+}

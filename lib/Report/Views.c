@@ -1,0 +1,58 @@
+#include "Report/Views.h"
+
+#include "Partition/Outline.h"
+
+PartView *partViewNamed(MlirStringRef format) {
+  static const struct {
+    const char *name;
+    PartView *view;
+  } Views[] = {{"text", partViewAsText},
+               {"json", partViewAsJson},
+               {"html", partViewAsHtml}};
+  for (size_t i = 0; i < PART_COUNT(Views); ++i)
+    if (partEquals(format, Views[i].name))
+      return Views[i].view;
+  return NULL;
+}
+
+static MlirWalkResult findTaggedOp(MlirOperation op, void *found) {
+  *(bool *)found =
+      partGetAttribute(op, "part.tag").ptr && !partOpIs(op, "func.func");
+  return *(bool *)found ? MlirWalkResultInterrupt : MlirWalkResultAdvance;
+}
+
+static bool outlineTags(MlirOperation module) {
+  PartTorch torch = partTorchCreate(module);
+  PartProgram program = partProgramCreate(&torch, module);
+  PartTagTable table;
+  bool succeeded = partTagTableRead(&program, &table) &&
+                   partOutline(&program, &table, (PartOutlineRequest){0});
+  partTorchDestroy(&torch);
+  return succeeded;
+}
+
+static void show(MlirOperation module, PartView *view, MlirStringCallback write,
+                 void *userData) {
+  PartTorch torch = partTorchCreate(module);
+  PartProgram program = partProgramCreate(&torch, module);
+  PartReport report = {.torch = &torch};
+  partReportTrace(&report, &program);
+  partReportSummarize(&report);
+  partReportFindBlockers(&report, &program);
+  view(&report, write, userData);
+  partTorchDestroy(&torch);
+}
+
+// A tagged module is reported as it would be once outlined.
+bool partShowReport(MlirOperation module, PartView *view,
+                    MlirStringCallback write, void *userData) {
+  bool hasTags = false;
+  mlirOperationWalk(module, findTaggedOp, &hasTags, MlirWalkPreOrder);
+  MlirOperation shown = hasTags ? mlirOperationClone(module) : module;
+  bool succeeded = !hasTags || outlineTags(shown);
+  if (succeeded)
+    show(shown, view, write, userData);
+  if (hasTags)
+    mlirOperationDestroy(shown);
+  return succeeded;
+}

@@ -1,0 +1,20 @@
+// The three ways to show a report. Each gives its text to a callback, in
+// pieces.
+#ifndef PART_REPORT_VIEWS_H
+#define PART_REPORT_VIEWS_H
+
+#include "Report/Model.h"
+
+typedef void PartView(const PartReport *report, MlirStringCallback write,
+                      void *userData);
+PartView partViewAsText, partViewAsJson, partViewAsHtml;
+
+// The view that `format` names; null if there is none.
+PartView *partViewNamed(MlirStringRef format);
+
+// Shows the report of `module`, which is left as it is. On failure emits an
+// error, and has written nothing.
+PART_MUST_USE bool partShowReport(MlirOperation module, PartView *view,
+                                  MlirStringCallback write, void *userData);
+
+#endif
