@@ -242,7 +242,7 @@ static void showProof(Page *page, const PartProof *proof) {
   partTextPrintf(&page->text, "\n");
   paragraph(page, 0, 0,
             "Why %s cannot have fewer than %zu partitions: one chain of "
-            "dependent ops leaves it %zu time%s",
+            "ops leaves it %zu time%s",
             backendName(page, proof->backend), proof->partitions,
             proof->partitions - 1, plural(proof->partitions - 1));
   size_t gaps = 0;

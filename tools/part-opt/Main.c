@@ -131,6 +131,9 @@ static bool transform(Run *run, MlirDialectRegistry registry) {
   if (!partBridgeRunOpt(&job, registry)) {
     if (errno)
       failToWrite(run);
+    else if (partInputAdvice(&run->input))
+      (void)fprintf(stderr, "%s: note: %s\n", run->input.name,
+                    partInputAdvice(&run->input));
     partOutputDiscard(&output);
     return false;
   }

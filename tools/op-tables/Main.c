@@ -1,0 +1,65 @@
+// Copies a page of the docs to standard output, with its op table rewritten
+// from the code's own. The table lies between a `<!-- ops: BACKEND -->` line
+// and the end of the page.
+#include "Backends/Backends.h"
+#include "Support/File.h"
+#include "TorchToTosa/Support.h"
+
+#include <stdlib.h>
+
+static bool lists(const char *list, const char *op) {
+  return partIsOneOf(partRef(op), list);
+}
+
+static void printArmRow(const char *op, bool hasFloat, bool hasInt,
+                        const char *condition, void *userData) {
+  (void)userData;
+  printf("| `%s` | %s | %s | %s | %s | %s |\n", op, hasFloat ? "yes" : "",
+         hasInt ? "yes" : "",
+         hasInt && !lists(partEthosU55RefusedOps, op) ? "yes" : "",
+         lists(partArm2024Ops, op) ? "yes" : "", condition);
+}
+
+static void printList(const char *list) {
+  enum { Columns = 3 };
+  printf("| Ops | | |\n|---|---|---|");
+  int column = 0;
+  for (MlirStringRef rest = partRef(list); rest.length; ++column) {
+    MlirStringRef op = partSplit(&rest, ' ');
+    printf("%s `%.*s` |", column % Columns ? "" : "\n|", PART_SLICE(op));
+  }
+  for (; column % Columns; ++column)
+    printf(" |");
+  printf("\n");
+}
+
+static bool printTable(MlirStringRef backend) {
+  if (partEquals(backend, "tosa -->")) {
+    printf("| Op | FP | INT | U55 | 0.80 | Condition |\n"
+           "|---|---|---|---|---|---|\n");
+    partTosaListOps(printArmRow, NULL);
+  } else if (partEquals(backend, "neuropilot -->")) {
+    printList(partNeuropilotOps);
+  } else if (partEquals(backend, "mps -->")) {
+    printList(partMpsOps);
+  } else {
+    return false;
+  }
+  return true;
+}
+
+int main(int argc, char **argv) {
+  PartFile *page = argc == 2 ? partFileOpen(argv[1]) : NULL;
+  bool hasTable = false;
+  for (MlirStringRef rest = page ? partFileContents(page) : partRef("");
+       rest.length && !hasTable;) {
+    MlirStringRef line = partSplit(&rest, '\n');
+    printf("%.*s\n", PART_SLICE(line));
+    hasTable = partConsume(&line, "<!-- ops: ") && printTable(line);
+  }
+  if (page)
+    partFileRelease(page);
+  if (!hasTable)
+    (void)fputs("usage: part-op-tables PAGE-WITH-AN-OP-TABLE\n", stderr);
+  return hasTable ? EXIT_SUCCESS : EXIT_FAILURE;
+}
