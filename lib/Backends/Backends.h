@@ -8,7 +8,7 @@ extern const PartPassSpec partArmPass, partNeuropilotPass, partMpsPass,
     partExecutorPass, partCustomPass, partTagIoQuantPass;
 
 // Op lists, as names with spaces between them.
-extern const char partNeuropilotOps[], partMpsOps[], partArm2024Ops[],
-    partEthosU55RefusedOps[];
+extern const char partNeuropilotOps[], partMpsOps[], partArmOps[],
+    partArm2024Ops[], partEthosU55RefusedOps[];
 
 #endif

@@ -3,6 +3,7 @@
 // and the end of the page.
 #include "Backends/Backends.h"
 #include "Support/File.h"
+#include "Torch/OpSet.h"
 #include "TorchToTosa/Support.h"
 
 #include <stdlib.h>
@@ -14,9 +15,11 @@ static bool lists(const char *list, const char *op) {
 static void printArmRow(const char *op, bool hasFloat, bool hasInt,
                         const char *condition, void *userData) {
   (void)userData;
-  printf("| `%s` | %s | %s | %s | %s | %s |\n", op, hasFloat ? "yes" : "",
-         hasInt ? "yes" : "",
-         hasInt && !lists(partEthosU55RefusedOps, op) ? "yes" : "",
+  const char *twin = partTensorOverload(op);
+  bool isListed = lists(partArmOps, op) || (twin && lists(partArmOps, twin));
+  printf("| `%s` | %s | %s | %s | %s | %s | %s |\n", op, isListed ? "yes" : "",
+         hasFloat ? "yes" : "", hasInt ? "yes" : "",
+         isListed && hasInt && !lists(partEthosU55RefusedOps, op) ? "yes" : "",
          lists(partArm2024Ops, op) ? "yes" : "", condition);
 }
 
@@ -35,8 +38,8 @@ static void printList(const char *list) {
 
 static bool printTable(MlirStringRef backend) {
   if (partEquals(backend, "tosa -->")) {
-    printf("| Op | FP | INT | U55 | 0.80 | Condition |\n"
-           "|---|---|---|---|---|---|\n");
+    printf("| Op | Listed | FP | INT | U55 | 0.80 | Condition |\n"
+           "|---|---|---|---|---|---|---|\n");
     partTosaListOps(printArmRow, NULL);
   } else if (partEquals(backend, "neuropilot -->")) {
     printList(partNeuropilotOps);

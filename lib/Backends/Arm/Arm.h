@@ -11,11 +11,11 @@
 typedef struct PartArm {
   PartTorch *torch;
   PartTosaSpec spec;
-  bool quantizesIo;
+  bool quantizesIo, takesExtraOps;
   PartTosaSupport *support;
   PartTosaSupport *anySupport; // of both profiles, to tell an unknown op
-  PartOpSet ops2024;
-  PartValues inputs; // scratch
+  PartOpSet ops;               // ExecuTorch's list for the spec's version
+  PartValues inputs;           // scratch
 } PartArm;
 
 bool partArmAccepts(MlirOperation op, PartRefusal *refusal, void *userData);

@@ -98,8 +98,8 @@ static bool partition(PartArm *arm, MlirOperation module, PartJob *job) {
   anySpec.features |= PartTosaInt | PartTosaFloat;
   arm->support = partTosaSupportCreate(arm->torch, &arm->spec);
   arm->anySupport = partTosaSupportCreate(arm->torch, &anySpec);
-  if (!arm->spec.major)
-    partOpSetAddAll(arm->torch, &arm->ops2024, partArm2024Ops);
+  partOpSetAddAll(arm->torch, &arm->ops,
+                  arm->spec.major ? partArmOps : partArm2024Ops);
   job->backend = (PartBackend){
       sizeof(PartBackend),
       "tosa",
@@ -120,7 +120,7 @@ static bool partition(PartArm *arm, MlirOperation module, PartJob *job) {
 
 static bool run(MlirOperation module, const PartOptions *options) {
   PartTorch torch = partTorchCreate(module);
-  PartArm arm = {.torch = &torch};
+  PartArm arm = {&torch, .takesExtraOps = partOptionFlag(options, "extra-ops")};
   PartJob job = {.decomposition = PartDecomposeOnDemand};
   bool succeeded = partReadSharedOptions(&torch, module, options, &job) &&
                    readSettings(&arm, module, options, &job) &&
@@ -136,5 +136,7 @@ const PartPassSpec partArmPass = {
          "The target, such as TOSA-1.0+INT+u55 (default: " DEFAULT_SPEC ")"},
         {"quantize-io", PartOptionFlag, NULL,
          "Leave the q and dq at a partition's border on the host"},
+        {"extra-ops", PartOptionFlag, NULL,
+         "Also take the ops that --lower-to-tosa has and ExecuTorch lacks"},
         {0}},
     partSharedOptions, .run = run};

@@ -1,24 +1,7 @@
 // Arm's verdict on an op or a unit. The checks run from the one that says the
 // most to the user, to the one that says the least.
 #include "Backends/Arm/Arm.h"
-#include "Backends/Backends.h"
-
-const char partArm2024Ops[] =
-    "aten._log_softmax.default "
-    "aten._native_batch_norm_legit_no_training.default aten._softmax.default "
-    "aten.add.Tensor aten.avg_pool2d.default aten.bmm.default "
-    "aten.cat.default aten.clone.default aten.convolution.default "
-    "aten.div.Tensor aten.exp.default aten.expand.default aten.full.default "
-    "aten.hardtanh.default aten.linear.default aten.log.default "
-    "aten.max_pool2d_with_indices.default aten.mean.dim aten.mm.default "
-    "aten.mul.Tensor aten.native_layer_norm.default aten.permute.default "
-    "aten.reciprocal.default aten.relu.default aten.repeat.default "
-    "aten.rsqrt.default aten.select.int aten.sigmoid.default "
-    "aten.slice.Tensor aten.split_with_sizes.default aten.squeeze.dims "
-    "aten.sub.Tensor aten.sum.dim_IntList aten.tanh.default "
-    "aten.unsqueeze.default aten.upsample_nearest2d.vec aten.var.correction "
-    "aten.view.default quantized_decomposed.dequantize_per_tensor.default "
-    "quantized_decomposed.quantize_per_tensor.default";
+#include "Transforms/Decompose.h"
 
 static bool isQuantizeOrDequantize(const PartArm *arm, MlirOperation op) {
   return partIsQuantize(arm->torch, op) || partIsDequantize(arm->torch, op);
@@ -26,7 +9,7 @@ static bool isQuantizeOrDequantize(const PartArm *arm, MlirOperation op) {
 
 static bool isOn2024List(PartArm *arm, MlirOperation op, PartRefusal *refusal) {
   const PartOpInfo *info = partOpInfo(arm->torch, op);
-  if (!partOpSetHas(arm->torch, &arm->ops2024, info))
+  if (!partOpSetHas(arm->torch, &arm->ops, info))
     return partRefuse(refusal, PartReasonUnsupportedOp,
                       "%s is not in the op list of %s", info->name,
                       arm->spec.text);
@@ -38,14 +21,28 @@ static bool isOn2024List(PartArm *arm, MlirOperation op, PartRefusal *refusal) {
                     "keepdim is false, and %s needs it true", arm->spec.text);
 }
 
+// ExecuTorch never meets a composite op, only its pieces, so one may stay
+// whole. The Ethos-U55's limits, though, are known only for the pieces.
+static bool mayStayWhole(PartArm *arm, MlirOperation op) {
+  const PartSchema *schema = partOpInfo(arm->torch, op)->schema;
+  return !(schema && (schema->flags & PartSchemaCore)) &&
+         partHasDecomposition(arm->torch, op) &&
+         !partTosaHas(&arm->spec, PartTosaU55);
+}
+
 static bool isKnown(PartArm *arm, MlirOperation op, PartRefusal *refusal) {
   if (!arm->spec.major)
     return isOn2024List(arm, op, refusal);
-  return partTosaLists(arm->anySupport, op, false) ||
-         partTosaLists(arm->anySupport, op, true) ||
+  const PartOpInfo *info = partOpInfo(arm->torch, op);
+  if (partOpSetHas(arm->torch, &arm->ops, info))
+    return true;
+  bool lowers = partTosaLists(arm->anySupport, op, false) ||
+                partTosaLists(arm->anySupport, op, true);
+  bool isExtra = lowers && !partTosaHas(&arm->spec, PartTosaU55);
+  return (isExtra && arm->takesExtraOps) || (lowers && mayStayWhole(arm, op)) ||
          partRefuse(refusal, PartReasonUnsupportedOp,
-                    "%s is not in the op list of %s",
-                    partOpInfo(arm->torch, op)->name, arm->spec.text);
+                    "%s is not in the op list of %s%s", info->name,
+                    arm->spec.text, isExtra ? "; extra-ops adds it" : "");
 }
 
 static bool isUnbarred(MlirOperation op, PartRefusal *refusal) {
@@ -107,21 +104,28 @@ bool partArmAcceptsUnit(MlirOperation op, intptr_t memberCount,
   return partTosaSupportsUnit(arm->support, &unit, refusal);
 }
 
+static const char NeverCompute[] =
+    "aten.view.default aten.view_as.default aten._unsafe_view.default "
+    "aten.reshape.default aten.reshape_as.default aten.flatten.using_ints "
+    "aten.unflatten.int aten.clone.default aten.contiguous.default "
+    "aten.alias.default aten.detach.default aten.lift_fresh.default "
+    "aten.dropout.default aten.feature_dropout.default tosa.identity";
+static const char ComputeIfTypeChanges[] =
+    "aten.expand.default aten.expand_as.default aten.broadcast_to.default "
+    "aten.squeeze.dims aten.squeeze.dim aten.squeeze.default "
+    "aten.as_strided.default aten._to_copy.default aten.to.dtype "
+    "aten.to.dtype_layout aten.to.device aten.to.other aten.type_as.default "
+    "prims.convert_element_type.default";
+
 bool partArmComputes(MlirOperation op, void *userData) {
   const PartArm *arm = userData;
   PartTorch *torch = arm->torch;
   PartInts dims;
   if (partOpIsOneOf(torch, op, "aten.flip.default"))
     return !partConstantInts(partOperand(op, 1), &dims) || dims.count;
-  if (partOpIsOneOf(torch, op,
-                    "aten.expand.default aten.squeeze.dims "
-                    "aten.as_strided.default aten._to_copy.default"))
+  if (partOpIsOneOf(torch, op, ComputeIfTypeChanges))
     return partTypeOf(torch, partOperand(op, 0)) !=
            partTypeOf(torch, partResult(op, 0));
   return !isQuantizeOrDequantize(arm, op) &&
-         !partOpIsOneOf(torch, op,
-                        "aten.view.default aten.reshape.default "
-                        "aten._unsafe_view.default aten.clone.default "
-                        "aten.alias.default aten.detach.default "
-                        "aten.contiguous.default tosa.identity");
+         !partOpIsOneOf(torch, op, NeverCompute);
 }
