@@ -15,8 +15,9 @@ static const char ToLoops[] =
     "buffer-results-to-out-params{hoist-static-allocs modify-public-functions},"
     "func.func(convert-linalg-to-loops)";
 
-// libm comes first: its log1p and expm1 are exact near zero.
+// libm comes first: its log1p and expm1 are exact near zero. It has no rsqrt.
 static const char ToLlvm[] =
+    "math-expand-ops{ops=rsqrt},"
     "expand-strided-metadata,lower-affine,convert-scf-to-cf,convert-math-to-"
     "libm,"
     "arith-expand,convert-math-to-llvm,"
