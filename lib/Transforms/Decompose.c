@@ -1,5 +1,6 @@
 #include "Transforms/Decompose.h"
 
+#include "Transforms/Erase.h"
 #include "Transforms/Rules/Rules.h"
 
 enum { MaxResults = 8 };
@@ -7,10 +8,10 @@ enum { MaxResults = 8 };
 static const PartRule *const Families[] = {
     partActivationRules,  partArithmeticRules, partAttentionRules,
     partConvolutionRules, partEinsumRules,     partFactoryRules,
-    partIndexingRules,    partMatmulRules,     partNormRules,
-    partPaddingRules,     partPoolRules,       partRecurrentRules,
-    partReductionRules,   partResizeRules,     partSplitRules,
-    partViewRules,
+    partIndexingRules,    partLossRules,       partMatmulRules,
+    partNormRules,        partPaddingRules,    partPoolRules,
+    partRecurrentRules,   partReductionRules,  partResizeRules,
+    partSplitRules,       partViewRules,       partWindowRules,
 };
 
 // Edge's `view_copy` and its like are the views themselves.
@@ -19,34 +20,38 @@ static MlirValue plainView(PartRewrite *r) {
   return partRuleSynonym(r);
 }
 
-static const PartRule *findRule(const PartOpInfo *info) {
-  static const PartRule None = {0}, CopiedView = {.apply = plainView};
+// A rule's number is its family's and its row's, after these.
+enum { NotSought, NoRule, CopiedView, FirstRule };
+
+static size_t findRule(const PartOpInfo *info) {
   if (!info->schema || (info->schema->flags & PartSchemaMutates))
-    return &None;
+    return NoRule;
   MlirStringRef name = partRef(info->name);
   partConsume(&name, "aten.");
   if (partEndsWith(name, ".default"))
     name.length -= strlen(".default");
-  for (size_t i = 0; i < PART_COUNT(Families); ++i)
-    for (const PartRule *rule = Families[i]; rule->ops; ++rule)
-      if (partIsOneOf(name, rule->ops))
-        return rule;
+  for (size_t family = 0; family < PART_COUNT(Families); ++family)
+    for (size_t row = 0; Families[family][row].ops; ++row)
+      if (partIsOneOf(name, Families[family][row].ops))
+        return FirstRule + family + (row * PART_COUNT(Families));
   return strstr(info->name, "_copy.") && !strstr(info->key, "_copy.")
-             ? &CopiedView
-             : &None;
+             ? CopiedView
+             : NoRule;
 }
 
-static const PartRule *ruleFor(PartTorch *torch, MlirOperation op) {
+static PartRule ruleFor(PartTorch *torch, MlirOperation op) {
   const PartOpInfo *info = partOpInfo(torch, op);
-  // No name of an op has this address, so the two kinds of entry never meet.
-  PartMapValue *known = partPointerMapAt(&torch->arena, &torch->opInfos, info);
-  if (!known->constant)
-    known->constant = findRule(info);
-  return known->constant;
+  size_t *known = partKindMemo(torch, (const void *)Families, info);
+  if (*known == NotSought)
+    *known = findRule(info);
+  if (*known < FirstRule)
+    return (PartRule){.apply = *known == CopiedView ? plainView : NULL};
+  size_t number = *known - FirstRule;
+  return Families[number % PART_COUNT(Families)][number / PART_COUNT(Families)];
 }
 
 bool partHasDecomposition(PartTorch *torch, MlirOperation op) {
-  return ruleFor(torch, op)->apply;
+  return ruleFor(torch, op).apply;
 }
 
 static bool matchesItsSchema(PartTorch *torch, MlirOperation op) {
@@ -148,8 +153,8 @@ static void placePieces(PartRewrite *r, PartArena *scratch, MlirValue value,
 
 bool partDecomposeOnce(PartTorch *torch, MlirOperation op, PartOps *created,
                        PartValues *replacements) {
-  const PartRule *rule = ruleFor(torch, op);
-  if (!rule->apply || !matchesItsSchema(torch, op))
+  PartRule rule = ruleFor(torch, op);
+  if (!rule.apply || !matchesItsSchema(torch, op))
     return false;
   MlirValue values[MaxResults] = {0};
   PartRewrite r = {.torch = torch,
@@ -157,14 +162,14 @@ bool partDecomposeOnce(PartTorch *torch, MlirOperation op, PartOps *created,
                                .block = mlirBlockCreate(0, NULL, NULL),
                                .location = mlirOperationGetLocation(op)},
                    .op = op,
-                   .detail = rule->detail,
+                   .detail = rule.detail,
                    .self = partOperand(op, 0),
                    .result = partTypeOf(torch, partResult(op, 0)),
                    .replacements = values};
   if (r.result->kind == PartTypeOther || r.result->kind == PartTypeTensor ||
       r.result->kind == PartTypeMutableTensor)
     r.result = partRewriteTensor(&r, partResult(op, 0));
-  values[0] = rule->apply(&r);
+  values[0] = rule.apply(&r);
   partRewriteNeeds(&r, values[0].ptr);
   intptr_t count = mlirOperationGetNumResults(op);
   for (intptr_t i = 0; i < count; ++i)
@@ -179,33 +184,6 @@ bool partDecomposeOnce(PartTorch *torch, MlirOperation op, PartOps *created,
   partArenaRelease(&scratch);
   mlirBlockDestroy(r.builder.block);
   return !r.hasFailed;
-}
-
-static bool isDeadGlue(PartTorch *torch, MlirOperation op) {
-  if (!op.ptr || !partIsUnused(op))
-    return false;
-  PartRole role = partOpRole(torch, op);
-  return role == PartRoleFollowsUsers ||
-         (role == PartRoleConstant && !partOpIs(op, "torch.symbolic_int"));
-}
-
-static void eraseWithGlue(PartTorch *torch, MlirOperation first) {
-  PartArena scratch = {0};
-  PartOps dead = {0};
-  PART_PUSH(&scratch, &dead, first);
-  while (dead.count) {
-    MlirOperation op = PART_POP(&dead);
-    // Letting go of one use at a time finds each dead op exactly once.
-    for (intptr_t i = 0, n = mlirOperationGetNumOperands(op); i < n; ++i) {
-      MlirOperation source = partDefiningOp(partOperand(op, i));
-      mlirOperationSetOperand(op, i, partResult(op, 0));
-      if (isDeadGlue(torch, source))
-        PART_PUSH(&scratch, &dead, source);
-    }
-    mlirOperationSetOperands(op, 0, NULL);
-    mlirOperationDestroy(op);
-  }
-  partArenaRelease(&scratch);
 }
 
 // Lets the users of `reader`, which takes items out of `list`, use the items.
@@ -246,7 +224,7 @@ static void dissolveList(PartTorch *torch, MlirOperation list) {
   }
   for (size_t i = 0; i < readers.count; ++i)
     if (bypassReader(torch, list, readers.items[i]))
-      eraseWithGlue(torch, readers.items[i]);
+      partEraseWithGlue(torch, readers.items[i]);
 }
 
 void partReplaceDecomposed(PartTorch *torch, MlirOperation op,
@@ -258,7 +236,7 @@ void partReplaceDecomposed(PartTorch *torch, MlirOperation op,
   MlirOperation list = partDefiningOp(replacements->items[0]);
   bool givesList =
       partOpIs(list, "torch.prim.ListConstruct") && !partIsUnused(list);
-  eraseWithGlue(torch, op);
+  partEraseWithGlue(torch, op);
   if (givesList)
     dissolveList(torch, list);
 }

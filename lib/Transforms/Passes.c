@@ -2,6 +2,7 @@
 
 #include "Torch/OpSet.h"
 #include "Transforms/Decompose.h"
+#include "Transforms/MemoryFormats.h"
 
 typedef struct Selection {
   PartTorch torch;
@@ -41,4 +42,41 @@ static const PartPassSpec Decompose = {
     .run = runDecompose,
 };
 
-const PartPassSpec *const partTransformPasses[] = {&Decompose, NULL};
+static bool runPermute(MlirOperation module, const PartOptions *options) {
+  Selection wrapped = {.torch = partTorchCreate(module)};
+  selectOps(&wrapped, options, "ops");
+  partPermuteMemoryFormats(&wrapped.torch, module,
+                           partOptionItem(options, "ops", 0) ? &wrapped.ops
+                                                             : NULL);
+  partTorchDestroy(&wrapped.torch);
+  return true;
+}
+
+static const PartPassSpec Permute = {
+    .name = "permute-memory-formats",
+    .summary =
+        "Copy activations to channels-last before an op, and back after it",
+    .options =
+        (const PartOptionSpec[]){
+            {"ops", PartOptionList, "op,...",
+             "Ops to run in channels-last (default: 2-D convolutions)"},
+            {0}},
+    .run = runPermute,
+};
+
+static bool runMerge(MlirOperation module, const PartOptions *options) {
+  (void)options;
+  PartTorch torch = partTorchCreate(module);
+  partMergeMemoryFormats(&torch, module);
+  partTorchDestroy(&torch);
+  return true;
+}
+
+static const PartPassSpec Merge = {
+    .name = "merge-memory-formats",
+    .summary = "Remove memory-format copies that cancel or change nothing",
+    .run = runMerge,
+};
+
+const PartPassSpec *const partTransformPasses[] = {&Decompose, &Permute, &Merge,
+                                                   NULL};

@@ -4,6 +4,8 @@
 #include <float.h>
 #include <math.h>
 
+static const double Pi = 3.14159265358979323846;
+
 static MlirValue other(PartRewrite *r) { return partOperand(r->op, 1); }
 
 // In the dtype of the result, or in f32 if that is a narrower float.
@@ -51,8 +53,22 @@ static MlirValue floatPower(PartRewrite *r) {
 }
 
 static MlirValue exponentOfTwo(PartRewrite *r) {
-  return PART_ATEN(r, "aten.pow.Scalar", r->result->type, partAtenInt(r, 2),
-                   partAtenCast(r, r->self, r->result->dtype));
+  return partAtenBinary(r, "pow", partAtenInt(r, 2), partAtenWiden(r, r->self));
+}
+
+static MlirValue roundToDecimals(PartRewrite *r) {
+  double decimals = partGivenNumber(r, "decimals", 0);
+  double power = pow(10, fabs(decimals));
+  MlirValue x = partAtenWith(r, decimals < 0 ? "div" : "mul",
+                             partAtenWiden(r, r->self), power);
+  return partAtenWith(r, decimals < 0 ? "mul" : "div",
+                      partAtenUnary(r, "round", x), power);
+}
+
+static MlirValue sinc(PartRewrite *r) {
+  MlirValue x = partAtenWith(r, "mul", partAtenWiden(r, r->self), Pi);
+  return partAtenWhere(r, partAtenWith(r, "eq", x, 0), partAtenInt(r, 1),
+                       partAtenDiv(r, partAtenUnary(r, "sin", x), x));
 }
 
 static MlirValue fraction(PartRewrite *r) {
@@ -70,9 +86,9 @@ static MlirValue complementaryErf(PartRewrite *r) {
 }
 
 static MlirValue convertAngle(PartRewrite *r) {
-  const double Degree = 0.017453292519943295769;
+
   return partAtenWith(r, "mul", partAtenCast(r, r->self, r->result->dtype),
-                      r->detail ? 1 / Degree : Degree);
+                      r->detail ? 180 / Pi : Pi / 180);
 }
 
 static MlirValue logit(PartRewrite *r) {
@@ -125,6 +141,25 @@ static MlirValue isFinite(PartRewrite *r) {
   return partAtenWith(r, "lt", partAtenUnary(r, "abs", r->self), INFINITY);
 }
 
+static MlirValue isClose(PartRewrite *r) {
+  MlirValue a = partAtenWiden(r, r->self), b = partAtenWiden(r, other(r));
+  partRewriteNeeds(r, partIsFloat(partAtenDtype(r, a)));
+  MlirValue gap = partAtenUnary(r, "abs", partAtenSub(r, a, b));
+  MlirValue allowed = partAtenAdd(
+      r, partAtenMul(r, partAtenUnary(r, "abs", b), partGiven(r, "rtol")),
+      partGiven(r, "atol"));
+  MlirValue isNear =
+      partAtenBinary(r, "logical_and", partAtenBinary(r, "le", gap, allowed),
+                     partAtenWith(r, "lt", gap, INFINITY));
+  MlirValue isSame = partAtenBinary(r, "eq", a, b);
+  if (partGivenFlag(r, "equal_nan"))
+    isSame = partAtenBinary(r, "logical_or", isSame,
+                            partAtenBinary(r, "logical_and",
+                                           partAtenUnary(r, "isnan", a),
+                                           partAtenUnary(r, "isnan", b)));
+  return partAtenBinary(r, "logical_or", isSame, isNear);
+}
+
 static MlirValue isInfinity(PartRewrite *r) {
   return partAtenWith(r, "eq", r->self, r->detail ? -INFINITY : INFINITY);
 }
@@ -172,16 +207,29 @@ static MlirValue heaviside(PartRewrite *r) {
   return partAtenWhere(r, partAtenWith(r, "eq", r->self, 0), other(r), step);
 }
 
+// A number, or a tensor that broadcasts along the quantized axis.
+static MlirValue quantizationParameter(PartRewrite *r, const char *name) {
+  MlirValue value = partGiven(r, name);
+  if (!partIsTensor(partTypeOf(r->torch, value)))
+    return value;
+  PartExtents shape = {0};
+  int rank = partAtenRank(r, r->self);
+  if (partGiven(r, "axis").ptr)
+    for (int dim = partGivenDim(r, "axis", rank); dim < rank; ++dim)
+      partExtentsAppend(r, &shape,
+                        shape.rank ? partKnown(1) : partExtentAt(r, value, 0));
+  return partAtenView(r, value, &shape);
+}
+
 // Rounds to the grid of a quantized type, and back.
 static MlirValue fakeQuantize(PartRewrite *r) {
-  double scale = partGivenNumber(r, "scale", 1);
-  double zero = partGivenNumber(r, "zero_point", 0);
+  MlirValue scale = quantizationParameter(r, "scale");
+  MlirValue zero = quantizationParameter(r, "zero_point");
   MlirValue steps = partAtenUnary(
-      r, "round", partAtenWith(r, "mul", partAtenWiden(r, r->self), 1 / scale));
-  steps = partAtenClamp(
-      r, steps, partAtenFloat(r, partGivenNumber(r, "quant_min", 0) - zero),
-      partAtenFloat(r, partGivenNumber(r, "quant_max", 0) - zero));
-  return partAtenWith(r, "mul", steps, scale);
+      r, "round", partAtenDiv(r, partAtenWiden(r, r->self), scale));
+  steps = partAtenClamp(r, partAtenAdd(r, steps, zero),
+                        partGiven(r, "quant_min"), partGiven(r, "quant_max"));
+  return partAtenMul(r, partAtenSub(r, steps, zero), scale);
 }
 
 const PartRule partArithmeticRules[] = {
@@ -226,6 +274,8 @@ const PartRule partArithmeticRules[] = {
     {"float_power.Tensor_Tensor float_power.Tensor_Scalar float_power.Scalar",
      floatPower, NULL},
     {"exp2 special_exp2", exponentOfTwo, NULL},
+    {"round.decimals", roundToDecimals, NULL},
+    {"sinc special_sinc", sinc, NULL},
     {"frac", fraction, NULL},
     {"sgn", realSign, NULL},
     {"erfc special_erfc", complementaryErf, NULL},
@@ -238,12 +288,15 @@ const PartRule partArithmeticRules[] = {
     {"logaddexp", logAddExp, NULL},
     {"xlogy.Tensor xlogy.Scalar_Self xlogy.Scalar_Other", xlogy, NULL},
     {"isfinite", isFinite, NULL},
+    {"isclose", isClose, NULL},
     {"isposinf", isInfinity, NULL},
     {"isneginf", isInfinity, "negative"},
     {"nan_to_num", nanToNumber, NULL},
     {"where.Scalar where.ScalarSelf where.ScalarOther", where, NULL},
     {"masked_fill.Scalar masked_fill.Tensor", maskedFill, NULL},
     {"heaviside", heaviside, NULL},
-    {"fake_quantize_per_tensor_affine", fakeQuantize, NULL},
+    {"fake_quantize_per_tensor_affine fake_quantize_per_channel_affine "
+     "fake_quantize_per_tensor_affine.tensor_qparams",
+     fakeQuantize, NULL},
     {0},
 };

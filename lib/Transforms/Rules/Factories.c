@@ -1,7 +1,6 @@
 // Casts, and ops that make a tensor from numbers.
+#include "Transforms/MemoryFormats.h"
 #include "Transforms/Rules/Rules.h"
-
-enum { ContiguousFormat = 0, PreserveFormat = 1 };
 
 static MlirValue resultDtype(PartRewrite *r) {
   return partAtenScalarType(r, r->result->dtype);
@@ -10,14 +9,14 @@ static MlirValue resultDtype(PartRewrite *r) {
 // A value has no identity, so only a change of dtype or of memory format is
 // worth an op.
 static MlirValue convert(PartRewrite *r) {
-  double format = partGivenNumber(r, "memory_format", PreserveFormat);
+  double format = partGivenNumber(r, "memory_format", PartFormatPreserved);
   MlirOperation source = partDefiningOp(r->self);
-  double before = ContiguousFormat;
+  double before = PartFormatContiguous;
   if (source.ptr)
     partConstantNumber(partArgument(r->torch, source, "memory_format"),
                        &before);
-  if (format == PreserveFormat ||
-      (format == ContiguousFormat && before <= PreserveFormat))
+  if (format == PartFormatPreserved ||
+      (format == PartFormatContiguous && before <= PartFormatPreserved))
     return partAtenCast(r, r->self, r->result->dtype);
   MlirValue none = {0};
   return PART_ATEN(r, "aten._to_copy.default", r->result->type, r->self,
@@ -100,6 +99,23 @@ static MlirValue linspace(PartRewrite *r) {
       partAtenWith(r, "add", partAtenWith(r, "mul", left, end - start), end));
 }
 
+static MlirValue hannWindow(PartRewrite *r) {
+  const double Turn = 6.283185307179586477;
+  PartExtent length = partGivenExtent(r, "window_length");
+  if (partExtentIs(length, 1))
+    return partAtenFull(r, PART_EXTENTS(length), partAtenInt(r, 1),
+                        r->result->dtype);
+  PartExtent period =
+      partExtentSub(r, length, partKnown(partGivenIs(r, "periodic", false)));
+  MlirValue index =
+      partAtenIota(r, length, partPromote(r->result->dtype, PartFloat32));
+  MlirValue angle = partAtenDiv(r, partAtenWith(r, "mul", index, Turn),
+                                partExtentValue(r, period));
+  return partAtenWith(
+      r, "add", partAtenWith(r, "mul", partAtenUnary(r, "cos", angle), -0.5),
+      0.5);
+}
+
 const PartRule partFactoryRules[] = {
     {"to.dtype to.dtype_layout to.device to.other to.prim_Device to.prim_dtype "
      "type_as contiguous prims.convert_element_type",
@@ -119,5 +135,6 @@ const PartRule partFactoryRules[] = {
     {"randn_like", makeLike, "aten.randn.default"},
     {"eye eye.m", eye, NULL},
     {"linspace", linspace, NULL},
+    {"hann_window hann_window.periodic", hannWindow, NULL},
     {0},
 };

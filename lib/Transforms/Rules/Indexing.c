@@ -160,66 +160,52 @@ static MlirValue selectScatter(PartRewrite *r) {
                    partExtentValue(r, partExtentAdd(r, start, partKnown(1))));
 }
 
-// Windows along one dimension.
-typedef struct Windows {
-  int64_t size, dilation, stride;
-} Windows;
-
-// Replaces `dim` by two: which window, then where in it.
-static MlirValue windowsOf(PartRewrite *r, MlirValue x, int dim,
-                           Windows windows) {
-  PartExtents shape = partExtentsOf(r, x);
-  dim = partRewriteDim(r, dim, shape.rank);
-  PartExtent reach = partKnown((windows.dilation * (windows.size - 1)) + 1);
-  PartExtent room = partExtentSub(r, shape.at[dim], reach);
-  PartExtent count = partExtentAdd(
-      r, partExtentDiv(r, room, partKnown(windows.stride)), partKnown(1));
-  shape.at[dim] = count;
-  partExtentsInsert(r, &shape, dim + 1, partKnown(windows.size));
-  if (windows.dilation == 1 && windows.stride == windows.size)
-    return partAtenView(
-        r,
-        partAtenNarrow(r, x, dim, partKnown(0),
-                       partExtentMul(r, count, partKnown(windows.size))),
-        &shape);
-  MlirValue starts = partAtenWith(r, "mul", partAtenIota(r, count, PartInt32),
-                                  (double)windows.stride);
-  MlirValue offsets = partAtenWith(
-      r, "mul", partAtenIota(r, partKnown(windows.size), PartInt32),
-      (double)windows.dilation);
-  MlirValue index = partAtenAdd(r, partAtenUnsqueeze(r, starts, 1), offsets);
-  return partAtenView(r, partAtenIndexSelect(r, x, dim, flat(r, index)),
-                      &shape);
+static MlirValue nonzeroColumns(PartRewrite *r) {
+  MlirValue x = partAtenRank(r, r->self) ? r->self : flat(r, r->self);
+  int64_t sizes[] = {PartDynamic, partAtenRank(r, x)};
+  MlirValue rows = PART_ATEN(r, "aten.nonzero.default",
+                             partTensorType(r->torch, 2, sizes, PartInt64), x);
+  PartValues columns = {0};
+  for (int64_t i = 0; i < sizes[1]; ++i)
+    PART_PUSH(&r->torch->arena, &columns, partAtenSelect(r, rows, 1, i));
+  return partAtenTensors(r, &columns);
 }
 
-static MlirValue unfold(PartRewrite *r) {
-  int rank = partAtenRank(r, r->self), dim = partGivenDim(r, "dimension", rank);
-  Windows windows = {partGivenInt(r, "size"), 1, partGivenInt(r, "step")};
-  if (!rank)
-    return partAtenNarrow(r, flat(r, r->self), 0, partKnown(0),
-                          partKnown(windows.size));
-  return partAtenMoveDim(r, windowsOf(r, r->self, dim, windows), dim + 1, -1);
+static MlirValue maxUnpool(PartRewrite *r) {
+  PartExtents from = partExtentsOf(r, r->self),
+              size = partGivenExtents(r, "output_size");
+  int first = from.rank - size.rank;
+  PartExtents planes = partExtentsBetween(r, &from, 0, first), shape = planes;
+  partExtentsAppend(r, &planes,
+                    partExtentsProduct(r, &size, partDimRange(0, size.rank)));
+  for (int dim = 0; dim < size.rank; ++dim)
+    partExtentsAppend(r, &shape, size.at[dim]);
+  MlirValue zeros =
+      partAtenFull(r, &planes, partAtenInt(r, 0), r->result->dtype);
+  MlirValue placed =
+      PART_ATEN(r, "aten.scatter.src", partRewriteTensor(r, zeros)->type, zeros,
+                partAtenInt(r, first),
+                partAtenFlatten(r, partGiven(r, "indices"), first, from.rank),
+                partAtenFlatten(r, r->self, first, from.rank));
+  return partAtenView(r, placed, &shape);
 }
 
-static MlirValue imageToColumns(PartRewrite *r) {
-  PartInts size = partGivenIntsFor(r, "kernel_size", 2);
-  PartInts dilation = partGivenIntsFor(r, "dilation", 2);
-  PartInts stride = partGivenIntsFor(r, "stride", 2);
-  PartInts padding = partGivenIntsFor(r, "padding", 2);
-  PartExtent top = partKnown(padding.items[0]);
-  PartExtent left = partKnown(padding.items[1]);
-  int channel = partAtenRank(r, r->self) - 3;
-  MlirValue x = partAtenPad(r, r->self, PART_EXTENTS(left, left, top, top),
-                            (MlirValue){0});
-  partRewriteNeeds(r, channel == 0 || channel == 1);
-  for (int axis = 1; axis >= 0; --axis)
-    x = windowsOf(
-        r, x, channel + 1 + axis,
-        (Windows){size.items[axis], dilation.items[axis], stride.items[axis]});
-  x = partAtenPermute(
-      r, x, channel ? PART_INTS(0, 1, 3, 5, 2, 4) : PART_INTS(0, 2, 4, 1, 3));
-  x = partAtenFlatten(r, x, channel + 3, channel + 5);
-  return partAtenFlatten(r, x, channel, channel + 3);
+// The core op counts the padding index from the front, and has -1 for none.
+static MlirValue embeddingBag(PartRewrite *r) {
+  PartExtent padding = partKnown(-1);
+  if (partGiven(r, "padding_idx").ptr) {
+    padding = partKnown(partGivenInt(r, "padding_idx"));
+    if (padding.known < 0)
+      padding = partExtentAdd(r, padding, partExtentAt(r, r->self, 0));
+  }
+  MlirValue operands[9] = {[8] = partExtentValue(r, padding)};
+  for (intptr_t i = 0; i < 8; ++i)
+    operands[i] = partOperand(r->op, i);
+  MlirOperation op =
+      partAtenOp(r, "aten._embedding_bag.default", 4, NULL, 9, operands);
+  for (intptr_t i = 0; op.ptr && i < 4; ++i)
+    partRewriteGive(r, i, partResult(op, i));
+  return r->replacements[0];
 }
 
 const PartRule partIndexingRules[] = {
@@ -236,15 +222,15 @@ const PartRule partIndexingRules[] = {
     {"index_add", putAlong, "added"},
     {"index_copy index_fill.int_Scalar index_fill.int_Tensor", putAlong, NULL},
     {"select_scatter", selectScatter, NULL},
-    {"unfold", unfold, NULL},
-    {"im2col", imageToColumns, NULL},
+    {"argwhere", partRuleSynonym, "aten.nonzero.default"},
+    {"where nonzero_numpy", nonzeroColumns, NULL},
+    {"max_unpool2d max_unpool3d", maxUnpool, NULL},
     {"_unsafe_index.Tensor _unsafe_index.Tensor_hacked_twin "
      "index.Tensor_hacked_twin",
      partRuleSynonym, "aten.index.Tensor"},
     {"_unsafe_index_put _unsafe_index_put.hacked_twin index_put.hacked_twin "
      "_index_put_impl",
      partRuleSynonym, "aten.index_put.default"},
-    {"embedding_bag embedding_bag.padding_idx _embedding_bag_forward_only",
-     partRuleOverload, "aten._embedding_bag.default"},
+    {"embedding_bag embedding_bag.padding_idx", embeddingBag, NULL},
     {0},
 };

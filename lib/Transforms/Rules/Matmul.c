@@ -101,17 +101,22 @@ static MlirValue inner(PartRewrite *r) {
                       &shape);
 }
 
+// A factor is truncated for tensors that are not floats.
+static MlirValue scaled(PartRewrite *r, MlirValue x, const char *name) {
+  MlirValue factor = partGiven(r, name);
+  if (partGivenIs(r, name, 1))
+    return x;
+  if (!partIsFloat(r->result->dtype))
+    factor = partAtenAsTensor(r, factor, r->result->dtype);
+  return partAtenMul(r, x, factor);
+}
+
 // beta * self + alpha * term, where a beta of zero hides even a NaN.
 static MlirValue accumulate(PartRewrite *r, MlirValue term) {
-  MlirValue self = r->self;
-  partRewriteNeeds(r, r->result->dtype != PartBool);
-  if (!partGivenIs(r, "alpha", 1))
-    term = partAtenMul(r, term, partGiven(r, "alpha"));
-  if (partGivenFlag(r, "beta") == 0)
+  term = scaled(r, term, "alpha");
+  if (!partGivenFlag(r, "beta"))
     return term;
-  if (!partGivenIs(r, "beta", 1))
-    self = partAtenMul(r, self, partGiven(r, "beta"));
-  return partAtenAdd(r, term, self);
+  return partAtenAdd(r, term, scaled(r, r->self, "beta"));
 }
 
 // `detail` is not null if the batches are summed.
@@ -147,6 +152,27 @@ static MlirValue vectorDot(PartRewrite *r) {
                         partGivenDims(r, "dim", partAtenRank(r, terms)), false);
 }
 
+// The three items along `dim`, starting with the one at `first`.
+static MlirValue cycled(PartRewrite *r, MlirValue x, int dim, int first) {
+  return partAtenCat(
+      r, dim,
+      PART_VALUES(partAtenTrim(r, x, dim, first, 0),
+                  partAtenNarrow(r, x, dim, partKnown(0), partKnown(first))));
+}
+
+static MlirValue crossProduct(PartRewrite *r) {
+  MlirValue a = r->self, b = partGiven(r, "other");
+  int dim = 0;
+  if (partGiven(r, "dim").ptr)
+    dim = (int)partGivenInt(r, "dim");
+  else
+    while (partExtentKnown(r, partExtentAt(r, a, dim)) != 3 && !r->hasFailed)
+      ++dim;
+  return partAtenSub(
+      r, partAtenMul(r, cycled(r, a, dim, 1), cycled(r, b, dim, 2)),
+      partAtenMul(r, cycled(r, a, dim, 2), cycled(r, b, dim, 1)));
+}
+
 const PartRule partMatmulRules[] = {
     {"matmul linalg_matmul mv dot", matmul, NULL},
     {"linear", linear, NULL},
@@ -157,5 +183,6 @@ const PartRule partMatmulRules[] = {
     {"addr", addOuter, NULL},
     {"bilinear", bilinear, NULL},
     {"linalg_vecdot", vectorDot, NULL},
+    {"cross linalg_cross", crossProduct, NULL},
     {0},
 };

@@ -11,6 +11,7 @@ extern const PartRule partConvolutionRules[];
 extern const PartRule partEinsumRules[];
 extern const PartRule partFactoryRules[];
 extern const PartRule partIndexingRules[];
+extern const PartRule partLossRules[];
 extern const PartRule partMatmulRules[];
 extern const PartRule partNormRules[];
 extern const PartRule partPaddingRules[];
@@ -20,5 +21,6 @@ extern const PartRule partReductionRules[];
 extern const PartRule partResizeRules[];
 extern const PartRule partSplitRules[];
 extern const PartRule partViewRules[];
+extern const PartRule partWindowRules[];
 
 #endif

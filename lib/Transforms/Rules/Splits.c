@@ -79,18 +79,31 @@ static int64_t clampBound(int64_t bound, int64_t size) {
   return bound < size ? bound : size;
 }
 
-static MlirValue splitAtIndices(PartRewrite *r) {
-  PartInts indices = partGivenInts(r, "indices");
-  int64_t size = partExtentKnown(r, splitSize(r)), start = 0;
-  PartValues parts = {0};
-  for (int i = 0; i <= indices.count; ++i) {
-    int64_t end = i < indices.count ? clampBound(indices.items[i], size) : size;
-    PART_PUSH(&r->torch->arena, &parts,
-              partAtenNarrow(r, r->self, (int)partGivenInt(r, "dim"),
-                             partKnown(start),
-                             partKnown(end > start ? end - start : 0)));
-    start = end;
+static MlirValue sliceBetween(PartRewrite *r, PartExtent start,
+                              PartExtent end) {
+  PartExtents shape = partExtentsOf(r, r->self);
+  int dim = partGivenDim(r, "dim", shape.rank);
+  PartExtent *size = &shape.at[dim];
+  if (start.value.ptr || end.value.ptr) {
+    *size = start.value.ptr ? start : end; // only to say that it is dynamic
+  } else if (!size->value.ptr) {
+    int64_t length = clampBound(end.known, size->known) -
+                     clampBound(start.known, size->known);
+    *size = partKnown(length > 0 ? length : 0);
   }
+  return PART_ATEN(r, "aten.slice.Tensor",
+                   partExtentsType(r, &shape, partAtenDtype(r, r->self)),
+                   r->self, partAtenInt(r, dim), partExtentValue(r, start),
+                   partExtentValue(r, end));
+}
+
+static MlirValue splitAtIndices(PartRewrite *r) {
+  PartExtents ends = partGivenExtents(r, "indices");
+  PartValues parts = {0};
+  partExtentsAppend(r, &ends, partKnown(INT64_MAX));
+  for (int i = 0; i < ends.rank; ++i)
+    PART_PUSH(&r->torch->arena, &parts,
+              sliceBetween(r, i ? ends.at[i - 1] : partKnown(0), ends.at[i]));
   return partAtenTensors(r, &parts);
 }
 
@@ -186,13 +199,18 @@ static MlirValue roll(PartRewrite *r) {
   return value;
 }
 
+// Without a dimension, it is the flat tensor that is repeated.
+static MlirValue toRepeat(PartRewrite *r, int *outDim) {
+  int rank = partAtenRank(r, r->self);
+  if (!partGiven(r, "dim").ptr || !rank)
+    return partAtenFlatten(r, r->self, 0, rank);
+  *outDim = partGivenDim(r, "dim", rank);
+  return r->self;
+}
+
 static MlirValue repeatInterleave(PartRewrite *r) {
-  MlirValue value = r->self;
-  int rank = partAtenRank(r, value), dim = 0;
-  if (partGiven(r, "dim").ptr && rank)
-    dim = partGivenDim(r, "dim", rank);
-  else
-    value = partAtenFlatten(r, value, 0, rank);
+  int dim = 0;
+  MlirValue value = toRepeat(r, &dim);
   PartExtent repeats = partGivenExtent(r, "repeats");
   if (partExtentIs(repeats, 1))
     return value;
@@ -200,6 +218,19 @@ static MlirValue repeatInterleave(PartRewrite *r) {
   partExtentsInsert(r, &shape, dim + 1, repeats);
   value = partAtenExpand(r, partAtenUnsqueeze(r, value, dim + 1), &shape);
   return partAtenFlatten(r, value, dim, dim + 2);
+}
+
+static MlirValue repeatByCounts(PartRewrite *r) {
+  int dim = 0;
+  MlirValue value = toRepeat(r, &dim);
+  MlirValue counts = partAtenExpand(r, partGiven(r, "repeats"),
+                                    PART_EXTENTS(partExtentAt(r, value, dim)));
+  PartExtent total = partExtentAt(r, partResult(r->op, 0), dim);
+  MlirValue index = PART_ATEN(
+      r, "aten.repeat_interleave.Tensor",
+      partExtentsType(r, PART_EXTENTS(total), partAtenDtype(r, counts)), counts,
+      partGiven(r, "output_size"));
+  return partAtenIndexSelect(r, value, dim, index);
 }
 
 static MlirValue diff(PartRewrite *r) {
@@ -239,6 +270,7 @@ const PartRule partSplitRules[] = {
     {"meshgrid meshgrid.indexing", meshgrid, NULL},
     {"roll", roll, NULL},
     {"repeat_interleave.self_int", repeatInterleave, NULL},
+    {"repeat_interleave.self_Tensor", repeatByCounts, NULL},
     {"diff", diff, NULL},
     {0},
 };

@@ -123,7 +123,10 @@ def mvit():
     model = models.video.MViT(
         spatial_size=(32, 32),
         temporal_size=4,
-        block_setting=[block(2, 16, 32, kernel, kernel, [1, 2, 2], [1, 2, 2])],
+        block_setting=[
+            block(2, 16, 32, kernel, kernel, [1, 1, 1], [1, 2, 2]),
+            block(2, 32, 32, kernel, kernel, [1, 2, 2], [1, 2, 2]),
+        ],
         residual_pool=True,
         residual_with_cls_embed=False,
         rel_pos_embed=True,
@@ -189,12 +192,19 @@ TIMM = {
     "ghostnet": from_timm("ghostnet_050"),
     "mambaout": from_timm("test_mambaout"),
     "nfnet": from_timm("test_nfnet"),
-    "poolformer": from_timm("poolformer_s12", depths=(1, 1, 1, 1)),
+    "poolformer": vision(timm.models.MetaFormer, depths=(1, 1), dims=(16, 32)),
     "resnet_blur": from_timm("resnetblur18", layers=(1, 1, 1, 1), channels=(16,) * 4),
     "sequencer": from_timm("sequencer2d_s", 28, layers=[1, 1, 1, 1]),
     "tf_efficientnet": from_timm("test_efficientnet_evos", pad_type="same"),
     "tnt": from_timm("tnt_s_patch16_224", 32, img_size=32, depth=1),
-    "volo": from_timm("volo_d1_224", img_size=64, layers=(1, 1, 1, 1)),
+    "volo": vision(
+        timm.models.VOLO,
+        layers=(1, 1, 1, 1),
+        img_size=64,
+        embed_dims=(16, 32, 32, 32),
+        num_heads=(2, 4, 4, 4),
+        stem_hidden_dim=16,
+    ),
     "xcit": from_timm("xcit_nano_12_p16_224", depth=1),
 }
 
@@ -225,7 +235,7 @@ TRANSFORMERS = {
     "roberta_f16": text("roberta", dtype=torch.float16),
     "segformer": hugging_face("segformer", pixels(64), depths=[1] * 4),
     "swin2sr": hugging_face(
-        "swin2sr", pixels(14), embed_dim=16, depths=[2], num_heads=[2], window_size=4
+        "swin2sr", pixels(16), embed_dim=16, depths=[2], num_heads=[2], window_size=4
     ),
     "t5": hugging_face(
         "t5", translation, d_model=32, d_kv=8, d_ff=64, num_layers=1, **WORDS

@@ -1,0 +1,26 @@
+// Copies between contiguous and channels-last storage. A copy is an
+// `aten._to_copy` with a memory format: it changes strides, and neither shape,
+// dtype nor values.
+#ifndef PART_TRANSFORMS_MEMORYFORMATS_H
+#define PART_TRANSFORMS_MEMORYFORMATS_H
+
+#include "Torch/OpSet.h"
+
+// c10::MemoryFormat.
+typedef enum PartMemoryFormat {
+  PartFormatContiguous,
+  PartFormatPreserved,
+  PartFormatChannelsLast,
+  PartFormatChannelsLast3d,
+} PartMemoryFormat;
+
+// Gives each of `ops` under `root` channels-last copies of its rank-4
+// activations, and its users contiguous copies of its rank-4 results. Null
+// `ops` means 2-D convolutions.
+void partPermuteMemoryFormats(PartTorch *torch, MlirOperation root,
+                              PartOpSet *ops);
+
+// Removes the copies under `root` that are repeated, undone, idle or unused.
+void partMergeMemoryFormats(PartTorch *torch, MlirOperation root);
+
+#endif
