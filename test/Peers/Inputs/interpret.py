@@ -353,11 +353,14 @@ class Module:
         return as_value(call_aten(op.name, operands))
 
 
+def generic_text(path, *flags):
+    command = ["part-opt", str(path), *flags, *PRINTING]
+    return subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
+
+
 def load(path, *flags):
     """What part-opt makes of a file."""
-    command = ["part-opt", str(path), *flags, *PRINTING]
-    done = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True)
-    return Module(done.stdout)
+    return Module(generic_text(path, *flags))
 
 
 def assert_matches(actual, expected, tolerance=1e-4):

@@ -64,7 +64,8 @@ def read_cases(path):
 
 def type_of(value):
     if isinstance(value, list):
-        items = {type_of(item).split("<")[0].removeprefix("!torch.") for item in value}
+        items = {type_of(item).removeprefix("!torch.") for item in value}
+        items = {"vtensor" if "vtensor" in item else item for item in items}
         return f"!torch.list<{max(items, default='int')}>"
     if isinstance(value, Tensor):
         return str(value)
