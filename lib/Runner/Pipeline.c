@@ -15,12 +15,9 @@ static const char ToLoops[] =
     "buffer-results-to-out-params{hoist-static-allocs modify-public-functions},"
     "func.func(convert-linalg-to-loops)";
 
-// libm comes first: its log1p and expm1 are exact near zero. It has no rsqrt.
 static const char ToLlvm[] =
-    "math-expand-ops{ops=rsqrt},"
-    "expand-strided-metadata,lower-affine,convert-scf-to-cf,convert-math-to-"
-    "libm,"
-    "arith-expand,convert-math-to-llvm,"
+    "expand-strided-metadata,lower-affine,convert-scf-to-cf,arith-expand,"
+    "convert-math-to-llvm{approximate-log1p=false},convert-math-to-libm,"
     "finalize-memref-to-llvm{use-aligned-alloc use-generic-functions},"
     "convert-func-to-llvm{use-bare-ptr-memref-call-conv},convert-arith-to-llvm,"
     "convert-cf-to-llvm,convert-index-to-llvm,convert-ub-to-llvm,"

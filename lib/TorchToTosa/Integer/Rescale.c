@@ -183,13 +183,14 @@ PartQuantized partWiden(PartQuantized value, double scale) {
 }
 
 void partAlign(PartQuantized *a, PartQuantized *b) {
-  enum { Bits = 27 };
+  // The most with which Vela fuses the rescales of an int8 sum into one op.
+  enum { Bits = 26, ByteReach = 128 };
   if (partTosaFailed(a->data->lowering))
     return;
   // A power of two below the larger operand's scale keeps that one exact.
   const PartQuantized *wider = extentOf(a) >= extentOf(b) ? a : b;
   double reach = fmax(partReach(&wider->grid), 1);
-  double scale = ldexp(extentOf(wider) / reach, ilogb(reach) - Bits);
+  double scale = ldexp(extentOf(wider) / reach, ilogb(fmax(reach, ByteReach)) - Bits);
   *a = partWiden(*a, scale);
   *b = partWiden(*b, scale);
 }
