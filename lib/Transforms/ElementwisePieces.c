@@ -95,7 +95,7 @@ MlirValue partAtenBinary(PartRewrite *r, const char *name, MlirValue a,
     dtype = PartFloat32;
   bool hasOneOverload = partIsOneOf(word, "maximum minimum atan2") ||
                         partStartsWith(word, "logical_");
-  bool takesNumber = isNumber(r, b) && !hasOneOverload;
+  bool takesNumber = isNumber(r, b) && !hasOneOverload && dtype != PartBool;
   const char *overload = takesNumber ? ".Scalar" : ".Tensor";
   if (partEquals(word, "pow"))
     overload = takesNumber ? ".Tensor_Scalar" : ".Tensor_Tensor";

@@ -9,11 +9,27 @@ typedef struct Selection {
   PartOpSet ops;
 } Selection;
 
-static void selectOps(Selection *selection, const PartOptions *options,
-                      const char *name) {
+// Custom ops have no schema here, so only a name of ATen's can be misspelt.
+static bool isMisspelt(PartTorch *torch, MlirStringRef entry) {
+  MlirStringRef key = partRef(partOpKey(&torch->arena, entry));
+  if (partContains(entry, partRef("*")) || partEndsWith(entry, "_copy"))
+    return false;
+  return !partContains(key, partRef(".")) ||
+         (partStartsWith(key, "aten.") && !partSchemaFind(key));
+}
+
+static void selectOps(Selection *selection, MlirOperation module,
+                      const PartOptions *options, const char *name) {
   const char *item = NULL;
-  for (size_t i = 0; (item = partOptionItem(options, name, i)); ++i)
-    partOpSetAdd(&selection->torch, &selection->ops, partRef(item));
+  for (size_t i = 0; (item = partOptionItem(options, name, i)); ++i) {
+    MlirStringRef entry = partTrim(partRef(item));
+    partOpSetAdd(&selection->torch, &selection->ops, entry);
+    if (isMisspelt(&selection->torch, entry))
+      partWarning(mlirOperationGetLocation(module),
+                  "%s: PyTorch has no op '%s'; a name ends with its overload, "
+                  "as aten.softmax.int does",
+                  name, partPrintable(&selection->torch.arena, entry, false));
+  }
 }
 
 static bool isSelected(MlirOperation op, void *userData) {
@@ -24,7 +40,7 @@ static bool isSelected(MlirOperation op, void *userData) {
 
 static bool runDecompose(MlirOperation module, const PartOptions *options) {
   Selection kept = {.torch = partTorchCreate(module)};
-  selectOps(&kept, options, "keep");
+  selectOps(&kept, module, options, "keep");
   partDecomposeAll(&kept.torch, module, isSelected, &kept);
   partTorchDestroy(&kept.torch);
   return true;
@@ -44,7 +60,7 @@ static const PartPassSpec Decompose = {
 
 static bool runPermute(MlirOperation module, const PartOptions *options) {
   Selection wrapped = {.torch = partTorchCreate(module)};
-  selectOps(&wrapped, options, "ops");
+  selectOps(&wrapped, module, options, "ops");
   partPermuteMemoryFormats(&wrapped.torch, module,
                            partOptionItem(options, "ops", 0) ? &wrapped.ops
                                                              : NULL);

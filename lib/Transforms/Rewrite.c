@@ -141,6 +141,11 @@ static MlirOperation buildOp(PartRewrite *r, const PartSchema *schema,
       value = partBuildDefault(&r->builder, &argument);
     if (!value.ptr && partRewriteNeeds(r, partEndsWith(argument.type, "?")))
       value = partBuildNone(&r->builder);
+    // torch-mlir has no bool scalars.
+    bool truth = false;
+    if (partStartsWith(argument.type, "number") &&
+        partConstantBool(value, &truth))
+      value = partAtenInt(r, truth);
     complete[total] = value;
   }
   return r->hasFailed ? (MlirOperation){0}

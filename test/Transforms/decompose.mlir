@@ -2,6 +2,11 @@
 // RUN:   | FileCheck %s
 // RUN: part-opt --decompose-aten='keep=aten.linear.default,torch.aten.softmax.int,*silu*' %s \
 // RUN:   | FileCheck %s --check-prefix=KEEP
+// RUN: part-opt --decompose-aten='keep=aten.softmax,view_copy,mine.op,linear' %s -o /dev/null 2>&1 \
+// RUN:   | FileCheck %s --check-prefix=TYPO --implicit-check-not=warning
+
+// TYPO: warning: keep: PyTorch has no op 'aten.softmax'
+// TYPO: warning: keep: PyTorch has no op 'linear'
 
 !t = !torch.vtensor<[2,2],f32>
 !row = !torch.vtensor<[2],f32>

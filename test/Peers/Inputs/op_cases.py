@@ -4,7 +4,6 @@ import re
 import struct
 from dataclasses import dataclass
 
-
 import torch
 from interpret import DTYPES, MEMORY_FORMATS, SCALAR_TYPES
 from torch.utils._python_dispatch import TorchDispatchMode

@@ -1,4 +1,5 @@
 # RUN: env TORCH_CPP_LOG_LEVEL=ERROR %python %s %t.mlir
+# RUN: part-opt --decompose-aten %t.mlir | torch-mlir-opt -o /dev/null
 """Every decomposition rule against PyTorch, on the samples of its own op tests.
 
 Each call is decomposed twice: with static sizes, and with all of them dynamic.
