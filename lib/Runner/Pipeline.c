@@ -1,12 +1,13 @@
 #include "Runner/Pipeline.h"
 
 #include "Bridge/Bridge.h"
+#include "Runner/Kernels.h"
 #include "mlir-c/Pass.h"
 
 static const char ToLinalg[] =
     "func.func(tosa-optional-decompositions,tosa-to-scf,tosa-to-linalg-named,"
     "tosa-to-linalg,tosa-to-arith{include-apply-rescale},tosa-to-tensor,"
-    "reconcile-unrealized-casts,canonicalize{region-simplify=disabled})";
+    "reconcile-unrealized-casts)";
 
 static const char ToLoops[] =
     "one-shot-bufferize{bufferize-function-boundaries "
@@ -67,7 +68,10 @@ static bool checkOps(PartTorch *torch, MlirOperation module, const char *prefix,
 
 bool partLowerToLlvm(PartTorch *torch, MlirOperation module,
                      PartChecks *outChecks) {
-  if (!partRunPasses(module, ToLinalg) ||
+  if (!partRunPasses(module, ToLinalg))
+    return false;
+  partCorrectKernels(torch, module);
+  if (!partRunPasses(module, "canonicalize{region-simplify=disabled}") ||
       !checkOps(torch, module, "tosa.", false))
     return false;
   partAddGuards(torch, module);

@@ -125,6 +125,7 @@ PartGrid partReadGrid(PartLowering *l, MlirOperation op,
     grid.zeroPoint -= SignShift;
     grid.low -= SignShift;
     grid.high -= SignShift;
+    grid.forNaN -= SignShift;
   }
   return grid;
 }
@@ -132,7 +133,7 @@ PartGrid partReadGrid(PartLowering *l, MlirOperation op,
 int64_t partQuantizeNumber(const PartGrid *grid, double value) {
   double steps = rintf((float)value * (float)(1 / grid->scale));
   if (isnan(steps))
-    steps = (double)-grid->zeroPoint;
+    steps = (double)(grid->forNaN - grid->zeroPoint);
   return (int64_t)fmin(fmax(steps + (double)grid->zeroPoint, (double)grid->low),
                        (double)grid->high);
 }

@@ -18,6 +18,7 @@ typedef struct PartGrid {
   // `axis`.
   const double *channelScales;
   int axis;
+  int64_t forNaN; // the integer that PyTorch makes of a NaN
 } PartGrid;
 
 typedef struct PartQuantized {

@@ -81,23 +81,24 @@ static void planSums(const PartGrid *input, PartQuantized *weight, int axis,
     bias.data = partTosaExpand(bias.data, PART_INTS(sums->channels));
   if (partTosaFailed(l))
     return;
-  double room = (double)partSumGrid(input, 1, INFINITY).high / 2,
-         largestBias = 0;
+  double room = (double)partSumGrid(input, 1, INFINITY).high / 2;
   if (bias.data)
     makeRoomForBias(weight, axis, &bias, room * input->scale);
   sums->biases = PART_NEW(&l->arena, int64_t, (size_t)sums->channels);
-  for (int64_t i = 0; bias.data && i < sums->channels && !partTosaFailed(l);
-       ++i) {
-    double steps =
-        partRealAt(&bias, i) / input->scale / partScaleAt(&weight->grid, i);
+  double products = (double)partTosaElements(weight->data) /
+                    (double)sums->channels * partReach(input) *
+                    partReach(&weight->grid);
+  // The reach is counted in the steps of the coarsest channel.
+  double extent = 0, coarsest = 0;
+  for (int64_t i = 0; i < sums->channels && !partTosaFailed(l); ++i) {
+    double scale = partScaleAt(&weight->grid, i);
+    double steps = bias.data ? partRealAt(&bias, i) / input->scale / scale : 0;
     sums->biases[i] = llrint(steps);
-    largestBias = fmax(largestBias, fabs(steps));
+    extent = fmax(extent, (products + fabs(steps)) * scale);
+    coarsest = fmax(coarsest, scale);
   }
-  double terms =
-      (double)partTosaElements(weight->data) / (double)sums->channels;
-  sums->grid = partSumGrid(input, input->scale * weight->grid.scale,
-                           terms * partReach(input) * partReach(&weight->grid) +
-                               largestBias);
+  sums->grid =
+      partSumGrid(input, input->scale * weight->grid.scale, extent / coarsest);
   sums->grid.channelScales = weight->grid.channelScales;
 }
 

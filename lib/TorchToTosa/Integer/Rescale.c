@@ -190,7 +190,8 @@ void partAlign(PartQuantized *a, PartQuantized *b) {
   // A power of two below the larger operand's scale keeps that one exact.
   const PartQuantized *wider = extentOf(a) >= extentOf(b) ? a : b;
   double reach = fmax(partReach(&wider->grid), 1);
-  double scale = ldexp(extentOf(wider) / reach, ilogb(fmax(reach, ByteReach)) - Bits);
+  double scale =
+      ldexp(extentOf(wider) / reach, ilogb(fmax(reach, ByteReach)) - Bits);
   *a = partWiden(*a, scale);
   *b = partWiden(*b, scale);
 }
