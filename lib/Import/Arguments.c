@@ -51,7 +51,9 @@ static MlirValue buildConstant(PartBuilder *builder, const PartJson *choice,
     return partBuildInt(builder, integer);
   if (partEquals(kind, "as_none"))
     return partBuildNone(builder);
-  if (partIsOneOf(kind, "as_float as_int") && partJsonReal(choice, &real))
+  if ((partEquals(kind, "as_float") ||
+       (partEquals(kind, "as_int") && isInteger)) &&
+      partJsonReal(choice, &real))
     return partBuildFloat(builder, real);
   // To Python, a bool is an int.
   if (partIsOneOf(kind, "as_bool as_int") && partJsonIs(choice, PartJsonBool))

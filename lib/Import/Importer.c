@@ -140,6 +140,10 @@ bool partImportArchive(MlirOperation module, const PartInput *input) {
     succeeded = importArchive(&importer) && !importer.hasFailed;
     partArchiveClose(importer.archive);
   }
+  // The output must not depend on what the file is called.
+  if (succeeded && partEquals(partOriginOf(module).file, input->name))
+    mlirOperationSetLocation(module,
+                             mlirLocationUnknownGet(importer.torch.context));
   if (succeeded && importer.absentWeights)
     warnOfAbsentWeights(&importer);
   for (size_t i = 0; i < importer.functions.count; ++i) {

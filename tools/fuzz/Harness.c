@@ -16,21 +16,34 @@ void fuzzRequire(bool condition, const char *text) {
   abort();
 }
 
-static MlirLogicalResult countError(MlirDiagnostic diagnostic, void *errors) {
-  *(size_t *)errors +=
+static size_t errors;
+
+size_t fuzzErrors(void) { return errors; }
+
+static MlirLogicalResult countError(MlirDiagnostic diagnostic, void *count) {
+  *(size_t *)count +=
       mlirDiagnosticGetSeverity(diagnostic) == MlirDiagnosticError;
   return mlirLogicalResultSuccess();
 }
 
 // Upstream's other dialects are left out: their parsers are not ours to test.
-MlirContext fuzzContext(size_t *errors) {
+MlirContext fuzzContext(void) {
+  // Making a context takes longer than most inputs, but one never shrinks.
+  enum { UsesOfOne = 100 };
+  static MlirContext context;
+  static size_t uses;
+  errors = 0;
+  if (uses++ % UsesOfOne)
+    return context;
+  if (context.ptr)
+    mlirContextDestroy(context);
   MlirDialectRegistry registry = mlirDialectRegistryCreate();
   mlirDialectHandleInsertDialect(mlirGetDialectHandle__func__(), registry);
   partInsertTorchDialects(registry);
-  MlirContext context = mlirContextCreateWithRegistry(registry, false);
+  context = mlirContextCreateWithRegistry(registry, false);
   mlirDialectRegistryDestroy(registry);
   mlirContextLoadAllAvailableDialects(context);
-  mlirContextAttachDiagnosticHandler(context, countError, errors, NULL);
+  mlirContextAttachDiagnosticHandler(context, countError, &errors, NULL);
   return context;
 }
 
@@ -61,22 +74,19 @@ static MlirStringRef print(PartArena *arena, MlirOperation module) {
 void fuzzRoundTrip(MlirOperation module) {
   FUZZ_REQUIRE(mlirOperationVerify(module));
   PartArena arena = {0};
-  size_t errors = 0;
   MlirStringRef text = print(&arena, module);
-  MlirContext context = fuzzContext(&errors);
-  MlirModule again = mlirModuleCreateParse(context, text);
+  MlirModule again =
+      mlirModuleCreateParse(mlirOperationGetContext(module), text);
   FUZZ_REQUIRE(again.ptr);
   // The parser renames resources that clash.
   FUZZ_REQUIRE(partContains(text, partRef("dense_resource")) ||
                partSame(text, print(&arena, mlirModuleGetOperation(again))));
   mlirModuleDestroy(again);
-  mlirContextDestroy(context);
   partArenaRelease(&arena);
 }
 
-void fuzzImport(MlirStringRef archive) {
-  size_t errors = 0;
-  MlirContext context = fuzzContext(&errors);
+bool fuzzImport(MlirStringRef archive) {
+  MlirContext context = fuzzContext();
   MlirModule module = mlirModuleCreateEmpty(mlirLocationUnknownGet(context));
   PartInput input = {partFileFromBytes(archive), "input", .isArchive = true};
   if (partImportArchive(mlirModuleGetOperation(module), &input)) {
@@ -88,5 +98,5 @@ void fuzzImport(MlirStringRef archive) {
   }
   partFileRelease(input.file);
   mlirModuleDestroy(module);
-  mlirContextDestroy(context);
+  return errors == 0;
 }

@@ -9,14 +9,16 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 #define FUZZ_REQUIRE(condition) fuzzRequire(condition, #condition)
 void fuzzRequire(bool condition, const char *text);
 
-// A context with the torch and func dialects, which counts errors in `*errors`
-// and prints nothing. The caller destroys it.
-MlirContext fuzzContext(size_t *errors);
+// A context with the torch and func dialects that prints nothing, valid until
+// the next call.
+MlirContext fuzzContext(void);
+// How many errors that context has had since the call.
+size_t fuzzErrors(void);
 // The path of a file in memory that holds `bytes` until the next call.
 const char *fuzzFile(MlirStringRef bytes);
 // `module` must verify, and its text must parse and print the same again.
 void fuzzRoundTrip(MlirOperation module);
 // Importing must give one error and nothing else, or a valid module.
-void fuzzImport(MlirStringRef archive);
+bool fuzzImport(MlirStringRef archive);
 
 #endif

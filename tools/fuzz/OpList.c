@@ -7,17 +7,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   static const PartOpInfo Add = {.name = "aten.add.Scalar",
                                  .mlirName = "torch.aten.add.Scalar",
                                  .key = "aten.add.Scalar"};
-  static MlirContext context;
-  static size_t errors;
-  if (!context.ptr)
-    context = fuzzContext(&errors);
-  errors = 0;
+  MlirContext context = fuzzContext();
   MlirStringRef text = mlirStringRefCreate((const char *)data, size);
   PartTorch torch = {.context = context};
   PartOpSet set = {0};
   bool isRead = partOpSetAddFile(&torch, &set, fuzzFile(text),
                                  mlirLocationUnknownGet(context));
-  FUZZ_REQUIRE(errors == !isRead);
+  FUZZ_REQUIRE(fuzzErrors() == !isRead);
   partOpSetAddAll(&torch, &set, partCopy(&torch.arena, text));
   partOpSetHas(&torch, &set, &Add);
   partTorchDestroy(&torch);

@@ -16,7 +16,7 @@ typedef struct Zip {
 
 // What the two headers of an entry share: it is stored, with no checksum.
 static void putSizes(PartText *text, const char *name, size_t size) {
-  put(text, 0, 16);
+  put(text, 0, 14);
   put(text, size, 4);
   put(text, size, 4);
   put(text, strlen(name), 4);
@@ -35,11 +35,10 @@ static void addEntry(Zip *zip, const char *name, MlirStringRef contents) {
   ++zip->count;
 }
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+static bool import(MlirStringRef rest) {
   static const char Payload[4096];
   PartArena arena = {0};
   Zip zip = {{.arena = &arena}, {.arena = &arena}, 0};
-  MlirStringRef rest = mlirStringRefCreate((const char *)data, size);
   addEntry(&zip, "archive_format", partRef("pt2"));
   addEntry(&zip, "models/model.json", partSplit(&rest, '\0'));
   if (rest.length)
@@ -55,8 +54,19 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   put(&zip.entries, zip.count, 2);
   put(&zip.entries, zip.directory.length, 4);
   put(&zip.entries, start, 6);
-  fuzzImport(partTextRef(&zip.entries));
+  bool isImported = fuzzImport(partTextRef(&zip.entries));
   partArenaRelease(&arena);
+  return isImported;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+  // With a wrong zip, no input would reach the importer.
+  static const char Least[] = "{\"schema_version\":8,\"graph_module\":{"
+                              "\"signature\":{\"input_specs\":[],"
+                              "\"output_specs\":[]},\"graph\":{\"inputs\":[],"
+                              "\"outputs\":[],\"nodes\":[]}}}";
+  FUZZ_REQUIRE(size || import(partRef(Least)));
+  import(mlirStringRefCreate((const char *)data, size));
   return 0;
 }
 

@@ -28,17 +28,15 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     partArenaRelease(&arena);
     return 0;
   }
-  size_t errors = 0;
-  MlirContext context = fuzzContext(&errors);
+  MlirContext context = fuzzContext();
   MlirModule module =
       mlirModuleCreateParse(context, partRef(partCopy(&arena, input.mlir)));
-  FUZZ_REQUIRE(module.ptr || errors);
+  FUZZ_REQUIRE(module.ptr || fuzzErrors());
   if (module.ptr) {
     inspect(mlirModuleGetOperation(module));
     fuzzRoundTrip(mlirModuleGetOperation(module));
     mlirModuleDestroy(module);
   }
-  mlirContextDestroy(context);
   partFileRelease(input.file);
   partArenaRelease(&arena);
   return 0;

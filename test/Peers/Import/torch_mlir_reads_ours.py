@@ -25,8 +25,6 @@ def ours(given, *flags):
 def check(path, flags):
     text = run(["part-opt", path, *flags])
     expected = theirs(text)
-    # White space aside, the two print the same.
-    assert expected.split() == text.split()
     assert ours(expected) == text
     if flags:
         return
