@@ -28,16 +28,9 @@ PartTosaScope partTosaEnterBlock(PartLowering *l) {
   return outer;
 }
 
-static void addOperands(MlirOperationState *state, PartTensors tensors) {
-  for (size_t i = 0; i < tensors.count; ++i) {
-    MlirValue value = partTosaValue(tensors.items[i]);
-    mlirOperationStateAddOperands(state, 1, &value);
-  }
-}
-
 void partTosaTerminate(PartLowering *l, const char *name, PartTensors results) {
   MlirOperationState state = mlirOperationStateGet(partRef(name), l->location);
-  addOperands(&state, results);
+  partTosaAddOperands(&state, results);
   partTosaCreate(l, &state);
 }
 
@@ -106,7 +99,7 @@ static void copyOp(PartLowering *l, MlirOperation op) {
   if (l->spec && !partStartsWith(partOpName(op), "tosa."))
     partTosaRefuse(l, PartReasonUnsupportedOp, "it is not a TOSA op");
   MlirOperationState state = mlirOperationStateGet(partOpName(op), l->location);
-  addOperands(&state, operandsOf(l, op));
+  partTosaAddOperands(&state, operandsOf(l, op));
   for (intptr_t i = 0; i < mlirOperationGetNumAttributes(op); ++i) {
     MlirNamedAttribute attribute = mlirOperationGetAttribute(op, i);
     mlirOperationStateAddAttributes(&state, 1, &attribute);

@@ -75,7 +75,7 @@ struct PartLowering {
   PartStringMap rows, allowed, resources; // in the arena of `torch`
   const PartStringMap *functions;
   PartPointerMap values, skipped;
-  size_t serial, inlinedOps;
+  size_t serial, inlinedOps, foldedElements;
   int nesting;
 };
 
@@ -137,6 +137,7 @@ typedef struct PartTosaOp {
 // Builds an op, of any dialect, with one tensor result.
 PartTensor *partTosaEmit(PartLowering *lowering, PartDtype dtype,
                          PartInts shape, const PartTosaOp *op);
+void partTosaAddOperands(MlirOperationState *state, PartTensors tensors);
 // Creates any op, appends it and checks it. Null after a failure, in which case
 // the regions of `state` are destroyed.
 MlirOperation partTosaCreate(PartLowering *lowering, MlirOperationState *state);
@@ -150,6 +151,7 @@ MlirAttribute partTosaAttribute(PartLowering *lowering, const char *text);
 
 // Refuses `op` unless it verifies and the target's profile and level have it.
 bool partTosaCheck(PartLowering *lowering, MlirOperation op);
+int partTosaMaxRank(const PartLowering *lowering);
 int partTosaMaxListSize(const PartLowering *lowering);
 
 // Constants.c
@@ -190,6 +192,15 @@ MlirValue partTosaZeroPoint(PartLowering *lowering, PartDtype dtype,
                             int64_t value);
 MlirValue partTosaShapeValue(PartLowering *lowering, PartInts values);
 MlirValue partTosaBuildConstant(PartTensor *constant);
+
+// Folding.c. Both give null unless the op can be worked out now.
+
+// The inputs have the rank of `shape`.
+PartTensor *partTosaFoldElementwise(const char *name, PartDtype dtype,
+                                    PartInts shape, size_t count,
+                                    PartTensor *const *inputs);
+PartTensor *partTosaFoldReduction(const char *name, PartTensor *tensor,
+                                  int axis);
 
 // Layout.c. Here and below, any dtype will do that the TOSA op takes.
 

@@ -68,7 +68,9 @@ PartTensor *partTosaTruncate(PartTensor *x) {
 
 static PartTensor *narrow(PartTensor *tensor) {
   PartLowering *l = tensor->lowering;
-  if (!partTosaIsConstant(tensor))
+  // A trial does not know the values of weights.
+  if (!partTosaIsConstant(tensor) ||
+      (partIsFloat(tensor->dtype) && partTosaElements(tensor) > 1))
     return partIsFloat(tensor->dtype) || tensor->dtype == PartInt64
                ? partTosaRefuse(l, PartReasonDtype,
                                 "it needs int64, which %s lacks", l->spec->text)

@@ -137,6 +137,13 @@ PartTensor *partTosaReinterpret(PartTensor *tensor, PartDtype dtype) {
   return first;
 }
 
+void partTosaAddOperands(MlirOperationState *state, PartTensors tensors) {
+  for (size_t i = 0; i < tensors.count; ++i) {
+    MlirValue value = partTosaValue(tensors.items[i]);
+    mlirOperationStateAddOperands(state, 1, &value);
+  }
+}
+
 MlirOperation partTosaCreate(PartLowering *l, MlirOperationState *state) {
   if (partTosaFailed(l)) {
     for (intptr_t i = 0; i < state->nRegions; ++i)

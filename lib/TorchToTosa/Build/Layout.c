@@ -348,6 +348,10 @@ PartTensor *partTosaElementwise(const PartTosaOp *op, PartDtype dtype,
     partTosaBroadcastShape(&shape, inputs[i]);
   for (size_t i = 0; i < count; ++i)
     stored[i] = partTosaRaise(inputs[i], shape.count);
+  PartTensor *folded =
+      partTosaFoldElementwise(op->name, dtype, shape, count, stored);
+  if (folded)
+    return folded;
   PartInts layout = partTosaChooseLayout(count, stored, dtype);
   PartTosaOp full = *op;
   for (size_t i = 0; i < PartTosaMaxOperands; ++i)

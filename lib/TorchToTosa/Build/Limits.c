@@ -16,6 +16,8 @@ static const Level *levelOf(const PartLowering *l) {
   return &Levels[l->spec && partTosaHas(l->spec, PartTosaLevel8k)];
 }
 
+int partTosaMaxRank(const PartLowering *l) { return (int)levelOf(l)->rank; }
+
 int partTosaMaxListSize(const PartLowering *l) {
   return (int)levelOf(l)->listSize;
 }

@@ -100,11 +100,9 @@ static PartTensor *concatList(size_t count, PartTensor **tensors, int axis) {
   PartInts shape = partTosaShape(tensors[0]);
   MlirOperationState state =
       mlirOperationStateGet(partRef("tosa.concat"), l->location);
-  for (size_t i = 0; i < count; ++i) {
-    MlirValue value = partTosaValue(tensors[i]);
-    mlirOperationStateAddOperands(&state, 1, &value);
-    shape.items[axis] += i ? tensors[i]->sizes[axis] : 0;
-  }
+  partTosaAddOperands(&state, (PartTensors){tensors, count, count});
+  for (size_t i = 1; i < count; ++i)
+    shape.items[axis] += tensors[i]->sizes[axis];
   MlirType type = partTosaType(l, dtype, shape.count, shape.items);
   MlirNamedAttribute named = partNamed("axis", partTosaI32(l, axis));
   mlirOperationStateAddResults(&state, 1, &type);
@@ -132,6 +130,12 @@ PartTensor *partTosaConcat(size_t count, PartTensor *const *tensors, int axis) {
   }
   if (!size || partTosaFailed(l))
     return tensors[0];
+  // TOSA joins int16 only with the extension.
+  PartDtype dtype = level[0]->dtype;
+  bool widens =
+      size > 1 && dtype == PartInt16 && !partTosaAllows(l, PartTosaInt16);
+  for (size_t i = 0; widens && i < size; ++i)
+    level[i] = partTosaCast(level[i], PartInt32);
   // A list that is longer than the level allows becomes a tree.
   size_t limit = (size_t)partTosaMaxListSize(l);
   while (size > 1 && !partTosaFailed(l)) {
@@ -141,7 +145,25 @@ PartTensor *partTosaConcat(size_t count, PartTensor *const *tensors, int axis) {
           concatList(size - i < limit ? size - i : limit, level + i, axis);
     size = groups;
   }
-  return level[0];
+  return widens ? partTosaCast(level[0], dtype) : level[0];
+}
+
+// MLIR 22 holds the padding, two numbers for each axis, to the level's limit on
+// rank. Past that, each axis is padded as the middle one of three.
+static PartTensor *padEachAxis(PartTensor *tensor, const PartInts *before,
+                               const PartInts *after, PartTensor *value) {
+  PartInts shape = partTosaShape(tensor);
+  for (int i = 0; i < shape.count; ++i) {
+    if (!before->items[i] && !after->items[i])
+      continue;
+    tensor = partTosaReshape(
+        tensor, PART_INTS(partTosaProduct(shape.items, 0, i), shape.items[i],
+                          partTosaProduct(shape.items, i + 1, shape.count)));
+    tensor =
+        partTosaPadAxis(tensor, 1, before->items[i], after->items[i], value);
+    shape.items[i] = tensor->sizes[1];
+  }
+  return partTosaReshape(tensor, shape);
 }
 
 PartTensor *partTosaPad(PartTensor *tensor, PartInts before, PartInts after,
@@ -162,6 +184,8 @@ PartTensor *partTosaPad(PartTensor *tensor, PartInts before, PartInts after,
   PartInts layout = partTosaChooseLayout(1, &tensor, tensor->dtype);
   before = partTosaInLayout(before, layout);
   after = partTosaInLayout(after, layout);
+  if (2 * tensor->rank > partTosaMaxRank(l))
+    return partTosaPermute(padEachAxis(tensor, &before, &after, value), layout);
   PartInts shape = partTosaShape(tensor), padding = {0};
   for (int i = 0; i < shape.count; ++i) {
     if (shape.items[i] >= 0)
@@ -243,11 +267,16 @@ static PartTensor *alongAxis(const char *name, PartTensor *tensor, int axis,
 }
 
 PartTensor *partTosaReverse(PartTensor *tensor, int axis) {
+  if (tensor->form == PartFormConstant && tensor->sizes[axis] > 1)
+    return strideConstant(tensor, axis, tensor->sizes[axis] - 1,
+                          tensor->sizes[axis], -1);
   return alongAxis("tosa.reverse", tensor, axis, tensor->sizes[axis]);
 }
 
 PartTensor *partTosaReduce(const char *name, PartTensor *tensor, int axis) {
-  return alongAxis(name, tensor, axis, 1);
+  PartTensor *folded =
+      axis < tensor->rank ? partTosaFoldReduction(name, tensor, axis) : NULL;
+  return folded ? folded : alongAxis(name, tensor, axis, 1);
 }
 
 PartTensor *partTosaGather(PartTensor *values, PartTensor *indices) {

@@ -94,7 +94,7 @@ static PartTensor *subtractProduct(PartTensor *from, PartTensor *a,
 
 // Divides the sizes. TOSA multiplies by a reciprocal, which can leave the
 // quotient one off, so the rest is used to put it right.
-static Division divideFloats(PartTensor *a, PartTensor *b) {
+static Division divideFloats(PartTensor *a, PartTensor *b, bool roundsDown) {
   PartTensor *top = absolute(a), *bottom = absolute(b);
   PartTensor *quotient = roundDown(multiply(top, reciprocal(bottom)));
   PartTensor *rest = partTosaSelect(isGreater(bottom, top), top,
@@ -104,6 +104,18 @@ static Division divideFloats(PartTensor *a, PartTensor *b) {
   PartTensor *adjusted = subtract(rest, multiply(step, bottom));
   rest = partTosaSelect(isEqual(step, like(a, 0)), rest, adjusted);
   quotient = add(quotient, step);
+  if (roundsDown) {
+    // PyTorch starts from the rest, and is NaN with it unless dividing by zero.
+    PartTensor *isDefined = isEqual(rest, rest);
+    isDefined = either(isDefined, isEqual(b, like(b, 0)));
+    quotient = partTosaSelect(isDefined, quotient, rest);
+  } else {
+    // PyTorch truncates the rounded quotient, which may reach the next integer.
+    PartTensor *next = plus(quotient, 1);
+    PartTensor *lack = divide(subtract(bottom, rest), bottom);
+    quotient =
+        partTosaSelect(isEqual(subtract(next, lack), next), next, quotient);
+  }
   PartTensor *isBelow = isNegative(a);
   PartTensor *signsDiffer = differ(isBelow, isNegative(reciprocal(b)));
   quotient = partTosaSelect(signsDiffer, partTosaNegate(quotient), quotient);
@@ -117,7 +129,7 @@ static Division divideWhole(PartLowering *l, bool roundsDown) {
   PartTensor *b = wideInput(l, 1);
   Division result = {0};
   if (partIsFloat(dtype)) {
-    result = divideFloats(a, b);
+    result = divideFloats(a, b, roundsDown);
   } else {
     result.quotient = partTosaBinary("tosa.intdiv", a, b);
     result.rest = subtract(a, multiply(result.quotient, b));

@@ -86,13 +86,6 @@ static PartTensors enterRegion(PartLowering *l, MlirOperationState *state,
   return arguments;
 }
 
-static void addOperands(MlirOperationState *state, PartTensors tensors) {
-  for (size_t i = 0; i < tensors.count; ++i) {
-    MlirValue value = partTosaValue(tensors.items[i]);
-    mlirOperationStateAddOperands(state, 1, &value);
-  }
-}
-
 // Builds the op, with results like `results`, and binds those of `source` to
 // them, from position `first` on.
 static void finish(PartLowering *l, MlirOperationState *state,
@@ -156,8 +149,8 @@ static PartTensor *lowerIf(PartLowering *l) {
   Captures captures = findCaptures(l, op);
   MlirOperationState state =
       mlirOperationStateGet(partRef("tosa.cond_if"), l->location);
-  addOperands(&state, (PartTensors){&condition, 1, 1});
-  addOperands(&state, captures.tensors);
+  partTosaAddOperands(&state, (PartTensors){&condition, 1, 1});
+  partTosaAddOperands(&state, captures.tensors);
   for (intptr_t i = 0; i < 2; ++i) {
     PartTosaScope outer;
     rebind(l, &captures,
@@ -198,7 +191,7 @@ static PartTensor *lowerLoop(PartLowering *l) {
     PART_PUSH(&l->arena, &carried, captures.tensors.items[i]);
   MlirOperationState state =
       mlirOperationStateGet(partRef("tosa.while_loop"), l->location);
-  addOperands(&state, carried);
+  partTosaAddOperands(&state, carried);
 
   PartTosaScope outer;
   next = enterRegion(l, &state, carried, &outer);

@@ -193,19 +193,30 @@ static PartTensor *putByMask(PartTensor *x, PartTensors indices,
   return partTosaSelect(mask, partTosaReshape(value, (PartInts){0}), x);
 }
 
-static bool hasRepeats(const PartTensor *offsets, int64_t size) {
-  if (!partTosaIsConstant(offsets))
-    return partTosaElements(offsets) > size;
+// tosa.scatter forbids an index to repeat. Of constant ones, the last is kept.
+static void dropRepeats(PartTensor **offsets, PartTensor **rows) {
+  PartLowering *l = (*rows)->lowering;
   PartStringMap seen = {0};
-  for (int64_t i = 0; i < partTosaElements(offsets); ++i) {
-    int64_t offset = partTosaIntegerAt(offsets, i);
-    if (partStringMapAt(
-            &offsets->lowering->arena, &seen,
-            mlirStringRefCreate((const char *)&offset, sizeof offset))
-            ->index++)
-      return true;
+  PART_VECTOR(int64_t) kept = {0};
+  for (int64_t i = partTosaElements(*offsets) - 1; i >= 0; --i) {
+    int64_t offset = partTosaIntegerAt(*offsets, i);
+    MlirStringRef key =
+        mlirStringRefCreate((const char *)&offset, sizeof offset);
+    if (!partStringMapAt(&l->arena, &seen, key)->index++)
+      PART_PUSH(&l->arena, &kept, i);
   }
-  return false;
+  int64_t count = (int64_t)kept.count;
+  if (count == partTosaElements(*offsets))
+    return;
+  PartTensor *positions =
+      partTosaNewConstant(l, PartInt32, PART_INTS(1, count));
+  PartTensor *distinct = partTosaNewConstant(l, PartInt32, PART_INTS(1, count));
+  for (int64_t i = 0; i < count; ++i) {
+    partTosaSetInteger(positions, i, kept.items[i]);
+    partTosaSetInteger(distinct, i, partTosaIntegerAt(*offsets, kept.items[i]));
+  }
+  *offsets = distinct;
+  *rows = partTosaGather(*rows, positions);
 }
 
 static PartTensor *scatter(PartTensor *table, PartTensor *offsets,
@@ -216,9 +227,13 @@ static PartTensor *scatter(PartTensor *table, PartTensor *offsets,
     return partTosaCast(scatter(table, offsets, partTosaCast(rows, PartInt8)),
                         PartBool);
   }
-  if (hasRepeats(offsets, table->sizes[1]))
+  if (partTosaIsConstant(offsets))
+    dropRepeats(&offsets, &rows);
+  if (partTosaElements(offsets) > table->sizes[1])
     return partTosaRefuse(l, PartReasonArgument,
-                          "an index is repeated, which tosa.scatter forbids");
+                          "%" PRId64 " indices into %" PRId64
+                          " places must repeat, which tosa.scatter forbids",
+                          partTosaElements(offsets), table->sizes[1]);
   PartTosaOp op = {.name = "tosa.scatter"};
   op.operands[0] = partTosaValue(table);
   op.operands[1] = partTosaValue(

@@ -1,9 +1,7 @@
 // Batch, layer, group and RMS norm.
 #include "TorchToTosa/Ops/Formula.h"
 
-static const char InferenceNorms[] =
-    "aten.batch_norm.default aten.native_batch_norm.default "
-    "aten._native_batch_norm_legit_no_training.default";
+static PartTensor *lowerBatchNorm(PartLowering *l);
 
 // Null unless the argument is a constant with one value for each channel.
 static const PartTensor *channelConstant(PartLowering *l, MlirOperation op,
@@ -27,7 +25,8 @@ static const PartTensor *channelConstant(PartLowering *l, MlirOperation op,
 
 bool partTosaReadBatchNorm(PartLowering *l, MlirOperation op, int64_t channels,
                            PartAffine *out) {
-  if (!partOpIsOneOf(l->torch, op, InferenceNorms))
+  const PartTosaRow *row = partTosaFindRow(l, op);
+  if (!row || row->lower != lowerBatchNorm)
     return false;
   MlirValue training = partArgument(l->torch, op, "training");
   bool trains = false;
@@ -154,7 +153,9 @@ static PartTensor *lowerGroupNorm(PartLowering *l) {
 }
 
 const PartTosaRow partNormalizationRows[] = {
-    {InferenceNorms, PointwiseFloat, lowerBatchNorm,
+    {"aten.batch_norm.default aten.native_batch_norm.default "
+     "aten._native_batch_norm_legit_no_training.default",
+     PointwiseFloat, lowerBatchNorm,
      .condition = "does not update its statistics"},
     {"aten._native_batch_norm_legit.no_stats", PointwiseFloat,
      .lower = lowerBatchNorm},

@@ -133,15 +133,8 @@ static PartTensor *lowerConcat(PartLowering *l) {
   bool stacks = l->row->detail != NULL;
   int axis =
       partTosaAxis(l, partTosaInt(l, "dim", 0), parts.items[0]->rank + stacks);
-  // TOSA joins int16 only with the extension.
-  bool widens =
-      parts.items[0]->dtype == PartInt16 && !partTosaAllows(l, PartTosaInt16);
-  for (size_t i = 0; i < parts.count; ++i) {
-    if (stacks)
-      parts.items[i] = partTosaUnsqueeze(parts.items[i], axis);
-    if (widens)
-      parts.items[i] = partTosaCast(parts.items[i], PartInt32);
-  }
+  for (size_t i = 0; stacks && i < parts.count; ++i)
+    parts.items[i] = partTosaUnsqueeze(parts.items[i], axis);
   return partTosaConcat(parts.count, parts.items, axis);
 }
 
