@@ -1,0 +1,114 @@
+# RUN: %python %s %S/Ops %t
+"""Whatever is accepted lowers and validates, however odd its operands are.
+
+Each op's test is changed at random: a number, a size, a rank, a dtype or the
+count of operands.
+"""
+
+import random
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+SPECS = [
+    "TOSA-1.0+INT+FP+8k",
+    "TOSA-1.0+FP+bf16",
+    "TOSA-1.0+INT+int16",
+    "TOSA-1.1+INT+FP+int64+shape+fp8e4m3",
+]
+INTEGERS = [0, 1, 2, 3, -1, -2, -7, 5, 64, 9000, 2**31 - 1, -(2**31), 2**63 - 1]
+SIZES = ["0", "1", "2", "3", "?", "?", "9000", "2147483647"]
+DTYPES = ["i1", "ui8", "si8", "si16", "si32", "si64", "f16", "bf16", "f32", "f64", "f8E4M3FN", "unk"]
+TENSOR = re.compile(r"!torch\.vtensor<\[([\d,?]*)\],(\w+)>")
+
+
+def replace_one(pattern, text, make):
+    matches = list(re.finditer(pattern, text))
+    if not matches:
+        return text
+    match = random.choice(matches)
+    return text[: match.start()] + make(match) + text[match.end() :]
+
+
+def change_type(text):
+    literals = "".join(line for line in text.splitlines() if "literal" in line)
+    matches = [x for x in TENSOR.finditer(text) if x[0] not in literals]
+    if not matches:
+        return text
+    match = random.choice(matches)
+    sizes, dtype = match[1].split(",") if match[1] else [], match[2]
+    choice = random.randrange(6)
+    if choice < 2 and not literals:
+        return re.sub(f",{dtype}>", f",{random.choice(DTYPES)}>", text)
+    if choice == 2 and sizes and not literals:
+        size = random.choice(SIZES)
+        return re.sub(
+            rf"(?<=[\[,]){re.escape(random.choice(sizes))}(?=[\],])", size, text
+        )
+    if choice == 3:
+        dtype = random.choice(DTYPES)
+    elif sizes and choice == 4:
+        sizes.pop(random.randrange(len(sizes)))
+    else:
+        sizes.insert(random.randint(0, len(sizes)), random.choice(SIZES))
+    shape = "*" if random.random() < 0.05 else f"[{','.join(sizes)}]"
+    return text.replace(match[0], f"!torch.vtensor<{shape},{dtype}>")
+
+
+def change_operands(match):
+    pairs = list(zip(match[2].split(", "), match[3].split(", "), strict=True))
+    pairs[random.randrange(len(pairs))] = random.choice(pairs)
+    names, types = zip(*pairs[: random.randint(1, 2 * len(pairs))], strict=True)
+    return (
+        f'= torch.operator "{match[1]}"({", ".join(names)})'
+        f" : ({', '.join(types)}) -> ({match[4]})"
+    )
+
+
+def mutate(text):
+    for _ in range(random.randint(1, 2)):
+        choice = random.randrange(6)
+        if choice < 2:
+            number = f"constant.int {random.choice(INTEGERS)}"
+            text = replace_one(r"constant\.int \S+", text, lambda _, x=number: x)
+        elif choice == 2:
+            call = r"= (torch\.aten\.\S+) (%.*) : (.*) -> (.*)"
+            text = replace_one(call, text, change_operands)
+        else:
+            text = change_type(text)
+    return text
+
+
+def check(functions, spec, folder):
+    text = "".join(
+        re.sub(r"private @\S+?\(", f"@f{i}(", mutate(function), count=1)
+        for i, function in enumerate(functions)
+    )
+    folder.with_suffix(".in").write_text(text)
+    subprocess.run(
+        [
+            *("part-opt", folder.with_suffix(".in"), "-o", "/dev/null"),
+            f"--arm-partition=extra-ops decompose=none tosa-spec={spec}",
+            *("--lower-to-tosa", f"--export-partitions=dir={folder}"),
+        ],
+        check=True,
+    )
+    validate = Path(__file__).parent / "Inputs/validate.py"
+    subprocess.run([sys.executable, validate, folder], check=True)
+
+
+def main():
+    tests = "".join(x.read_text() for x in sorted(Path(sys.argv[1]).glob("*.mlir")))
+    functions = re.findall(r"^func.func private .*?^}\n", tests, re.M | re.S)
+    functions = [re.sub(r" attributes \{.*?\} \{", " {", x) for x in functions]
+    scratch = Path(sys.argv[2])
+    shutil.rmtree(scratch, ignore_errors=True)
+    scratch.mkdir(parents=True)
+    random.seed(int(sys.argv[3]) if sys.argv[3:] else 0)
+    for i, spec in enumerate(SPECS):
+        check(functions * 2, spec, scratch / str(i))
+
+
+main()
