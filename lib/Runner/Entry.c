@@ -147,8 +147,14 @@ static MlirValue bindArray(PartEntry *entry, PartBuilder *builder,
                                       mlirShapedTypeGetElementType(type->type),
                                       mlirAttributeGetNull())
             : partHostTensorType(torch, partTypeInfo(torch, torchType));
-    value = mlirBlockAddArgument(builder->block, builtin, builder->location);
-    PART_PUSH(&torch->arena, &entry->arguments, array);
+    // An empty memref cannot be passed as a pointer.
+    if (array->count) {
+      value = mlirBlockAddArgument(builder->block, builtin, builder->location);
+      PART_PUSH(&torch->arena, &entry->arguments, array);
+    } else {
+      value = partResult(
+          partBuildRaw(builder, "tensor.empty", 0, NULL, 1, &builtin, 0), 0);
+    }
     return isBuiltin ? value
                      : buildCast(builder, "torch_c.from_builtin_tensor", value,
                                  torchType);
@@ -317,9 +323,7 @@ static MlirValue asTensor(PartBuilder *builder, MlirValue value) {
       [PartTypeFloat] = PartFloat64,
       [PartTypeBool] = PartBool};
   PartTorch *torch = builder->torch;
-  MlirOperation source = partDefiningOp(value);
-  if (partOpIs(source, "tensor.cast"))
-    return partOperand(source, 0);
+
   PartDtype dtype = Dtypes[partTypeOf(torch, value)->kind];
   return dtype ? buildCast(builder, "torch.prim.NumToTensor.Scalar", value,
                            partTensorType(torch, 0, NULL, dtype))
@@ -330,6 +334,7 @@ bool partBindResults(PartEntry *entry, PartArena *arena, PartArrays *outputs) {
   PartTorch *torch = entry->torch;
   MlirOperation end = mlirBlockGetTerminator(partFirstBlock(entry->function));
   PartBuilder builder = partBuilderBefore(torch, end);
+  PartValues results = {0};
   for (size_t i = 0; i < entry->resultNames.count; ++i) {
     MlirValue value = asTensor(&builder, partOperand(end, (intptr_t)i));
     const PartType *type = partTypeOf(torch, value);
@@ -351,8 +356,10 @@ bool partBindResults(PartEntry *entry, PartArena *arena, PartArrays *outputs) {
     if (!mlirTypeIsATensor(type->type))
       value = buildCast(&builder, "torch_c.to_builtin_tensor", value,
                         partHostTensorType(torch, type));
-    mlirOperationSetOperand(end, (intptr_t)i, value);
+    if (array.count)
+      PART_PUSH(&torch->arena, &results, value);
   }
+  mlirOperationSetOperands(end, (intptr_t)results.count, results.items);
   partFunctionUpdateType(&torch->arena, entry->function);
   return true;
 }

@@ -24,7 +24,8 @@ MlirOperation partIsolateFunction(MlirOperation module, const char *name);
 PART_MUST_USE bool partBindArguments(PartEntry *entry);
 
 // Gives the results, whose shapes must be static by now, builtin types. Appends
-// a zeroed array for each to `outputs`, in `arena`.
+// a zeroed array for each to `outputs`, in `arena`. The function gives only
+// those that are not empty.
 PART_MUST_USE bool partBindResults(PartEntry *entry, PartArena *arena,
                                    PartArrays *outputs);
 

@@ -1,7 +1,5 @@
 #include "Runner/Kernels.h"
 
-#include "Torch/Builder.h"
-
 // Ops that cost nothing, and those whose errors must name their own node.
 static const char StayingOps[] =
     "tosa.const tosa.const_shape tosa.reshape tosa.identity tosa.yield "
@@ -142,32 +140,4 @@ double partOutlineKernels(PartTorch *torch, MlirOperation module) {
     }
   }
   return work;
-}
-
-static void correctResize(PartTorch *torch, MlirOperation op) {
-  PartBuilder builder = partBuilderBefore(torch, op);
-  MlirValue operands[] = {partOperand(op, 0), partOperand(op, 1)};
-  MlirType type = mlirValueGetType(operands[0]);
-  if (partOpIs(op, "arith.divsi")) {
-    MlirOperation floored =
-        partBuildRaw(&builder, "arith.floordivsi", 2, operands, 1, &type, 0);
-    mlirValueReplaceAllUsesOfWith(partResult(op, 0), partResult(floored, 0));
-    mlirOperationDestroy(op);
-  } else if (!mlirTypeEqual(type, mlirValueGetType(operands[1]))) {
-    MlirOperation wide =
-        partBuildRaw(&builder, "arith.extsi", 1, &operands[1], 1, &type, 0);
-    mlirOperationSetOperand(op, 1, partResult(wide, 0));
-  }
-}
-
-void partCorrectKernels(PartTorch *torch, MlirOperation module) {
-  PartOps ops = {0};
-  PART_FOR_OPS (kernel, partFirstBlock(module)) {
-    if (partStartsWith(partStringValue(partGetAttribute(kernel, "sym_name")),
-                       "tosa.resize."))
-      partCollectOps(&torch->arena, kernel, &ops);
-  }
-  for (size_t i = 0; i < ops.count; ++i)
-    if (partIsOneOf(partOpName(ops.items[i]), "arith.divsi arith.muli"))
-      correctResize(torch, ops.items[i]);
 }

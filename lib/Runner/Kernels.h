@@ -5,11 +5,8 @@
 
 #include "Torch/Torch.h"
 
-// Returns about how many arithmetic steps the ops take, each counted once.
+// A function's name starts with that of its op, and a dot. Returns about how
+// many arithmetic steps the ops take, each counted once.
 double partOutlineKernels(PartTorch *torch, MlirOperation module);
-
-// For after tosa-to-linalg, whose integer resize rounds a position towards zero
-// where the specification rounds it down, and multiplies an i48 by an i32.
-void partCorrectKernels(PartTorch *torch, MlirOperation module);
 
 #endif

@@ -1,7 +1,7 @@
 #include "Runner/Pipeline.h"
 
 #include "Bridge/Bridge.h"
-#include "Runner/Kernels.h"
+#include "Runner/Corrections.h"
 #include "mlir-c/Pass.h"
 
 static const char ToLinalg[] =

@@ -25,7 +25,8 @@ static void **arraysFor(const PartEntry *entry, const PartArrays *results) {
               memcpy(partArenaAlloc(arena, bytes + 1, 1), input->data, bytes));
   }
   for (size_t i = 0; i < results->count; ++i)
-    PART_PUSH(arena, &arrays, results->items[i].data);
+    if (results->items[i].count)
+      PART_PUSH(arena, &arrays, results->items[i].data);
   return arrays.items;
 }
 

@@ -1,6 +1,7 @@
 #include "Runner/Specialize.h"
 
 #include "Bridge/Bridge.h"
+#include "Runner/Pipeline.h"
 #include "Runner/Scalars.h"
 #include "Runner/Shapes.h"
 #include "Runner/Symbols.h"
@@ -215,6 +216,12 @@ static Outcome checkAssertion(Specializer *self, MlirOperation op) {
 
 // Shapes
 
+static Outcome failToInfer(PartTorch *torch, MlirOperation op) {
+  return FAIL(mlirOperationGetLocation(op),
+              "cannot work out the shape that '%s' gives for these inputs",
+              partOpInfo(torch, op)->name);
+}
+
 static bool inferResult(PartTorch *torch, MlirOperation op, intptr_t index) {
   MlirValue result = partResult(op, index);
   const PartType *old = partTypeOf(torch, result);
@@ -247,10 +254,7 @@ static Outcome inferResults(PartTorch *torch, MlirOperation op) {
     PartValues replacements = {0};
     if (!partHasDecomposition(torch, op) ||
         !partDecomposeOnce(torch, op, &created, &replacements))
-      return FAIL(mlirOperationGetLocation(op),
-                  "cannot work out the shape that '%s' gives for "
-                  "these inputs",
-                  partOpInfo(torch, op)->name);
+      return failToInfer(torch, op);
     partReplaceDecomposed(torch, op, &replacements);
     return Rewritten;
   }
@@ -271,6 +275,20 @@ static Outcome followCast(PartTorch *torch, MlirOperation op) {
                                     mlirAttributeGetNull())
           : partTensorType(torch, from->rank, from->sizes, to->dtype));
   return Kept;
+}
+
+static Outcome specializeBuiltin(PartTorch *torch, MlirOperation op) {
+  if (partOpIs(op, "tensor.cast") && !isDynamic(torch, partOperand(op, 0)))
+    return replace(op, partOperand(op, 0));
+  if (!hasDynamicResult(torch, op))
+    return Kept;
+  MlirOperation module = op;
+  while (mlirOperationGetParentOperation(module).ptr)
+    module = mlirOperationGetParentOperation(module);
+  // One run settles every tosa op up to the next op of another dialect.
+  if (!partRunPasses(module, "func.func(tosa-infer-shapes)"))
+    return Failed;
+  return hasDynamicResult(torch, op) ? failToInfer(torch, op) : Kept;
 }
 
 // Regions
@@ -351,7 +369,7 @@ static Outcome specializeOp(Specializer *self, MlirOperation op) {
       hasDynamicResult(torch, op))
     return followCast(torch, op);
   if (!partOpInfo(torch, op)->isTorch)
-    return Kept;
+    return specializeBuiltin(torch, op);
   if (partOpIs(op, "torch.prim.If"))
     return specializeIf(self, op);
   if (partOpIs(op, "torch.prim.Loop"))

@@ -61,6 +61,8 @@ MlirValue partCodeArgument(const PartCode *code, const char *name) {
 
 PartStorage partCodeInput(PartCode *code, MlirValue tensor) {
   PartStorage input = describe(code, tensor);
+  if (partIsEmpty(&input))
+    return partCodeBuffer(code, input.dtype, input.shape);
   input.name = partFormat(&code->torch->arena, "%%in%zu", code->inputs.count);
   input.type = shapedType(code, "tensor", &input);
   PART_PUSH(&code->torch->arena, &code->inputs, tensor);
@@ -348,13 +350,15 @@ MlirOperation partCodeFinish(PartCode *code, const char *name) {
   }
   for (size_t i = 0; i < code->results.count; ++i) {
     const PartStorage *result = &code->results.items[i];
+    if (partIsEmpty(result))
+      continue;
     const char *type = shapedType(code, "tensor", result);
     PartScalar tensor =
         define(code, result->dtype,
                "bufferization.to_tensor %s restrict writable : %s to %s",
                result->name, result->type, type);
-    partTextPrintf(&types, "%s%s", i ? ", " : "", type);
-    partTextPrintf(&values, "%s%s", i ? ", " : "", tensor.name);
+    partTextPrintf(&types, "%s%s", types.length ? ", " : "", type);
+    partTextPrintf(&values, "%s%s", values.length ? ", " : "", tensor.name);
   }
   if (code->isBroken ||
       (intptr_t)code->results.count != mlirOperationGetNumResults(code->op))
@@ -363,7 +367,7 @@ MlirOperation partCodeFinish(PartCode *code, const char *name) {
                  ") -> (%s) attributes {no_inline} {\n%s%sreturn %s%s%s\n}",
                  partTextRef(&types).data, partTextRef(&code->buffers).data,
                  partTextRef(&code->body).data, partTextRef(&values).data,
-                 code->results.count ? " : " : "", partTextRef(&types).data);
+                 types.length ? " : " : "", partTextRef(&types).data);
   MlirOperation function = mlirOperationCreateParse(
       code->torch->context, partTextRef(&text), partRef(name));
   MlirLocation location = mlirOperationGetLocation(code->op);

@@ -19,6 +19,14 @@ typedef struct PartStorage {
   bool isBuffer;
 } PartStorage;
 
+// Empty tensors are neither passed to the function nor returned from it.
+static inline bool partIsEmpty(const PartStorage *storage) {
+  for (int i = 0; i < storage->shape.count; ++i)
+    if (!storage->shape.items[i])
+      return true;
+  return false;
+}
+
 typedef struct PartPlace {
   PartScalar at[PartMaxRank];
 } PartPlace;

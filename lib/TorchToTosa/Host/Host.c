@@ -53,9 +53,14 @@ static void callLoops(PartLowering *l, const PartCode *code,
     return;
   MlirOperation call = partCallCreate(l->location, function, &arguments);
   mlirBlockAppendOwnedOperation(l->scope.block, call);
+  intptr_t next = 0;
   for (size_t i = 0; i < code->results.count; ++i) {
-    PartTensor *result = partTosaWrap(l, partResult(call, (intptr_t)i));
-    if (code->results.items[i].dtype == PartUInt8)
+    const PartStorage *storage = &code->results.items[i];
+    PartTensor *result =
+        partIsEmpty(storage)
+            ? partTosaSplat(l, storage->dtype, storage->shape, 0)
+            : partTosaWrap(l, partResult(call, next++));
+    if (storage->dtype == PartUInt8)
       result = partTosaReinterpret(result, PartUInt8);
     partTosaDefine(l, partResult(code->op, (intptr_t)i), result);
   }

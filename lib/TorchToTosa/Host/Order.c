@@ -114,12 +114,12 @@ static bool writeSort(PartCode *code, const char *givesOnlyIndices) {
   return true;
 }
 
-// Counts the boundaries below each value.
+// Counts the boundaries below each value, so their order does not matter.
 static bool writeSearch(PartCode *code, const char *boundariesName) {
   PartStorage boundaries = partCodeNamed(code, boundariesName);
   PartStorage result = partCodeResult(code);
   int last = boundaries.shape.count - 1;
-  if (last < 0 || !partIsNone(partCodeArgument(code, "sorter")))
+  if (last < 0)
     return false;
   bool isRight =
       partCodeFlag(code, "right") ||

@@ -1,0 +1,123 @@
+# RUN: %python %s %t
+"""Integer ops on seeded inputs are within one step of exact arithmetic."""
+
+import math
+import random
+import subprocess
+import sys
+
+from arrays import Array, Runner
+from brackets_text import BITS, Function, Grid
+
+UNARY = {
+    "aten.relu": lambda x: max(x, 0),
+    "aten.neg": lambda x: -x,
+    "aten.tanh": math.tanh,
+    "aten.exp": math.exp,
+    "aten.floor": math.floor,
+    "aten.clone": lambda x: x,
+}
+BINARY = {
+    "aten.add.Tensor": (lambda a, b: a + 2 * b, 2),
+    "aten.sub.Tensor": (lambda a, b: a - b, 1),
+    "aten.mul.Tensor": (lambda a, b: a * b,),
+    "aten.maximum": (max,),
+}
+
+
+class Cases(Function):
+    def __init__(self, dtype, zoom):
+        super().__init__()
+        self.dtype, self.zoom, self.inputs, self.wanted = dtype, zoom, [], []
+
+    def grid(self, span):
+        # Scales with few bits keep the products of f32 exact.
+        scale = random.randrange(8, 16) * 2.0 ** (
+            round(math.log2(span / 12)) - BITS[self.dtype]
+        )
+        zero = {
+            "si8": random.randrange(-99, 99),
+            "ui8": random.randrange(256),
+            "si16": 0,
+        }
+        return Grid(scale, zero[self.dtype], self.dtype)
+
+    def activation(self, *shape):
+        grid = self.grid(8)
+        low, high = grid.bounds
+        steps = [
+            low,
+            high,
+            *(random.randint(low, high) for _ in range(math.prod(shape) - 2)),
+        ]
+        self.inputs.append(
+            Array(
+                f"{self.dtype[:2].strip('s')[0]}{BITS[self.dtype] // 8}", shape, steps
+            )
+        )
+        return self.dq(shape, grid), [grid.real(step) for step in steps]
+
+    def expect(self, name, value, reals):
+        grid = self.grid(2 * (max(map(abs, reals)) or 1) / self.zoom)
+        self.q(value, grid)
+        self.wanted.append((name, [grid.step(real) for real in reals]))
+
+    def add_elementwise(self):
+        for name, function in UNARY.items():
+            x, xs = self.activation(64)
+            extra = [None] if name == "aten.clone" else []
+            self.expect(name, self.op(name, [64], x, *extra), list(map(function, xs)))
+        for name, (function, *extra) in BINARY.items():
+            (a, xs), (b, ys) = self.activation(64), self.activation(64)
+            self.expect(
+                name, self.op(name, [64], a, b, *extra), list(map(function, xs, ys))
+            )
+
+    def add_sums(self):
+        x, xs = self.activation(1, 4, 2, 2)
+        means = [sum(xs[i : i + 4]) / 4 for i in range(0, 16, 4)]
+        pool = ([2, 2], [], [0, 0], False, True, None)
+        self.expect("pool", self.op("aten.avg_pool2d", [1, 4, 1, 1], x, *pool), means)
+        self.expect(
+            "mean", self.op("aten.mean.dim", [1, 4], x, [2, 3], False, None), means
+        )
+        steps = [random.randint(-127, 127) for _ in range(12)]
+        scales, biases = [2**-7, 2**-9, 2**-40], [0.5, -1, 2]
+        x, xs = self.activation(8, 4)
+        weight = self.dq_channels(self.literal([3, 4], "si8", steps), scales)
+        sums = [
+            biases[j]
+            + scales[j] * sum(xs[4 * i + k] * steps[4 * j + k] for k in range(4))
+            for i in range(8)
+            for j in range(3)
+        ]
+        bias = self.literal([3], "f32", biases)
+        self.expect("linear", self.op("aten.linear", [8, 3], x, weight, bias), sums)
+
+
+random.seed(0)
+runner = Runner(sys.argv[1])
+for dtype, zoom in [
+    ("si8", 1),
+    ("si8", 8),
+    ("si8", 2**24),
+    ("si8", 2**-50),
+    ("ui8", 1),
+    ("si16", 2),
+]:
+    cases = Cases(dtype, zoom)
+    cases.add_elementwise()
+    cases.add_sums()
+    lowered = subprocess.check_output(
+        [
+            "part-opt",
+            "--arm-partition=tosa-spec=TOSA-1.0+INT+int16 require-full",
+            "--lower-to-tosa",
+        ],
+        input=cases.text(),
+        text=True,
+    )
+    outputs = runner.outputs(lowered, cases.inputs).values()
+    for (name, wanted), output in zip(cases.wanted, outputs, strict=True):
+        error = max(abs(a - b) for a, b in zip(wanted, output.items, strict=True))
+        assert error <= 1, (name, dtype, zoom, error)
