@@ -96,7 +96,8 @@ static bool judgeNode(PartJudge *judge, MlirOperation op,
   if (better && refusal->reason != PartReasonSkipped)
     *refusal = (PartRefusal){refusal->arena, better->reason, better->message};
   if (unit && unit->op.ptr != op.ptr &&
-      refusal->reason == PartReasonNotQuantized)
+      (refusal->reason == PartReasonNotQuantized ||
+       refusal->reason == PartReasonBoundary))
     partRefuse(refusal, PartReasonBoundary,
                "a quantized unit moves whole, and its %s stays",
                partOpInfo(judge->program->torch, unit->op)->name);

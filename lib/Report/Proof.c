@@ -2,61 +2,67 @@
 // goes in and out of the backend most often.
 #include "Report/Regroup.h"
 
-// A path's score counts its entries and exits, so it is odd while inside.
+// The best path to one step of the order. Its score counts its entries into the
+// backend and its exits, so it is odd while inside.
 typedef struct Path {
-  PartIndex score, previous;
+  PartIndex score, vertex;
+  const struct Path *previous;
 } Path;
 
 // A partition of another backend runs as a whole, so a path that enters it
 // anywhere may leave it anywhere.
-static void shareWithinGroup(const PartScope *scope, size_t last, Path *paths) {
-  const PartStep *steps = scope->order.steps.items;
-  const PartIndex *groups = scope->order.groups;
-  PartIndex group = groups[steps[last].vertex], best = steps[last].vertex;
+static void shareWithinGroup(const PartOrder *order, size_t last,
+                             const Path **pathTo) {
+  const PartStep *steps = order->steps.items;
+  PartIndex group = order->groups[steps[last].vertex];
+  if (group == PART_NO_INDEX ||
+      (last + 1 < order->steps.count &&
+       order->groups[steps[last + 1].vertex] == group))
+    return;
+  const Path *best = pathTo[steps[last].vertex];
   size_t first = last + 1;
-  while (first && groups[steps[first - 1].vertex] == group)
-    if (paths[steps[--first].vertex].score >= paths[best].score)
-      best = steps[first].vertex;
+  while (first && order->groups[steps[first - 1].vertex] == group)
+    if (pathTo[steps[--first].vertex]->score >= best->score)
+      best = pathTo[steps[first].vertex];
   for (size_t i = first; i <= last; ++i)
-    if (steps[i].vertex != best)
-      paths[steps[i].vertex] = (Path){paths[best].score, best};
+    pathTo[steps[i].vertex] = best;
 }
 
-// Returns the end of the best path.
-static PartIndex findPaths(const PartScope *scope, Path *paths) {
+static const Path *findBestPath(PartArena *scratch, const PartScope *scope) {
   const PartOrder *order = &scope->order;
-  PartIndex end = PART_NO_INDEX;
+  Path *paths = PART_NEW(scratch, Path, order->steps.count);
+  const Path **pathTo =
+      PART_NEW(scratch, const Path *, scope->graph.vertices.count);
+  const Path *best = paths;
   for (size_t i = 0; i < order->steps.count; ++i) {
-    PartIndex vertex = order->steps.items[i].vertex;
-    Path best = {0, PART_NO_INDEX};
-    PART_FOR_EDGES (edge, &scope->graph, vertex)
-      if (edge->from != PART_NO_INDEX && paths[edge->from].score > best.score)
-        best = (Path){paths[edge->from].score, edge->from};
-    bool isAccepted = scope->levels.isAccepted[vertex];
-    if (!partIsSeenThrough(&scope->levels, vertex))
-      best.score += best.score % 2 != isAccepted;
-    paths[vertex] = best;
-    if (isAccepted && (end == PART_NO_INDEX || best.score > paths[end].score))
-      end = vertex;
-    if (order->groups[vertex] != PART_NO_INDEX &&
-        (i + 1 == order->steps.count ||
-         order->groups[order->steps.items[i + 1].vertex] !=
-             order->groups[vertex]))
-      shareWithinGroup(scope, i, paths);
+    Path *path = &paths[i];
+    path->vertex = order->steps.items[i].vertex;
+    PART_FOR_EDGES (edge, &scope->graph, path->vertex) {
+      const Path *source =
+          edge->from == PART_NO_INDEX ? NULL : pathTo[edge->from];
+      if (source && source->score > path->score)
+        *path = (Path){source->score, path->vertex, source};
+    }
+    bool isAccepted = scope->levels.isAccepted[path->vertex];
+    if (!partIsSeenThrough(&scope->levels, path->vertex))
+      path->score += path->score % 2 != isAccepted;
+    if (isAccepted && path->score > best->score)
+      best = path;
+    pathTo[path->vertex] = path;
+    shareWithinGroup(order, i, pathTo);
   }
-  return end;
+  return best;
 }
 
 static PartProof prove(PartArena *arena, const PartScope *scope) {
   PartArena scratch = {0};
-  Path *paths = PART_NEW(&scratch, Path, scope->graph.vertices.count);
-  PartIndex vertex = findPaths(scope, paths);
-  PartProof proof = {.partitions = (paths[vertex].score + 1) / 2};
-  for (; vertex != PART_NO_INDEX; vertex = paths[vertex].previous)
-    if (!scope->levels.isAccepted[vertex] &&
-        scope->nodes[vertex] != PART_NO_INDEX)
-      PART_PUSH(arena, &proof.chain,
-                (PartProofStep){scope->nodes[vertex], paths[vertex].score / 2});
+  const Path *path = findBestPath(&scratch, scope);
+  PartProof proof = {.partitions = (path->score + 1) / 2};
+  for (; path; path = path->previous) {
+    PartIndex node = scope->nodes[path->vertex];
+    if (!scope->levels.isAccepted[path->vertex] && node != PART_NO_INDEX)
+      PART_PUSH(arena, &proof.chain, (PartProofStep){node, path->score / 2});
+  }
   for (size_t first = 0, last = proof.chain.count; first + 1 < last; ++first) {
     PartProofStep step = proof.chain.items[first];
     proof.chain.items[first] = proof.chain.items[--last];

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <iconv.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -86,6 +87,30 @@ PartFile *partFileFromBytes(MlirStringRef bytes) {
   if (bytes.length)
     memcpy(data, bytes.data, bytes.length);
   return newFile(data, bytes.length, false);
+}
+
+bool partFileDecodeUtf16(PartFile **file) {
+  char *from = (*file)->data;
+  size_t unread = (*file)->size, size = unread * 2, room = size;
+  if (unread < 2 ||
+      (memcmp(from, "\xFF\xFE", 2) != 0 && memcmp(from, "\xFE\xFF", 2) != 0))
+    return true;
+  iconv_t converter = iconv_open("UTF-8", "UTF-16");
+  if ((intptr_t)converter == -1)
+    return false;
+  PartArena arena = {0};
+  char *text = PART_NEW(&arena, char, size), *to = text;
+  PartFile *decoded =
+      iconv(converter, &from, &unread, &to, &room) == (size_t)-1
+          ? NULL
+          : partFileFromBytes(mlirStringRefCreate(text, size - room));
+  iconv_close(converter);
+  partArenaRelease(&arena);
+  if (!decoded)
+    return false;
+  partFileRelease(*file);
+  *file = decoded;
+  return true;
 }
 
 MlirStringRef partFileContents(const PartFile *file) {

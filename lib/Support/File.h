@@ -18,6 +18,10 @@ typedef struct PartFile PartFile;
 PartFile *partFileOpen(const char *path);
 // Like partFileOpen for bytes in memory, which are copied.
 PartFile *partFileFromBytes(MlirStringRef bytes);
+// Replaces `*file` by its UTF-8 form if it starts with UTF-16's byte-order
+// mark, as what Windows PowerShell redirects does. Fails if it is not valid
+// UTF-16.
+PART_MUST_USE bool partFileDecodeUtf16(PartFile **file);
 MlirStringRef partFileContents(const PartFile *file);
 void partFileRetain(PartFile *file);
 void partFileRelease(PartFile *file);

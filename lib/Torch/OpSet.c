@@ -66,7 +66,7 @@ static bool addLines(PartTorch *torch, PartOpSet *set, const char *path,
     if (!isOpName(entry))
       return partError(
           mlirLocationFileLineColGet(torch->context, partRef(path), number, 0),
-          "an op list is UTF-8 text with one op name a line, such as "
+          "an op list is text with one op name a line, such as "
           "aten.relu.default");
     if (entry.length)
       partOpSetAdd(torch, set, entry);
@@ -80,7 +80,10 @@ bool partOpSetAddFile(PartTorch *torch, PartOpSet *set, const char *path,
   if (!file)
     return partError(location, "cannot read the op list '%s': %s", path,
                      strerror(errno));
-  bool isValid = addLines(torch, set, path, partFileContents(file));
+  bool isValid =
+      partFileDecodeUtf16(&file)
+          ? addLines(torch, set, path, partFileContents(file))
+          : partError(location, "the op list '%s' is not valid UTF-16", path);
   partFileRelease(file);
   return isValid;
 }

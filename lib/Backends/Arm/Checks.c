@@ -226,7 +226,7 @@ static bool mayCross(const PartArm *arm, MlirValue value, bool leaves,
                        : dtype == PartInt64 && !hasDtype(&arm->spec, dtype);
   return !isLacking ||
          partRefuse(refusal, PartReasonBoundary,
-                    "an %s tensor would %s the partition, which %s forbids",
+                    "a tensor of %s would %s the partition, which %s forbids",
                     partDtypeInfo(dtype)->name, leaves ? "leave" : "enter",
                     arm->spec.text);
 }

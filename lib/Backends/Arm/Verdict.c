@@ -60,8 +60,13 @@ static bool fitsHardware(const PartArm *arm, MlirOperation op,
 
 static bool isIntegerIfItMustBe(PartArm *arm, MlirOperation op,
                                 PartRefusal *refusal) {
-  if (partTosaHas(&arm->spec, PartTosaFloat) || isQuantizeOrDequantize(arm, op))
+  if (partTosaHas(&arm->spec, PartTosaFloat))
     return true;
+  if (isQuantizeOrDequantize(arm, op))
+    return partRefuse(refusal, PartReasonBoundary,
+                      "its float side is on the host, and only integers cross "
+                      "under %s",
+                      arm->spec.text);
   PartDtype dtype = partArmFirstFloat(arm, op);
   return dtype == PartDtypeUnknown ||
          partRefuse(refusal, PartReasonNotQuantized,
