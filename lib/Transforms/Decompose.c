@@ -92,6 +92,28 @@ static MlirValue castStatically(PartBuilder *builder, MlirValue value,
                     0);
 }
 
+// Puts the op's operand in the place of each item that nothing reads, so that
+// no piece is kept for it.
+static void skipUnreadItems(PartRewrite *r, MlirOperation list,
+                            MlirValue result) {
+  MlirOpOperand use = mlirValueGetFirstUse(result);
+  if (!use.ptr || mlirOpOperandGetNextUse(use).ptr ||
+      !partIsTensor(partTypeOf(r->torch, r->self)))
+    return;
+  MlirOperation reader = mlirOpOperandGetOwner(use);
+  intptr_t count = mlirOperationGetNumOperands(list);
+  if (!partOpIs(reader, "torch.prim.ListUnpack") ||
+      !partRewriteNeeds(r, mlirOperationGetNumResults(reader) == count))
+    return;
+  for (intptr_t i = 0; i < count; ++i) {
+    MlirValue item = partResult(reader, i);
+    partRewriteNeeds(r, agree(partTypeOf(r->torch, partOperand(list, i)),
+                              partTypeOf(r->torch, item)));
+    if (!mlirValueGetFirstUse(item).ptr)
+      mlirOperationSetOperand(list, i, r->self);
+  }
+}
+
 // Gives `value` exactly the type of `result`.
 static MlirValue conform(PartRewrite *r, MlirValue value, MlirValue result) {
   const PartType *wanted = partTypeOf(r->torch, result);
@@ -100,10 +122,12 @@ static MlirValue conform(PartRewrite *r, MlirValue value, MlirValue result) {
     return (MlirValue){0};
   if (partIsTensor(wanted))
     value = partAtenCast(r, value, partAtenDtype(r, result));
-  if (r->hasFailed || mlirValueGetType(value).ptr == wanted->type.ptr)
-    return value;
   bool isList = wanted->kind == PartTypeContainer && partListOp(value).ptr &&
                 isPiece(r, partDefiningOp(value));
+  if (isList)
+    skipUnreadItems(r, partListOp(value), result);
+  if (r->hasFailed || mlirValueGetType(value).ptr == wanted->type.ptr)
+    return value;
   if (!partRewriteNeeds(r,
                         isList || agree(partTypeOf(r->torch, value), wanted)))
     return value;
@@ -169,6 +193,7 @@ bool partDecomposeOnce(PartTorch *torch, MlirOperation op, PartOps *created,
   if (r.result->kind == PartTypeOther || r.result->kind == PartTypeTensor ||
       r.result->kind == PartTypeMutableTensor)
     r.result = partRewriteTensor(&r, partResult(op, 0));
+  partRewriteAdoptConstants(&r);
   values[0] = rule.apply(&r);
   partRewriteNeeds(&r, values[0].ptr);
   intptr_t count = mlirOperationGetNumResults(op);
@@ -202,13 +227,15 @@ static bool bypassReader(PartTorch *torch, MlirOperation list,
     return false;
   }
   for (intptr_t i = 0; i < count; ++i)
-    if (!agree(partTypeOf(torch, partOperand(list, first + i)),
+    if (mlirValueGetFirstUse(partResult(reader, i)).ptr &&
+        !agree(partTypeOf(torch, partOperand(list, first + i)),
                partTypeOf(torch, partResult(reader, i))))
       return false;
   PartBuilder builder = partBuilderBefore(torch, reader);
   for (intptr_t i = 0; i < count; ++i) {
     MlirValue item = partOperand(list, first + i), old = partResult(reader, i);
-    if (mlirValueGetType(item).ptr != mlirValueGetType(old).ptr)
+    if (mlirValueGetFirstUse(old).ptr &&
+        mlirValueGetType(item).ptr != mlirValueGetType(old).ptr)
       item = castStatically(&builder, item, mlirValueGetType(old));
     mlirValueReplaceAllUsesOfWith(old, item);
   }

@@ -138,9 +138,9 @@ static MlirOperation buildOp(PartRewrite *r, const PartSchema *schema,
        ++total) {
     MlirValue value = total < count ? operands[total] : (MlirValue){0};
     if (!value.ptr)
-      value = partBuildDefault(&r->builder, &argument);
+      value = partAtenDefault(r, &argument);
     if (!value.ptr && partRewriteNeeds(r, partEndsWith(argument.type, "?")))
-      value = partBuildNone(&r->builder);
+      value = partAtenNone(r);
     // torch-mlir has no bool scalars.
     bool truth = false;
     if (partStartsWith(argument.type, "number") &&
@@ -173,24 +173,8 @@ MlirValue partAten(PartRewrite *r, const char *name, MlirType type,
   return op.ptr ? partResult(op, 0) : (MlirValue){0};
 }
 
-MlirValue partAtenInt(PartRewrite *r, int64_t value) {
-  return partBuildInt(&r->builder, value);
-}
-
-MlirValue partAtenFloat(PartRewrite *r, double value) {
-  return partBuildFloat(&r->builder, value);
-}
-
-MlirValue partAtenBool(PartRewrite *r, bool value) {
-  return partBuildBool(&r->builder, value);
-}
-
 MlirValue partAtenScalarType(PartRewrite *r, PartDtype dtype) {
   return partAtenInt(r, partDtypeInfo(dtype)->scalarType);
-}
-
-MlirValue partAtenInts(PartRewrite *r, const PartInts *values) {
-  return partBuildInts(&r->builder, (size_t)values->count, values->items);
 }
 
 MlirValue partAtenDims(PartRewrite *r, PartDims dims) {

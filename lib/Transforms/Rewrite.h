@@ -9,6 +9,12 @@
 
 #include "Torch/Builder.h"
 
+typedef struct PartKnownConstant {
+  PartTypeKind kind;
+  int64_t number;
+  MlirValue value;
+} PartKnownConstant;
+
 typedef struct PartRewrite {
   PartTorch *torch;
   PartBuilder builder;
@@ -17,7 +23,8 @@ typedef struct PartRewrite {
   MlirValue self;         // the first operand
   const PartType *result; // the type of the first result
   MlirValue *replacements;
-  size_t pieceCount;
+  PartKnownConstant constants[32];
+  size_t constantCount, pieceCount;
   bool hasFailed;
 } PartRewrite;
 
@@ -29,6 +36,8 @@ typedef struct PartRule {
   const char *detail;
 } PartRule;
 
+// Offers the op's constant operands to its pieces.
+void partRewriteAdoptConstants(PartRewrite *r);
 // Sets a result other than the first.
 void partRewriteGive(PartRewrite *r, intptr_t index, MlirValue value);
 // Fails the rule unless `condition`. Returns whether it is still going.
@@ -146,6 +155,9 @@ MlirOperation partAtenOp(PartRewrite *r, const char *name, size_t resultCount,
                          const MlirType *types, size_t count,
                          const MlirValue *operands);
 
+// Null if the argument has no default.
+MlirValue partAtenDefault(PartRewrite *r, const PartSchemaArgument *argument);
+MlirValue partAtenNone(PartRewrite *r);
 MlirValue partAtenInt(PartRewrite *r, int64_t value);
 MlirValue partAtenFloat(PartRewrite *r, double value);
 MlirValue partAtenBool(PartRewrite *r, bool value);

@@ -75,6 +75,17 @@ func.func @items_are_used_directly(%x: !t) -> (!row, !row, !row) {
   return %a, %b, %c : !row, !row, !row
 }
 
+// CHECK-LABEL: @unread_items_are_not_made(
+// CHECK-NEXT: torch.constant.int 1
+// CHECK-NEXT: %[[B:.*]] = torch.aten.select.int %arg0, %int1, %int1
+// CHECK-NEXT: return %[[B]]
+func.func @unread_items_are_not_made(%x: !t) -> !row {
+  %one = torch.constant.int 1
+  %list = torch.aten.unbind.int %x, %one : !t, !torch.int -> !torch.list<vtensor>
+  %a, %b = torch.prim.ListUnpack %list : !torch.list<vtensor> -> !row, !row
+  return %b : !row
+}
+
 // CHECK-LABEL: @result_type_says_less(
 // CHECK-NEXT: torch.tensor_static_info_cast %arg0 {{.*}} to !torch.vtensor<[?,2],f32>
 func.func @result_type_says_less(%x: !t) -> !torch.vtensor<[?,2],f32> {

@@ -99,7 +99,7 @@ static MlirValue bucketize(PartRewrite *r) {
 static MlirValue indexList(PartRewrite *r, int dim, MlirValue index) {
   MlirValue items[PartMaxRank];
   for (int i = 0; i < dim; ++i)
-    items[i] = partBuildNone(&r->builder);
+    items[i] = partAtenNone(r);
   items[dim] = index;
   if (!partRewriteNeeds(r, index.ptr))
     return index;

@@ -85,8 +85,7 @@ static MlirValue columnsToImage(PartRewrite *r) {
     return (MlirValue){0};
   // The columns have the kernel's two dimensions, then the windows' two.
   PartExtents columns = image;
-  MlirValue none = partBuildNone(&r->builder),
-            index[] = {none, none, none, none};
+  MlirValue none = partAtenNone(r), index[] = {none, none, none, none};
   int first = image.rank;
   for (int axis = 0; axis < 2; ++axis) {
     PartExtent length =
