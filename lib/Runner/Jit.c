@@ -130,11 +130,22 @@ static LLVMTargetMachineRef createMachine(unsigned level, LLVMErrorRef *error) {
   return machine;
 }
 
+// The entry does little but call kernels, and optimizing it takes time that is
+// quadratic in its length.
+static void leaveEntryAlone(LLVMModuleRef module) {
+  static const char *const Names[] = {"noinline", "optnone"};
+  for (size_t i = 0; i < PART_COUNT(Names); ++i)
+    LLVMAddAttributeAtIndex(
+        LLVMGetNamedFunction(module, PART_ENTRY_NAME),
+        LLVMAttributeFunctionIndex,
+        LLVMCreateEnumAttribute(
+            LLVMGetModuleContext(module),
+            LLVMGetEnumAttributeKindForName(Names[i], strlen(Names[i])), 0));
+}
+
 static LLVMErrorRef optimize(LLVMModuleRef module, LLVMOrcLLJITRef jit,
                              unsigned level) {
-  // Even level 0 folds away the memref descriptors, which are slow to compile.
-  static const char *const Pipelines[] = {"function(instsimplify,adce)",
-                                          "default<O1>", "default<O2>",
+  static const char *const Pipelines[] = {NULL, "default<O1>", "default<O2>",
                                           "default<O3>"};
   LLVMErrorRef error = NULL;
   LLVMTargetMachineRef machine = createMachine(level, &error);
@@ -144,7 +155,13 @@ static LLVMErrorRef optimize(LLVMModuleRef module, LLVMOrcLLJITRef jit,
   LLVMSetDataLayout(module, LLVMOrcLLJITGetDataLayoutStr(jit));
   LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
   LLVMPassBuilderOptionsSetLoopUnrolling(options, level == 3);
-  error = LLVMRunPasses(module, Pipelines[level], machine, options);
+  // Even level 0 folds away the memref descriptors, which are slow to compile.
+  error =
+      LLVMRunPasses(module, "function(instsimplify,adce)", machine, options);
+  if (!error && level) {
+    leaveEntryAlone(module);
+    error = LLVMRunPasses(module, Pipelines[level], machine, options);
+  }
   LLVMDisposePassBuilderOptions(options);
   LLVMDisposeTargetMachine(machine);
   return error;

@@ -412,8 +412,9 @@ static const struct {
            "index_put.* index_add.* index_copy.* scatter* *_scatter.* copy.* "
            "tril.* triu.* sort.* argsort.* fill.* gelu.* hard*.* *relu*.* "
            "elu.* silu.* mish.* softplus.* lift_fresh_copy.* *quantize_per_*"},
-    {broadcast, "where.self* where.Scalar* masked_fill.* floor_divide.* "
-                "__and__.* __or__.* __xor__.* rsub.*"},
+    {broadcast,
+     "where.self* where.Scalar* masked_fill.* masked_scatter.* floor_divide.* "
+     "__and__.* __or__.* __xor__.* rsub.*"},
     {fromSize, "full.* zeros.* ones.* empty.* empty_strided.* new_* "
                "as_strided.*"},
     {likeSecond, "view_as.* expand_as.* reshape_as.*"},

@@ -56,30 +56,15 @@ static bool writeAlongDim(PartCode *code, const char *isBySlice) {
   return finish(code, &result, &to, &self, &from);
 }
 
-// The place of element `offset`, counted in row-major order.
-static PartPlace unravel(PartCode *code, const PartStorage *self,
-                         PartScalar offset, bool wraps) {
-  int64_t elements = 1;
-  for (int i = 0; i < self->shape.count; ++i)
-    elements *= self->shape.items[i];
-  offset = partCodeIndex(code, offset, elements, wraps);
-  PartPlace place = {0};
-  for (int i = self->shape.count - 1; i >= 0; --i) {
-    place.at[i] = partCodeApplyInt(code, offset, "%", self->shape.items[i]);
-    offset = partCodeApplyInt(code, offset, "/", self->shape.items[i]);
-  }
-  return place;
-}
-
 static bool writeTake(PartCode *code, const char *detail) {
   (void)detail;
   PartStorage self = partCodeNamed(code, "self"), result = partCodeResult(code);
   PartPlace to = partCodeForEach(code, &result.shape);
   PartPlace from =
-      unravel(code, &self,
-              partCodeOperand(code, partCodeArgument(code, "index"),
-                              &result.shape, &to),
-              true);
+      partCodeUnravel(code, &self,
+                      partCodeOperand(code, partCodeArgument(code, "index"),
+                                      &result.shape, &to),
+                      true);
   return finish(code, &result, &to, &self, &from);
 }
 
@@ -97,7 +82,7 @@ static bool writeAsStrided(PartCode *code, const char *detail) {
   PartScalar offset = partCodeInt(code, start);
   for (int i = 0; i < strides.count; ++i)
     offset = partCodeAffine(code, to.at[i], strides.items[i], offset);
-  PartPlace from = unravel(code, &self, offset, false);
+  PartPlace from = partCodeUnravel(code, &self, offset, false);
   return finish(code, &result, &to, &self, &from);
 }
 

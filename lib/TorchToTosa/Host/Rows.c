@@ -39,3 +39,17 @@ PartPlace partCodeIndexed(PartCode *code, const PartIndexing *indexing,
   }
   return inSelf;
 }
+
+PartPlace partCodeUnravel(PartCode *code, const PartStorage *self,
+                          PartScalar offset, bool wraps) {
+  int64_t elements = 1;
+  for (int i = 0; i < self->shape.count; ++i)
+    elements *= self->shape.items[i];
+  offset = partCodeIndex(code, offset, elements, wraps);
+  PartPlace place = {0};
+  for (int i = self->shape.count - 1; i >= 0; --i) {
+    place.at[i] = partCodeApplyInt(code, offset, "%", self->shape.items[i]);
+    offset = partCodeApplyInt(code, offset, "/", self->shape.items[i]);
+  }
+  return place;
+}

@@ -14,7 +14,7 @@ typedef struct PartHostRow {
 extern const PartHostRow partHostGatherRows[], partHostScatterRows[],
     partHostOrderRows[], partHostWindowRows[], partHostPointwiseRows[];
 
-// Shorthands for rows, which fail on an argument that is not constant.
+// Shorthands for rows.
 
 static inline PartStorage partCodeNamed(PartCode *code, const char *name) {
   return partCodeInput(code, partCodeArgument(code, name));
@@ -39,6 +39,10 @@ bool partSameShape(const PartInts *a, const PartInts *b);
 // The element of `value`, a number or a tensor that broadcasts to `shape`.
 PartScalar partCodeOperand(PartCode *code, MlirValue value,
                            const PartInts *shape, const PartPlace *place);
+// The place of element `offset`, which is counted in row-major order and
+// checked.
+PartPlace partCodeUnravel(PartCode *code, const PartStorage *self,
+                          PartScalar offset, bool wraps);
 // Where `place`, in a selection, is in the tensor `self` that is indexed.
 PartPlace partCodeIndexed(PartCode *code, const PartIndexing *indexing,
                           const PartStorage *self, const PartPlace *place);

@@ -164,6 +164,25 @@ static bool writeSliceScatter(PartCode *code, const char *dropsDim) {
   return true;
 }
 
+static bool writeMaskedScatter(PartCode *code, const char *detail) {
+  (void)detail;
+  PartStorage source = partCodeNamed(code, "source"), result = copyOfSelf(code);
+  PartStorage taken = partCodeVariable(code, partCodeInt(code, 0));
+  PartPlace to = partCodeForEach(code, &result.shape);
+  partCodeIf(code, partCodeConvert(
+                       code,
+                       partCodeOperand(code, partCodeArgument(code, "mask"),
+                                       &result.shape, &to),
+                       PartBool));
+  PartScalar next = partCodeLoad(code, &taken, NULL);
+  PartPlace from = partCodeUnravel(code, &source, next, false);
+  partCodeStore(code, &result, &to, partCodeLoad(code, &source, &from));
+  partCodeStore(code, &taken, NULL, partCodeApplyInt(code, next, "+", 1));
+  partCodeEnd(code);
+  partCodeEnd(code);
+  return true;
+}
+
 const PartHostRow partHostScatterRows[] = {
     {"aten.index_put.default aten._unsafe_index_put.default "
      "aten.index_put.hacked_twin",
@@ -175,6 +194,7 @@ const PartHostRow partHostScatterRows[] = {
      "aten.index_reduce.default",
      writeAlongDim, NULL},
     {"aten.scatter_add.default aten.index_add.default", writeAlongDim, "+"},
+    {"aten.masked_scatter.default", writeMaskedScatter, NULL},
     {"aten.slice_scatter.default", writeSliceScatter, NULL},
     {"aten.select_scatter.default", writeSliceScatter, "drops the dimension"},
     {0},

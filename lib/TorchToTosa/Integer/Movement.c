@@ -201,8 +201,10 @@ static PartQuantized lowerByFloatRow(PartBracket *bracket) {
                        "it does more than move quantized values"),
         bracket->target};
   PartGrid grid = commonGrid(bracket, values);
+  // An op that gives no float, such as argmax, has no target.
   if (!grid.dtype)
-    partNeedActivation(l, &grid);
+    partTosaRefuse(l, PartReasonArgument,
+                   "its input must have one scale, and 8 or 16 bits");
   if (partIsTensor(partTypeOf(l->torch, first)))
     partStaticShape(l, first);
   Disguises disguises = {0};
