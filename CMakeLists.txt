@@ -16,6 +16,7 @@ include(cmake/Compiler.cmake)
 
 add_subdirectory(lib)
 add_subdirectory(tools)
+include(cmake/Package.cmake)
 if(PART_BUILD_TESTS)
   add_subdirectory(test)
 endif()

@@ -18,3 +18,19 @@ foreach(name page.html page.css page.js)
   file(CONFIGURE OUTPUT Report/${name}.inc CONTENT "${bytes}")
 endforeach()
 target_include_directories(PartCore PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
+
+# The library that embedders link. It holds all of MLIR's C API that needs only
+# libMLIR, so a program has no reason to link a second copy.
+file(GLOB c_api "${LLVM_LIBRARY_DIR}/libMLIRCAPI*.a")
+list(FILTER c_api EXCLUDE REGEX "ExecutionEngine")
+add_library(Part SHARED CAPI/Part.c CAPI/Backend.c)
+add_library(Part::Part ALIAS Part)
+target_link_libraries(Part PRIVATE
+  -Wl,--whole-archive ${c_api} -Wl,--no-whole-archive PartCore)
+target_link_options(Part PRIVATE
+  "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/CAPI/Exports.map")
+target_include_directories(Part PUBLIC
+  "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"
+  "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
+target_include_directories(Part SYSTEM PUBLIC ${MLIR_INCLUDE_DIRS} ${LLVM_INCLUDE_DIRS})
+set_target_properties(Part PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)

@@ -16,3 +16,9 @@ foreach(suite "check-part;." "check-part-peers;Peers")
             "${CMAKE_CURRENT_BINARY_DIR}/${folder}"
     USES_TERMINAL)
 endforeach()
+
+find_package(Threads REQUIRED)
+add_executable(part-api-test CAPI/Inputs/api.c)
+target_link_libraries(part-api-test PRIVATE Part::Part Threads::Threads)
+add_executable(part-example-dsp ../docs/examples/backend/dsp.c)
+target_link_libraries(part-example-dsp PRIVATE Part::Part)

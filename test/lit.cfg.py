@@ -22,6 +22,7 @@ config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
 
 config.substitutions += [
     ("%python", config.part_python),
+    ("%mlir_include", config.mlir_include),
     ("%models", str(tests / "Inputs" / "models")),
     ("%corpus", config.part_corpus),
     ("%root", str(tests.parent)),

@@ -3,6 +3,7 @@
 #define PART_C_BACKEND_H
 
 #include "mlir-c/IR.h"
+#include "mlir-c/Pass.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -64,6 +65,28 @@ typedef struct PartBackend {
   bool takesConstantsAsArguments; // instead of holding them
   bool nestsPartitions;           // takes the calls of earlier partitions
 } PartBackend;
+
+// A pass that partitions a module for `backend`, with the options that all
+// partition passes share. The struct and its name are copied; its `userData`
+// must outlive the pass. Ownership and failure are as for partCreatePass.
+MLIR_CAPI_EXPORTED MlirPass partCreateBackendPass(const PartBackend *backend,
+                                                  MlirStringRef options,
+                                                  MlirStringCallback onError,
+                                                  void *userData);
+
+// Registers that pass as NAME-partition, for textual pipelines. Fails if the
+// struct is not valid or the name is taken. Not safe across threads.
+MLIR_CAPI_EXPORTED MlirLogicalResult
+partRegisterBackend(const PartBackend *backend);
+
+// The name that op lists use: "aten.relu.default", also for a `torch.operator`,
+// and MLIR's own for other dialects. The context owns the text.
+MLIR_CAPI_EXPORTED MlirStringRef partOperationGetName(MlirOperation op);
+
+// The builtin tensor type, with signless signed integers, that stands for a
+// `!torch.vtensor`; a builtin tensor type itself; and otherwise null. It is
+// null too if the dtype is unknown.
+MLIR_CAPI_EXPORTED MlirType partTypeGetTensor(MlirType type);
 
 #ifdef __cplusplus
 }

@@ -7,6 +7,7 @@
 #include "Support/Arena.h"
 #include "mlir-c/Diagnostics.h"
 #include "mlir-c/IR.h"
+#include "mlir-c/Pass.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -71,7 +72,6 @@ typedef struct PartOptionSpec {
 // given, or that the pass does not have, reads as zero, null or empty.
 typedef struct PartOptions PartOptions;
 bool partOptionFlag(const PartOptions *options, const char *name);
-bool partOptionIsGiven(const PartOptions *options, const char *name);
 unsigned partOptionCount(const PartOptions *options, const char *name);
 const char *partOptionText(const PartOptions *options, const char *name);
 // Null past the end of the list.
@@ -88,7 +88,20 @@ typedef struct PartPassSpec {
   bool leavesIrUnchanged;
 } PartPassSpec;
 
-void partBridgeRegisterPass(const PartPassSpec *spec);
+// The spec of the pass that these options belong to.
+const PartPassSpec *partOptionsOwner(const PartOptions *options);
+
+// Both take over `spec` unless `release` is null, and call that when its last
+// pass is gone.
+void partBridgeRegisterPass(const PartPassSpec *spec, void (*release)(void *));
+bool partBridgeHasPass(const char *name);
+// The caller owns the pass. Null, after calling `onError`, for bad `options`.
+MlirPass partBridgeCreatePass(const PartPassSpec *spec, void (*release)(void *),
+                              MlirStringRef options, MlirStringCallback onError,
+                              void *userData);
+
+// Adds upstream's dialects that the passes create ops of.
+void partBridgeInsertUpstreamDialects(MlirDialectRegistry registry);
 
 // Stand-in dialects
 
@@ -129,6 +142,10 @@ void partBridgeInsertDialect(MlirDialectRegistry registry,
                              const PartDialectSpec *spec);
 
 // The driver
+
+// Like mlirModuleCreateParse, with a name for locations. `text` is terminated.
+MlirModule partBridgeParseModule(MlirContext context, MlirStringRef text,
+                                 const char *name);
 
 typedef struct PartPrintOptions {
   bool printsLocations;

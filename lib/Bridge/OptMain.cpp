@@ -3,6 +3,7 @@
 
 #include "mlir/CAPI/IR.h"
 #include "mlir/CAPI/Support.h"
+#include "mlir/Parser/Parser.h"
 #include "mlir/Pass/Pass.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
@@ -79,10 +80,17 @@ void preparePrinting(const PartOptJob &job, Operation *module,
     printFlag("mlir-print-assume-verified") = true;
   if (options.elidesOver) {
     setUnlessGiven("mlir-elide-elementsattrs-if-larger", options.elidesOver);
-    setUnlessGiven("mlir-elide-resource-strings-if-larger", options.elidesOver);
+    // With any other limit, a resource is spelt out before it is measured.
+    setUnlessGiven("mlir-elide-resource-strings-if-larger", 0);
   }
 }
 } // namespace
+
+MlirModule partBridgeParseModule(MlirContext context, MlirStringRef text,
+                                 const char *name) {
+  return wrap(parseSourceString<ModuleOp>(unwrap(text), unwrap(context), name)
+                  .release());
+}
 
 PartOptCommand partBridgeParseCommandLine(int argc, char **argv,
                                           const char *title,

@@ -2,14 +2,21 @@
 #include "Bridge/Bridge.h"
 
 #include "mlir/CAPI/IR.h"
+#include "mlir/CAPI/Pass.h"
+#include "mlir/CAPI/Support.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Dialect/Tosa/IR/TosaOps.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/Pass/Pass.h"
 #include "mlir/Pass/PassRegistry.h"
 
 using namespace mlir;
 
+using SharedSpec = std::shared_ptr<const PartPassSpec>;
+
 struct PartOptions {
+  const PartPassSpec *owner = nullptr;
   template <typename T> using Table = llvm::StringMap<std::unique_ptr<T>>;
   Table<Pass::Option<bool>> flags;
   Table<Pass::Option<unsigned>> counts;
@@ -20,8 +27,9 @@ struct PartOptions {
 namespace {
 class SpecPass : public OperationPass<ModuleOp> {
 public:
-  explicit SpecPass(const PartPassSpec *spec)
-      : OperationPass(TypeID::getFromOpaquePointer(spec)), spec(spec) {
+  explicit SpecPass(const SharedSpec &spec)
+      : OperationPass(TypeID::getFromOpaquePointer(spec.get())), spec(spec) {
+    options.owner = spec.get();
     for (const PartOptionSpec *table : {spec->options, spec->sharedOptions})
       for (; table && table->name; ++table)
         addOption(*table);
@@ -32,7 +40,7 @@ public:
   StringRef getDescription() const override { return spec->summary; }
 
   void getDependentDialects(DialectRegistry &registry) const override {
-    registry.insert<func::FuncDialect>();
+    partBridgeInsertUpstreamDialects(wrap(&registry));
   }
 
 protected:
@@ -67,7 +75,7 @@ private:
     }
   }
 
-  const PartPassSpec *spec;
+  SharedSpec spec;
   PartOptions options;
 };
 } // namespace
@@ -81,12 +89,6 @@ static const T *lookup(const PartOptions::Table<T> &table, const char *name) {
 bool partOptionFlag(const PartOptions *options, const char *name) {
   const auto *option = lookup(options->flags, name);
   return option && option->getValue();
-}
-
-bool partOptionIsGiven(const PartOptions *options, const char *name) {
-  const auto *flag = lookup(options->flags, name);
-  const auto *count = lookup(options->counts, name);
-  return (flag && flag->hasValue()) || (count && count->hasValue());
 }
 
 unsigned partOptionCount(const PartOptions *options, const char *name) {
@@ -105,6 +107,42 @@ const char *partOptionItem(const PartOptions *options, const char *name,
   return option && index < option->size() ? (*option)[index].c_str() : nullptr;
 }
 
-void partBridgeRegisterPass(const PartPassSpec *spec) {
-  registerPass([spec] { return std::make_unique<SpecPass>(spec); });
+const PartPassSpec *partOptionsOwner(const PartOptions *options) {
+  return options->owner;
+}
+
+static SharedSpec share(const PartPassSpec *spec, void (*release)(void *)) {
+  return {spec, [release](const PartPassSpec *unused) {
+            if (release)
+              release(const_cast<PartPassSpec *>(unused));
+          }};
+}
+
+void partBridgeRegisterPass(const PartPassSpec *spec, void (*release)(void *)) {
+  registerPass([shared = share(spec, release)] {
+    return std::make_unique<SpecPass>(shared);
+  });
+}
+
+bool partBridgeHasPass(const char *name) { return PassInfo::lookup(name); }
+
+MlirPass partBridgeCreatePass(const PartPassSpec *spec, void (*release)(void *),
+                              MlirStringRef options, MlirStringCallback onError,
+                              void *userData) {
+  auto pass = std::make_unique<SpecPass>(share(spec, release));
+  std::string problem = "an option has a value of the wrong kind";
+  if (succeeded(
+          pass->initializeOptions(unwrap(options), [&](const Twine &text) {
+            problem = text.str().empty() ? problem : text.str();
+            return failure();
+          })))
+    return wrap(pass.release());
+  if (onError)
+    onError(wrap(StringRef(problem).trim()), userData);
+  return {nullptr};
+}
+
+void partBridgeInsertUpstreamDialects(MlirDialectRegistry registry) {
+  unwrap(registry)
+      ->insert<func::FuncDialect, tensor::TensorDialect, tosa::TosaDialect>();
 }

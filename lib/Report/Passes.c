@@ -16,10 +16,9 @@ static bool run(MlirOperation module, const PartOptions *options) {
   MlirLocation location = mlirOperationGetLocation(module);
   const char *format = partOptionText(options, "format");
   const char *path = partOptionText(options, "file");
-  PartView *view = partViewNamed(partRef(format ? format : "text"));
+  PartView *view = partViewNamed(partRef(format ? format : "text"), location);
   if (!view)
-    return partError(location, "format is '%s', and must be text, json or html",
-                     format);
+    return false;
   if (!path)
     return partShowReport(module, view, writeToStream, stderr);
   PartOutput output;

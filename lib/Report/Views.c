@@ -1,8 +1,9 @@
 #include "Report/Views.h"
 
+#include "Bridge/Bridge.h"
 #include "Partition/Outline.h"
 
-PartView *partViewNamed(MlirStringRef format) {
+PartView *partViewNamed(MlirStringRef format, MlirLocation location) {
   static const struct {
     const char *name;
     PartView *view;
@@ -12,6 +13,8 @@ PartView *partViewNamed(MlirStringRef format) {
   for (size_t i = 0; i < PART_COUNT(Views); ++i)
     if (partEquals(format, Views[i].name))
       return Views[i].view;
+  partError(location, "format is '%.*s', and must be text, json or html",
+            PART_SLICE(format));
   return NULL;
 }
 

@@ -9,8 +9,8 @@ typedef void PartView(const PartReport *report, MlirStringCallback write,
                       void *userData);
 PartView partViewAsText, partViewAsJson, partViewAsHtml;
 
-// The view that `format` names; null if there is none.
-PartView *partViewNamed(MlirStringRef format);
+// The view that `format` names; null, after an error, if there is none.
+PartView *partViewNamed(MlirStringRef format, MlirLocation location);
 
 // Shows the report of `module`, which is left as it is. On failure emits an
 // error, and has written nothing.

@@ -1,11 +1,11 @@
 // mlir-opt with this project's passes, that also opens .pt2 files.
+#include "Bridge/Bridge.h"
 #include "Help.h"
 #include "Import/Input.h"
-#include "Passes/Passes.h"
-#include "Torch/Dialect.h"
 #include "Torch/Location.h"
 #include "Torch/Torch.h"
 #include "mlir-c/RegisterEverything.h"
+#include "part-c/Part.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -176,10 +176,9 @@ int main(int argc, char **argv) {
   }
   MlirDialectRegistry registry = mlirDialectRegistryCreate();
   mlirRegisterAllDialects(registry);
-  partInsertTorchDialects(registry);
+  partRegisterDialects(registry);
   mlirRegisterAllPasses();
-  for (size_t i = 0; partPassAt(i); ++i)
-    partBridgeRegisterPass(partPassAt(i));
+  partRegisterPasses();
 
   Run run = {.command =
                  partBridgeParseCommandLine(argc, argv, "part-opt", registry)};

@@ -1,0 +1,52 @@
+// Importing a model, running the passes and getting the report.
+//
+// Errors in a module or a file are diagnostics of its context. Threads may work
+// at once if each has a context of its own.
+#ifndef PART_C_PART_H
+#define PART_C_PART_H
+
+#include "mlir-c/IR.h"
+#include "mlir-c/Pass.h"
+#include "part-c/Backend.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+// Such as "0.1.0".
+MLIR_CAPI_EXPORTED MlirStringRef partGetVersion(void);
+
+// Adds `func`, `tensor` and `tosa`, and stand-ins for `torch` and `torch_c`
+// unless `registry` has torch-mlir's own.
+MLIR_CAPI_EXPORTED void partRegisterDialects(MlirDialectRegistry registry);
+
+// Reads a .pt2 archive, or MLIR as text or bytecode. The caller owns the
+// module, which is null after an error. The file must not change while the
+// context lives, as weights are mapped from it.
+MLIR_CAPI_EXPORTED MlirModule partModuleCreateFromFile(MlirContext context,
+                                                       MlirStringRef path);
+
+// Creates a pass on `builtin.module` from its name and options as part-opt
+// takes them, such as "arm-partition" and "tosa-spec=TOSA-1.0+FP tag-only".
+// Hand it to mlirPassManagerAddOwnedPass. On failure `ptr` is null, and
+// `onError`, which may be null, gets the reason.
+MLIR_CAPI_EXPORTED MlirPass partCreatePass(MlirStringRef name,
+                                           MlirStringRef options,
+                                           MlirStringCallback onError,
+                                           void *userData);
+
+// Registers every pass for textual pipelines. Calling it again does nothing.
+// Not safe across threads.
+MLIR_CAPI_EXPORTED void partRegisterPasses(void);
+
+// Gives `callback` the report of `module`, in pieces. `format` is "text",
+// "json" or "html". On failure `callback` is not called.
+MLIR_CAPI_EXPORTED MlirLogicalResult
+partModulePrintReport(MlirModule module, MlirStringRef format,
+                      MlirStringCallback callback, void *userData);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

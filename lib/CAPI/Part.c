@@ -1,0 +1,86 @@
+#include "part-c/Part.h"
+
+#include "Import/Input.h"
+#include "Passes/Passes.h"
+#include "Report/Views.h"
+#include "Torch/Dialect.h"
+
+MlirStringRef partGetVersion(void) { return partRef(PART_VERSION); }
+
+void partRegisterDialects(MlirDialectRegistry registry) {
+  partBridgeInsertUpstreamDialects(registry);
+  partInsertTorchDialects(registry);
+}
+
+static MlirModule readModule(MlirContext context, const PartInput *input,
+                             PartArena *arena) {
+  MlirLocation start =
+      mlirLocationFileLineColGet(context, partRef(input->name), 0, 0);
+  if (input->isArchive) {
+    mlirContextGetOrLoadDialect(context, partRef("torch"));
+    mlirContextGetOrLoadDialect(context, partRef("func"));
+    MlirModule module = mlirModuleCreateEmpty(start);
+    MlirOperation op = mlirModuleGetOperation(module);
+    if (partImportArchive(op, input) && mlirOperationVerify(op))
+      return module;
+    mlirModuleDestroy(module);
+    return (MlirModule){0};
+  }
+  // The lexer needs a terminator, which a mapped file may lack.
+  MlirStringRef text = {partCopy(arena, input->mlir), input->mlir.length};
+  return partBridgeParseModule(context, text, input->name);
+}
+
+MlirModule partModuleCreateFromFile(MlirContext context, MlirStringRef path) {
+  MlirDialectRegistry registry = mlirDialectRegistryCreate();
+  partRegisterDialects(registry);
+  mlirContextAppendDialectRegistry(context, registry);
+  mlirDialectRegistryDestroy(registry);
+
+  PartArena arena = {0};
+  PartInput input;
+  MlirModule module = {0};
+  const char *error = partInputOpen(&arena, partCopy(&arena, path), &input);
+  if (error) {
+    // The line has its own place and severity, which a diagnostic adds again.
+    const char *message = strstr(error, ": error: ");
+    partError(mlirLocationFileLineColGet(context, path, 0, 0), "%s",
+              message ? message + strlen(": error: ") : error);
+  } else {
+    module = readModule(context, &input, &arena);
+    partFileRelease(input.file);
+  }
+  partArenaRelease(&arena);
+  return module;
+}
+
+MlirPass partCreatePass(MlirStringRef name, MlirStringRef options,
+                        MlirStringCallback onError, void *userData) {
+  for (size_t i = 0; partPassAt(i); ++i)
+    if (partEquals(name, partPassAt(i)->name))
+      return partBridgeCreatePass(partPassAt(i), NULL, options, onError,
+                                  userData);
+  PartArena arena = {0};
+  if (onError)
+    onError(partRef(partFormat(&arena, "there is no pass '%.*s'",
+                               PART_SLICE(name))),
+            userData);
+  partArenaRelease(&arena);
+  return (MlirPass){0};
+}
+
+void partRegisterPasses(void) {
+  for (size_t i = 0; partPassAt(i); ++i)
+    if (!partBridgeHasPass(partPassAt(i)->name))
+      partBridgeRegisterPass(partPassAt(i), NULL);
+}
+
+MlirLogicalResult partModulePrintReport(MlirModule module, MlirStringRef format,
+                                        MlirStringCallback callback,
+                                        void *userData) {
+  MlirOperation op = mlirModuleGetOperation(module);
+  PartView *view = partViewNamed(format, mlirOperationGetLocation(op));
+  return view && partShowReport(op, view, callback, userData)
+             ? mlirLogicalResultSuccess()
+             : mlirLogicalResultFailure();
+}

@@ -1,0 +1,165 @@
+// Calls each function of the C API, rightly and wrongly. It is C and C++ alike.
+#include <mlir-c/Diagnostics.h>
+#include <mlir-c/Transforms.h>
+#include <part-c/Part.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { Threads = 4 };
+
+static MlirStringRef text(const char *string) {
+  return mlirStringRefCreateFromCString(string);
+}
+
+static void print(MlirStringRef piece, void *stream) {
+  (void)fwrite(piece.data, 1, piece.length, (FILE *)stream);
+}
+
+static void printLine(MlirStringRef line, void *label) {
+  printf("%s: %.*s\n", (const char *)label, (int)line.length, line.data);
+}
+
+static MlirLogicalResult printDiagnostic(MlirDiagnostic diagnostic,
+                                         void *stream) {
+  printf("diagnostic: ");
+  mlirDiagnosticPrint(diagnostic, print, stream);
+  printf("\n");
+  return mlirLogicalResultSuccess();
+}
+
+static void require(bool holds, const char *what) {
+  if (holds)
+    return;
+  printf("FAILED: %s\n", what);
+  exit(1);
+}
+
+static void run(MlirPassManager passes, MlirModule module) {
+  require(mlirLogicalResultIsSuccess(
+              mlirPassManagerRunOnOp(passes, mlirModuleGetOperation(module))),
+          "the passes run");
+  mlirPassManagerDestroy(passes);
+}
+
+typedef struct Work {
+  const char *path;
+  char *report;
+  size_t size;
+} Work;
+
+static void *lowerAndReport(void *argument) {
+  Work *work = (Work *)argument;
+  MlirContext context = mlirContextCreate();
+  MlirModule module = partModuleCreateFromFile(context, text(work->path));
+  require(!mlirModuleIsNull(module), "the model opens");
+  MlirPassManager passes = mlirPassManagerCreate(context);
+  mlirPassManagerAddOwnedPass(
+      passes, partCreatePass(text("arm-partition"),
+                             text("tosa-spec=TOSA-1.0+FP"), NULL, NULL));
+  mlirPassManagerAddOwnedPass(
+      passes, partCreatePass(text("lower-to-tosa"), text(""), NULL, NULL));
+  mlirPassManagerAddOwnedPass(passes, mlirCreateTransformsCanonicalizer());
+  run(passes, module);
+  FILE *stream = open_memstream(&work->report, &work->size);
+  partModulePrintReport(module, text("json"), print, stream);
+  (void)fclose(stream);
+  mlirModuleDestroy(module);
+  mlirContextDestroy(context);
+  return NULL;
+}
+
+static void checkThreads(const char *path) {
+  pthread_t threads[Threads];
+  Work work[Threads];
+  for (int i = 0; i < Threads; ++i) {
+    work[i].path = path;
+    pthread_create(&threads[i], NULL, lowerAndReport, &work[i]);
+  }
+  for (int i = 0; i < Threads; ++i)
+    pthread_join(threads[i], NULL);
+  require(strstr(work[0].report, "tosa.conv2d") != NULL, "it is lowered");
+  for (int i = 1; i < Threads; ++i)
+    require(strcmp(work[0].report, work[i].report) == 0, "threads agree");
+  for (int i = 0; i < Threads; ++i)
+    free(work[i].report);
+  printf("threads agree\n");
+}
+
+// Refuses with no reason of its own.
+static bool acceptsRelu(MlirOperation op, PartRefusal *refusal, void *name) {
+  (void)refusal;
+  return mlirStringRefEqual(partOperationGetName(op), text((const char *)name));
+}
+
+static bool neverComputes(MlirOperation op, void *userData) {
+  (void)op;
+  (void)userData;
+  return false;
+}
+
+static void checkPipeline(MlirContext context, const char *path) {
+  PartBackend backend;
+  memset(&backend, 0, sizeof(backend));
+  backend.name = "mine";
+  backend.userData = (void *)"aten.relu.default";
+  backend.accepts = acceptsRelu;
+  partCreateBackendPass(&backend, text(""), printLine, (void *)"no size");
+  // As from an older header: what lies past the size is not read.
+  backend.structSize = offsetof(PartBackend, acceptsUnit);
+  backend.computes = neverComputes;
+  require(mlirLogicalResultIsSuccess(partRegisterBackend(&backend)),
+          "registers");
+  require(mlirLogicalResultIsFailure(partRegisterBackend(&backend)),
+          "only once");
+  partRegisterPasses();
+  partRegisterPasses();
+
+  MlirModule module = partModuleCreateFromFile(context, text(path));
+  MlirPassManager passes = mlirPassManagerCreate(context);
+  require(
+      mlirLogicalResultIsSuccess(mlirParsePassPipeline(
+          mlirPassManagerGetAsOpPassManager(passes),
+          text("builtin.module(mine-partition{tag-only},outline-partitions)"),
+          print, stdout)),
+      "the pipeline parses");
+  run(passes, module);
+  partModulePrintReport(module, text("text"), print, stdout);
+  require(mlirLogicalResultIsFailure(
+              partModulePrintReport(module, text("xml"), print, stdout)),
+          "a bad format fails");
+  mlirModuleDestroy(module);
+}
+
+static void checkTypes(MlirContext context) {
+  const char *types[] = {"!torch.vtensor<[?,3],si8>", "!torch.vtensor<*,ui8>",
+                         "tensor<2xf16>", "!torch.vtensor<[2],unk>",
+                         "!torch.int"};
+  for (size_t i = 0; i < sizeof(types) / sizeof(types[0]); ++i) {
+    MlirType type =
+        partTypeGetTensor(mlirTypeParseGet(context, text(types[i])));
+    printf("%s is ", types[i]);
+    if (!mlirTypeIsNull(type))
+      mlirTypePrint(type, print, stdout);
+    printf("%s\n", mlirTypeIsNull(type) ? "null" : "");
+  }
+}
+
+int main(int argc, char **argv) {
+  require(argc == 3, "usage: api MODEL.pt2 MODEL.mlirbc");
+  printLine(partGetVersion(), (void *)"version");
+  checkThreads(argv[1]);
+
+  MlirContext context = mlirContextCreate();
+  mlirContextAttachDiagnosticHandler(context, printDiagnostic, stdout, NULL);
+  require(mlirModuleIsNull(partModuleCreateFromFile(context, text("/no/file"))),
+          "a missing file fails");
+  partCreatePass(text("nothing"), text(""), printLine, (void *)"bad name");
+  partCreatePass(text("mps-partition"), text("x=1"), printLine,
+                 (void *)"bad option");
+  checkPipeline(context, argv[2]);
+  checkTypes(context);
+  mlirContextDestroy(context);
+  return 0;
+}
