@@ -200,6 +200,9 @@ static PartQuantized lowerByFloatRow(PartBracket *bracket) {
         partTosaRefuse(l, PartReasonArgument,
                        "it does more than move quantized values"),
         bracket->target};
+  if (partTosaHas(l->spec, PartTosaU55) && partTosaNamed(l, "indices").ptr)
+    partTosaRefuse(l, PartReasonHardwareLimit,
+                   "it needs tosa.gather, which the U55 lacks");
   PartGrid grid = commonGrid(bracket, values);
   // An op that gives no float, such as argmax, has no target.
   if (!grid.dtype)
