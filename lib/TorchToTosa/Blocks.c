@@ -96,6 +96,9 @@ static MlirRegion copyRegion(PartLowering *l, MlirRegion region) {
 }
 
 static void copyOp(PartLowering *l, MlirOperation op) {
+  // It is read on demand, and becomes a tosa.const.
+  if (l->spec && partOpIs(op, "arith.constant"))
+    return;
   if (l->spec && !partStartsWith(partOpName(op), "tosa."))
     partTosaRefuse(l, PartReasonUnsupportedOp, "it is not a TOSA op");
   MlirOperationState state = mlirOperationStateGet(partOpName(op), l->location);

@@ -11,7 +11,7 @@ typedef struct Job {
   PartArena arena;
   const char *directory;
   const PartExportFormat *format;
-  PartStringMap functions;
+  PartStringMap functions, written;
   PartPointerMap copiedFor; // the partition that last took each function
 } Job;
 
@@ -120,6 +120,27 @@ static bool exportFunction(Job *job, MlirOperation function) {
   return succeeded;
 }
 
+static bool exportModule(Job *job, MlirOperation module) {
+  job->functions = (PartStringMap){0};
+  PART_FOR_OPS (op, partFirstBlock(module)) {
+    if (partOpIs(op, "func.func"))
+      partStringMapAt(&job->arena, &job->functions, nameOf(op))->pointer =
+          op.ptr;
+  }
+  PART_FOR_OPS (op, partFirstBlock(module)) {
+    if (!partOpIs(op, "func.func") || !partFirstBlock(op).ptr ||
+        !partGetAttribute(op, "part.backend").ptr)
+      continue;
+    if (partStringMapAt(&job->arena, &job->written, nameOf(op))->index++)
+      return partError(
+          mlirOperationGetLocation(op),
+          "a partition of another module has this name, and its file");
+    if (!exportFunction(job, op))
+      return false;
+  }
+  return true;
+}
+
 bool partExportPartitions(MlirOperation module, const char *directory,
                           const PartExportFormat *format) {
   Job job = {.directory = directory, .format = format};
@@ -127,15 +148,9 @@ bool partExportPartitions(MlirOperation module, const char *directory,
   if (!succeeded)
     partError(mlirOperationGetLocation(module), "cannot create %s: %s",
               directory, strerror(errno));
-  PART_FOR_OPS (op, partFirstBlock(module)) {
-    if (partOpIs(op, "func.func"))
-      partStringMapAt(&job.arena, &job.functions, nameOf(op))->pointer = op.ptr;
-  }
-  PART_FOR_OPS (op, partFirstBlock(module)) {
-    if (succeeded && partOpIs(op, "func.func") && partFirstBlock(op).ptr &&
-        partGetAttribute(op, "part.backend").ptr)
-      succeeded = exportFunction(&job, op);
-  }
+  PartOps tables = partSymbolTables(&job.arena, module);
+  for (size_t i = 0; i < tables.count && succeeded; ++i)
+    succeeded = exportModule(&job, tables.items[i]);
   partArenaRelease(&job.arena);
   return succeeded;
 }

@@ -50,8 +50,10 @@ PartTensor *partTosaFind(PartLowering *lowering, MlirValue value);
 // dynamic size in that type may be static in `tensor`.
 void partTosaDefine(PartLowering *lowering, MlirValue value,
                     PartTensor *tensor);
-// The same with no check. Null forgets the value.
+// Like partTosaDefine with no check. Null forgets the value.
 void partTosaBind(PartLowering *lowering, MlirValue value, PartTensor *tensor);
+// `tensor`, with each size static or dynamic as in the type of `value`.
+PartTensor *partTosaConform(PartTensor *tensor, MlirValue value);
 PartTensor *partTosaList(PartLowering *lowering, PartTensors items);
 // A new argument of `block` that stands for `value`. Its sizes are those of
 // `like`, or if that is null those of the type of `value`.

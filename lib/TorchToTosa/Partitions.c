@@ -107,8 +107,11 @@ static bool lowerFunction(Job *job, MlirOperation function) {
   }
   PartTensors results = {0};
   if (partTosaLowerBlock(l, source, &results)) {
-    for (size_t i = 0; i < results.count; ++i)
-      checkBoundary(l, partOperand(terminator, (intptr_t)i));
+    for (size_t i = 0; i < results.count; ++i) {
+      MlirValue result = partOperand(terminator, (intptr_t)i);
+      checkBoundary(l, result);
+      results.items[i] = partTosaConform(results.items[i], result);
+    }
     partTosaTerminate(l, "func.return", results);
   }
   if (partTosaFailed(l))
@@ -173,7 +176,11 @@ static void commit(Job *job) {
         function.ptr;
   }
   PartOps ops = {0};
-  partCollectOps(arena, job->module, &ops);
+  PART_FOR_OPS (op, partFirstBlock(job->module)) {
+    PART_PUSH(arena, &ops, op);
+    if (!partBridgeIsSymbolTable(op))
+      partCollectOps(arena, op, &ops);
+  }
   for (size_t i = 0; i < ops.count; ++i) {
     if (!partOpIs(ops.items[i], "func.call"))
       continue;
@@ -231,7 +238,7 @@ static PartOps findInlined(Job *job) {
   return inlined;
 }
 
-bool partLowerToTosa(MlirOperation module) {
+static bool lowerModule(MlirOperation module) {
   Job job = {.torch = partTorchCreate(module), .module = module};
   bool succeeded = true;
   PART_FOR_OPS (op, partFirstBlock(module)) {
@@ -250,5 +257,26 @@ bool partLowerToTosa(MlirOperation module) {
   for (size_t i = 0; i < job.lowerings.count; ++i)
     partLoweringDestroy(job.lowerings.items[i]);
   partTorchDestroy(&job.torch);
+  return succeeded;
+}
+
+PartOps partSymbolTables(PartArena *arena, MlirOperation module) {
+  PartOps tables = {0};
+  PART_PUSH(arena, &tables, module);
+  for (size_t i = 0; i < tables.count; ++i)
+    PART_FOR_OPS (op, partFirstBlock(tables.items[i])) {
+      if (partBridgeIsSymbolTable(op) && partFirstBlock(op).ptr)
+        PART_PUSH(arena, &tables, op);
+    }
+  return tables;
+}
+
+bool partLowerToTosa(MlirOperation module) {
+  PartArena arena = {0};
+  PartOps tables = partSymbolTables(&arena, module);
+  bool succeeded = true;
+  for (size_t i = 0; i < tables.count && succeeded; ++i)
+    succeeded = lowerModule(tables.items[i]);
+  partArenaRelease(&arena);
   return succeeded;
 }

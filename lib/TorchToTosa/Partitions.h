@@ -14,8 +14,11 @@ bool partIsLowered(PartArena *arena, MlirOperation function);
 PART_MUST_USE bool partTosaSpecOf(PartArena *arena, MlirOperation function,
                                   PartTosaSpec *out);
 
-// Rewrites every TOSA partition of `module`, and its calls. On failure emits an
-// error and leaves the module as it was.
+// `module` and the modules that are nested in it.
+PartOps partSymbolTables(PartArena *arena, MlirOperation module);
+
+// Rewrites every TOSA partition under `module`, and its calls. On failure emits
+// an error and leaves the module that holds the partition as it was.
 PART_MUST_USE bool partLowerToTosa(MlirOperation module);
 
 #endif

@@ -136,6 +136,8 @@ static void forward(PartLowering *l) {
     tensor = partTosaReinterpret(tensor, dtype);
   else if (dtype != PartDtypeUnknown)
     tensor = partTosaCast(tensor, dtype);
+  if (l->spec && partTosaElements(tensor) == PartDynamic)
+    tensor = partTosaConform(tensor, result);
   partTosaDefine(l, result, tensor);
 }
 

@@ -8,6 +8,7 @@ struct PartTosaSupport {
   PartLowering *lowering;
   PartStringMap verdicts; // by signature
   PART_VECTOR(const void *) signature;
+  bool isUnique;
 };
 
 PartTosaSupport *partTosaSupportCreate(PartTorch *torch,
@@ -73,6 +74,9 @@ static void noteOperand(PartTosaSupport *support, MlirValue value) {
   const PartType *type = partTypeOf(torch, value);
   MlirOperation op = partDefiningOp(value);
   note(support, type);
+  // What lies behind a cast is not noted, so the verdict is not shared.
+  if (partOpIs(op, "torch.tensor_static_info_cast"))
+    support->isUnique = true;
   if (partOpIs(op, "torch.derefine") ||
       partOpIs(op, "torch.prim.NumToTensor.Scalar")) {
     note(support, partOpInfo(torch, op));
@@ -89,6 +93,7 @@ static void noteOperand(PartTosaSupport *support, MlirValue value) {
 
 static MlirStringRef signatureOf(PartTosaSupport *support, MlirOperation op) {
   support->signature.count = 0;
+  support->isUnique = false;
   note(support, partOpInfo(support->lowering->torch, op));
   for (intptr_t i = 0; i < mlirOperationGetNumOperands(op); ++i) {
     MlirValue value = mlirOperationGetOperand(op, i);
@@ -130,14 +135,14 @@ bool partTosaSupportsOp(PartTosaSupport *support, MlirOperation op,
   PartLowering *l = support->lowering;
   PartArena *arena = &l->torch->arena;
   const PartTosaRow *row = partTosaFindRow(l, op);
-  if (!partOpInfo(l->torch, op)->isTorch ||
+  MlirStringRef signature = signatureOf(support, op);
+  if (support->isUnique || !partOpInfo(l->torch, op)->isTorch ||
       (row && (row->flags & PartRowUncached)) ||
       partTypeOf(l->torch, partResult(op, 0))->kind == PartTypeContainer) {
     tryOp(l, op);
     return deliver(&l->refusal, refusal);
   }
-  PartMapValue *known =
-      partStringMapAt(arena, &support->verdicts, signatureOf(support, op));
+  PartMapValue *known = partStringMapAt(arena, &support->verdicts, signature);
   if (!known->pointer) {
     tryOp(l, op);
     PartRefusal *verdict = PART_NEW(arena, PartRefusal, 1);

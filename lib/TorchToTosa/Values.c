@@ -52,7 +52,9 @@ static PartTensor *readConstant(PartLowering *l, MlirValue value) {
   int64_t integer = 0;
   bool truth = false;
   double number = 0;
-  if (partOpIs(op, "torch.vtensor.literal")) {
+  if (partOpIs(op, "torch.vtensor.literal") ||
+      (l->spec && partOpIs(op, "arith.constant") &&
+       partIsTensor(partTypeOf(l->torch, value)))) {
     MlirAttribute attribute = partGetAttribute(op, "value");
     PartDtype dtype = partTypeOf(l->torch, value)->dtype;
     PartTensor *tensor = checked(partTosaLiteral(l, attribute, dtype));
@@ -119,12 +121,18 @@ PartTensor *partTosaAddArgument(PartLowering *l, MlirBlock block,
 
 // Such glue will be cloned into the partition, so a trial includes it.
 static void lowerGlue(PartLowering *l, MlirOperation glue) {
-  MlirOperation op = l->op;
+  enum { MaxChain = 32 };
   if (!partOpIs(glue, "torch.aten.Bool.Tensor") &&
-      !partOpIs(glue, "torch.prim.NumToTensor.Scalar"))
+      !partOpIs(glue, "torch.prim.NumToTensor.Scalar") &&
+      !partOpIs(glue, "torch.tensor_static_info_cast"))
     return;
-  if (!partOpIs(partDefiningOp(partOperand(glue, 0)), "torch.aten.Bool.Tensor"))
+  MlirOperation op = l->op;
+  if (++l->glueDepth > MaxChain)
+    partTosaRefuse(l, PartReasonArgument,
+                   "an operand passes through more than %d casts", MaxChain);
+  else
     partTosaLowerOp(l, glue);
+  --l->glueDepth;
   l->op = op;
 }
 
@@ -187,6 +195,24 @@ static bool fits(const PartTensor *tensor, const PartType *type) {
 
 void partTosaBind(PartLowering *l, MlirValue value, PartTensor *tensor) {
   partPointerMapAt(&l->arena, &l->values, value.ptr)->pointer = tensor;
+}
+
+PartTensor *partTosaConform(PartTensor *tensor, MlirValue value) {
+  PartLowering *l = tensor->lowering;
+  const PartType *type = partTypeOf(l->torch, value);
+  if (type->rank != tensor->rank)
+    return tensor;
+  PartInts shape = {0};
+  bool differs = false;
+  for (int i = 0; i < type->rank; ++i) {
+    partIntsPush(&shape, type->sizes[i]);
+    differs = differs || type->sizes[i] != tensor->sizes[i];
+  }
+  if (!differs)
+    return tensor;
+  return partTosaEmit(
+      l, tensor->dtype, shape,
+      &(PartTosaOp){"tosa.identity", .operands = {partTosaValue(tensor)}});
 }
 
 void partTosaDefine(PartLowering *l, MlirValue value, PartTensor *tensor) {

@@ -72,11 +72,12 @@ struct PartLowering {
 
   // The rest is private to this folder.
   PartTosaRules *rules;
-  PartStringMap rows, allowed, resources; // in the arena of `torch`
+  // In the arena of `torch`, so that they outlive a trial.
+  PartStringMap rows, allowed, resources, resourceNames;
   const PartStringMap *functions;
   PartPointerMap values, skipped;
   size_t serial, inlinedOps, foldedElements;
-  int nesting;
+  int nesting, glueDepth;
 };
 
 #define PART_INTS(...)                                                         \

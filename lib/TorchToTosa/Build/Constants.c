@@ -296,22 +296,28 @@ static void freeBytes(void *userData, const void *bytes, size_t size,
   free((void *)bytes);
 }
 
+// MLIR would tell equal names apart too, but by a linear search.
+static const char *nameFor(const PartTensor *constant) {
+  PartLowering *l = constant->lowering;
+  MlirStringRef source = constant->resource.ptr
+                             ? partResourceName(constant->resource)
+                             : partRef("constant");
+  size_t earlier =
+      partStringMapAt(&l->torch->arena, &l->resourceNames, source)->index++;
+  return earlier ? partFormat(&l->arena, "%.*s.tosa%zu", PART_SLICE(source),
+                              earlier)
+                 : partFormat(&l->arena, "%.*s.tosa", PART_SLICE(source));
+}
+
 static MlirAttribute newResource(const PartTensor *constant, MlirType type) {
   size_t size = partTosaElements(constant) * widthOf(constant);
   char *bytes = malloc(size);
   if (!bytes)
     abort();
   copyElements(bytes, constant);
-  // MLIR makes the name unique if it is not.
-  const char *name =
-      constant->resource.ptr
-          ? partFormat(&constant->lowering->arena, "%.*s.tosa",
-                       PART_SLICE(partResourceName(constant->resource)))
-          : partFormat(&constant->lowering->arena, "tosa.%zu",
-                       constant->serial);
-  return mlirUnmanagedDenseResourceElementsAttrGet(type, partRef(name), bytes,
-                                                   size, widthOf(constant),
-                                                   false, freeBytes, NULL);
+  return mlirUnmanagedDenseResourceElementsAttrGet(
+      type, partRef(nameFor(constant)), bytes, size, widthOf(constant), false,
+      freeBytes, NULL);
 }
 
 // A weight that several ops or partitions read in one order is stored once.
