@@ -212,6 +212,8 @@ static void copyElements(char *to, const PartTensor *from) {
   enum { Strip = 64 };
   int64_t count = partTosaElements(from);
   size_t width = widthOf(from);
+  if (!from->bytes)
+    return;
   if (isPacked(from)) {
     memcpy(to, from->bytes, count * width);
     return;

@@ -162,16 +162,13 @@ static PartTensor *lowerRemainder(PartLowering *l) {
 }
 
 static PartTensor *wholePower(PartTensor *x, int64_t exponent) {
-  PartTensor *result = NULL;
-  for (int64_t left = exponent < 0 ? -exponent : exponent; left; left /= 2) {
-    if (left % 2)
-      result = result ? multiply(result, x) : x;
-    if (left > 1)
-      x = multiply(x, x);
-  }
-  if (!result)
-    return partTosaExpand(like(x, 1), partTosaShape(x));
-  return exponent < 0 ? reciprocal(result) : result;
+  if (exponent < 0)
+    return reciprocal(wholePower(x, -exponent));
+  if (exponent < 2)
+    return exponent ? x : partTosaExpand(like(x, 1), partTosaShape(x));
+  PartTensor *root = wholePower(x, exponent / 2),
+             *square = multiply(root, root);
+  return exponent % 2 ? multiply(square, x) : square;
 }
 
 // tosa.pow is defined only for a positive base, and for zero with a positive

@@ -59,10 +59,11 @@ static Captures findCaptures(PartLowering *l, MlirOperation root) {
   return captures;
 }
 
+// The captured values now stand for the last of `tensors`.
 static void rebind(PartLowering *l, const Captures *captures,
-                   PartTensor **tensors) {
-  for (size_t i = 0; i < captures->values.count; ++i)
-    partTosaBind(l, captures->values.items[i], tensors[i]);
+                   PartTensors tensors) {
+  for (size_t i = captures->values.count; i && tensors.count; --i)
+    partTosaBind(l, captures->values.items[i - 1], PART_POP(&tensors));
 }
 
 // Adds a region to `state` and enters its block, which has an argument like
@@ -73,15 +74,16 @@ static PartTensors enterRegion(PartLowering *l, MlirOperationState *state,
   MlirRegion region = mlirRegionCreate();
   mlirRegionAppendOwnedBlock(region, l->scope.block);
   mlirOperationStateAddOwnedRegions(state, 1, &region);
-  PartTensors arguments = {0};
+  PartTensors arguments = {PART_NEW(&l->arena, PartTensor *, inputs.count),
+                           inputs.count, inputs.count};
   for (size_t i = 0; i < inputs.count; ++i) {
     const PartTensor *input = inputs.items[i];
     MlirValue value = mlirBlockAddArgument(
         l->scope.block,
         partTosaType(l, input->dtype, input->rank, input->sizes),
         state->location);
-    PART_PUSH(&l->arena, &arguments,
-              partTosaReinterpret(partTosaWrap(l, value), input->dtype));
+    arguments.items[i] =
+        partTosaReinterpret(partTosaWrap(l, value), input->dtype);
   }
   return arguments;
 }
@@ -153,13 +155,12 @@ static PartTensor *lowerIf(PartLowering *l) {
   partTosaAddOperands(&state, captures.tensors);
   for (intptr_t i = 0; i < 2; ++i) {
     PartTosaScope outer;
-    rebind(l, &captures,
-           enterRegion(l, &state, captures.tensors, &outer).items);
+    rebind(l, &captures, enterRegion(l, &state, captures.tensors, &outer));
     if (lowerBody(l, op, i, &results))
       partTosaTerminate(l, "tosa.yield", results);
     l->scope = outer;
   }
-  rebind(l, &captures, captures.tensors.items);
+  rebind(l, &captures, captures.tensors);
   finish(l, &state, results, op, 0);
   return NULL;
 }
@@ -198,7 +199,7 @@ static PartTensor *lowerLoop(PartLowering *l) {
   partTosaTerminate(l, "tosa.yield", (PartTensors){next.items, 1, 1});
   l->scope = outer;
   next = enterRegion(l, &state, carried, &outer);
-  rebind(l, &captures, next.items + first + own);
+  rebind(l, &captures, next);
   if (counts)
     partTosaBind(l, mlirBlockGetArgument(body, 0), next.items[1]);
   for (size_t i = 0; i < own; ++i)
@@ -216,7 +217,7 @@ static PartTensor *lowerLoop(PartLowering *l) {
     partTosaTerminate(l, "tosa.yield", next);
   }
   l->scope = outer;
-  rebind(l, &captures, captures.tensors.items);
+  rebind(l, &captures, captures.tensors);
   finish(l, &state, carried, op, first);
   return NULL;
 }

@@ -18,7 +18,7 @@ static void readPadding(PartLowering *l, PartConvolution *c) {
                      "`output_padding` is %" PRId64 ", and must be 0",
                      extra.items[i]);
     w->after.items[i] -= extra.items[i];
-    if (partEquals(mode, "same")) {
+    if (mode.data && partEquals(mode, "same")) {
       int64_t total = (w->kernel.items[i] - 1) * w->dilation.items[i];
       w->before.items[i] = total / 2;
       w->after.items[i] = total - (total / 2);

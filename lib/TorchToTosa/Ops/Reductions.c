@@ -109,9 +109,8 @@ static PartTensor *positionOfExtreme(const char *name, PartTensor *x) {
   // The input takes the shape that the result needs, since the floating-point
   // profile cannot reshape an int32.
   PartInts padded = {0};
-  for (int i = 0; i <= shape.count; ++i)
-    partIntsPush(&padded,
-                 i == axis ? x->sizes[axis] : shape.items[i - (i > axis)]);
+  for (int i = 0, next = 0; i <= shape.count; ++i)
+    partIntsPush(&padded, i == axis ? x->sizes[axis] : shape.items[next++]);
   x = partTosaReshape(takesMax ? x : partTosaNegate(x), padded);
   PartTosaOp op = {
       "tosa.argmax", {partTosaValue(x)}, {{"axis", partTosaI32(l, axis)}}};

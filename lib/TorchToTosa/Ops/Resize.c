@@ -57,7 +57,7 @@ static const char *brokenLimit(PartLowering *l, const Axis *axis, Grid grid) {
     int64_t value, least, most;
   } limits[] = {
       {"a size", axis->in > axis->out ? axis->in : axis->out, 1, MaxSize},
-      {"the scale", (n + d - 1) / d, 1, most},
+      {"the scale", d ? (n + d - 1) / d : 0, 1, most},
       {"the numerator of the scale", n, 1, MaxNumerator},
       {"the denominator of the scale", d, 1, (MaxShrink * n) - 1},
       {"the offset", grid.offset, -n, (MaxShrink * n) - 1},

@@ -1,6 +1,7 @@
 """Takes programs through --arm-partition, TOSA's validator and part-run."""
 
 import re
+import shutil
 import subprocess
 from collections import Counter
 from pathlib import Path
@@ -50,7 +51,8 @@ def difference(actual, wanted, is_relative):
 class Checker:
     def __init__(self, folder):
         self.folder = Path(folder)
-        self.folder.mkdir(parents=True, exist_ok=True)
+        shutil.rmtree(self.folder, ignore_errors=True)
+        self.folder.mkdir(parents=True)
         self.matched, self.refused, self.failures = Counter(), Counter(), []
 
     def check(self, programs, spec):

@@ -56,7 +56,18 @@ def arithmetic():
     yield "pow.Tensor_Tensor", [x, j.float() % 4], "abs; pow; select"
     yield "pow.Scalar", [2.0, x], "pow"
     yield "square", [x], "mul %arg0, %arg0"
-    for name in ["abs", "ceil", "floor", "reciprocal", "exp", "sin", "cos", "tanh", "sigmoid", "erf"]:
+    for name in [
+        "abs",
+        "ceil",
+        "floor",
+        "reciprocal",
+        "exp",
+        "sin",
+        "cos",
+        "tanh",
+        "sigmoid",
+        "erf",
+    ]:
         yield name, [x], name
     yield "rsqrt", [positive], "rsqrt"
     yield "log", [positive], "log"

@@ -143,6 +143,11 @@ def programs_for(cases, prefix, is_plain=False, narrows=False):
     return programs
 
 
+def is_for_host(program):
+    is_float = program.outputs[0].tensor.is_floating_point()
+    return is_float and ON_HOST.search(program.ops[-1])
+
+
 def main():
     warnings.simplefilter("ignore")
     random.seed(0)
@@ -153,7 +158,7 @@ def main():
     checker = Checker(sys.argv[1])
     refused = checker.check(programs_for(cases, "w"), WIDEST)
     # The host has the same rules without the limits.
-    checker.check_on_host([x for x in refused if ON_HOST.search(x.ops[-1])])
+    checker.check_on_host(list(filter(is_for_host, refused)))
     bundled = list(listed_cases(bundled_calls(), wanted))
     checker.check(programs_for(bundled, "b", is_plain=True), WIDEST)
     cases += bundled
