@@ -1,6 +1,7 @@
 """The main suite. It needs LLVM's test tools and a Python with no packages."""
 
 import os
+import shutil
 from pathlib import Path
 
 import lit.formats
@@ -28,6 +29,8 @@ config.substitutions += [
     ("%root", str(tests.parent)),
     ("%build", config.part_build),
 ]
+if shutil.which("chromium"):
+    config.available_features.add("chromium")
 if config.part_corpus:
     config.available_features.add("corpus")
 if config.part_sanitized:

@@ -163,6 +163,8 @@ typedef struct PartOptJob {
                          void *userData);
   // If not null, fills the parsed module before any pass.
   bool (*import)(MlirOperation module, void *userData);
+  // Runs before each pass on the whole module. May be null.
+  void (*announcePass)(MlirStringRef name, void *userData);
   // Runs after the last pass. `options` starts zeroed, and yields to any
   // printing flag on the command line.
   void (*choosePrinting)(MlirOperation module, PartPrintOptions *options,

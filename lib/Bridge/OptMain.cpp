@@ -5,6 +5,7 @@
 #include "mlir/CAPI/Support.h"
 #include "mlir/Parser/Parser.h"
 #include "mlir/Pass/Pass.h"
+#include "mlir/Pass/PassInstrumentation.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
 #include "llvm/Support/CommandLine.h"
@@ -36,6 +37,21 @@ private:
   StringRef name;
   bool needsVerifying;
   std::function<bool(Operation *)> action;
+};
+
+class Announcer : public PassInstrumentation {
+public:
+  explicit Announcer(const PartOptJob *job) : job(job) {}
+
+  void runBeforePass(Pass *pass, Operation *op) override {
+    StringRef name = pass->getArgument();
+    if (!op->getParentOp())
+      job->announcePass(wrap(name.empty() ? "nested passes" : name),
+                        job->userData);
+  }
+
+private:
+  const PartOptJob *job;
 };
 
 // --pass-pipeline replaces whatever a pass manager holds, and a pass manager
@@ -112,6 +128,8 @@ bool partBridgeRunOpt(const PartOptJob *job, MlirDialectRegistry registry) {
                           asked.shouldVerifyDiagnostics(), job->userData);
     if (failed(asked.setupPassPipeline(passes)))
       return failure();
+    if (job->announcePass)
+      passes.addInstrumentation(std::make_unique<Announcer>(job));
     if (job->import)
       prependPass(passes,
                   std::make_unique<Step>("import", true, [&](Operation *op) {

@@ -227,10 +227,22 @@ static void showBlockers(Page *page, PartIndex backend) {
   noteRest(page, count, MostBlockers);
 }
 
+// A long path keeps only its last folder.
+static const char *shortPath(const char *path) {
+  enum { LongPath = 36 };
+  const char *start = path + strlen(path);
+  if (start - path <= LongPath)
+    return path;
+  for (int slashes = 0; start > path; --start)
+    if (start[-1] == '/' && ++slashes == 2)
+      break;
+  return start;
+}
+
 // "topk, model.py:12", less what is not known.
 static const char *whereIs(Page *page, PartIndex node) {
   MlirOperation op = page->report->nodes.items[node].op;
-  const char *line = partSourceLine(page->arena, op);
+  const char *line = shortPath(partSourceLine(page->arena, op));
   MlirStringRef name = partOriginOf(op).node;
   return partFormat(page->arena, "%s%s%s", fitted(page, name, 40),
                     name.length && *line ? ", " : "",
@@ -241,10 +253,9 @@ static const char *whereIs(Page *page, PartIndex node) {
 static void showProof(Page *page, const PartProof *proof) {
   partTextPrintf(&page->text, "\n");
   paragraph(page, 0, 0,
-            "Why %s cannot have fewer than %zu partitions: one chain of "
-            "ops leaves it %zu time%s",
-            backendName(page, proof->backend), proof->partitions,
-            proof->partitions - 1, plural(proof->partitions - 1));
+            "Why %s needs %zu partitions: a chain of ops leaves it at each of "
+            "these",
+            backendName(page, proof->backend), proof->partitions);
   size_t gaps = 0;
   for (size_t i = 0, next = 0; i < proof->chain.count; i = next) {
     const PartProofStep *step = &proof->chain.items[i];

@@ -16,7 +16,7 @@
 // CHECK-NEXT:   Saved Count Op
 // CHECK-NEXT:   1 2 aten.atan2.default
 
-// CHECK:      Why tosa cannot have fewer than 2 partitions: one chain of ops leaves it 1 time
+// CHECK:      Why tosa needs 2 partitions: a chain of ops leaves it at each of these
 // CHECK-NEXT:   1. aten.atan2.default (angle, model.py:12), then 1 more
 
 // CHECK:      Left on the host by tosa

@@ -2,6 +2,7 @@
 #include "Bridge/Bridge.h"
 #include "Help.h"
 #include "Import/Input.h"
+#include "Progress.h"
 #include "Torch/Location.h"
 #include "Torch/Torch.h"
 #include "mlir-c/RegisterEverything.h"
@@ -34,6 +35,7 @@ static MlirLogicalResult printDiagnostic(MlirDiagnostic diagnostic,
       [MlirDiagnosticRemark] = "remark",
   };
   const Run *run = userData;
+  progressClear();
   PartOrigin origin = partOriginAt(mlirDiagnosticGetLocation(diagnostic));
   bool isInInput = partEquals(origin.file, run->input.name);
   if (origin.column && !(isInInput && run->input.isArchive))
@@ -73,6 +75,11 @@ static bool importArchive(MlirOperation module, void *userData) {
   return partImportArchive(module, &((const Run *)userData)->input);
 }
 
+static void announce(MlirStringRef stage, void *unused) {
+  (void)unused;
+  progressStage(stage.data, stage.length);
+}
+
 static MlirWalkResult findNodeName(MlirOperation op, void *found) {
   *(bool *)found = mlirLocationIsAName(mlirOperationGetLocation(op));
   return *(bool *)found ? MlirWalkResultInterrupt : MlirWalkResultAdvance;
@@ -95,6 +102,7 @@ static MlirWalkResult findLargeConstant(MlirOperation op, void *found) {
 static void choosePrinting(MlirOperation module, PartPrintOptions *options,
                            void *userData) {
   Run *run = userData;
+  announce(partRef(run->writesToTerminal ? "" : "writing"), NULL);
   if (writesNothing(run)) {
     options->printsNothing = true;
   } else if (run->writesToTerminal) {
@@ -127,8 +135,14 @@ static bool transform(Run *run, MlirDialectRegistry registry) {
                     .userData = run,
                     .prepareContext = prepareContext,
                     .import = imports ? importArchive : NULL,
+                    .announcePass = announce,
                     .choosePrinting = choosePrinting};
-  if (!partBridgeRunOpt(&job, registry)) {
+  announce(partRef("parsing"), NULL);
+  bool succeeded = partBridgeRunOpt(&job, registry);
+  int writeError = errno;
+  progressStop();
+  if (!succeeded) {
+    errno = writeError;
     if (errno)
       failToWrite(run);
     else if (partInputAdvice(&run->input))
@@ -151,10 +165,14 @@ static bool openAndTransform(Run *run, MlirDialectRegistry registry) {
   }
   if (strcmp(run->command.inputPath, "-") == 0 && isatty(STDIN_FILENO))
     (void)fputs("(reading standard input; see part-opt --help)\n", stderr);
+  else
+    announce(partRef("reading"), NULL);
+  progressStart("part-opt");
   PartArena arena = {0};
   const char *error =
       partInputOpen(&arena, run->command.inputPath, &run->input);
   bool succeeded = !error && transform(run, registry);
+  progressStop();
   if (error)
     (void)fprintf(stderr, "%s\n", error);
   else

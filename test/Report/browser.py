@@ -1,0 +1,77 @@
+# REQUIRES: chromium
+# RUN: %python %s %models %t
+"""The page loads in a real browser, a partition opens, and search finds an op."""
+
+import html
+import json
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from graph_builder import Graph
+from part import opt
+
+models, scratch = map(Path, sys.argv[1:])
+WATCH = """<script>
+const errors = [];
+addEventListener("error", event => errors.push(event.message));
+addEventListener("securitypolicyviolation", event => errors.push(event.blockedURI));
+</script>"""
+ACT = """<script>
+const shown = () => [...document.querySelectorAll(".row")].map(row => row.textContent);
+const seen = { errors, folded: shown(), labels: document.querySelector("svg").textContent };
+document.querySelector(".row.partition").click();
+seen.opened = shown();
+document.querySelector("#fold-all").click();
+const box = document.querySelector("#search");
+box.value = WANTED;
+box.dispatchEvent(new Event("input"));
+seen.matches = document.querySelector("#matches").textContent;
+seen.found = document.querySelector(".row.match.selected")?.textContent;
+seen.images = document.images.length;
+document.title = JSON.stringify(seen);
+</script>"""
+
+
+def browse(wanted, *arguments, text=None):
+    flags = [
+        "--arm-partition",
+        "--partition-report=format=html file=-",
+        "-o",
+        "/dev/null",
+    ]
+    page = opt(*arguments, *flags, text=text)
+    assert not re.search(r"https?://|\bsrc=", page)
+    shutil.rmtree(scratch, ignore_errors=True)
+    scratch.mkdir(parents=True)
+    page = page.replace("<body>", "<body>" + WATCH)
+    page = page.replace(
+        "</body>", ACT.replace("WANTED", json.dumps(wanted)) + "</body>"
+    )
+    (scratch / "page.html").write_text(page)
+    command = ["chromium", "--headless", "--no-sandbox", "--disable-gpu", "--dump-dom"]
+    command += ["--disable-background-networking", "--window-size=1200,900"]
+    command += [f"--user-data-dir={scratch}/profile", (scratch / "page.html").as_uri()]
+    dom = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    seen = json.loads(html.unescape(re.search("<title>(.*?)</title>", dom, re.S)[1]))
+    assert seen["errors"] == [] and seen["images"] == 0, seen
+    return seen
+
+
+seen = browse("features.3", models / "classifier.pt2")
+assert sum("tosa_" in row for row in seen["folded"]) == 3
+assert any(re.search(r"topk.*\.py:\d+.*unsupported-op", row) for row in seen["folded"])
+assert "3.0 KiB" in seen["labels"]  # the input, of 3x16x16 floats
+assert not any("conv2d" in row for row in seen["folded"])
+assert sum("aten.conv2d" in row for row in seen["opened"]) == 2
+assert seen["matches"] == "1 of 1" and "conv2d_1" in seen["found"]
+
+# A name stays text, and only the rows in view exist however many there are.
+graph, markup = Graph(), "</script><img onerror=alert(1)>"
+x = graph.input("4xf32")
+for i in range(9000):
+    x = graph.op(f"n{i}", "aten.relu", x)
+seen = browse("onerror", text=graph.text(graph.op(markup, "aten.tanh", x)))
+assert len(seen["opened"]) < 50 and markup in seen["found"]
