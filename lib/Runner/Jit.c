@@ -238,7 +238,7 @@ bool partJitRun(MlirOperation module, unsigned level, const PartChecks *checks,
     error = compile(jit, module, level, &entry);
   bool succeeded =
       // NOLINTNEXTLINE(performance-no-int-to-ptr): ORC's addresses are numbers.
-      !error && callCompiled(&call, (void (*)(void **))entry, arrays);
+      !error && entry && callCompiled(&call, (void (*)(void **))entry, arrays);
   if (error) {
     char *message = LLVMGetErrorMessage(error);
     partError(location, "cannot compile the module: %s", message);

@@ -36,9 +36,9 @@ static bool readShape(PartArena *arena, MlirStringRef text, PartArray *array) {
   array->sizes = sizes;
   if (!partConsume(&text, "(") || !partContains(text, partRef(")")))
     return false;
-  for (text = partSplit(&text, ')'); partTrim(text).length;)
+  for (text = partSplit(&text, ')'); partTrim(text).length; ++array->rank)
     if (array->rank == PartMaxRank ||
-        !partParseInt(partTrim(partSplit(&text, ',')), &sizes[array->rank++]))
+        !partParseInt(partTrim(partSplit(&text, ',')), &sizes[array->rank]))
       return false;
   return true;
 }

@@ -59,7 +59,7 @@ static bool evaluate(Specializer *self, MlirOperation user, MlirValue tensor,
 
 static Outcome readScalar(Specializer *self, MlirOperation op) {
   PartBuilder builder = partBuilderBefore(self->torch, op);
-  PartArray array;
+  PartArray array = {0};
   if (!evaluate(self, op, partOperand(op, 0), &array))
     return Failed;
   MlirValue value =
@@ -110,7 +110,7 @@ static int64_t *findNonzero(PartArena *arena, const PartArray *mask,
 
 static Outcome foldNonzero(Specializer *self, MlirOperation op) {
   PartBuilder builder = partBuilderBefore(self->torch, op);
-  PartArray mask;
+  PartArray mask = {0};
   if (!evaluate(self, op, partOperand(op, 0), &mask))
     return Failed;
   int64_t sizes[] = {0, mask.rank};
@@ -123,7 +123,7 @@ static bool appendMask(Specializer *self, MlirOperation op, MlirValue mask,
                        PartValues *indices) {
   PartArena *arena = &self->torch->arena;
   PartBuilder builder = partBuilderBefore(self->torch, op);
-  PartArray array;
+  PartArray array = {0};
   if (!evaluate(self, op, mask, &array))
     return false;
   int64_t count = 0;
@@ -348,7 +348,7 @@ static Outcome specializeIf(Specializer *self, MlirOperation op) {
       !mlirBlockEqual(mlirOperationGetBlock(op), self->body) ||
       !holdsDynamicOps(self->torch, op))
     return specializeRegions(self, op, 0);
-  PartArray array;
+  PartArray array = {0};
   return evaluate(self, op, partOperand(test, 0), &array)
              ? takeBranch(op, array.count && partArrayAt(&array, 0) != 0)
              : Failed;

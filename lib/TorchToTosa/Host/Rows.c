@@ -47,7 +47,8 @@ PartPlace partCodeUnravel(PartCode *code, const PartStorage *self,
     elements *= self->shape.items[i];
   offset = partCodeIndex(code, offset, elements, wraps);
   PartPlace place = {0};
-  for (int i = self->shape.count - 1; i >= 0; --i) {
+  for (int back = 1; back <= self->shape.count && back <= PartMaxRank; ++back) {
+    int i = self->shape.count - back;
     place.at[i] = partCodeApplyInt(code, offset, "%", self->shape.items[i]);
     offset = partCodeApplyInt(code, offset, "/", self->shape.items[i]);
   }

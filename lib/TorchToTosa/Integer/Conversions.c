@@ -1,6 +1,7 @@
 // A q or dq that is in no integer unit, as TOSA's float ops.
 #include "TorchToTosa/Integer/Integer.h"
 
+#include "TorchToTosa/Integer/Grid.h"
 #include "TorchToTosa/Ops/Formula.h"
 
 // The scale, the zero point or a bound as f32, ready to broadcast with `x`.
@@ -17,8 +18,9 @@ static PartTensor *parameter(PartTensor *x, PartTensor *given) {
 
 static PartTensor *zeroPointOf(PartTensor *x) {
   PartLowering *l = x->lowering;
-  return partIsNone(partOperand(l->op, 2)) ? partTosaScalar(l, PartFloat32, 0)
-                                           : parameter(x, partTosaInput(l, 2));
+  return partIsNone(partOperand(l->op, 2))
+             ? partTosaScalar(l, PartFloat32, 0)
+             : parameter(x, partReadWithValues(l, partOperand(l->op, 2), 0));
 }
 
 static bool isZero(const PartTensor *x) {
@@ -70,8 +72,10 @@ static PartTensor *fold(PartTensor *x, PartTensor *factors,
 }
 
 static PartTensor *lowerQuantize(PartLowering *l) {
-  PartTensor *x = partTosaInput(l, 0);
-  PartTensor *inverse = parameter(x, inverseOf(partTosaInput(l, 1)));
+  PartTensor *x = partReadWeight(l, partOperand(l->op, 0));
+  PartTensor *inverse =
+      parameter(x, inverseOf(partReadWithValues(l, partOperand(l->op, 1),
+                                                PartTypicalScale)));
   PartTensor *zeroPoint = zeroPointOf(x);
   PartTensor *folded = fold(x, inverse, zeroPoint, true);
   if (folded)
@@ -89,8 +93,9 @@ static PartTensor *lowerQuantize(PartLowering *l) {
 }
 
 static PartTensor *lowerDequantize(PartLowering *l) {
-  PartTensor *x = partTosaInput(l, 0);
-  PartTensor *scale = parameter(x, partTosaInput(l, 1));
+  PartTensor *x = partReadWeight(l, partOperand(l->op, 0));
+  PartTensor *scale = parameter(
+      x, partReadWithValues(l, partOperand(l->op, 1), PartTypicalScale));
   PartTensor *zeroPoint = zeroPointOf(x);
   PartTensor *folded = fold(x, scale, zeroPoint, false);
   if (folded)

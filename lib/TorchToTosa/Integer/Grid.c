@@ -1,6 +1,7 @@
 #include "TorchToTosa/Integer/Grid.h"
 
 #include "TorchToTosa/Build/Elements.h"
+#include "TorchToTosa/Host/Indexing.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -23,15 +24,40 @@ double partReach(const PartGrid *grid) {
               (double)(grid->zeroPoint - grid->low));
 }
 
+static bool isElided(PartLowering *l, MlirValue value) {
+  MlirOperation op = partDefiningOp(value);
+  return partOpIs(op, "torch.vtensor.literal") &&
+         partTypeOf(l->torch, value)->elements > 0 &&
+         !partTosaIsReadable(l->torch, partGetAttribute(op, "value"));
+}
+
+PartTensor *partReadWithValues(PartLowering *l, MlirValue value,
+                               double typical) {
+  if (!l->isTrial)
+    return partTosaOperand(l, value);
+  const PartType *type = partTypeOf(l->torch, value);
+  if (isElided(l, value))
+    return partTosaSplat(l, type->dtype, partShapeOf(type), typical);
+  l->isTrial = false;
+  partTosaFind(l, value);
+  l->isTrial = true;
+  return partTosaOperand(l, value);
+}
+
+PartTensor *partReadWeight(PartLowering *l, MlirValue value) {
+  return isElided(l, value) ? partReadWithValues(l, value, 1)
+                            : partTosaOperand(l, value);
+}
+
 // Null, after refusing, unless the operand is a constant with `count` elements.
 static const PartTensor *readConstant(PartLowering *l, MlirValue value,
-                                      const char *name, int64_t count) {
-  // A trial would skip the contents of a float tensor.
-  bool isTrial = l->isTrial;
-  l->isTrial = false;
-  const PartTensor *tensor = partTosaFind(l, value);
-  l->isTrial = isTrial;
-  if (!tensor || !partTosaIsConstant(tensor))
+                                      const char *name, int64_t count,
+                                      double typical) {
+  if (!l->isTrial && isElided(l, value))
+    partTosaRefuse(l, PartReasonArgument, "the %s of a q or dq is elided",
+                   name);
+  const PartTensor *tensor = partReadWithValues(l, value, typical);
+  if (!partTosaIsConstant(tensor))
     partTosaRefuse(l, PartReasonArgument,
                    "the %s of a q or dq is not a constant", name);
   else if (partTosaElements(tensor) != count)
@@ -56,7 +82,7 @@ static double checkedScale(PartLowering *l, const PartTensor *scales,
 static int64_t readInteger(PartLowering *l, MlirValue value, const char *name,
                            int64_t count) {
   const PartTensor *tensor =
-      partIsNone(value) ? NULL : readConstant(l, value, name, count);
+      partIsNone(value) ? NULL : readConstant(l, value, name, count, 0);
   for (int64_t i = 1; tensor && i < count; ++i)
     if (partTosaIntegerAt(tensor, i) != partTosaIntegerAt(tensor, 0))
       partTosaRefuse(l, PartReasonArgument,
@@ -104,7 +130,7 @@ PartGrid partReadGrid(PartLowering *l, MlirOperation op,
     count = like->sizes[grid.axis];
   }
   const PartTensor *scales =
-      readConstant(l, partOperand(op, 1), "scale", count);
+      readConstant(l, partOperand(op, 1), "scale", count, PartTypicalScale);
   if (scales && count > 1) {
     double *channelScales = PART_NEW(&l->arena, double, (size_t)count);
     for (int64_t i = 0; i < count; ++i)

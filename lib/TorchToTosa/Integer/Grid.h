@@ -8,6 +8,9 @@
 // TOSA's 48-bit accumulator.
 #define PartInt48 PartDtypeOther
 
+// Stands in for scales that are elided.
+#define PartTypicalScale 0x1p-10
+
 // The integer `i` stands for `(i - zeroPoint) * scale`.
 typedef struct PartGrid {
   PartDtype dtype;
@@ -27,6 +30,14 @@ typedef struct PartQuantized {
 } PartQuantized;
 
 // Grid.c
+
+// Like partTosaOperand, but a trial reads the values of a float constant too.
+// It takes those of an elided constant to be `typical`, and leaves the
+// complaint to the lowering.
+PartTensor *partReadWithValues(PartLowering *lowering, MlirValue value,
+                               double typical);
+// The same for a weight, whose values a trial has no need of.
+PartTensor *partReadWeight(PartLowering *lowering, MlirValue value);
 
 // The grid of a q or dq op whose operand has the shape of `like`. uint8 is
 // given as int8, with everything 128 lower.

@@ -74,12 +74,8 @@ PartQuantized partBracketValue(PartBracket *bracket, MlirValue value) {
                 : NULL;
   if (known)
     return *known;
-  // Whether a bias fits depends on its values, so a trial reads them too.
-  bool isTrial = l->isTrial;
-  l->isTrial = false;
-  partTosaFind(l, value);
-  l->isTrial = isTrial;
-  PartTensor *tensor = partTosaOperand(l, value);
+  // Whether a bias fits depends on its values.
+  PartTensor *tensor = partReadWithValues(l, value, 0);
   if (partTosaIsConstant(tensor) && !partTosaFailed(l))
     return fromConstant(tensor);
   if (partIsFloat(tensor->dtype) || tensor->dtype == PartInt64)
@@ -157,7 +153,7 @@ static void readMember(PartBracket *bracket, MlirOperation op) {
   if (!isWeight && !partIsDequantize(l->torch, op))
     return;
   partStaticShape(l, operand);
-  PartTensor *data = known ? known->data : partTosaOperand(l, operand);
+  PartTensor *data = known ? known->data : partReadWeight(l, operand);
   PartGrid grid = partReadGrid(l, op, data);
   if (isWeight)
     data = partQuantizeConstant(data, &grid);

@@ -9,23 +9,25 @@ typedef struct Divisors {
   int64_t counts[2], *along[2];
 } Divisors;
 
+// Has one window on each axis after refusing.
 static Divisors newDivisors(const PartTensor *input) {
   enum { MostWindows = 1 << 16 };
   PartLowering *l = input->lowering;
   PartInts shape = partStaticShape(l, partResult(l->op, 0));
-  Divisors divisors = {0};
-  if (!partTosaNeedRank(input, 3, 4) ||
-      !partTosaNeedRank(input, shape.count, shape.count))
-    return divisors;
+  bool fits = partTosaNeedRank(input, 3, 4) &&
+              partTosaNeedRank(input, shape.count, shape.count);
+  Divisors divisors;
   for (int axis = 0; axis < 2; ++axis) {
-    int64_t count = divisors.counts[axis] = shape.items[shape.count - 2 + axis];
-    if (count > MostWindows)
+    int64_t count = fits ? shape.items[shape.count - 2 + axis] : 1;
+    if (count > MostWindows) {
       partTosaRefuse(l, PartReasonHardwareLimit,
                      "it has %" PRId64
                      " windows in a line, and at most %d are lowered",
                      count, MostWindows);
-    else
-      divisors.along[axis] = PART_NEW(&l->arena, int64_t, (size_t)count);
+      count = 1;
+    }
+    divisors.counts[axis] = count;
+    divisors.along[axis] = PART_NEW(&l->arena, int64_t, (size_t)count);
   }
   return divisors;
 }
@@ -47,11 +49,13 @@ static PartQuantized divideSums(PartQuantized sums, const Divisors *divisors) {
   int64_t width = divisors->counts[1];
   PartTensor *factors =
       partTosaNewConstant(l, PartInt32, PART_INTS(divisors->counts[0], width));
-  for (int64_t i = 0, n = partTosaElements(factors); i < n; ++i)
-    partTosaSetNumber(factors, i,
-                      rint(ldexp(1, Fraction + Shift) /
-                           (double)divisors->along[0][i / width] /
-                           (double)divisors->along[1][i % width]));
+  for (int64_t i = 0, n = partTosaElements(factors); i < n; ++i) {
+    int64_t rows = divisors->along[0][i / width],
+            columns = divisors->along[1][i % width];
+    partTosaSetNumber(
+        factors, i,
+        rint(ldexp(1, Fraction + Shift) / (double)rows / (double)columns));
+  }
   PartTosaOp op = {"tosa.mul",
                    .operands = {partTosaZeroPoint(l, PartInt8, Shift)}};
   PartGrid grid = partPlainGrid(PartInt32, ldexp(sums.grid.scale, -Fraction));

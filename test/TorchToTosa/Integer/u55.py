@@ -1,5 +1,5 @@
 # RUN: %python %s > %t.mlir
-# RUN: part-opt %t.mlir --arm-partition="tosa-spec=TOSA-1.0+INT+int16+u55 decompose=none" \
+# RUN: part-opt %t.mlir --arm-partition="tosa-spec=TOSA-1.0+INT+int16+u55 extra-ops" \
 # RUN:   --lower-to-tosa | FileCheck %s --implicit-check-not="= tosa.gather"
 """The U55 has no gather, and multiplies only int8 matrices."""
 
