@@ -11,6 +11,7 @@
 #include "mlir/IR/DialectImplementation.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
 #include "mlir/Transforms/InliningUtils.h"
+#include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
 
@@ -58,7 +59,10 @@ public:
   llvm::unique_function<void(Operation *, OpAsmPrinter &)>
   getOperationPrinter(Operation *op) const override {
     const char *syntax = spec.fallbackSyntax;
-    if (op->getNumRegions() || op->getNumSuccessors() ||
+    bool needsQuotes = llvm::any_of(op->getName().getStringRef(), [](char c) {
+      return !llvm::isAlnum(c) && !StringRef("_.$").contains(c);
+    });
+    if (needsQuotes || op->getNumRegions() || op->getNumSuccessors() ||
         op->getPropertiesAsAttribute())
       return nullptr;
     return [syntax](Operation *op, OpAsmPrinter &printer) {

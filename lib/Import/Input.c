@@ -4,37 +4,12 @@
 #include "Import/Nesting.h"
 
 #include <errno.h>
-#include <iconv.h>
-
-// Windows PowerShell writes UTF-16 when output is redirected to a file.
-static bool convertFromUtf16(PartInput *input) {
-  iconv_t converter = iconv_open("UTF-8", "UTF-16");
-  if ((intptr_t)converter == -1)
-    return false;
-  PartArena arena = {0};
-  size_t unread = input->mlir.length, size = unread * 2, room = size;
-  char *from = (char *)input->mlir.data;
-  char *text = PART_NEW(&arena, char, size), *to = text;
-  PartFile *file =
-      iconv(converter, &from, &unread, &to, &room) == (size_t)-1
-          ? NULL
-          : partFileFromBytes(mlirStringRefCreate(text, size - room));
-  iconv_close(converter);
-  partArenaRelease(&arena);
-  if (!file)
-    return false;
-  partFileRelease(input->file);
-  input->file = file;
-  input->mlir = partFileContents(file);
-  return true;
-}
 
 static const char *checkMlir(PartArena *arena, PartInput *input) {
-  if ((partStartsWith(input->mlir, "\xFF\xFE") ||
-       partStartsWith(input->mlir, "\xFE\xFF")) &&
-      !convertFromUtf16(input))
+  if (!partFileDecodeUtf16(&input->file))
     return partFormat(arena, "%s: error: the text is not valid UTF-16",
                       input->name);
+  input->mlir = partFileContents(input->file);
   partConsume(&input->mlir, "\xEF\xBB\xBF");
   const char *foreign = partNameForeignFile(input->mlir);
   if (foreign)

@@ -37,6 +37,7 @@ module {
     %3 = torch.tensor_static_info_cast %2 : !torch.vtensor<*,f32> to !torch.vtensor<[?,2],f32>
     %4 = torch.operator "torch.mine.op"(%3) : (!torch.vtensor<[?,2],f32>) -> !torch.vtensor<[3],unk>
     %5 = torch.aten.op_of_a_later_release %4 : !torch.vtensor<[3],unk> -> !torch.vtensor
+    "torch.name that needs quotes"() : () -> ()
     %6 = torch.copy.to_tensor %5 : !torch.tensor
     torch.overwrite.tensor.contents %3 overwrites %arg0 : !torch.vtensor<[?,2],f32>, !torch.tensor<[?,2],f32>
     return

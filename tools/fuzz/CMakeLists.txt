@@ -1,6 +1,10 @@
 # libFuzzer targets, one for each parser. tools/scripts/fuzz builds and runs them.
 option(PART_FUZZ "Build the fuzzers, with Clang and PART_SANITIZE" OFF)
 if(NOT PART_FUZZ)
+  # Never built; it tells clang-tidy how to compile them.
+  file(GLOB sources *.c)
+  add_library(PartFuzzSources OBJECT EXCLUDE_FROM_ALL ${sources})
+  target_link_libraries(PartFuzzSources PRIVATE PartCore)
   return()
 endif()
 
