@@ -130,8 +130,9 @@ def schema_rows() -> Iterator[str]:
 def dialect_rows() -> Iterator[str]:
     """Only ops with fixed counts and no attributes: they share one syntax."""
     rows = {}
-    for op in vars(_torch_ops_gen).values():
-        if not inspect.isclass(op) or "_ODS_REGIONS" not in vars(op):
+    classes: list[Any] = [*filter(inspect.isclass, vars(_torch_ops_gen).values())]
+    for op in classes:
+        if "_ODS_REGIONS" not in vars(op):
             continue
         source = inspect.getsource(op.__init__)
         if re.search(r"\.extend\(|attributes\[", source) or op._ODS_REGIONS[0]:

@@ -226,9 +226,8 @@ CASES: dict[str, Callable[[], Case]] = {
 }
 
 
-@torch.no_grad()
 def answers(case: Case) -> dict[str, Any]:
-    tensors = {}
+    tensors: dict[str, Tensor] = {}
     for prefix, inputs in (("", case.inputs), ("alt_", case.alt_inputs)):
         if inputs is None:
             continue
@@ -240,7 +239,7 @@ def answers(case: Case) -> dict[str, Any]:
         for name, buffer in model.named_buffers():
             if not prefix and not torch.equal(buffer, case.model.get_buffer(name)):
                 tensors[f"state_{name}"] = buffer
-    return {name: tensor.contiguous().numpy() for name, tensor in tensors.items()}
+    return {name: tensor.numpy(force=True) for name, tensor in tensors.items()}
 
 
 def save(program: ExportedProgram, path: Path) -> None:

@@ -65,7 +65,9 @@ class Features(unittest.TestCase):
         for _ in "raw", "pickled":
             results = interpret.load(PATH).run([])
             for got, wanted in zip(results, state.values(), strict=True):
-                self.assertEqual((got.dtype, got.tolist()), (wanted.dtype, wanted.tolist()))
+                self.assertEqual(
+                    (got.dtype, got.tolist()), (wanted.dtype, wanted.tolist())
+                )
             with_pickled_weights(PATH, model.state_dict())
 
     def test_nested_inputs(self):
@@ -116,7 +118,9 @@ class Features(unittest.TestCase):
     def test_map_keeps_its_graph(self):
         model = Model(lambda x: torch_map(lambda row: row.sin(), x))
         text, _ = imported(save(model, (torch.randn(3, 2),), PATH))
-        self.assertRegex(text, r'(?s)"torch.higher_order.map_impl".*aten.sin.*terminator')
+        self.assertRegex(
+            text, r'(?s)"torch.higher_order.map_impl".*aten.sin.*terminator'
+        )
 
     def test_functionalized_custom_op(self):
         def f(x):
