@@ -256,11 +256,13 @@ static void dissolveList(PartTorch *torch, MlirOperation list) {
 
 void partReplaceDecomposed(PartTorch *torch, MlirOperation op,
                            const PartValues *replacements) {
+  MlirOperation list = {0};
   for (size_t i = 0; i < replacements->count; ++i)
-    if (replacements->items[i].ptr)
+    if (replacements->items[i].ptr) {
+      list = partDefiningOp(replacements->items[i]);
       mlirValueReplaceAllUsesOfWith(partResult(op, (intptr_t)i),
                                     replacements->items[i]);
-  MlirOperation list = partDefiningOp(replacements->items[0]);
+    }
   bool givesList =
       partOpIs(list, "torch.prim.ListConstruct") && !partIsUnused(list);
   partEraseWithGlue(torch, op);

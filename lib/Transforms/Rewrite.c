@@ -4,11 +4,6 @@
 // An unrolled recurrent layer of 10,000 steps stays well below this.
 enum { MaxPieces = 1 << 20, MaxArguments = 32 };
 
-bool partRewriteNeeds(PartRewrite *r, bool condition) {
-  r->hasFailed |= !condition;
-  return !r->hasFailed;
-}
-
 void partRewriteGive(PartRewrite *r, intptr_t index, MlirValue value) {
   if (index < mlirOperationGetNumResults(r->op))
     r->replacements[index] = value;
@@ -21,13 +16,6 @@ const PartType *partRewriteTensor(PartRewrite *r, MlirValue value) {
   bool isKnown = partIsTensor(type) && type->rank != PartUnknownRank &&
                  partDtypeInfo(type->dtype)->kind != PartKindNone;
   return partRewriteNeeds(r, isKnown) ? type : &Scalar;
-}
-
-int partRewriteDim(PartRewrite *r, int64_t dim, int rank) {
-  int count = rank ? rank : 1;
-  if (!partRewriteNeeds(r, dim >= -count && dim < count))
-    return 0;
-  return (int)(dim < 0 ? dim + count : dim);
 }
 
 MlirValue partGiven(PartRewrite *r, const char *name) {

@@ -40,12 +40,24 @@ typedef struct PartRule {
 void partRewriteAdoptConstants(PartRewrite *r);
 // Sets a result other than the first.
 void partRewriteGive(PartRewrite *r, intptr_t index, MlirValue value);
+
 // Fails the rule unless `condition`. Returns whether it is still going.
-bool partRewriteNeeds(PartRewrite *r, bool condition);
+static inline bool partRewriteNeeds(PartRewrite *r, bool condition) {
+  if (!condition)
+    r->hasFailed = true;
+  return condition && !r->hasFailed;
+}
+
 // The type of a value tensor whose rank and dtype are known.
 const PartType *partRewriteTensor(PartRewrite *r, MlirValue value);
+
 // A dimension counted from the front. A scalar has the dimension 0.
-int partRewriteDim(PartRewrite *r, int64_t dim, int rank);
+static inline int partRewriteDim(PartRewrite *r, int64_t dim, int rank) {
+  int count = rank ? rank : 1;
+  if (!partRewriteNeeds(r, dim >= -count && dim < count))
+    return 0;
+  return (int)(dim < 0 ? dim + count : dim);
+}
 
 static inline int partAtenRank(PartRewrite *r, MlirValue tensor) {
   return partRewriteTensor(r, tensor)->rank;

@@ -48,8 +48,9 @@ MlirValue partAtenFlatten(PartRewrite *r, MlirValue tensor, int first,
   PartExtents to = partExtentsBetween(r, &from, 0, first);
   partExtentsAppend(r, &to,
                     partExtentsProduct(r, &from, partDimRange(first, end)));
-  for (int dim = end; dim < from.rank && partRewriteNeeds(r, dim >= 0); ++dim)
-    partExtentsAppend(r, &to, from.at[dim]);
+  PartExtents rest = partExtentsBetween(r, &from, end, from.rank);
+  for (int dim = 0; dim < rest.rank; ++dim)
+    partExtentsAppend(r, &to, rest.at[dim]);
   return partAtenView(r, tensor, &to);
 }
 
@@ -205,9 +206,10 @@ MlirValue partAtenCat(PartRewrite *r, int dim, size_t count,
     total = partExtentAdd(r, total, partExtentAt(r, tensors[i], dim));
     dtype = partPromote(dtype, partAtenDtype(r, tensors[i]));
   }
-  PartValues items = {0};
+  PartValues items = {PART_NEW(&r->torch->arena, MlirValue, count), count,
+                      count};
   for (size_t i = 0; i < count; ++i)
-    PART_PUSH(&r->torch->arena, &items, partAtenCast(r, tensors[i], dtype));
+    items.items[i] = partAtenCast(r, tensors[i], dtype);
   return PART_ATEN(
       r, "aten.cat.default", resized(r, items.items[0], dim, total),
       partAtenTensors(r, &items),

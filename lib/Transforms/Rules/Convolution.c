@@ -1,29 +1,36 @@
 // Every kind of convolution is `convolution` on a batch.
 #include "Transforms/Rules/Rules.h"
 
-static MlirValue convolve(PartRewrite *r, MlirValue input,
-                          const PartInts *padding) {
+// A list of one item stands for that item on every axis.
+static MlirValue perAxis(PartRewrite *r, const char *name, int count) {
+  MlirOperation list = partListOp(partGiven(r, name));
+  if (!list.ptr || mlirOperationGetNumOperands(list) == count)
+    return partGiven(r, name);
+  PartInts values = partGivenIntsFor(r, name, count);
+  return partAtenInts(r, &values);
+}
+
+static MlirValue convolve(PartRewrite *r, MlirValue input, MlirValue padding) {
   MlirValue weight = partGiven(r, "weight");
   int spatial = partAtenRank(r, weight) - 2;
   if (!partRewriteNeeds(r, spatial > 0))
     return (MlirValue){0};
   bool isTransposed = r->detail, isBatched = r->result->rank == spatial + 2;
-  PartInts stride = partGivenIntsFor(r, "stride", spatial);
-  PartInts dilation = partGivenIntsFor(r, "dilation", spatial);
-  PartInts extra = isTransposed ? partGivenIntsFor(r, "output_padding", spatial)
-                                : (PartInts){.count = spatial};
+  MlirValue extra = isTransposed
+                        ? perAxis(r, "output_padding", spatial)
+                        : partAtenInts(r, &(PartInts){.count = spatial});
   // Only the type of the result is taken from these sizes.
   PartExtents shape = partExtentsOf(r, partResult(r->op, 0));
   if (!isBatched) {
     input = partAtenUnsqueeze(r, input, 0);
     partExtentsInsert(r, &shape, 0, partKnown(1));
   }
-  MlirValue value = PART_ATEN(
-      r, "aten.convolution.default",
-      partExtentsType(r, &shape, r->result->dtype), input, weight,
-      partGiven(r, "bias"), partAtenInts(r, &stride), partAtenInts(r, padding),
-      partAtenInts(r, &dilation), partAtenBool(r, isTransposed),
-      partAtenInts(r, &extra), partGiven(r, "groups"));
+  MlirValue value =
+      PART_ATEN(r, "aten.convolution.default",
+                partExtentsType(r, &shape, r->result->dtype), input, weight,
+                partGiven(r, "bias"), perAxis(r, "stride", spatial), padding,
+                perAxis(r, "dilation", spatial), partAtenBool(r, isTransposed),
+                extra, partGiven(r, "groups"));
   return partAtenSqueeze(r, value, isBatched ? 0 : partDimBit(0));
 }
 
@@ -33,8 +40,7 @@ static int spatialRank(PartRewrite *r) {
 }
 
 static MlirValue convolution(PartRewrite *r) {
-  PartInts padding = partGivenIntsFor(r, "padding", spatialRank(r));
-  return convolve(r, r->self, &padding);
+  return convolve(r, r->self, perAxis(r, "padding", spatialRank(r)));
 }
 
 // "same" pads one more at the end where the total is odd.
@@ -52,7 +58,8 @@ static MlirValue convolutionWithMode(PartRewrite *r) {
     partExtentsAppend(r, &odd, partKnown(0));
     partExtentsAppend(r, &odd, partKnown(total % 2));
   }
-  return convolve(r, partAtenPad(r, r->self, &odd, (MlirValue){0}), &padding);
+  return convolve(r, partAtenPad(r, r->self, &odd, (MlirValue){0}),
+                  partAtenInts(r, &padding));
 }
 
 const PartRule partConvolutionRules[] = {

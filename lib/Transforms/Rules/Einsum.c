@@ -203,8 +203,10 @@ static MlirValue einsum(PartRewrite *r) {
     for (int dim = 0; dim < term.rank; ++dim) {
       repeated |= seen & partDimBit(term.labels[dim]);
       seen |= partDimBit(term.labels[dim]);
-      lastUser[term.labels[dim]] = i;
     }
+    for (int label = 0; label < LabelCount; ++label)
+      if (dimOf(&term, label) >= 0)
+        lastUser[label] = i;
   }
   partRewriteNeeds(r, !rest.length && hasArrow == partConsume(&output, ">"));
   Term result = hasArrow ? readTerm(r, output, (MlirValue){0}, r->result->rank)

@@ -38,9 +38,9 @@ static MlirValue diagEmbed(PartRewrite *r) {
   int rows = partGivenDim(r, "dim1", order.count);
   int columns = partGivenDim(r, "dim2", order.count);
   for (int dim = 0; dim < order.count; ++dim)
-    order.items[dim] = dim - (dim > rows) - (dim > columns);
-  order.items[rows] = order.count - 2;
-  order.items[columns] = order.count - 1;
+    order.items[dim] = dim == rows || dim == columns
+                           ? order.count - 1 - (dim == rows)
+                           : dim - (dim > rows) - (dim > columns);
   return partAtenPermute(
       r, embedDiagonal(r, r->self, partGivenInt(r, "offset")), &order);
 }

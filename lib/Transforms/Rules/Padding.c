@@ -69,13 +69,32 @@ static MlirValue pad(PartRewrite *r) {
   static const struct {
     const char *mode;
     Border border;
+    const char *ops[3]; // by the number of axes
   } Modes[] = {
-      {"reflect", mirrored}, {"replicate", repeated}, {"circular", wrapped}};
+      {"reflect",
+       mirrored,
+       {"aten.reflection_pad1d.default", "aten.reflection_pad2d.default",
+        "aten.reflection_pad3d.default"}},
+      {"replicate",
+       repeated,
+       {"aten.replication_pad1d.default", "aten.replication_pad2d.default",
+        "aten.replication_pad3d.default"}},
+      {"circular", wrapped, {0}}};
   MlirStringRef mode =
       r->detail ? partRef(r->detail) : partConstantString(partGiven(r, "mode"));
-  for (size_t i = 0; i < PART_COUNT(Modes); ++i)
-    if (partEquals(mode, Modes[i].mode))
+  PartInts known;
+  for (size_t i = 0; i < PART_COUNT(Modes); ++i) {
+    if (!partEquals(mode, Modes[i].mode))
+      continue;
+    if (r->detail || partConstantInts(partGiven(r, "pad"), &known))
       return padWith(r, Modes[i].border);
+    // Widths that are known only at run time need the op of that mode.
+    int axes = partGivenExtents(r, "pad").rank / 2;
+    if (!partRewriteNeeds(r, axes >= 1 && axes <= 3 && Modes[i].ops[0]))
+      return (MlirValue){0};
+    return PART_ATEN(r, Modes[i].ops[axes - 1], r->result->type, r->self,
+                     partGiven(r, "pad"));
+  }
   partRewriteNeeds(r, partEquals(mode, "constant"));
   PartExtents amounts = partGivenExtents(r, "pad");
   return partAtenPad(r, r->self, &amounts, partGiven(r, "value"));

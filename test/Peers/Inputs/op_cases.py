@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import torch
 from interpret import DTYPES, MEMORY_FORMATS, SCALAR_TYPES
 from torch.utils._python_dispatch import TorchDispatchMode
-from torch.utils._pytree import tree_leaves, tree_map_only
+from torch.utils._pytree import tree_map_only
 
 MLIR_DTYPES = {dtype: name for name, dtype in DTYPES.items()}
 NUMBERS = {dtype: number for number, dtype in SCALAR_TYPES.items()}
@@ -21,9 +21,6 @@ class Case:
     arguments: list  # one for each in the schema
     results: list
     used: int | None = None  # how many results the function returns, if not all
-
-    def tensors(self):
-        return [x for x in tree_leaves(self.arguments) if isinstance(x, torch.Tensor)]
 
     def __str__(self):
         shown = tree_map_only(torch.Tensor, tensor_type, self.arguments)
@@ -73,12 +70,25 @@ def tensor_type(tensor, is_dynamic=False):
 
 
 class Function:
-    """The text of a function that makes one call on its arguments."""
+    """The text of a function that makes one call on `inputs`.
 
-    def __init__(self, name, case, is_dynamic=False):
-        self.is_dynamic, self.arguments, self.lines = is_dynamic, [], []
+    In "dynamic" mode no size is known. In "symbolic" mode, nor are the arguments
+    that torch.export could leave to run time.
+    """
+
+    def __init__(self, name, case, mode):
+        self.case, self.mode = case, mode
+        self.inputs, self.arguments, self.lines = [], [], []
+        symbolic = (
+            re.findall(r"SymInt\S* (\w+)", str(case.op._schema))
+            if mode == "symbolic"
+            else []
+        )
         pairs = zip(case.arguments, case.op._schema.arguments, strict=True)
-        operands = [self.operand(value, str(formal.type)) for value, formal in pairs]
+        operands = [
+            self.operand(value, str(formal.type), formal.name in symbolic)
+            for value, formal in pairs
+        ]
         name_in_mlir = "torch." + str(case.op).removesuffix(".default")
         results = self.emit(
             "torch.operator",
@@ -101,7 +111,7 @@ class Function:
 
     def type_of(self, value):
         if isinstance(value, torch.Tensor):
-            return tensor_type(value, self.is_dynamic)
+            return tensor_type(value, self.mode != "static")
         if isinstance(value, list | tuple):
             return "!torch.list<vtensor>"
         return "!torch.none" if value is None else f"!torch.{type(value).__name__}"
@@ -116,13 +126,16 @@ class Function:
         )
         return results
 
-    def operand(self, value, formal):
-        if isinstance(value, torch.Tensor):
+    def operand(self, value, formal, is_symbolic):
+        if isinstance(value, torch.Tensor) or (
+            is_symbolic and type(value) is int and value > 1
+        ):
+            self.inputs.append(value)
             self.arguments.append((f"%a{len(self.arguments)}", self.type_of(value)))
             return self.arguments[-1]
         if isinstance(value, list | tuple):
             item = re.search(r"List\[(.*?)\]", formal)[1]
-            items = [self.operand(x, item) for x in value]
+            items = [self.operand(x, item, is_symbolic) for x in value]
             item = {"Tensor": "vtensor", "Optional[Tensor": "optional<vtensor>"}.get(
                 item, item
             )

@@ -2,7 +2,8 @@
 # RUN: part-opt --decompose-aten %t.mlir | torch-mlir-opt -o /dev/null
 """Every decomposition rule against PyTorch, on the samples of its own op tests.
 
-Each call is decomposed twice: with static sizes, and with all of them dynamic.
+Each call is decomposed with static sizes, with dynamic ones, and with symbolic
+arguments too.
 """
 
 import random
@@ -18,7 +19,7 @@ import interpret
 import torch
 from composite import composite_ops
 from extra_cases import extra_cases
-from op_cases import MLIR_DTYPES, Function, Recorder, make_case
+from op_cases import MLIR_DTYPES, Function, Recorder, make_case, snapshot
 from rule_tables import rule_rows
 from torch.testing._internal.common_methods_invocations import op_db
 from torch.utils._pytree import tree_leaves
@@ -68,6 +69,10 @@ NEEDS_SIZES = {
 }
 
 
+# The same, where the amount of padding or the size of a grid is not a constant.
+NEEDS_CONSTANTS = r"pad\w*\.default|\.padding|_convolution_mode|affine_grid"
+
+
 def is_usable(case):
     leaves = tree_leaves([case.arguments, case.results])
     tensors = [x for x in leaves if isinstance(x, torch.Tensor)]
@@ -115,8 +120,10 @@ def arguments_of(case):
     return SimpleNamespace(result_count=len(case.results[: case.used]), **given)
 
 
-def may_stay_whole(case, is_dynamic):
-    tests = [*STAYS_WHOLE.items(), *(NEEDS_SIZES.items() if is_dynamic else [])]
+def may_stay_whole(case, mode):
+    if mode == "symbolic" and re.search(NEEDS_CONSTANTS, str(case.op)):
+        return True
+    tests = [*STAYS_WHOLE.items(), *(NEEDS_SIZES.items() if mode != "static" else [])]
     return any(
         re.search(pattern, str(case.op)) and applies(arguments_of(case))
         for pattern, applies in tests
@@ -133,16 +140,15 @@ def variants(case):
     """An op with several results is often used for the first alone."""
     if "embedding_bag" in str(case.op):
         # The shapes of the other results are those for a weight that is learnt.
-        weight = case.arguments[0].clone().requires_grad_()
-        case = make_case(case.op, weight, *case.arguments[1:])
+        weight, *rest = snapshot(case.arguments)
+        case = make_case(case.op, weight.requires_grad_(), *rest)
     if not FIRST_RESULT_ONLY.search(str(case.op)) or len(case.results) == 1:
         yield case
     if len(case.results) > 1:
         yield replace(case, used=1)
 
 
-def compare(module, name, case):
-    outputs = module.run(case.tensors(), name)
+def compare(outputs, case):
     expected = [x for x in tree_leaves(case.results[: case.used]) if x is not None]
     for actual, wanted in zip(outputs, expected, strict=True):
         if not is_random(case):
@@ -156,28 +162,29 @@ def main():
     wanted = {name for row in rule_rows() for name in row}
     cases = [*extra_cases(), *sampled_cases(wanted)]
     cases = [variant for case in cases for variant in variants(case)]
-    calls = {
-        f"{'dynamic' if is_dynamic else 'static'}{i}": (case, is_dynamic)
+    functions = {
+        f"{mode}{i}": Function(f"{mode}{i}", case, mode)
         for i, case in enumerate(cases)
-        for is_dynamic in (False, True)
+        for mode in ("static", "dynamic", "symbolic")
+        if mode != "symbolic" or "SymInt" in str(case.op._schema)
     }
     path = Path(sys.argv[1])
-    path.write_text("".join(Function(name, *call).text for name, call in calls.items()))
+    path.write_text("".join(function.text for function in functions.values()))
     module = interpret.load(path, "--decompose-aten")
 
     checked, failures = Counter(), defaultdict(list)
-    for name, (case, is_dynamic) in calls.items():
-        op = str(case.op)
+    for name, function in functions.items():
+        case, op = function.case, str(function.case.op)
         own = "torch." + op.removesuffix(".default")
         left = composite_ops(module, name) | (
             {own} & {x.name for x in module.ops(name)}
         )
         if left:
-            if not may_stay_whole(case, is_dynamic):
+            if not may_stay_whole(case, function.mode):
                 failures[op].append(f"{name} {case} leaves {sorted(left)}")
             continue
         try:
-            compare(module, name, case)
+            compare(module.run(function.inputs, name), case)
             checked[op] += 1
         except Exception as error:
             failures[op].append(f"{name} {case}: {' '.join(str(error).split())[:200]}")
