@@ -90,6 +90,18 @@ static void checkBoundary(PartLowering *l, MlirValue value) {
                    partTypeText(&l->arena, type->type), l->spec->text);
 }
 
+// Consumers of TOSA, such as Vela, want each result to have an op of its own.
+static PartTensor *ownResult(PartTensor *tensor, PartPointerMap *returned) {
+  PartLowering *l = tensor->lowering;
+  MlirValue value = partTosaValue(tensor);
+  if (!value.ptr ||
+      (mlirValueIsAOpResult(value) &&
+       !partPointerMapAt(&l->arena, returned, value.ptr)->index++))
+    return tensor;
+  return partTosaEmit(l, tensor->dtype, partTosaShape(tensor),
+                      &(PartTosaOp){"tosa.identity", .operands = {value}});
+}
+
 static bool lowerFunction(Job *job, MlirOperation function) {
   PartLowering *l = loweringFor(job, function);
   if (!l)
@@ -106,11 +118,13 @@ static bool lowerFunction(Job *job, MlirOperation function) {
                         NULL);
   }
   PartTensors results = {0};
+  PartPointerMap returned = {0};
   if (partTosaLowerBlock(l, source, &results)) {
     for (size_t i = 0; i < results.count; ++i) {
       MlirValue result = partOperand(terminator, (intptr_t)i);
       checkBoundary(l, result);
-      results.items[i] = partTosaConform(results.items[i], result);
+      results.items[i] =
+          ownResult(partTosaConform(results.items[i], result), &returned);
     }
     partTosaTerminate(l, "func.return", results);
   }

@@ -375,7 +375,7 @@ def matmul():
 
 
 def views():
-    x, same, reshape = floats(2, 1, 3), "return %arg0", "reshape %arg0"
+    x, same, reshape = floats(2, 1, 3), "identity %arg0", "reshape %arg0"
     yield "alias clone detach contiguous lift_fresh lift_fresh_copy", [x], same
     yield "dropout feature_dropout", [x, 0.5, False], same
     yield (

@@ -43,11 +43,8 @@ def program_for(name, arguments):
 
 
 def checks_for(function, expected):
-    patterns = expected.split("; ")
     lines = [f"// CHECK-LABEL: func.func private @{function}("]
-    for pattern in patterns:
-        prefix = "" if pattern.startswith("return") else "tosa."
-        lines.append(f"// CHECK: {prefix}{pattern}")
+    lines += [f"// CHECK: tosa.{pattern}" for pattern in expected.split("; ")]
     return "\n".join(lines) + "\n"
 
 

@@ -6,14 +6,14 @@
 // RUN: part-run %t --input=%S/views.npz --expect=%S/views.npz
 
 // CHECK-LABEL: func.func private @alias(
-// CHECK: return %arg0
+// CHECK: tosa.identity %arg0
 func.func private @alias(%a0: !torch.vtensor<[2,1,3],f32>) -> (!torch.vtensor<[2,1,3],f32>) attributes {part.backend = "tosa"} {
   %0 = torch.aten.alias %a0 : !torch.vtensor<[2,1,3],f32> -> !torch.vtensor<[2,1,3],f32>
   return %0 : !torch.vtensor<[2,1,3],f32>
 }
 
 // CHECK-LABEL: func.func private @clone(
-// CHECK: return %arg0
+// CHECK: tosa.identity %arg0
 func.func private @clone(%a0: !torch.vtensor<[2,1,3],f32>) -> (!torch.vtensor<[2,1,3],f32>) attributes {part.backend = "tosa"} {
   %0 = torch.constant.none
   %1 = torch.aten.clone %a0, %0 : !torch.vtensor<[2,1,3],f32>, !torch.none -> !torch.vtensor<[2,1,3],f32>
@@ -21,14 +21,14 @@ func.func private @clone(%a0: !torch.vtensor<[2,1,3],f32>) -> (!torch.vtensor<[2
 }
 
 // CHECK-LABEL: func.func private @detach(
-// CHECK: return %arg0
+// CHECK: tosa.identity %arg0
 func.func private @detach(%a0: !torch.vtensor<[2,1,3],f32>) -> (!torch.vtensor<[2,1,3],f32>) attributes {part.backend = "tosa"} {
   %0 = torch.aten.detach %a0 : !torch.vtensor<[2,1,3],f32> -> !torch.vtensor<[2,1,3],f32>
   return %0 : !torch.vtensor<[2,1,3],f32>
 }
 
 // CHECK-LABEL: func.func private @contiguous(
-// CHECK: return %arg0
+// CHECK: tosa.identity %arg0
 func.func private @contiguous(%a0: !torch.vtensor<[2,1,3],f32>) -> (!torch.vtensor<[2,1,3],f32>) attributes {part.backend = "tosa"} {
   %0 = torch.constant.int 0
   %1 = torch.aten.contiguous %a0, %0 : !torch.vtensor<[2,1,3],f32>, !torch.int -> !torch.vtensor<[2,1,3],f32>
@@ -36,21 +36,21 @@ func.func private @contiguous(%a0: !torch.vtensor<[2,1,3],f32>) -> (!torch.vtens
 }
 
 // CHECK-LABEL: func.func private @lift_fresh(
-// CHECK: return %arg0
+// CHECK: tosa.identity %arg0
 func.func private @lift_fresh(%a0: !torch.vtensor<[2,1,3],f32>) -> (!torch.vtensor<[2,1,3],f32>) attributes {part.backend = "tosa"} {
   %0 = torch.operator "torch.aten.lift_fresh"(%a0) : (!torch.vtensor<[2,1,3],f32>) -> (!torch.vtensor<[2,1,3],f32>)
   return %0 : !torch.vtensor<[2,1,3],f32>
 }
 
 // CHECK-LABEL: func.func private @lift_fresh_copy(
-// CHECK: return %arg0
+// CHECK: tosa.identity %arg0
 func.func private @lift_fresh_copy(%a0: !torch.vtensor<[2,1,3],f32>) -> (!torch.vtensor<[2,1,3],f32>) attributes {part.backend = "tosa"} {
   %0 = torch.aten.lift_fresh_copy %a0 : !torch.vtensor<[2,1,3],f32> -> !torch.vtensor<[2,1,3],f32>
   return %0 : !torch.vtensor<[2,1,3],f32>
 }
 
 // CHECK-LABEL: func.func private @dropout(
-// CHECK: return %arg0
+// CHECK: tosa.identity %arg0
 func.func private @dropout(%a0: !torch.vtensor<[2,1,3],f32>) -> (!torch.vtensor<[2,1,3],f32>) attributes {part.backend = "tosa"} {
   %0 = torch.constant.float 0.5
   %1 = torch.constant.bool false
@@ -59,7 +59,7 @@ func.func private @dropout(%a0: !torch.vtensor<[2,1,3],f32>) -> (!torch.vtensor<
 }
 
 // CHECK-LABEL: func.func private @feature_dropout(
-// CHECK: return %arg0
+// CHECK: tosa.identity %arg0
 func.func private @feature_dropout(%a0: !torch.vtensor<[2,1,3],f32>) -> (!torch.vtensor<[2,1,3],f32>) attributes {part.backend = "tosa"} {
   %0 = torch.constant.float 0.5
   %1 = torch.constant.bool false
