@@ -237,11 +237,6 @@ static PartQuantized multiplyMatrices(PartQuantized a, PartQuantized b,
     a = asInt16(a);
     b = asInt16(b);
   }
-  if (a.grid.dtype == PartInt16 &&
-      partTosaHas(a.data->lowering->spec, PartTosaU55))
-    partTosaRefuse(
-        a.data->lowering, PartReasonDtype,
-        "a factor is int16, and the U55 multiplies only int8 matrices");
   double depth = (double)a.data->sizes[a.data->rank - 1];
   Sums sums = {partSumGrid(&a.grid, a.grid.scale * b.grid.scale,
                            depth * partReach(&a.grid) * partReach(&b.grid)),

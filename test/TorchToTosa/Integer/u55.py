@@ -1,7 +1,7 @@
 # RUN: %python %s > %t.mlir
-# RUN: part-opt %t.mlir --arm-partition="tosa-spec=TOSA-1.0+INT+int16+u55 extra-ops" \
+# RUN: part-opt %t.mlir --arm-partition=tosa-spec=TOSA-1.0+INT+int16+u55 \
 # RUN:   --lower-to-tosa | FileCheck %s --implicit-check-not="= tosa.gather"
-"""The U55 has no gather, and multiplies only int8 matrices."""
+"""The U55 has no gather."""
 
 from brackets_text import Function, Grid
 
@@ -14,9 +14,6 @@ f.q(f.op("aten.embedding", [3, 2], f.dq([4, 2], A), indices, -1, False, False), 
 
 # CHECK: aten.pow{{.*}}hardware-limit: a table of two tensors needs tosa.gather
 f.q(f.op("aten.pow.Tensor_Tensor", [2], f.dq([2], A), f.dq([2], A)), A)
-
-# CHECK: aten.matmul{{.*}}dtype: a factor is int16
-f.q(f.op("aten.matmul", [2, 2], f.dq([2, 2], WIDE), f.dq([2, 2], WIDE)), WIDE)
 
 # CHECK-COUNT-2: tosa.table {{.*}}tensor<513xi16>
 f.q(f.op("aten.floor", [4], f.dq([4], WIDE)), WIDE)
