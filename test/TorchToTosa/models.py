@@ -26,7 +26,8 @@ def check_partitions(name, host, partitions):
         assert not re.search(r"aten\.(\w*mm|matmul|linear|scaled_dot)", host), name
     if name == "resnet18":
         assert partitions[0].count("tosa.transpose ") <= 3
-        assert "tosa.mul" not in partitions[0], "a batch norm is not folded"
+        # The pool may be a mean, which multiplies.
+        assert partitions[0].count("tosa.mul ") <= 1, "a batch norm is not folded"
 
 
 def check(model, spec, folder):

@@ -7,13 +7,9 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from interpret import DTYPES, MEMORY_FORMATS, SCALAR_TYPES
+from op_cases import MLIR_DTYPES, NUMBERS
 
 ROOT = Path(__file__).parents[3]
-MLIR_DTYPES = {dtype: name for name, dtype in DTYPES.items()}
-NUMBERS = {dtype: number for number, dtype in SCALAR_TYPES.items()}
-NUMBERS |= {layout: number for number, layout in enumerate(MEMORY_FORMATS)}
-NUMBERS[torch.strided] = 0
 OPERAND_COUNTS = dict(
     re.findall(r'OP\("(.*?)", (\d+)', (ROOT / "lib/Torch/DialectOps.inc").read_text())
 )

@@ -39,9 +39,13 @@ ON_HOST = re.compile(r"conv_transpose[12]d|\.convolution|max_pool|upsample|softm
 UNDETERMINED = ("empty",)
 
 
+def tensors_in(values):
+    return [x for x in tree_leaves(values) if isinstance(x, torch.Tensor)]
+
+
 def is_usable(case):
     leaves = tree_leaves([case.arguments, case.results])
-    tensors = [x for x in leaves if isinstance(x, torch.Tensor)]
+    tensors = tensors_in(leaves)
     return (
         all(isinstance(x, torch.Tensor) for x in tree_leaves(case.results))
         and tree_leaves(case.results)
@@ -75,7 +79,7 @@ def sampled_cases(wanted):
             if not is_related or dtype not in info.supported_dtypes("cpu"):
                 continue
             for case in filter(is_usable, record(info, dtype, wanted)):
-                is_empty = any(not x.numel() for x in case.tensors())
+                is_empty = any(not x.numel() for x in tensors_in(case.arguments))
                 rank = random.random() + is_empty / 3 + (name not in str(case.op))
                 found[case.op].setdefault(str(case), (rank, case))
         for calls in found.values():
