@@ -45,9 +45,12 @@ const PartJson *partImportJson(PartImporter *importer, const char *entry) {
   MlirStringRef text;
   const PartJson *json = NULL;
   const char *problem = partArchiveRead(importer->archive, entry, &text);
-  if (problem)
+  if (problem) {
     partImportFail(importer, "%s", problem);
-  else if ((problem = partJsonParse(importer->arena, text, &json)))
+    return NULL;
+  }
+  problem = partJsonParse(importer->arena, text, &json);
+  if (problem)
     partImportFail(importer, "cannot read '%s': %s", entry, problem);
   return json;
 }

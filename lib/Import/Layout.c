@@ -120,6 +120,7 @@ void partLayoutGather(const PartLayout *layout, const char *storage, char *to) {
     memcpy(to, storage + ((size_t)at * bytes), bytes);
     to += bytes;
     for (int i = layout->rank - 1; i >= 0; --i) {
+      // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): ranks are checked.
       if (++index[i] < layout->sizes[i]) {
         at += layout->strides[i];
         break;

@@ -168,8 +168,9 @@ static bool importWithExtraResults(PartScope *scope, PartNode *node,
   MlirType *types = PART_NEW(importer->arena, MlirType, twin->results);
   PartSlot **slots = PART_NEW(importer->arena, PartSlot *, own);
   for (size_t i = 0; i < own; ++i) {
-    if (outputAt(node, i) &&
-        !(slots[i] = partScopeDefine(scope, outputAt(node, i))))
+    const PartJson *output = outputAt(node, i);
+    slots[i] = output ? partScopeDefine(scope, output) : NULL;
+    if (output && !slots[i])
       return false;
     // What batch_norm leaves out is the batch's own mean and deviation.
     types[i] = slots[i] ? slots[i]->type : targets->items[0]->type;
@@ -207,8 +208,10 @@ bool partImportWrite(PartScope *scope, PartNode *node) {
     written = i;
     PART_PUSH(arena, &targets, partNodeTensor(scope, node, i));
     if (!PART_LAST(&targets))
-      return refuse(scope, node, "writes to something other than one tensor");
+      break;
   }
+  if (!targets.count || !PART_LAST(&targets))
+    return refuse(scope, node, "writes to something other than one tensor");
   if (partIsOneOf(name, "requires_grad_ retain_grad record_stream"))
     return returnTarget(scope, node, targets.items[0]);
   if (node->schema->flags & PartSchemaReshapesInPlace)

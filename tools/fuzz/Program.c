@@ -72,8 +72,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
 
 // The JSON value or key that starts at or after `from`.
 static MlirStringRef tokenAfter(MlirStringRef text, size_t from) {
-  while (from < text.length && !strchr(":[,", text.data[from++]))
-    continue;
+  while (from < text.length && !strchr(":[,", text.data[from]))
+    ++from;
+  from += from < text.length;
   size_t end = from;
   bool isInString = false;
   for (int depth = 0; end < text.length; ++end) {

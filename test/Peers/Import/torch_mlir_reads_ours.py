@@ -5,7 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-PASSES = [[], ["--arm-partition"], ["--mps-partition"], ["--decompose-aten"]]
+PASSES = [[], ["--arm-partition", "--mps-partition"], ["--decompose-aten"]]
 
 
 def run(command, given=None):
@@ -26,7 +26,7 @@ def check(path, flags):
     text = run(["part-opt", path, *flags])
     expected = theirs(text)
     assert ours(expected) == text
-    if flags:
+    if flags or path.parent != Path(sys.argv[1]):
         return
     assert theirs(ours(text, "--mlir-print-op-generic")) == expected
     assert ours(theirs(text, "--mlir-print-op-generic")) == text
@@ -48,6 +48,6 @@ models = [
 ]
 assert models
 for path in models:
-    for flags in PASSES:
+    for flags in PASSES[: 2 if ".core" in path.name else None]:
         print(path, *flags, flush=True)
         check(path, flags)

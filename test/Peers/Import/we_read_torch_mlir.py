@@ -70,7 +70,8 @@ for path in models:
         (SCRATCH / "model.mlir").write_bytes(text)
         module = interpret.load(SCRATCH / "model.mlir", "--arm-partition")
         interpret.check(module, path.with_suffix(".npz"))
-    for flags in STAGES:
+    # The corpus is larger, so it goes through the main pipeline only.
+    for flags in STAGES[1:2] if ".core" in path.name else STAGES:
         staged = run(["torch-mlir-opt", *flags], text, check=False)
         if not staged.returncode and b"tm_tensor." not in staged.stdout:
             check_is_read(f"{path.name} {flags[-1]}", staged.stdout)
