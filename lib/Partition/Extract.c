@@ -124,10 +124,27 @@ static MlirValue bringIn(Extraction *extraction, MlirValue wanted) {
   return lookUp(extraction, wanted);
 }
 
+// Most weights have one reader, and can move in instead of being copied.
+static bool tryMoveConstant(Extraction *extraction, const PartEdge *edge) {
+  if (edge->from == PART_NO_INDEX)
+    return false;
+  const PartVertex *source = &extraction->graph->vertices.items[edge->from];
+  if (source->role != PartRoleConstant ||
+      mlirOperationGetNumResults(source->op) != 1 ||
+      mlirOpOperandGetNextUse(mlirValueGetFirstUse(edge->value)).ptr ||
+      partPointerMapGet(&extraction->sources, edge->value.ptr).pointer ||
+      !isCopiedIn(extraction, source->op))
+    return false;
+  partRemoveAttribute(source->op, "part.tag");
+  mlirOperationRemoveFromParent(source->op);
+  mlirBlockAppendOwnedOperation(extraction->body->block, source->op);
+  return true;
+}
+
 static void moveMember(Extraction *extraction, PartIndex vertex) {
   MlirOperation member = extraction->graph->vertices.items[vertex].op;
   PART_FOR_EDGES (edge, extraction->graph, vertex)
-    if (edge->value.ptr)
+    if (edge->value.ptr && !tryMoveConstant(extraction, edge))
       bringIn(extraction, edge->value);
   mlirOperationRemoveFromParent(member);
   mlirBlockAppendOwnedOperation(extraction->body->block, member);

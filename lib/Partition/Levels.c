@@ -14,8 +14,9 @@ static PartIndex groupLevel(const PartLevels *levels, size_t last) {
   const PartStep *steps = levels->order->steps.items;
   const PartIndex *groups = levels->order->groups;
   PartIndex group = groups[steps[last].vertex], level = 0;
-  for (size_t i = last + 1; i-- && groups[steps[i].vertex] == group;)
-    level = larger(level, levels->demands[steps[i].vertex].ifRefused);
+  for (size_t end = last + 1; end && groups[steps[end - 1].vertex] == group;
+       --end)
+    level = larger(level, levels->demands[steps[end - 1].vertex].ifRefused);
   return level;
 }
 

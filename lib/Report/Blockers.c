@@ -71,7 +71,7 @@ static void findGaps(const Ranker *ranker, const PartScope *scope,
     PartMapValue *entry = partStringMapAt(
         arena, known,
         mlirStringRefCreate((const char *)&sets[level], sizeof(KindSet)));
-    if (!entry->index) {
+    if (!entry->index || !gaps->count) {
       PART_PUSH(arena, gaps, (Gap){sets[level], 0});
       entry->index = gaps->count;
     }

@@ -29,7 +29,10 @@ static size_t mix(uint64_t bits) {
 
 static PointerEntry *findPointer(const PartPointerMap *map, const void *key) {
   size_t mask = map->capacity - 1;
-  size_t i = mix((uintptr_t)key) & mask;
+  // Ops are mostly visited in the order in which they were allocated, so keys
+  // that are close in memory share cache lines here too.
+  uintptr_t address = (uintptr_t)key;
+  size_t i = (mix(address >> 10) + ((address >> 6) & 15)) & mask;
   while (map->entries[i].key && map->entries[i].key != key)
     i = (i + 1) & mask;
   return &map->entries[i];

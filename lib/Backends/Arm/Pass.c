@@ -83,8 +83,8 @@ static bool readSettings(PartArm *arm, MlirOperation module,
                          partStringValue(mlirArrayAttrGetElement(pair, 1))))
       return false;
   }
-  if (!settings.specSource && !setSpec(&settings, "", partRef(DEFAULT_SPEC)))
-    return false;
+  if (!arm->spec.text)
+    partTosaSpecParse(&arm->torch->arena, partRef(DEFAULT_SPEC), &arm->spec);
   // The lowering, and Arm's compiler, read the spec from the partition.
   if (!settings.hasSpecKey)
     job->compileSpecs =
