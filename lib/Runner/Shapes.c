@@ -92,7 +92,10 @@ static bool same(Query *query) { return query->shape.count >= 0; }
 
 static bool broadcast(Query *query) {
   PartInts other;
-  for (int i = 1; i < mlirOperationGetNumOperands(query->op); ++i)
+  intptr_t count = isOneOf(query, "aten.masked_scatter.default")
+                       ? 2
+                       : mlirOperationGetNumOperands(query->op);
+  for (int i = 1; i < count; ++i)
     if (operandShape(query, i, &other) && !partBroadcast(&query->shape, &other))
       return false;
   return true;
@@ -409,7 +412,8 @@ static const struct {
     {same, "*softmax.* clone.* _to_copy.* to.* type_as.* contiguous.* alias.* "
            "detach.* *dropout.* *_like.* cumsum.* cumprod.* flip.* roll.* "
            "layer_norm.* rms_norm.* group_norm.* instance_norm.* *batch_norm* "
-           "index_put.* index_add.* index_copy.* scatter* *_scatter.* copy.* "
+           "index_put.* index_add.* index_copy.* scatter* slice_scatter.* "
+           "select_scatter.* copy.* "
            "tril.* triu.* sort.* argsort.* fill.* gelu.* hard*.* *relu*.* "
            "elu.* silu.* mish.* softplus.* lift_fresh_copy.* *quantize_per_*"},
     {broadcast,

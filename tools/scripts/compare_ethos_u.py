@@ -208,7 +208,6 @@ def print_row(*cells: object) -> None:
     print("".join(map(str.ljust, texts, widths)).rstrip(), flush=True)
 
 
-@torch.no_grad()
 def compare(name: str, target: str, size: int, checks: int) -> list[str]:
     case = quantize(name, target, size, checks)
     with tempfile.TemporaryDirectory() as folder:
@@ -234,6 +233,7 @@ def main() -> int:
         help="how many inputs to measure the error on",
     )
     args = parser.parse_args()
+    torch.set_grad_enabled(False)
     warnings.simplefilter("ignore")
     logging.disable(logging.WARNING)
     print_row("model", "target", "tool", "partitions", "error", "CPU ops", "cycles")
