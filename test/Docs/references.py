@@ -18,7 +18,9 @@ for page, text in texts.items():
         assert linked.exists(), (page, target)
         if anchor:
             headings = re.findall(r"^#+ (.*)", linked.read_text(), re.M)
-            assert anchor in [h.lower().replace(" ", "-") for h in headings], (
+            assert anchor in [
+                re.sub(r"[^\w-]", "", h.lower().replace(" ", "-")) for h in headings
+            ], (
                 page,
                 anchor,
             )
