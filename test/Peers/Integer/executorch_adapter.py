@@ -1,3 +1,4 @@
+# REQUIRES: ethos-u
 # RUN: env PYTHONPATH=%root/tools/executorch-adapter %python %s %models
 """ExecuTorch's Arm backend compiles part-opt's partitions to TOSA that runs right."""
 
