@@ -1,6 +1,7 @@
 // Runs a model on the CPU, and writes or checks what it computes.
 #include "Import/Input.h"
 #include "Options.h"
+#include "Progress.h"
 #include "Runner/Npz.h"
 #include "Torch/Dialect.h"
 #include "Torch/Location.h"
@@ -28,6 +29,7 @@ static bool fail(Run *run, const char *path, const char *error) {
 
 static MlirLogicalResult printDiagnostic(MlirDiagnostic diagnostic,
                                          void *userData) {
+  progressClear();
   Run *run = userData;
   if (mlirDiagnosticGetSeverity(diagnostic) != MlirDiagnosticError)
     return mlirLogicalResultSuccess();
@@ -101,8 +103,12 @@ static bool runModel(Run *run) {
   while (dialects.length)
     mlirContextGetOrLoadDialect(context, partSplit(&dialects, ' '));
   mlirContextAttachDiagnosticHandler(context, printDiagnostic, run, NULL);
+  progressStart("part-run");
+  progressStage("reading", strlen("reading"));
   MlirModule module = readModule(run, context);
+  progressStage("compiling and running", strlen("compiling and running"));
   bool succeeded = module.ptr && runCalls(run, mlirModuleGetOperation(module));
+  progressStop();
   if (module.ptr)
     mlirModuleDestroy(module);
   mlirContextDestroy(context);
