@@ -113,7 +113,8 @@ const PartOpInfo *partOpInfo(PartTorch *torch, MlirOperation op) {
   return entry->constant;
 }
 
-size_t *partKindMemo(PartTorch *torch, const void *table, const PartOpInfo *op) {
+size_t *partKindMemo(PartTorch *torch, const void *table,
+                     const PartOpInfo *op) {
   typedef PART_VECTOR(size_t) Memo;
   PartMapValue *entry = partPointerMapAt(&torch->arena, &torch->memos, table);
   if (!entry->pointer)

@@ -6,8 +6,8 @@
 import sys
 from pathlib import Path
 
-import docs
+import manual
 
 root, build, scratch = map(Path, sys.argv[1:])
-for page in docs.pages(root):
-    docs.run(page, root, build, scratch, has_peers=False)
+for page in manual.pages(root):
+    manual.run(page, root, build, scratch, has_peers=False)

@@ -6,11 +6,11 @@ import subprocess
 import sys
 from pathlib import Path
 
-import docs
+import manual
 from part import opt, report
 
 root, models = map(Path, sys.argv[1:])
-texts = {page: page.read_text() for page in docs.pages(root)}
+texts = {page: page.read_text() for page in manual.pages(root)}
 
 for page, text in texts.items():
     for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text):

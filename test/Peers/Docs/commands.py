@@ -5,11 +5,11 @@ import re
 import sys
 from pathlib import Path
 
-import docs
+import manual
 
 root, build, scratch = map(Path, sys.argv[1:])
-for page in filter(docs.needs_peers, docs.pages(root)):
-    output = docs.run(page, root, build, scratch, has_peers=True)
+for page in filter(manual.needs_peers, manual.pages(root)):
+    output = manual.run(page, root, build, scratch, has_peers=True)
     if page.name == "walkthrough.md":
         for shown in re.findall(r"^```text\n(.*?)^```$", page.read_text(), re.M | re.S):
             assert all(line in output for line in shown.splitlines()), output
