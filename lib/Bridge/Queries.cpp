@@ -115,9 +115,9 @@ PartTosaRules *partTosaRulesCreate(MlirLocation location,
       parseAttribute(targetEnv, where.getContext()));
   if (!attribute)
     return nullptr;
-  FailureOr<tosa::TargetEnv> target =
+  std::optional<tosa::TargetEnv> target =
       tosa::TargetEnv::createTargetEnvFromAttr(attribute, where);
-  if (failed(target))
+  if (!target)
     return nullptr;
   return new PartTosaRules{*target, TosaProfileCompliance()};
 }
