@@ -124,17 +124,25 @@ static MlirValue bringIn(Extraction *extraction, MlirValue wanted) {
   return lookUp(extraction, wanted);
 }
 
-// Most weights have one reader, and can move in instead of being copied.
-static bool tryMoveConstant(Extraction *extraction, const PartEdge *edge) {
+// Most weights and lists have one user, and can move in instead of being
+// copied.
+static bool tryMoveGlue(Extraction *extraction, const PartEdge *edge) {
   if (edge->from == PART_NO_INDEX)
     return false;
   const PartVertex *source = &extraction->graph->vertices.items[edge->from];
-  if (source->role != PartRoleConstant ||
+  if (!partIsCopied(source->role) ||
       mlirOperationGetNumResults(source->op) != 1 ||
       mlirOpOperandGetNextUse(mlirValueGetFirstUse(edge->value)).ptr ||
       partPointerMapGet(&extraction->sources, edge->value.ptr).pointer ||
       !isCopiedIn(extraction, source->op))
     return false;
+  for (intptr_t i = 0, n = mlirOperationGetNumOperands(source->op); i < n;
+       ++i) {
+    MlirValue operand = mlirOperationGetOperand(source->op, i);
+    MlirValue inside = bringIn(extraction, operand);
+    if (inside.ptr != operand.ptr)
+      mlirOperationSetOperand(source->op, i, inside);
+  }
   partRemoveAttribute(source->op, "part.tag");
   mlirOperationRemoveFromParent(source->op);
   mlirBlockAppendOwnedOperation(extraction->body->block, source->op);
@@ -144,7 +152,7 @@ static bool tryMoveConstant(Extraction *extraction, const PartEdge *edge) {
 static void moveMember(Extraction *extraction, PartIndex vertex) {
   MlirOperation member = extraction->graph->vertices.items[vertex].op;
   PART_FOR_EDGES (edge, extraction->graph, vertex)
-    if (edge->value.ptr && !tryMoveConstant(extraction, edge))
+    if (edge->value.ptr && !tryMoveGlue(extraction, edge))
       bringIn(extraction, edge->value);
   mlirOperationRemoveFromParent(member);
   mlirBlockAppendOwnedOperation(extraction->body->block, member);

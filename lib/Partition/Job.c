@@ -60,10 +60,10 @@ static void prepareFunction(Run *run, const PartFunction *function) {
   showOpsToSkips(run, function->op);
   if (function->isPartition || isCalledOnlyByPartitions(function))
     return;
-  bool hasUnits = run->judge.job->backend.acceptsUnit;
+  bool hasUnits = run->judge.job->backend.acceptsUnit && function->isQuantized;
   // A bracket may close only once a neighbour of its op has been split.
-  if (partDecomposeForJob(&run->judge, function->op) && hasUnits)
-    partDecomposeForJob(&run->judge, function->op);
+  if (partDecomposeForJob(&run->judge, function) && hasUnits)
+    partDecomposeForJob(&run->judge, function);
   if (hasUnits)
     cloneSharedDequantizes(run, function->op);
 }

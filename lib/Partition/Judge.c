@@ -63,11 +63,7 @@ const PartJudgedUnit *partUnitOf(const PartJudge *judge, MlirOperation op) {
 
 static void findUnits(PartJudge *judge, const PartOps *ops) {
   PartTorch *torch = judge->program->torch;
-  bool followsDequantize = false;
-  for (size_t i = 0; i < ops->count && !followsDequantize; ++i)
-    followsDequantize = partIsQuantize(torch, ops->items[i]) ||
-                        partIsDequantize(torch, ops->items[i]);
-  for (size_t i = 0; followsDequantize && i < ops->count; ++i) {
+  for (size_t i = 0; i < ops->count; ++i) {
     MlirOperation op = ops->items[i];
     if (partUnitOf(judge, op) || partOpRole(torch, op) != PartRoleNode)
       continue;
@@ -87,7 +83,9 @@ static void findUnits(PartJudge *judge, const PartOps *ops) {
 static bool judgeNode(PartJudge *judge, MlirOperation op,
                       PartRefusal *refusal) {
   const PartJudgedUnit *unit = partUnitOf(judge, op);
-  if ((unit && unit->isAccepted) || partJudgeAlone(judge, op, refusal))
+  if ((unit && unit->isAccepted) ||
+      partPointerMapGet(&judge->isKnownAccepted, op.ptr).index ||
+      partJudgeAlone(judge, op, refusal))
     return true;
   const PartRefusal *better =
       partPointerMapGet(&judge->betterReasons, op.ptr).constant;
@@ -179,7 +177,7 @@ void partJudgePrepare(PartJudge *judge) {
   for (size_t i = 0; judge->job->backend.acceptsUnit && i < functions->count;
        ++i) {
     ops.count = 0;
-    if (!functions->items[i]->isPartition)
+    if (!functions->items[i]->isPartition && functions->items[i]->isQuantized)
       partCollectOps(&scratch, functions->items[i]->op, &ops);
     findUnits(judge, &ops);
   }

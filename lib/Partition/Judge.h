@@ -26,9 +26,10 @@ typedef struct PartJudge {
   const PartJob *job;
   const PartTagTable *table;
   PartSkips *skips;
-  PartPointerMap units;         // by member
-  PartPointerMap betterReasons; // for a composite op: why its pieces failed
-  PartFunctionState *functions; // by index
+  PartPointerMap units;           // by member
+  PartPointerMap isKnownAccepted; // saves asking the backend twice
+  PartPointerMap betterReasons;   // for a composite op: why its pieces failed
+  PartFunctionState *functions;   // by index
 } PartJudge;
 
 // Judges `op` as if it were in no bracket and held nothing.

@@ -8,8 +8,10 @@ enum { MaxRuleDepth = 12 };
 
 typedef struct Splitter {
   PartJudge *judge;
+  bool hasUnits;
   PartArena arena;
   PartPointerMap isInAcceptedUnit;
+  PartOps acceptedWhole; // the function's own ops, and not a trial's pieces
 } Splitter;
 
 typedef struct Use {
@@ -68,14 +70,18 @@ static bool isAccepted(Splitter *splitter, MlirOperation op,
   PartRefusal ofUnit = {.arena = refusal->arena};
   if (partPointerMapGet(accepted, op.ptr).index)
     return true;
-  if (partJudgeUnit(splitter->judge, op, &unit, &ofUnit)) {
+  if (splitter->hasUnits &&
+      partJudgeUnit(splitter->judge, op, &unit, &ofUnit)) {
     for (size_t i = 0; i < unit.members.count; ++i)
       partPointerMapAt(&splitter->arena, accepted, unit.members.items[i].ptr)
           ->index = true;
     return true;
   }
-  if (partJudgeAlone(splitter->judge, op, refusal))
+  if (partJudgeAlone(splitter->judge, op, refusal)) {
+    if (accepted == &splitter->isInAcceptedUnit)
+      PART_PUSH(&splitter->arena, &splitter->acceptedWhole, op);
     return true;
+  }
   if (ofUnit.message && refusal->reason != PartReasonSkipped)
     *refusal = ofUnit;
   return false;
@@ -112,7 +118,7 @@ static bool runTrial(Splitter *splitter, MlirOperation op, int depth,
       !partDecomposeOnce(torch, op, &out->pieces, &out->replacements))
     return false;
   Uses uses = {0};
-  if (splitter->judge->job->backend.acceptsUnit)
+  if (splitter->hasUnits)
     uses = lendUses(splitter, op, &out->replacements);
   PartPointerMap accepted = {0};
   for (size_t i = 0; i < out->pieces.count && !out->acceptsWork; ++i) {
@@ -180,11 +186,12 @@ static bool isInsideTaggedOp(const PartJudge *judge, MlirOperation op) {
   return false;
 }
 
-static bool splitOnDemand(PartJudge *judge, MlirOperation function) {
+static bool splitOnDemand(PartJudge *judge, const PartFunction *function) {
   PartTorch *torch = judge->program->torch;
-  Splitter splitter = {.judge = judge};
+  Splitter splitter = {judge, .hasUnits = judge->job->backend.acceptsUnit &&
+                                          function->isQuantized};
   PartOps all = {0}, pending = {0};
-  partCollectOps(&splitter.arena, function, &all);
+  partCollectOps(&splitter.arena, function->op, &all);
   for (size_t i = all.count; i--;)
     if (partHasDecomposition(torch, all.items[i]) &&
         partOpRole(torch, all.items[i]) == PartRoleNode &&
@@ -199,6 +206,12 @@ static bool splitOnDemand(PartJudge *judge, MlirOperation function) {
     while (trial.pieces.count)
       PART_PUSH(&splitter.arena, &pending, PART_POP(&trial.pieces));
   }
+  // A verdict can depend on an op's neighbours, so it holds only if none
+  // changed.
+  for (size_t i = 0; !hasChanged && i < splitter.acceptedWhole.count; ++i)
+    partPointerMapAt(&torch->arena, &judge->isKnownAccepted,
+                     splitter.acceptedWhole.items[i].ptr)
+        ->index = true;
   partArenaRelease(&splitter.arena);
   return hasChanged;
 }
@@ -210,11 +223,11 @@ static bool staysWhole(MlirOperation op, void *userData) {
          !partSkipsAllow(judge->skips, op, &refusal);
 }
 
-bool partDecomposeForJob(PartJudge *judge, MlirOperation function) {
+bool partDecomposeForJob(PartJudge *judge, const PartFunction *function) {
   PartDecomposition mode = judge->job->decomposition;
   if (mode == PartDecomposeAll)
-    partDecomposeAll(judge->program->torch, function, staysWhole, judge);
+    partDecomposeAll(judge->program->torch, function->op, staysWhole, judge);
   if (mode == PartDecomposeNone)
     return false;
-  return splitOnDemand(judge, function) || mode == PartDecomposeAll;
+  return splitOnDemand(judge, function);
 }

@@ -4,8 +4,8 @@
 
 #include "Partition/Judge.h"
 
-// Decomposes the ops of `function` as the job asks. Returns whether any
-// changed.
-bool partDecomposeForJob(PartJudge *judge, MlirOperation function);
+// Decomposes the ops of `function` as the job asks. Returns whether a second
+// call could split more.
+bool partDecomposeForJob(PartJudge *judge, const PartFunction *function);
 
 #endif

@@ -32,8 +32,8 @@ static void findFunctions(PartProgram *program) {
     }
 }
 
-static void noteCallsAndMutations(PartProgram *program, PartFunction *function,
-                                  const PartOps *ops) {
+static void survey(PartProgram *program, PartFunction *function,
+                   const PartOps *ops) {
   PartTorch *torch = program->torch;
   for (size_t i = 0; i < ops->count; ++i) {
     const PartOpInfo *info = partOpInfo(torch, ops->items[i]);
@@ -43,6 +43,7 @@ static void noteCallsAndMutations(PartProgram *program, PartFunction *function,
       PART_PUSH(&torch->arena, &function->callees, callee);
       PART_PUSH(&torch->arena, &callee->callers, function);
     }
+    function->isQuantized |= partStartsWith(partRef(info->key), "quantized_");
     if (!info->schema || !(info->schema->flags & PartSchemaMutates))
       continue;
     MlirOperation list = partListOp(partOperand(ops->items[i], 0));
@@ -85,7 +86,7 @@ PartProgram partProgramCreate(PartTorch *torch, MlirOperation module) {
   for (size_t i = 0; i < program.functions.count; ++i) {
     ops.count = 0;
     partCollectOps(&scratch, program.functions.items[i]->op, &ops);
-    noteCallsAndMutations(&program, program.functions.items[i], &ops);
+    survey(&program, program.functions.items[i], &ops);
   }
   findEffects(&program, &scratch);
   partArenaRelease(&scratch);

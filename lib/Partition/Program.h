@@ -13,7 +13,8 @@ struct PartFunction {
   PartFunctions callers, callees; // one entry for each call
   bool isPartition;
   bool isPrivate;
-  bool hasEffects; // its callees' included; known only if it has callers
+  bool isQuantized; // it has a q or a dq, or another op of their family
+  bool hasEffects;  // its callees' included; known only if it has callers
 };
 
 // Describes the functions as they were when it was created, those of nested
