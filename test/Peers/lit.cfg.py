@@ -13,5 +13,5 @@ for variable, folder in [
     ("PATH", os.path.dirname(config.part_peer_python)),
     ("PYTHONPATH", os.path.join(config.test_source_root, "Inputs")),
 ]:
-    config.environment[variable] += os.pathsep + folder
+    config.environment[variable] = folder + os.pathsep + config.environment[variable]
 config.environment["OMP_NUM_THREADS"] = "1"
