@@ -47,14 +47,6 @@ void partCollectOps(PartArena *arena, MlirOperation root, PartOps *ops) {
   }
 }
 
-MlirStringRef partOpName(MlirOperation op) {
-  return mlirIdentifierStr(mlirOperationGetName(op));
-}
-
-bool partOpIs(MlirOperation op, const char *name) {
-  return op.ptr && partEquals(partOpName(op), name);
-}
-
 MlirOperation partDefiningOp(MlirValue value) {
   return value.ptr && mlirValueIsAOpResult(value) ? mlirOpResultGetOwner(value)
                                                   : (MlirOperation){0};

@@ -32,8 +32,15 @@ MlirBlock partNextBlock(MlirBlock block);
 // Appends every op nested in `root`, in the order of the text.
 void partCollectOps(PartArena *arena, MlirOperation root, PartOps *ops);
 
-MlirStringRef partOpName(MlirOperation op);
-bool partOpIs(MlirOperation op, const char *name); // false for a null op
+static inline MlirStringRef partOpName(MlirOperation op) {
+  return mlirIdentifierStr(mlirOperationGetName(op));
+}
+
+// False for a null op. Inline, so that the length of `name` is a constant.
+static inline bool partOpIs(MlirOperation op, const char *name) {
+  return op.ptr && partEquals(partOpName(op), name);
+}
+
 // Null for a block argument or a null value.
 MlirOperation partDefiningOp(MlirValue value);
 MlirBlock partDefiningBlock(MlirValue value);

@@ -5,11 +5,6 @@
 #include <stdint.h>
 #include <string.h>
 
-typedef struct PartPointerEntry {
-  const void *key;
-  PartMapValue value;
-} PointerEntry;
-
 typedef struct PartStringEntry {
   MlirStringRef key;
   size_t hash;
@@ -22,46 +17,26 @@ static bool isCrowded(size_t count, size_t capacity) {
   return count * 3 >= capacity * 2;
 }
 
-static size_t mix(uint64_t bits) {
-  bits *= 0x9E3779B97F4A7C15U;
-  return (size_t)(bits ^ (bits >> 32));
-}
-
-static PointerEntry *findPointer(const PartPointerMap *map, const void *key) {
-  size_t mask = map->capacity - 1;
-  // Ops are mostly visited in the order in which they were allocated, so keys
-  // that are close in memory share cache lines here too.
-  uintptr_t address = (uintptr_t)key;
-  size_t i = (mix(address >> 10) + ((address >> 6) & 15)) & mask;
-  while (map->entries[i].key && map->entries[i].key != key)
-    i = (i + 1) & mask;
-  return &map->entries[i];
-}
-
 void partPointerMapReserve(PartArena *arena, PartPointerMap *map,
                            size_t count) {
   PartPointerMap old = *map;
   map->capacity = FirstCapacity;
   while (isCrowded(count, map->capacity))
     map->capacity *= 2;
-  map->entries = PART_NEW(arena, PointerEntry, map->capacity);
+  map->entries = PART_NEW(arena, PartPointerEntry, map->capacity);
   for (size_t i = 0; i < old.capacity; ++i)
     if (old.entries[i].key)
-      *findPointer(map, old.entries[i].key) = old.entries[i];
+      *partPointerMapSlot(map, old.entries[i].key) = old.entries[i];
 }
 
 PartMapValue *partPointerMapAt(PartArena *arena, PartPointerMap *map,
                                const void *key) {
   if (isCrowded(map->count, map->capacity))
     partPointerMapReserve(arena, map, map->count);
-  PointerEntry *entry = findPointer(map, key);
+  PartPointerEntry *entry = partPointerMapSlot(map, key);
   map->count += !entry->key;
   entry->key = key;
   return &entry->value;
-}
-
-PartMapValue partPointerMapGet(const PartPointerMap *map, const void *key) {
-  return map->count ? findPointer(map, key)->value : (PartMapValue){0};
 }
 
 static size_t hashString(MlirStringRef text) {
@@ -72,7 +47,7 @@ static size_t hashString(MlirStringRef text) {
       memcpy(&word, text.data + i, sizeof(word));
     else
       memcpy(&word, text.data + i, text.length - i);
-    hash = mix(mix(hash ^ word));
+    hash = partMixBits(partMixBits(hash ^ word));
   }
   return hash;
 }

@@ -6,6 +6,8 @@
 #include "Support/Arena.h"
 #include "mlir-c/Support.h"
 
+#include <stdint.h>
+
 // What a map holds for a key. All zero means absent.
 typedef union PartMapValue {
   size_t index;
@@ -13,8 +15,13 @@ typedef union PartMapValue {
   const void *constant;
 } PartMapValue;
 
+typedef struct PartPointerEntry {
+  const void *key;
+  PartMapValue value;
+} PartPointerEntry;
+
 typedef struct PartPointerMap {
-  struct PartPointerEntry *entries;
+  PartPointerEntry *entries;
   size_t count, capacity;
 } PartPointerMap;
 
@@ -28,12 +35,35 @@ typedef struct PartStringMap {
 // a string key is copied.
 PartMapValue *partPointerMapAt(PartArena *arena, PartPointerMap *map,
                                const void *key);
-PartMapValue partPointerMapGet(const PartPointerMap *map, const void *key);
 PartMapValue *partStringMapAt(PartArena *arena, PartStringMap *map,
                               MlirStringRef key);
 PartMapValue partStringMapGet(const PartStringMap *map, MlirStringRef key);
 
 // Makes room for `count` keys in an empty map, which saves growing it.
 void partPointerMapReserve(PartArena *arena, PartPointerMap *map, size_t count);
+
+static inline size_t partMixBits(uint64_t bits) {
+  bits *= 0x9E3779B97F4A7C15U;
+  return (size_t)(bits ^ (bits >> 32));
+}
+
+// The entry that holds `key`, or the free one that would. `map` has entries.
+static inline PartPointerEntry *partPointerMapSlot(const PartPointerMap *map,
+                                                   const void *key) {
+  size_t mask = map->capacity - 1;
+  // Ops are mostly visited in the order in which they were allocated, so keys
+  // that are close in memory share cache lines here too.
+  uintptr_t address = (uintptr_t)key;
+  size_t i = (partMixBits(address >> 10) + ((address >> 6) & 15)) & mask;
+  while (map->entries[i].key != key && map->entries[i].key)
+    i = (i + 1) & mask;
+  return &map->entries[i];
+}
+
+// Inline, as every question about an op or a type starts here.
+static inline PartMapValue partPointerMapGet(const PartPointerMap *map,
+                                             const void *key) {
+  return map->count ? partPointerMapSlot(map, key)->value : (PartMapValue){0};
+}
 
 #endif

@@ -67,14 +67,12 @@ static void readShaped(PartArena *arena, PartType *type) {
   setSizes(arena, type, rank, sizes);
 }
 
-const PartType *partTypeInfo(PartTorch *torch, MlirType mlirType) {
+// Out of line, so that finding a known type stays a few instructions.
+__attribute__((noinline)) static const PartType *learnType(PartTorch *torch,
+                                                           MlirType mlirType) {
   PartArena *arena = &torch->arena;
-  PartMapValue *known =
-      partPointerMapAt(arena, &torch->typeInfos, mlirType.ptr);
-  if (known->pointer)
-    return known->pointer;
   PartType *type = PART_NEW(arena, PartType, 1);
-  known->pointer = type;
+  partPointerMapAt(arena, &torch->typeInfos, mlirType.ptr)->pointer = type;
   *type = (PartType){
       .type = mlirType, .rank = PartUnknownRank, .elements = PartDynamic};
   if (mlirTypeIsAShaped(mlirType)) {
@@ -91,6 +89,12 @@ const PartType *partTypeInfo(PartTorch *torch, MlirType mlirType) {
   if (type->kind == PartTypeTensor || type->kind == PartTypeMutableTensor)
     readTensor(arena, text, type);
   return type;
+}
+
+const PartType *partTypeInfo(PartTorch *torch, MlirType type) {
+  const PartType *known =
+      partPointerMapGet(&torch->typeInfos, type.ptr).constant;
+  return known ? known : learnType(torch, type);
 }
 
 const PartType *partTypeOf(PartTorch *torch, MlirValue value) {

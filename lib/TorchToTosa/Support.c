@@ -67,42 +67,53 @@ static void note(PartTosaSupport *support, const void *part) {
   PART_PUSH(&support->lowering->torch->arena, &support->signature, part);
 }
 
-// A trial sees the type of an operand, and its value if it is a constant other
-// than a weight.
-static void noteOperand(PartTosaSupport *support, MlirValue value) {
+// A trial sees the type of a value, and the value if it is a constant other
+// than a weight. Returns the type.
+static const PartType *noteValue(PartTosaSupport *support, MlirValue value) {
   PartTorch *torch = support->lowering->torch;
   const PartType *type = partTypeOf(torch, value);
   MlirOperation op = partDefiningOp(value);
   note(support, type);
+  PartRole role = op.ptr ? partOpInfo(torch, op)->role : PartRoleNode;
   // What lies behind a cast is not noted, so the verdict is not shared.
-  if (partOpIs(op, "torch.tensor_static_info_cast"))
+  if (role == PartRoleFollowsUsers &&
+      partOpIs(op, "torch.tensor_static_info_cast"))
     support->isUnique = true;
-  if (partOpIs(op, "torch.derefine") ||
-      partOpIs(op, "torch.prim.NumToTensor.Scalar")) {
+  if (role == PartRoleFollowsUsers &&
+      (partOpIs(op, "torch.derefine") ||
+       partOpIs(op, "torch.prim.NumToTensor.Scalar"))) {
     note(support, partOpInfo(torch, op));
     op = partDefiningOp(partOperand(op, 0));
+    role = op.ptr ? partOpInfo(torch, op)->role : PartRoleNode;
   }
-  if (!op.ptr || partOpInfo(torch, op)->role != PartRoleConstant)
-    return;
+  if (role != PartRoleConstant)
+    return type;
   MlirAttribute constant = partGetAttribute(op, "value");
   bool isWeight = partIsFloat(type->dtype) && type->elements > 1 &&
                   constant.ptr && partTosaIsReadable(torch, constant);
   note(support,
        isWeight || !constant.ptr ? partOpInfo(torch, op) : constant.ptr);
+  return type;
+}
+
+static void noteOperand(PartTosaSupport *support, MlirValue value) {
+  PartTypeKind kind = noteValue(support, value)->kind;
+  // An optional list is of another kind.
+  MlirOperation list = kind == PartTypeContainer || kind == PartTypeOther
+                           ? partListOp(value)
+                           : (MlirOperation){0};
+  intptr_t count = list.ptr ? mlirOperationGetNumOperands(list) : 0;
+  for (intptr_t i = 0; i < count; ++i)
+    noteValue(support, mlirOperationGetOperand(list, i));
+  note(support, list.ptr ? support : NULL);
 }
 
 static MlirStringRef signatureOf(PartTosaSupport *support, MlirOperation op) {
   support->signature.count = 0;
   support->isUnique = false;
   note(support, partOpInfo(support->lowering->torch, op));
-  for (intptr_t i = 0; i < mlirOperationGetNumOperands(op); ++i) {
-    MlirValue value = mlirOperationGetOperand(op, i);
-    MlirOperation list = partListOp(value);
-    noteOperand(support, value);
-    for (intptr_t j = 0; list.ptr && partOperand(list, j).ptr; ++j)
-      noteOperand(support, partOperand(list, j));
-    note(support, list.ptr ? support : NULL);
-  }
+  for (intptr_t i = 0, n = mlirOperationGetNumOperands(op); i < n; ++i)
+    noteOperand(support, mlirOperationGetOperand(op, i));
   for (intptr_t i = 0; i < mlirOperationGetNumResults(op); ++i) {
     MlirValue result = mlirOperationGetResult(op, i);
     note(support, mlirValueGetType(result).ptr);

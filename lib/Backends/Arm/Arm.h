@@ -7,6 +7,18 @@
 #include "Torch/OpSet.h"
 #include "TorchToTosa/Support.h"
 
+typedef struct PartArmTensor {
+  MlirValue value;
+  const PartType *type;
+} PartArmTensor;
+
+// An op's tensors: its inputs, with lists opened, and then its used results.
+typedef struct PartArmTensors {
+  MlirOperation op;
+  const PartArmTensor *items;
+  size_t count, inputCount;
+} PartArmTensors;
+
 // The `userData` of the backend's callbacks.
 typedef struct PartArm {
   PartTorch *torch;
@@ -15,7 +27,7 @@ typedef struct PartArm {
   PartTosaSupport *support;
   PartTosaSupport *anySupport; // of both profiles, to tell an unknown op
   PartOpSet ops;               // ExecuTorch's list for the spec's version
-  PartValues inputs;           // scratch
+  PART_VECTOR(PartArmTensor) tensors; // scratch
 } PartArm;
 
 bool partArmAccepts(MlirOperation op, PartRefusal *refusal, void *userData);
@@ -27,11 +39,15 @@ bool partArmMayEnter(MlirValue value, MlirOperation user, PartRefusal *refusal,
                      void *userData);
 bool partArmMayLeave(MlirValue value, PartRefusal *refusal, void *userData);
 
+// Valid until the next call.
+PartArmTensors partArmTensorsOf(PartArm *arm, MlirOperation op);
 // The checks that hold for every op.
-bool partArmCheckShapes(PartArm *arm, MlirOperation op, PartRefusal *refusal);
-bool partArmCheckDtypes(PartArm *arm, MlirOperation op, PartRefusal *refusal);
-// Among the op's inputs and results; PartDtypeUnknown if there is none.
-PartDtype partArmFirstFloat(PartArm *arm, MlirOperation op);
+bool partArmCheckShapes(const PartArm *arm, const PartArmTensors *tensors,
+                        PartRefusal *refusal);
+bool partArmCheckDtypes(const PartArm *arm, const PartArmTensors *tensors,
+                        PartRefusal *refusal);
+// PartDtypeUnknown if there is none.
+PartDtype partArmFirstFloat(const PartArmTensors *tensors);
 
 bool partFitsEthosU55(PartTorch *torch, MlirOperation op, PartRefusal *refusal);
 

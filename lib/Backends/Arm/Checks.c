@@ -4,23 +4,30 @@
 
 enum { MaxRank = 6 };
 
-// An op's tensors: its inputs, with lists opened, and then its used results.
-typedef struct Tensors {
-  const MlirValue *values;
-  size_t count, inputCount;
-} Tensors;
-
-static void addTensor(PartArm *arm, MlirValue value) {
-  PartTypeKind kind = partTypeOf(arm->torch, value)->kind;
+// Returns whether `value` is a list, whose items the caller adds.
+static bool addIfTensor(PartArm *arm, MlirValue value) {
+  const PartType *type = partTypeOf(arm->torch, value);
   // A number that is wrapped in a tensor takes the dtype of the other operand.
-  if ((kind == PartTypeTensor || kind == PartTypeMutableTensor) &&
-      !partOpIs(partDefiningOp(value), "torch.prim.NumToTensor.Scalar"))
-    PART_PUSH(&arm->torch->arena, &arm->inputs, value);
+  bool isTensor =
+      type->kind == PartTypeMutableTensor || type->kind == PartTypeTensor;
+  if (isTensor &&
+      (type->rank > 0 ||
+       !partOpIs(partDefiningOp(value), "torch.prim.NumToTensor.Scalar")))
+    PART_PUSH(&arm->torch->arena, &arm->tensors, (PartArmTensor){value, type});
+  return type->kind == PartTypeContainer;
+}
+
+static void addInput(PartArm *arm, MlirValue operand) {
+  if (!addIfTensor(arm, operand))
+    return;
+  MlirOperation list = partListOp(operand);
+  intptr_t count = list.ptr ? mlirOperationGetNumOperands(list) : 0;
+  for (intptr_t i = 0; i < count; ++i)
+    addIfTensor(arm, mlirOperationGetOperand(list, i));
 }
 
 static void addResult(PartArm *arm, MlirValue result) {
-  addTensor(arm, result);
-  if (partTypeOf(arm->torch, result)->kind != PartTypeContainer)
+  if (!addIfTensor(arm, result))
     return;
   PART_FOR_USES (use, result) {
     MlirOperation user = mlirOpOperandGetOwner(use);
@@ -28,69 +35,63 @@ static void addResult(PartArm *arm, MlirValue result) {
          partOpRole(arm->torch, user) == PartRoleFollowsProducer &&
          partResult(user, i).ptr;
          ++i)
-      addTensor(arm, partResult(user, i));
+      addIfTensor(arm, partResult(user, i));
   }
 }
 
-// Valid until the next call.
-static Tensors tensorsOf(PartArm *arm, MlirOperation op) {
+PartArmTensors partArmTensorsOf(PartArm *arm, MlirOperation op) {
   // The scales and zero points of q and dq never become tensors of TOSA's.
   bool hasParameters =
       partIsQuantize(arm->torch, op) || partIsDequantize(arm->torch, op);
-  arm->inputs.count = 0;
-  for (intptr_t i = 0; partOperand(op, i).ptr && !(i && hasParameters); ++i) {
-    addTensor(arm, partOperand(op, i));
-    if (partTypeOf(arm->torch, partOperand(op, i))->kind != PartTypeContainer)
-      continue;
-    MlirOperation list = partListOp(partOperand(op, i));
-    for (intptr_t j = 0; list.ptr && partOperand(list, j).ptr; ++j)
-      addTensor(arm, partOperand(list, j));
-  }
-  size_t inputCount = arm->inputs.count;
-  for (intptr_t i = 0; partResult(op, i).ptr; ++i)
+  arm->tensors.count = 0;
+  for (intptr_t i = 0, n = mlirOperationGetNumOperands(op);
+       i < n && !(i && hasParameters); ++i)
+    addInput(arm, mlirOperationGetOperand(op, i));
+  size_t inputCount = arm->tensors.count;
+  for (intptr_t i = 0, n = mlirOperationGetNumResults(op); i < n; ++i)
     if (!i || mlirValueGetFirstUse(partResult(op, i)).ptr)
       addResult(arm, partResult(op, i));
-  return (Tensors){arm->inputs.items, arm->inputs.count, inputCount};
+  return (PartArmTensors){op, arm->tensors.items, arm->tensors.count,
+                          inputCount};
 }
 
-static const char *nameOf(const Tensors *tensors, size_t i,
+static const char *nameOf(const PartArmTensors *tensors, size_t i,
                           PartRefusal *refusal) {
-  return i < tensors->inputCount
-             ? partFormat(refusal->arena, "input %zu", i)
-             : partFormat(refusal->arena, "result %d",
-                          (int)mlirOpResultGetResultNumber(tensors->values[i]));
+  return i < tensors->inputCount ? partFormat(refusal->arena, "input %zu", i)
+                                 : partFormat(refusal->arena, "result %d",
+                                              (int)mlirOpResultGetResultNumber(
+                                                  tensors->items[i].value));
 }
 
-bool partArmCheckShapes(PartArm *arm, MlirOperation op, PartRefusal *refusal) {
-  Tensors tensors = tensorsOf(arm, op);
-  for (size_t i = 0; i < tensors.count; ++i) {
-    const PartType *type = partTypeOf(arm->torch, tensors.values[i]);
+bool partArmCheckShapes(const PartArm *arm, const PartArmTensors *tensors,
+                        PartRefusal *refusal) {
+  for (size_t i = 0; i < tensors->count; ++i) {
+    const PartType *type = tensors->items[i].type;
     if (type->kind == PartTypeMutableTensor)
       return partRefuse(refusal, PartReasonSideEffect,
                         "%s is a mutable tensor, and TOSA has only values",
-                        nameOf(&tensors, i, refusal));
+                        nameOf(tensors, i, refusal));
     if (type->rank == PartUnknownRank)
       return partRefuse(refusal, PartReasonRank,
                         "%s has an unknown rank, and TOSA allows up to %d",
-                        nameOf(&tensors, i, refusal), MaxRank);
+                        nameOf(tensors, i, refusal), MaxRank);
     if (type->rank > MaxRank)
       return partRefuse(refusal, PartReasonRank,
                         "%s has rank %d, and TOSA allows up to %d",
-                        nameOf(&tensors, i, refusal), type->rank, MaxRank);
+                        nameOf(tensors, i, refusal), type->rank, MaxRank);
     if (type->elements == PartDynamic &&
         !partTosaHas(&arm->spec, PartTosaShape))
       return partRefuse(
           refusal, PartReasonDynamicShape,
-          "%s is %s, and %s needs static sizes", nameOf(&tensors, i, refusal),
+          "%s is %s, and %s needs static sizes", nameOf(tensors, i, refusal),
           partTypeText(refusal->arena, type->type), arm->spec.text);
   }
   return true;
 }
 
-PartDtype partArmFirstFloat(PartArm *arm, MlirOperation op) {
-  Tensors tensors = tensorsOf(arm, op);
-  for (size_t i = 0; i < tensors.count; ++i) {
-    PartDtype dtype = partTypeOf(arm->torch, tensors.values[i])->dtype;
+PartDtype partArmFirstFloat(const PartArmTensors *tensors) {
+  for (size_t i = 0; i < tensors->count; ++i) {
+    PartDtype dtype = tensors->items[i].type->dtype;
     if (partIsFloat(dtype))
       return dtype;
   }
@@ -157,12 +158,12 @@ static bool canBeNarrowed(PartTorch *torch, MlirValue value, bool isResult) {
          makesSmallConstant(torch, source);
 }
 
-static bool checkDtype(PartArm *arm, const Tensors *tensors, size_t i,
-                       PartRefusal *refusal) {
-  PartDtype dtype = partTypeOf(arm->torch, tensors->values[i])->dtype;
+static bool checkDtype(const PartArm *arm, const PartArmTensors *tensors,
+                       size_t i, PartRefusal *refusal) {
+  PartDtype dtype = tensors->items[i].type->dtype;
   if (hasDtype(&arm->spec, dtype) ||
-      (dtype == PartInt64 &&
-       canBeNarrowed(arm->torch, tensors->values[i], i >= tensors->inputCount)))
+      (dtype == PartInt64 && canBeNarrowed(arm->torch, tensors->items[i].value,
+                                           i >= tensors->inputCount)))
     return true;
   if (dtype == PartDtypeUnknown)
     return partRefuse(refusal, PartReasonDtype, "%s has an unknown dtype",
@@ -172,13 +173,13 @@ static bool checkDtype(PartArm *arm, const Tensors *tensors, size_t i,
                     arm->spec.text);
 }
 
-static bool checkInputsAgree(PartArm *arm, MlirOperation op,
-                             const Tensors *tensors, PartRefusal *refusal) {
+static bool checkInputsAgree(const PartArm *arm, const PartArmTensors *tensors,
+                             PartRefusal *refusal) {
   PartDtype first = PartDtypeUnknown;
   for (size_t i = 0; i < tensors->inputCount; ++i) {
-    PartDtype dtype = partTypeOf(arm->torch, tensors->values[i])->dtype;
+    PartDtype dtype = tensors->items[i].type->dtype;
     if (dtype == PartInt32 && !partTosaHas(&arm->spec, PartTosaInt) &&
-        partOpIsOneOf(arm->torch, op,
+        partOpIsOneOf(arm->torch, tensors->op,
                       "aten.eq.Tensor aten.eq.Scalar aten.ge.Tensor "
                       "aten.ge.Scalar aten.gt.Tensor aten.gt.Scalar "
                       "aten.le.Tensor aten.le.Scalar aten.lt.Tensor "
@@ -189,7 +190,7 @@ static bool checkInputsAgree(PartArm *arm, MlirOperation op,
     if (!partIsFloat(dtype))
       continue;
     if (first != PartDtypeUnknown && first != dtype &&
-        !mlirOperationGetNumRegions(op))
+        !mlirOperationGetNumRegions(tensors->op))
       return partRefuse(
           refusal, PartReasonDtype,
           "the inputs mix %s and %s, and TOSA needs one float type",
@@ -199,18 +200,19 @@ static bool checkInputsAgree(PartArm *arm, MlirOperation op,
   return true;
 }
 
-bool partArmCheckDtypes(PartArm *arm, MlirOperation op, PartRefusal *refusal) {
-  Tensors tensors = tensorsOf(arm, op);
-  if (!checkInputsAgree(arm, op, &tensors, refusal))
+bool partArmCheckDtypes(const PartArm *arm, const PartArmTensors *tensors,
+                        PartRefusal *refusal) {
+  if (!checkInputsAgree(arm, tensors, refusal))
     return false;
-  for (size_t i = 0; i < tensors.count; ++i) {
-    if (!checkDtype(arm, &tensors, i, refusal))
+  for (size_t i = 0; i < tensors->count; ++i) {
+    if (!checkDtype(arm, tensors, i, refusal))
       return false;
-    if (i >= tensors.inputCount && !partIsQuantize(arm->torch, op) &&
-        partTypeOf(arm->torch, tensors.values[i])->dtype == PartUInt8)
+    if (i >= tensors->inputCount &&
+        tensors->items[i].type->dtype == PartUInt8 &&
+        !partIsQuantize(arm->torch, tensors->op))
       return partRefuse(refusal, PartReasonDtype,
                         "%s is %s, which only a quantize op may give",
-                        nameOf(&tensors, i, refusal),
+                        nameOf(tensors, i, refusal),
                         partDtypeInfo(PartUInt8)->name);
   }
   return true;

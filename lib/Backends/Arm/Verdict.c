@@ -58,16 +58,17 @@ static bool fitsHardware(const PartArm *arm, MlirOperation op,
          partFitsEthosU55(arm->torch, op, refusal);
 }
 
-static bool isIntegerIfItMustBe(PartArm *arm, MlirOperation op,
+static bool isIntegerIfItMustBe(const PartArm *arm,
+                                const PartArmTensors *tensors,
                                 PartRefusal *refusal) {
   if (partTosaHas(&arm->spec, PartTosaFloat))
     return true;
-  if (isQuantizeOrDequantize(arm, op))
+  if (isQuantizeOrDequantize(arm, tensors->op))
     return partRefuse(refusal, PartReasonBoundary,
                       "its float side is on the host, and only integers cross "
                       "under %s",
                       arm->spec.text);
-  PartDtype dtype = partArmFirstFloat(arm, op);
+  PartDtype dtype = partArmFirstFloat(tensors);
   return dtype == PartDtypeUnknown ||
          partRefuse(refusal, PartReasonNotQuantized,
                     "it computes in %s, and %s has only integers; quantize the "
@@ -77,14 +78,15 @@ static bool isIntegerIfItMustBe(PartArm *arm, MlirOperation op,
 
 bool partArmAccepts(MlirOperation op, PartRefusal *refusal, void *userData) {
   PartArm *arm = userData;
+  PartArmTensors tensors = partArmTensorsOf(arm, op);
   if (partStartsWith(partOpName(op), "tosa."))
-    return partArmCheckShapes(arm, op, refusal) &&
+    return partArmCheckShapes(arm, &tensors, refusal) &&
            partTosaSupportsOp(arm->support, op, refusal);
   return isKnown(arm, op, refusal) && isUnbarred(op, refusal) &&
-         partArmCheckShapes(arm, op, refusal) &&
+         partArmCheckShapes(arm, &tensors, refusal) &&
          fitsHardware(arm, op, refusal) &&
-         isIntegerIfItMustBe(arm, op, refusal) &&
-         partArmCheckDtypes(arm, op, refusal) &&
+         isIntegerIfItMustBe(arm, &tensors, refusal) &&
+         partArmCheckDtypes(arm, &tensors, refusal) &&
          partTosaSupportsOp(arm->support, op, refusal);
 }
 
@@ -97,13 +99,14 @@ bool partArmAcceptsUnit(MlirOperation op, intptr_t memberCount,
     return false;
   for (intptr_t i = 0; i < memberCount; ++i) {
     MlirOperation member = members[i];
+    PartArmTensors tensors = partArmTensorsOf(arm, member);
     bool isLinear = unit.isLinear && member.ptr == op.ptr;
     bool isNamed = member.ptr == op.ptr || isQuantizeOrDequantize(arm, member);
     if ((isNamed && !isLinear && !isKnown(arm, member, refusal)) ||
         !isUnbarred(member, refusal) ||
-        !partArmCheckShapes(arm, member, refusal) ||
+        !partArmCheckShapes(arm, &tensors, refusal) ||
         (!isLinear && !fitsHardware(arm, member, refusal)) ||
-        !partArmCheckDtypes(arm, member, refusal))
+        !partArmCheckDtypes(arm, &tensors, refusal))
       return false;
   }
   return partTosaSupportsUnit(arm->support, &unit, refusal);
