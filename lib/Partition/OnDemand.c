@@ -190,17 +190,17 @@ static bool splitOnDemand(PartJudge *judge, const PartFunction *function) {
   PartTorch *torch = judge->program->torch;
   Splitter splitter = {judge, .hasUnits = judge->job->backend.acceptsUnit &&
                                           function->isQuantized};
-  PartOps all = {0}, pending = {0};
-  partCollectOps(&splitter.arena, function->op, &all);
-  for (size_t i = all.count; i--;)
-    if (partHasDecomposition(torch, all.items[i]) &&
-        partOpRole(torch, all.items[i]) == PartRoleNode &&
-        !isInsideTaggedOp(judge, all.items[i]))
-      PART_PUSH(&splitter.arena, &pending, all.items[i]);
+  PartOps candidates = {0}, pending = {0};
+  PART_FOR_NESTED_OPS (op, function->op)
+    if (partHasDecomposition(torch, op) &&
+        partOpRole(torch, op) == PartRoleNode && !isInsideTaggedOp(judge, op))
+      PART_PUSH(&splitter.arena, &candidates, op);
   bool hasChanged = false;
-  while (pending.count) {
+  for (size_t next = 0; pending.count || next < candidates.count;) {
+    MlirOperation op =
+        pending.count ? PART_POP(&pending) : candidates.items[next++];
     Trial trial;
-    if (!trySplit(&splitter, PART_POP(&pending), &trial))
+    if (!trySplit(&splitter, op, &trial))
       continue;
     hasChanged = true;
     while (trial.pieces.count)

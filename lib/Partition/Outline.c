@@ -49,24 +49,27 @@ static const PartTag *tagToOutline(const Outliner *outliner, MlirOperation op) {
   return tag && tag->index >= outliner->request.firstTag ? tag : NULL;
 }
 
-static void findTaggedBlocks(Outliner *outliner, const PartOps *ops) {
+static void findTaggedBlocks(Outliner *outliner) {
   PartArena *arena = &outliner->arena;
+  const PartFunctions *functions = &outliner->program->functions;
   bool *isRanked = PART_NEW(arena, bool, outliner->table->tags.count);
   PartPointerMap isListed = {0};
-  for (size_t i = 0; i < ops->count; ++i) {
-    const PartTag *tag = tagToOutline(outliner, ops->items[i]);
-    if (!tag)
-      continue;
-    MlirBlock block = mlirOperationGetBlock(ops->items[i]);
-    if (!partPointerMapAt(arena, &isListed, block.ptr)->index++)
-      PART_PUSH(arena, &outliner->blocks, block);
-    PartRole role = partRoleIn(outliner->program, ops->items[i]);
-    if (isRanked[tag->index] || partIsCopied(role) ||
-        role == PartRoleFollowsProducer)
-      continue;
-    isRanked[tag->index] = true;
-    PART_PUSH(arena, &outliner->ranks, rankOf(tag, i));
-  }
+  for (size_t i = 0; i < functions->count; ++i)
+    PART_FOR_NESTED_OPS (op, functions->items[i]->op) {
+      const PartTag *tag = tagToOutline(outliner, op);
+      if (!tag)
+        continue;
+      MlirBlock block = mlirOperationGetBlock(op);
+      if (!partPointerMapAt(arena, &isListed, block.ptr)->index++)
+        PART_PUSH(arena, &outliner->blocks, block);
+      if (isRanked[tag->index])
+        continue;
+      PartRole role = partRoleIn(outliner->program, op);
+      if (partIsCopied(role) || role == PartRoleFollowsProducer)
+        continue;
+      isRanked[tag->index] = true;
+      PART_PUSH(arena, &outliner->ranks, rankOf(tag, outliner->ranks.count));
+    }
 }
 
 static void nameFunctions(Outliner *outliner) {
@@ -133,12 +136,7 @@ bool partOutline(const PartProgram *program, PartTagTable *table,
   Outliner outliner = {program, table, request, .outlined = NULL};
   outliner.outlined =
       PART_NEW(&outliner.arena, PartOutlined, table->tags.count);
-  PartArena scratch = {0};
-  PartOps ops = {0};
-  for (size_t i = 0; i < program->functions.count; ++i)
-    partCollectOps(&scratch, program->functions.items[i]->op, &ops);
-  findTaggedBlocks(&outliner, &ops);
-  partArenaRelease(&scratch);
+  findTaggedBlocks(&outliner);
   if (outliner.ranks.count)
     qsort(outliner.ranks.items, outliner.ranks.count, sizeof(Rank),
           compareRanks);

@@ -32,39 +32,41 @@ static void findFunctions(PartProgram *program) {
     }
 }
 
-static void survey(PartProgram *program, PartFunction *function,
-                   const PartOps *ops) {
+static void survey(PartProgram *program, PartFunction *function) {
   PartTorch *torch = program->torch;
-  for (size_t i = 0; i < ops->count; ++i) {
-    const PartOpInfo *info = partOpInfo(torch, ops->items[i]);
+  PART_FOR_NESTED_OPS (op, function->op) {
+    const PartOpInfo *info = partOpInfo(torch, op);
     PartFunction *callee =
-        info->role == PartRoleCall ? partCallee(program, ops->items[i]) : NULL;
+        info->role == PartRoleCall ? partCallee(program, op) : NULL;
     if (callee) {
       PART_PUSH(&torch->arena, &function->callees, callee);
       PART_PUSH(&torch->arena, &callee->callers, function);
     }
     function->isQuantized |= partStartsWith(partRef(info->key), "quantized_");
+    function->hasTags |= partGetAttribute(op, "part.tag").ptr != NULL;
     if (!info->schema || !(info->schema->flags & PartSchemaMutates))
       continue;
-    MlirOperation list = partListOp(partOperand(ops->items[i], 0));
+    MlirOperation list = partListOp(partOperand(op, 0));
     if (list.ptr)
       partPointerMapAt(&torch->arena, &program->mutatedLists, list.ptr)->index =
           true;
   }
 }
 
+static bool mayHaveEffects(const PartProgram *program, MlirOperation function) {
+  PART_FOR_NESTED_OPS (op, function)
+    if (partHasEffects(program, op))
+      return true;
+  return !partFirstBlock(function).ptr; // a declaration could do anything
+}
+
 static void findEffects(PartProgram *program, PartArena *scratch) {
   PartFunctions affected = {0};
-  PartOps ops = {0};
   for (size_t i = 0; i < program->functions.count; ++i) {
     PartFunction *function = program->functions.items[i];
     if (!function->callers.count)
       continue;
-    ops.count = 0;
-    partCollectOps(scratch, function->op, &ops);
-    function->hasEffects = !ops.count; // a declaration could do anything
-    for (size_t j = 0; j < ops.count && !function->hasEffects; ++j)
-      function->hasEffects = partHasEffects(program, ops.items[j]);
+    function->hasEffects = mayHaveEffects(program, function->op);
     if (function->hasEffects)
       PART_PUSH(scratch, &affected, function);
   }
@@ -81,13 +83,9 @@ static void findEffects(PartProgram *program, PartArena *scratch) {
 PartProgram partProgramCreate(PartTorch *torch, MlirOperation module) {
   PartProgram program = {.torch = torch, .module = module};
   findFunctions(&program);
+  for (size_t i = 0; i < program.functions.count; ++i)
+    survey(&program, program.functions.items[i]);
   PartArena scratch = {0};
-  PartOps ops = {0};
-  for (size_t i = 0; i < program.functions.count; ++i) {
-    ops.count = 0;
-    partCollectOps(&scratch, program.functions.items[i]->op, &ops);
-    survey(&program, program.functions.items[i], &ops);
-  }
   findEffects(&program, &scratch);
   partArenaRelease(&scratch);
   return program;

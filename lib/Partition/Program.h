@@ -14,6 +14,7 @@ struct PartFunction {
   bool isPartition;
   bool isPrivate;
   bool isQuantized; // it has a q or a dq, or another op of their family
+  bool hasTags;     // one of its ops has a part.tag
   bool hasEffects;  // its callees' included; known only if it has callers
 };
 

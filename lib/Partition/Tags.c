@@ -91,17 +91,17 @@ static bool checkTag(const PartTagTable *table, MlirOperation op) {
 
 bool partTagTableRead(const PartProgram *program, PartTagTable *out) {
   *out = (PartTagTable){.torch = program->torch};
-  bool isValid = readEntries(out, program->module);
-  PartArena scratch = {0};
-  PartOps ops = {0};
-  for (size_t i = 0; isValid && i < program->functions.count; ++i) {
-    ops.count = 0;
-    partCollectOps(&scratch, program->functions.items[i]->op, &ops);
-    for (size_t j = 0; isValid && j < ops.count; ++j)
-      isValid = checkTag(out, ops.items[j]);
+  if (!readEntries(out, program->module))
+    return false;
+  for (size_t i = 0; i < program->functions.count; ++i) {
+    const PartFunction *function = program->functions.items[i];
+    if (!function->hasTags)
+      continue;
+    PART_FOR_NESTED_OPS (op, function->op)
+      if (!checkTag(out, op))
+        return false;
   }
-  partArenaRelease(&scratch);
-  return isValid;
+  return true;
 }
 
 void partTagTableWrite(const PartTagTable *table, MlirOperation module) {

@@ -31,20 +31,23 @@ static MlirOperation firstOpFrom(MlirBlock block) {
   return (MlirOperation){0};
 }
 
-void partCollectOps(PartArena *arena, MlirOperation root, PartOps *ops) {
-  MlirOperation op = firstOpFrom(partFirstBlock(root));
-  while (op.ptr) {
-    PART_PUSH(arena, ops, op);
-    MlirOperation next = firstOpFrom(partFirstBlock(op));
-    while (!next.ptr && op.ptr != root.ptr) {
-      next = mlirOperationGetNextInBlock(op);
-      if (next.ptr)
-        break;
-      next = firstOpFrom(partNextBlock(mlirOperationGetBlock(op)));
-      op = mlirOperationGetParentOperation(op);
-    }
-    op = next;
+MlirOperation partNextOp(MlirOperation root, MlirOperation op) {
+  MlirOperation next = {0};
+  if (mlirOperationGetNumRegions(op))
+    next = firstOpFrom(partFirstBlock(op));
+  while (!next.ptr && op.ptr != root.ptr) {
+    next = mlirOperationGetNextInBlock(op);
+    if (next.ptr)
+      break;
+    next = firstOpFrom(partNextBlock(mlirOperationGetBlock(op)));
+    op = mlirOperationGetParentOperation(op);
   }
+  return next;
+}
+
+void partCollectOps(PartArena *arena, MlirOperation root, PartOps *ops) {
+  PART_FOR_NESTED_OPS (op, root)
+    PART_PUSH(arena, ops, op);
 }
 
 MlirOperation partDefiningOp(MlirValue value) {

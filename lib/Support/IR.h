@@ -12,6 +12,9 @@
 #define PART_FOR_OPS(op, block)                                                \
   for (MlirOperation op = mlirBlockGetFirstOperation(block); op.ptr;           \
        op = mlirOperationGetNextInBlock(op))
+#define PART_FOR_NESTED_OPS(op, root)                                          \
+  for (MlirOperation op = partNextOp(root, root); op.ptr;                      \
+       op = partNextOp(root, op))
 #define PART_FOR_BLOCKS(block, op)                                             \
   for (MlirBlock block = partFirstBlock(op); block.ptr;                        \
        block = partNextBlock(block))
@@ -29,7 +32,11 @@ typedef PART_VECTOR(MlirAttribute) PartAttributes;
 MlirBlock partFirstBlock(MlirOperation op);
 MlirBlock partNextBlock(MlirBlock block);
 
-// Appends every op nested in `root`, in the order of the text.
+// The op in `root` that follows `op` in the order of the text; null past the
+// last.
+MlirOperation partNextOp(MlirOperation root, MlirOperation op);
+// Appends every op nested in `root`, in that order, for a caller that goes on
+// to move or erase them.
 void partCollectOps(PartArena *arena, MlirOperation root, PartOps *ops);
 
 static inline MlirStringRef partOpName(MlirOperation op) {
