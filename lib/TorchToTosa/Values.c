@@ -147,9 +147,10 @@ PartTensor *partTosaOperand(PartLowering *l, MlirValue value) {
   // In a trial, whatever is not constant comes from outside.
   if (!known && l->isTrial && isTensor(partTypeOf(l->torch, value)))
     return partTosaAddArgument(l, l->scope.block, value, NULL);
-  return partTosaRefuse(l, PartReasonArgument,
-                        "an operand of type %s is not a constant",
-                        partTypeText(&l->arena, mlirValueGetType(value)));
+  return partTosaRefuse(
+      l, PartReasonArgument,
+      "an operand of type %s is neither a tensor nor a constant",
+      partTypeText(&l->arena, mlirValueGetType(value)));
 }
 
 PartTensors partTosaOperands(PartLowering *l, MlirValue list) {

@@ -131,6 +131,19 @@ class Writes(ImportTest):
         self.op("fill", "fill_diagonal_.default", [2, 3], self=self.y, fill_value=1)
         self.refused(self.program, "node 'fill'", CURE)
 
+    def test_out_tensor_of_another_dtype(self):
+        half = self.op("h", "neg.default", meta([2, 3], FLOAT16), self=self.x)
+        self.op("abs", "abs.out", meta([2, 3], FLOAT16), self=self.x, out=half)
+        self.refused(self.program, "node 'abs'", "another dtype", CURE)
+
+    def test_op_that_changes_a_tensors_memory(self):
+        self.op("resize", "resize_.default", [8], self=self.y, size=[8])
+        self.refused(self.program, "node 'resize'", "which memory", CURE)
+
+    def test_op_that_writes_to_a_list(self):
+        self.program.node("all", "aten._foreach_neg_.default", {"self": [self.y]}, [])
+        self.refused(self.program, "node 'all'", "other than one tensor", CURE)
+
     def test_custom_op_that_gives_nothing(self):
         self.program.node("bump", "mine.bump.default", {"x": self.y}, [])
         self.refused(self.program, "node 'bump'", CURE)

@@ -53,7 +53,7 @@ class Function:
             return x
         if isinstance(x, list):
             items = [self.operand(item) for item in x]
-            item = "vtensor" if items and "vtensor" in items[0].kind else "int"
+            item = re.match(r"!torch.(\w+)", items[0].kind)[1] if items else "int"
             names, kinds = (", ".join(item[i] for item in items) for i in (0, 1))
             kind = f"!torch.list<{item}>"
             return self.emit(
@@ -65,17 +65,26 @@ class Function:
         text = f"0x{struct.pack('>d', x).hex()}" if kind == "float" else str(x).lower()
         return self.emit(f"torch.constant.{kind} {text}", f"!torch.{kind}")
 
-    def op(self, name, shape, *operands, dtype="f32"):
+    def call(self, name, kinds, *operands):
+        """An op with a result of each of `kinds`."""
         operands = [self.operand(x) for x in operands]
-        names, kinds = (", ".join(x[i] for x in operands) for i in (0, 1))
-        kind = tensor(shape, dtype)
-        return self.emit(
-            f'torch.operator "torch.{name}"({names}) : ({kinds}) -> {kind}', kind
+        names, given = (", ".join(x[i] for x in operands) for i in (0, 1))
+        at = f"%{len(self.lines)}"
+        self.lines.append(
+            f'{at}:{len(kinds)} = torch.operator "torch.{name}"({names})'
+            f" : ({given}) -> ({', '.join(kinds)})"
         )
+        return [Value(f"{at}#{i}", kind) for i, kind in enumerate(kinds)]
+
+    def op(self, name, shape, *operands, dtype="f32"):
+        return self.call(name, [tensor(shape, dtype)], *operands)[0]
+
+    def parameter(self, kind):
+        self.arguments.append(Value(f"%a{len(self.arguments)}", kind))
+        return self.arguments[-1]
 
     def argument(self, shape, dtype):
-        self.arguments.append(Value(f"%a{len(self.arguments)}", tensor(shape, dtype)))
-        return self.arguments[-1]
+        return self.parameter(tensor(shape, dtype))
 
     def literal(self, shape, dtype, items):
         assert len(items) == math.prod(shape)
@@ -103,8 +112,9 @@ class Function:
         name = "quantized_decomposed.quantize_per_tensor"
         self.results.append(self.op(name, x.shape, x, *spec, dtype=grid.dtype))
 
-    def text(self, name="main"):
+    def text(self, name="main", attributes=""):
         arguments = ", ".join(f"{x.name}: {x.kind}" for x in self.arguments)
         names, kinds = (", ".join(x[i] for x in self.results) for i in (0, 1))
-        body = "\n  ".join([*self.lines, f"return {names} : {kinds}"])
-        return f"func.func @{name}({arguments}) -> ({kinds}) {{\n  {body}\n}}\n"
+        body = "\n  ".join([*self.lines, f'"func.return"({names}) : ({kinds}) -> ()'])
+        head = f"func.func @{name}({arguments}) -> ({kinds})"
+        return f"{head} attributes {{{attributes}}} {{\n  {body}\n}}\n"

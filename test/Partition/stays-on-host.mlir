@@ -107,3 +107,52 @@ func.func @affine(%m: memref<8xf32>) {
   }
   return
 }
+
+// -----
+
+// CHECK-LABEL: func.func @call_in_a_region
+// CHECK:         scf.execute_region
+// CHECK:         region: it holds func.call {{.*}}not all of @external can be delegated
+func.func @call_in_a_region(%x: f32) -> f32 {
+  %0 = scf.execute_region -> f32 {
+    %1 = func.call @external(%x) : (f32) -> f32
+    scf.yield %1 : f32
+  }
+  return %0 : f32
+}
+func.func private @external(f32) -> f32
+
+// -----
+
+// CHECK-LABEL: func.func @state_in_a_region
+// CHECK:         torch.prim.If
+// CHECK:         region: it holds {{.*}}it touches mutable state
+!t = !torch.vtensor<[1],f32>
+func.func @state_in_a_region(%if: !torch.bool, %x: !t, %state: !torch.tensor<[1],f32>) {
+  torch.prim.If %if -> () {
+    torch.overwrite.tensor.contents %x overwrites %state : !t, !torch.tensor<[1],f32>
+    torch.prim.If.yield
+  } else {
+    torch.prim.If.yield
+  }
+  return
+}
+
+// -----
+
+// CHECK-LABEL: func.func private @shared
+// CHECK:         arith.negf {{.*}}region: a partition calls @shared too, so it stays whole
+func.func private @shared(%x: f32) -> f32 {
+  %cell = memref.alloca() : memref<f32>
+  %0 = arith.negf %x : f32
+  return %0 : f32
+}
+func.func private @earlier(%x: f32) -> f32 attributes {part.backend = "y"} {
+  %0 = call @shared(%x) : (f32) -> f32
+  return %0 : f32
+}
+func.func @host_and_partition_share_a_callee(%x: f32) -> f32 {
+  %0 = call @earlier(%x) : (f32) -> f32
+  %1 = call @shared(%0) : (f32) -> f32
+  return %1 : f32
+}

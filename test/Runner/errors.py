@@ -71,6 +71,14 @@ for index in (2, -1, 2**32):
         [pair, vector("i8", index)],
     )
 
+SORT = """func.func @main(%x: !torch.vtensor<[2],f32>) -> !torch.vtensor<[2],f32> {
+  %y = torch.operator "torch.aten.sort"(%x, %x, %x)
+      : (!torch.vtensor<[2],f32>, !torch.vtensor<[2],f32>, !torch.vtensor<[2],f32>)
+      -> !torch.vtensor<[2],f32>
+  return %y : !torch.vtensor<[2],f32>
+}"""
+refuses("its operands are malformed, or not constant", SORT, [pair])
+
 GATHER = """func.func @main(%x: tensor<1x2x1xf32>, %i: tensor<1x1xi32>) -> tensor<1x1x1xf32> {
   %y = tosa.gather %x, %i : (tensor<1x2x1xf32>, tensor<1x1xi32>) -> tensor<1x1x1xf32>
   return %y : tensor<1x1x1xf32>

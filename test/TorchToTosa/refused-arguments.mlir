@@ -43,7 +43,7 @@ func.func @missing_operand(%x: !torch.vtensor<[4,4],f32>) -> !torch.vtensor<[4,4
 }
 
 // CHECK-LABEL: @variable_number(
-// CHECK: tosa = "argument: an operand of type !torch.float is not a constant"
+// CHECK: tosa = "argument: an operand of type !torch.float is neither a tensor nor a constant"
 func.func @variable_number(%x: !torch.vtensor<[4,4],f32>, %y: !torch.float) -> !torch.vtensor<[4,4],f32> {
   %r = torch.aten.mul.Scalar %x, %y : !torch.vtensor<[4,4],f32>, !torch.float -> !torch.vtensor<[4,4],f32>
   return %r : !torch.vtensor<[4,4],f32>

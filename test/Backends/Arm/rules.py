@@ -299,6 +299,10 @@ conv("dtype: the weight is", (3, 3), w="si16")
 conv("dtype: the input is", (3, 3), x="si32")
 conv("dtype: the bias is", (3, 3), b="si8")
 transposed(FLOAT_U55, None, (2, 2))
+case(
+    FLOAT_U55, "hardware-limit: the input has rank 3", "aten.convolution", In("1x1x8xf32"),
+    Weight("1x1x1xf32"), None, [1], [0], [1], True, [0], 1, out="1x1x8xf32",
+)  # fmt: skip
 transposed(FLOAT_U55, "hardware-limit: the stride is 3x3", (3, 3))
 transposed(FLOAT_U55, "hardware-limit: the stride is 1x2", (1, 2))
 transposed(

@@ -1,13 +1,14 @@
 # RUN: %python %s > %t.mlir
-# RUN: part-opt %t.mlir --arm-partition="tosa-spec=TOSA-1.0+INT+int16 decompose=none" \
+# RUN: part-opt %t.mlir --arm-partition="tosa-spec=TOSA-1.0+INT+int16 decompose=none extra-ops" \
 # RUN:   | FileCheck %s
 # RUN: part-opt %t.mlir --arm-partition="tosa-spec=TOSA-1.0+INT+FP+int16" --lower-to-tosa \
 # RUN:   | FileCheck %s --check-prefix=MIXED
 """Brackets with no integer lowering: refused under INT, and floats under INT+FP."""
 
-from brackets_text import Function, Grid
+from brackets_text import Function, Grid, tensor
 
 A, WIDE = Grid(0.5, -3), Grid(2**-12, 0, "si16")
+LIST = "!torch.list<vtensor>"
 
 
 def case(build):
@@ -125,3 +126,171 @@ def long_sum(f):
 @case
 def wide_pair(f):
     f.q(f.op("aten.pow.Tensor_Tensor", [2], f.dq([2], WIDE), f.dq([2], A)), A)
+
+
+# CHECK-LABEL: @infinite_factor(
+# CHECK: aten.add{{.*}}argument: a factor is not finite
+@case
+def infinite_factor(f):
+    f.q(f.op("aten.add.Tensor", [2], f.dq([2], A), f.dq([2], A), 1e300), A)
+
+
+# CHECK-LABEL: @computed_slope(
+# CHECK: aten.leaky_relu{{.*}}argument: argument 1 is not a constant
+@case
+def computed_slope(f):
+    f.q(f.op("aten.leaky_relu", [2], f.dq([2], A), f.parameter("!torch.float")), A)
+
+
+# CHECK-LABEL: @computed_bound(
+# CHECK: aten.hardtanh{{.*}}argument: a bound of aten.hardtanh.default is not a constant number
+@case
+def computed_bound(f):
+    f.q(f.op("aten.hardtanh", [2], f.dq([2], A), 0.0, float("nan")), A)
+
+
+# CHECK-LABEL: @too_many_scales(
+# CHECK: aten.linear{{.*}}argument: the scale of a q or dq has 3 elements, and needs 2
+@case
+def too_many_scales(f):
+    linear(f, f.dq_channels(steps(f), [1, 2, 3]))
+
+
+# CHECK-LABEL: @boolean_steps(
+# CHECK: aten.relu{{.*}}dtype: a quantized tensor is bool, and must be uint8, int8, int16 or int32
+@case
+def boolean_steps(f):
+    f.q(f.op("aten.relu", [2], f.dq(f.argument([2], "i1"), A)), A)
+
+
+# CHECK-LABEL: @no_integer_row(
+# CHECK: aten.isinf{{.*}}unsupported-op: aten.isinf.default has no integer lowering
+@case
+def no_integer_row(f):
+    f.results.append(f.op("aten.isinf", [2], f.dq([2], A), dtype="i1"))
+
+
+# CHECK-LABEL: @many_wide_groups(
+# CHECK: aten.conv2d{{.*}}hardware-limit: it has 4097 groups, and at most 4096 are lowered
+@case
+def many_wide_groups(f):
+    groups = 4097
+    x = f.dq([1, 2 * groups, 1, 1], WIDE)
+    weight = f.dq(
+        f.literal([groups, 2, 1, 1], "si8", [1] * 2 * groups), A._replace(zero=0)
+    )
+    y = f.op("aten.conv2d", [1, groups, 1, 1], x, weight, None, [1], [0], [1], groups)
+    f.q(y, WIDE)
+
+
+# CHECK-LABEL: @many_windows(
+# CHECK: aten.avg_pool2d{{.*}}hardware-limit: it has 65537 windows in a line, and at most 65536
+@case
+def many_windows(f):
+    shape = [1, 1, 1, 65537]
+    window = ([1, 3], [1, 1], [0, 1], False, False, 3)
+    f.q(f.op("aten.avg_pool2d", shape, f.dq(shape, A), *window), A)
+
+
+# CHECK-LABEL: @empty_result(
+# CHECK: aten.slice{{.*}}argument: a tensor has size 0, and TOSA's least size is 1
+@case
+def empty_result(f):
+    f.q(f.op("aten.slice.Tensor", [0], f.dq([2], A), 0, 1, 1, 1), A)
+
+
+# CHECK-LABEL: @repeated_dimension(
+# CHECK: aten.permute{{.*}}argument: `dims` repeats a dimension
+@case
+def repeated_dimension(f):
+    f.q(f.op("aten.permute", [2, 2], f.dq([2, 2], A), [0, 0]), A)
+
+
+# CHECK-LABEL: @index_out_of_range(
+# CHECK: aten.select{{.*}}argument: its bounds are not constants in range
+@case
+def index_out_of_range(f):
+    f.q(f.op("aten.select.int", [2], f.dq([2, 2], A), 0, 2), A)
+
+
+# CHECK-LABEL: @view_across_scales(
+# CHECK: aten.linear{{.*}}argument: a view splits or joins the dimension that has the scales
+@case
+def view_across_scales(f):
+    weight = f.dq_channels(f.literal([4], "si8", [1, 2, 3, 4]), [1, 2, 3, 4])
+    linear(f, f.op("aten.view", [2, 2], weight, [2, 2]))
+
+
+# CHECK-LABEL: @random_dropout(
+# CHECK: aten.dropout{{.*}}argument: it changes values, and not only their type
+@case
+def random_dropout(f):
+    f.q(f.op("aten.dropout", [2], f.dq([2], A), 0.5, True), A)
+
+
+# CHECK-LABEL: @accumulating_put(
+# CHECK: aten.index_put{{.*}}argument: it does more than move quantized values
+@case
+def accumulating_put(f):
+    rows = [f.argument([1], "si32")]
+    f.q(f.op("aten.index_put", [2], f.dq([2], A), rows, f.dq([1], A), True), A)
+
+
+# CHECK-LABEL: @argmax_by_channel(
+# CHECK: aten.argmax{{.*}}argument: its input must have one scale, and 8 or 16 bits
+@case
+def argmax_by_channel(f):
+    x = f.dq_channels(f.argument([2], "si8"), [1, 2])
+    f.results.append(f.op("aten.argmax", [], x, 0, False, dtype="si32"))
+
+
+# CHECK-LABEL: @odd_padding(
+# CHECK: aten.constant_pad_nd{{.*}}argument: `pad` has 1 items, for rank 1
+@case
+def odd_padding(f):
+    f.q(f.op("aten.constant_pad_nd", [3], f.dq([2], A), [1], 0.0), A)
+
+
+# CHECK-LABEL: @uneven_factor(
+# CHECK: aten.upsample_bilinear2d{{.*}}hardware-limit: no tosa.resize of integers has this scale
+@case
+def uneven_factor(f):
+    x, factors = f.dq([1, 1, 8, 8], A), [1.2345678] * 2
+    f.q(f.op("aten.upsample_bilinear2d.vec", [1, 1, 9, 9], x, None, False, factors), A)
+
+
+# CHECK-LABEL: @used_indices(
+# CHECK: aten.max_pool2d_with_indices{{.*}}argument: result 1 is used, and TOSA does not compute it
+@case
+def used_indices(f):
+    x = f.dq([1, 1, 2, 2], A)
+    kinds = [tensor([1, 1, 1, 1], dtype) for dtype in ("f32", "si32")]
+    values, indices = f.call(
+        "aten.max_pool2d_with_indices", kinds, x, [2], [2], [0], [1], False
+    )
+    f.q(values, A)
+    f.results.append(indices)
+
+
+def item_of_split(f, index):
+    [pieces] = f.call("aten.split.Tensor", [LIST], f.dq([2], A), 1, 0)
+    index, kind = f.operand(index), tensor([1], "f32")
+    kinds = f"{LIST}, !torch.int -> {kind}"
+    f.q(
+        f.emit(f"torch.aten.__getitem__.t {pieces.name}, {index.name} : {kinds}", kind),
+        A,
+    )
+
+
+# CHECK-LABEL: @item_from_the_end(
+# CHECK: aten.split{{.*}}argument: a list is read from its end
+@case
+def item_from_the_end(f):
+    item_of_split(f, -1)
+
+
+# CHECK-LABEL: @item_past_the_end(
+# CHECK: aten.split{{.*}}argument: it reads past the end of a list
+@case
+def item_past_the_end(f):
+    item_of_split(f, 2)
