@@ -136,17 +136,14 @@ static void addExit(PartGraph *graph) {
         addEdge(graph, partResult(op, i));
 }
 
-// Growing would leave the outgrown arrays in the arena.
 static void reserve(PartGraph *graph) {
   size_t ops = 1, edges = 1;
   PART_FOR_OPS (op, graph->block) {
     ++ops;
     edges += (size_t)mlirOperationGetNumOperands(op);
   }
-  graph->vertices.items = PART_NEW(&graph->arena, PartVertex, ops);
-  graph->vertices.capacity = ops;
-  graph->edges.items = PART_NEW(&graph->arena, PartEdge, edges);
-  graph->edges.capacity = edges;
+  PART_RESERVE(&graph->arena, &graph->vertices, ops);
+  PART_RESERVE(&graph->arena, &graph->edges, edges);
   partPointerMapReserve(&graph->arena, &graph->indices, ops);
 }
 

@@ -43,6 +43,7 @@ static void survey(PartProgram *program, PartFunction *function) {
       PART_PUSH(&torch->arena, &callee->callers, function);
     }
     function->isQuantized |= partStartsWith(partRef(info->key), "quantized_");
+    program->nodeCount += info->role == PartRoleNode;
     function->hasTags |= partGetAttribute(op, "part.tag").ptr != NULL;
     if (!info->schema || !(info->schema->flags & PartSchemaMutates))
       continue;

@@ -26,6 +26,7 @@ typedef struct PartProgram {
   PartFunctions functions;
   PartPointerMap functionsBySymbol; // to a map from their module
   PartPointerMap mutatedLists;
+  size_t nodeCount; // near enough to make room by
 } PartProgram;
 
 PartProgram partProgramCreate(PartTorch *torch, MlirOperation module);

@@ -280,11 +280,24 @@ static void finishPartition(Tracer *tracer, PartPartition *partition) {
   partition->weights.count = kept;
 }
 
+static void makeRoom(Tracer *tracer) {
+  PartReport *report = tracer->report;
+  PartArena *arena = &report->torch->arena;
+  size_t nodes = tracer->program->nodeCount;
+  size_t functions = tracer->program->functions.count;
+  PART_RESERVE(arena, &report->nodes, nodes);
+  PART_RESERVE(arena, &report->partitions, functions);
+  partPointerMapReserve(arena, &report->nodeIndices, nodes);
+  // Most functions have an argument and a result.
+  partPointerMapReserve(&tracer->scratch, &tracer->origins, 2 * functions);
+}
+
 void partReportTrace(PartReport *report, const PartProgram *program) {
   const PartFunctions *functions = &program->functions;
   Tracer tracer = {report, program, .tracedIn = NULL};
   tracer.tracedIn = PART_NEW(&tracer.scratch, PartIndex, functions->count);
   tracer.isTracedOnHost = PART_NEW(&tracer.scratch, bool, functions->count);
+  makeRoom(&tracer);
   for (size_t i = 0; i < functions->count; ++i) {
     if (partIsEntryPoint(functions->items[i]))
       traceFunction(&tracer, functions->items[i], (MlirOperation){0},

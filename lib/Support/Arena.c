@@ -9,7 +9,7 @@ enum { SharedChunkSize = 0 };
 #else
 enum { SharedChunkSize = 64 * 1024 };
 #endif
-enum { FirstChunkSize = 2048, Alignment = 8 };
+enum { FirstChunkSize = 2048, FirstVectorBytes = 32, Alignment = 8 };
 
 struct PartArenaChunk {
   struct PartArenaChunk *previous;
@@ -56,7 +56,8 @@ void partArenaRelease(PartArena *arena) {
 void *partArenaGrow(PartArena *arena, const void *items, size_t *capacity,
                     size_t size) {
   size_t used = *capacity;
-  *capacity = used ? used * 2 : 8;
+  // Many vectors, such as each partition's, stay at one or two items.
+  *capacity = used ? used * 2 : (FirstVectorBytes + size - 1) / size;
   void *larger = partArenaAlloc(arena, *capacity, size);
   if (used)
     memcpy(larger, items, used * size);

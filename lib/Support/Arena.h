@@ -45,6 +45,14 @@ void partArenaRelease(PartArena *arena);
     (vector)->items[(vector)->count] = (__VA_ARGS__);                          \
     ++(vector)->count;                                                         \
   } while (0)
+// Gives an empty vector room for `wanted` elements. Growing to that size would
+// leave as much again in the arena.
+#define PART_RESERVE(arena, vector, wanted)                                    \
+  do {                                                                         \
+    (vector)->capacity = (wanted);                                             \
+    (vector)->items = (__typeof__((vector)->items))partArenaAlloc(             \
+        arena, (vector)->capacity, sizeof(__typeof__(*(vector)->items)));      \
+  } while (0)
 #define PART_POP(vector) ((vector)->items[--(vector)->count])
 #define PART_LAST(vector) ((vector)->items[(vector)->count - 1])
 
