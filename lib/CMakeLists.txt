@@ -1,6 +1,6 @@
 # Every source file of the library, except the runner, which needs LLVM's JIT.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c *.cpp)
-list(FILTER sources EXCLUDE REGEX "/lib/Runner/[^/]*$")
+list(FILTER sources EXCLUDE REGEX "/lib/Runner/(Host/)?[^/]*$")
 
 add_library(PartCore STATIC ${sources})
 target_include_directories(PartCore PUBLIC . "${PROJECT_SOURCE_DIR}/include")

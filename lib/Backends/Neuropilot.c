@@ -2,7 +2,7 @@
 #include "Backends/Backends.h"
 #include "Backends/OpList.h"
 #include "Backends/Options.h"
-#include "Torch/Quantized.h"
+#include "Torch/Semantics/Quantized.h"
 
 // Inferred from the models that MediaTek's examples lower with nothing skipped.
 const char partNeuropilotOps[] =

@@ -3,8 +3,8 @@
 #ifndef PART_BACKENDS_OPLIST_H
 #define PART_BACKENDS_OPLIST_H
 
-#include "Partition/Refusal.h"
-#include "Torch/OpSet.h"
+#include "Attributes/Refusal.h"
+#include "Torch/Semantics/OpSet.h"
 
 typedef struct PartOpList {
   PartTorch *torch;

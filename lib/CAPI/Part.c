@@ -1,9 +1,9 @@
 #include "part-c/Part.h"
 
+#include "CAPI/Passes.h"
 #include "Import/Input.h"
-#include "Passes/Passes.h"
 #include "Report/Views.h"
-#include "Torch/Dialect.h"
+#include "Torch/Dialect/Dialect.h"
 
 MlirStringRef partGetVersion(void) { return partRef(PART_VERSION); }
 

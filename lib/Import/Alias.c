@@ -7,7 +7,7 @@
 // is never read, and none is an error until it is.
 #include "Import/View.h"
 
-#include "Torch/Location.h"
+#include "Torch/Dialect/Location.h"
 
 typedef struct PartAlias {
   PartSlot *root, *parent;

@@ -4,7 +4,7 @@
 #include "Bridge/Bridge.h"
 #include "Import/Formats.h"
 #include "Import/Input.h"
-#include "Torch/Location.h"
+#include "Torch/Dialect/Location.h"
 
 MlirLocation partImportLocation(PartImporter *importer) {
   PartOrigin origin = {.node = importer->nodeName,

@@ -5,7 +5,7 @@
 
 #include "Import/Archive.h"
 #include "Import/Layout.h"
-#include "Torch/Builder.h"
+#include "Torch/Dialect/Builder.h"
 
 typedef struct PartImporter {
   PartTorch torch;

@@ -2,8 +2,8 @@
 #ifndef PART_IMPORT_LAYOUT_H
 #define PART_IMPORT_LAYOUT_H
 
-#include "Import/Json.h"
-#include "Torch/Torch.h"
+#include "Support/Json.h"
+#include "Torch/Dialect/Torch.h"
 
 // Counted in elements. A size or stride that is not known is PartDynamic.
 typedef struct PartLayout {

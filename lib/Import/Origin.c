@@ -1,7 +1,7 @@
 // Turns a node's name, stack trace and stack of modules into a location.
 #include "Import/Importer.h"
 
-#include "Torch/Location.h"
+#include "Torch/Dialect/Location.h"
 
 MlirStringRef partImportedNodeName(const PartJson *node) {
   MlirStringRef name = partJsonText(partJsonGet(node, "name"));

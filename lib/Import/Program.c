@@ -1,7 +1,7 @@
 // Turns a program's signature and its graph into a function.
 #include "Import/Importer.h"
 
-#include "Torch/Dialect.h"
+#include "Torch/Dialect/Dialect.h"
 
 #include <inttypes.h>
 

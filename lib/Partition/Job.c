@@ -6,7 +6,7 @@
 #include "Partition/Outline.h"
 #include "Partition/Plan.h"
 #include "Partition/Work.h"
-#include "Torch/Location.h"
+#include "Torch/Dialect/Location.h"
 
 #include <stdlib.h>
 

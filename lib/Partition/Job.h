@@ -2,7 +2,7 @@
 #ifndef PART_PARTITION_JOB_H
 #define PART_PARTITION_JOB_H
 
-#include "Torch/Torch.h"
+#include "Torch/Dialect/Torch.h"
 #include "part-c/Backend.h"
 
 typedef enum PartDecomposition {

@@ -1,7 +1,7 @@
 #include "Partition/Judge.h"
 
-#include "Torch/Effects.h"
-#include "Torch/Location.h"
+#include "Torch/Dialect/Effects.h"
+#include "Torch/Dialect/Location.h"
 
 // What holds whatever the backend says.
 static bool mayLeaveHost(PartJudge *judge, MlirOperation op,

@@ -4,7 +4,7 @@
 
 #include "Partition/Skips.h"
 #include "Partition/Tags.h"
-#include "Torch/Quantized.h"
+#include "Torch/Semantics/Quantized.h"
 
 // A `dq, op, q` bracket, and what the backend said of it.
 typedef struct PartJudgedUnit {

@@ -1,6 +1,5 @@
 // The last two steps of a partition pass, on their own.
-#include "Partition/Passes.h"
-
+#include "Bridge/Bridge.h"
 #include "Partition/Constants.h"
 #include "Partition/Outline.h"
 
@@ -28,14 +27,13 @@ static bool outlinePartitions(MlirOperation module,
   return runStep(module, true);
 }
 
-const PartPassSpec *const partStepPasses[] = {
-    &(PartPassSpec){
-        "tag-constant-data",
-        "Give each tag its own copy of the weights that its ops read",
-        .run = tagConstantData},
-    &(PartPassSpec){"outline-partitions",
-                    "Move the ops of each tag into a function; untagged "
-                    "weights become arguments",
-                    .run = outlinePartitions},
-    NULL,
-};
+const PartPassSpec partTagConstantsPass = {
+    "tag-constant-data",
+    "Give each tag its own copy of the weights that its ops read",
+    .run = tagConstantData};
+
+const PartPassSpec partOutlinePass = {
+    "outline-partitions",
+    "Move the ops of each tag into a function; untagged "
+    "weights become arguments",
+    .run = outlinePartitions};

@@ -1,6 +1,6 @@
 #include "Partition/Program.h"
 
-#include "Torch/Effects.h"
+#include "Torch/Dialect/Effects.h"
 
 static void addFunction(PartProgram *program, MlirOperation module,
                         MlirOperation op) {

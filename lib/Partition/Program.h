@@ -2,7 +2,7 @@
 #ifndef PART_PARTITION_PROGRAM_H
 #define PART_PARTITION_PROGRAM_H
 
-#include "Torch/Torch.h"
+#include "Torch/Dialect/Torch.h"
 
 typedef struct PartFunction PartFunction;
 typedef PART_VECTOR(PartFunction *) PartFunctions;

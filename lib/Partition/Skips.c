@@ -1,8 +1,8 @@
 #include "Partition/Skips.h"
 
 #include "Bridge/Bridge.h"
-#include "Torch/Location.h"
-#include "Torch/OpSet.h"
+#include "Torch/Dialect/Location.h"
+#include "Torch/Semantics/OpSet.h"
 
 // A search for the nearest name reads every name, so few entries get one.
 enum { MostSuggestions = 20 };

@@ -1,7 +1,7 @@
 #include "Partition/Tags.h"
 
 #include "Bridge/Bridge.h"
-#include "Torch/Location.h"
+#include "Torch/Dialect/Location.h"
 
 enum { MostOpsShownOfCycle = 12 };
 

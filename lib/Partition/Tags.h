@@ -2,8 +2,8 @@
 #ifndef PART_PARTITION_TAGS_H
 #define PART_PARTITION_TAGS_H
 
+#include "Attributes/Refusal.h"
 #include "Partition/Order.h"
-#include "Partition/Refusal.h"
 
 typedef struct PartTag {
   MlirAttribute name, backend; // strings

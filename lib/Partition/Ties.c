@@ -1,6 +1,6 @@
 #include "Partition/Ties.h"
 
-#include "Torch/Location.h"
+#include "Torch/Dialect/Location.h"
 
 static const PartVertex *vertexAt(const PartGrouping *grouping,
                                   PartIndex index) {

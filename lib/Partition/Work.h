@@ -2,7 +2,7 @@
 #ifndef PART_PARTITION_WORK_H
 #define PART_PARTITION_WORK_H
 
-#include "Torch/Torch.h"
+#include "Torch/Dialect/Torch.h"
 
 // The multiply-accumulates of a convolution, a matrix product or attention, in
 // the torch, tosa or linalg dialect; zero for any other op. A size that is not

@@ -1,6 +1,6 @@
 // The report as JSON. docs/report.md has the schema.
 #include "Report/Views.h"
-#include "Torch/Location.h"
+#include "Torch/Dialect/Location.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -1,6 +1,6 @@
 #include "Report/Regroup.h"
 
-#include "Torch/OpSet.h"
+#include "Torch/Semantics/OpSet.h"
 
 // Marks the kinds that a list with the supported ones would match as well.
 static bool *withTwins(const PartRegrouper *regrouper, PartArena *scratch) {

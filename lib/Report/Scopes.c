@@ -1,7 +1,7 @@
 // Builds the scopes of a PartRegrouper, and reads one backend's verdicts.
 #include "Report/Regroup.h"
 
-#include "Torch/Quantized.h"
+#include "Torch/Semantics/Quantized.h"
 
 typedef struct Visit {
   PartScope *scope;

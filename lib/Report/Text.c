@@ -1,6 +1,6 @@
 // The report for an 80-column terminal. Long lists are cut short.
 #include "Report/Views.h"
-#include "Torch/Location.h"
+#include "Torch/Dialect/Location.h"
 
 #include <inttypes.h>
 

@@ -2,7 +2,7 @@
 #ifndef PART_RUNNER_ARRAY_H
 #define PART_RUNNER_ARRAY_H
 
-#include "Torch/Torch.h"
+#include "Torch/Dialect/Torch.h"
 
 // The most that one array may hold.
 #define PART_MAX_ARRAY_BYTES ((size_t)16 << 30)

@@ -1,5 +1,5 @@
 # Compiling and running a module on the CPU.
-file(GLOB sources CONFIGURE_DEPENDS *.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 add_library(PartRunner STATIC ${sources})
 target_include_directories(PartRunner SYSTEM PRIVATE ${PART_zip_INCLUDE_DIR})
 

@@ -1,6 +1,6 @@
 #include "Runner/Corrections.h"
 
-#include "Torch/Builder.h"
+#include "Torch/Dialect/Builder.h"
 
 #include <math.h>
 

@@ -2,7 +2,7 @@
 #ifndef PART_RUNNER_CORRECTIONS_H
 #define PART_RUNNER_CORRECTIONS_H
 
-#include "Torch/Torch.h"
+#include "Torch/Dialect/Torch.h"
 
 // Corrects the kernels of Kernels.h, straight after that pass.
 void partCorrectKernels(PartTorch *torch, MlirOperation module);

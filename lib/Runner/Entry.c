@@ -1,9 +1,9 @@
 #include "Runner/Entry.h"
 
 #include "Bridge/Bridge.h"
+#include "Runner/Host/Host.h"
 #include "Runner/Pipeline.h"
-#include "Torch/Builder.h"
-#include "TorchToTosa/Host/Host.h"
+#include "Torch/Dialect/Builder.h"
 
 // Choosing the function
 

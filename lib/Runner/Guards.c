@@ -1,6 +1,6 @@
 #include "Runner/Guards.h"
 
-#include "Torch/Builder.h"
+#include "Torch/Dialect/Builder.h"
 
 #include <inttypes.h>
 

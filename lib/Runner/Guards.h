@@ -3,7 +3,7 @@
 #define PART_RUNNER_GUARDS_H
 
 #include "Runner/Jit.h"
-#include "Torch/Torch.h"
+#include "Torch/Dialect/Torch.h"
 
 // Puts a `cf.assert` before each integer division, and before each read or
 // write of a tensor at a computed index.

@@ -3,7 +3,7 @@
 #ifndef PART_RUNNER_KERNELS_H
 #define PART_RUNNER_KERNELS_H
 
-#include "Torch/Torch.h"
+#include "Torch/Dialect/Torch.h"
 
 // A function's name starts with that of its op, and a dot. Returns about how
 // many arithmetic steps the ops take, each counted once.

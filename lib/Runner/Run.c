@@ -1,10 +1,10 @@
 #include "Runner/Run.h"
 
 #include "Runner/Entry.h"
+#include "Runner/Host/Host.h"
 #include "Runner/Kernels.h"
 #include "Runner/Pipeline.h"
 #include "Runner/Specialize.h"
-#include "TorchToTosa/Host/Host.h"
 
 // Below this many steps, optimizing takes longer than it saves.
 static const double WorkWorthOptimizing = 3e8;

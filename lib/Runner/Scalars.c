@@ -1,6 +1,6 @@
 #include "Runner/Scalars.h"
 
-#include "TorchToTosa/Host/Indexing.h"
+#include "Torch/Semantics/Indexing.h"
 
 #include <math.h>
 

@@ -2,7 +2,7 @@
 #ifndef PART_RUNNER_SCALARS_H
 #define PART_RUNNER_SCALARS_H
 
-#include "Torch/Builder.h"
+#include "Torch/Dialect/Builder.h"
 
 // The constant that `op` gives, from constants and static shapes. Null if it
 // is no such op, or if it divides by zero or overflows.

@@ -3,9 +3,9 @@
 #include "Bridge/Bridge.h"
 #include "Runner/Pipeline.h"
 #include "Runner/Scalars.h"
-#include "Runner/Shapes.h"
 #include "Runner/Symbols.h"
-#include "TorchToTosa/Host/Indexing.h"
+#include "Torch/Semantics/Indexing.h"
+#include "Torch/Semantics/Shapes.h"
 #include "Transforms/Decompose.h"
 
 #include <inttypes.h>

@@ -2,7 +2,7 @@
 #ifndef PART_RUNNER_SYMBOLS_H
 #define PART_RUNNER_SYMBOLS_H
 
-#include "Torch/Torch.h"
+#include "Torch/Dialect/Torch.h"
 
 // Checks a `torch.bind_symbolic_shape` of a static tensor against the range of
 // each symbol, and against the value that `known` has for it, which it adds.

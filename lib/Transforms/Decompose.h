@@ -2,7 +2,7 @@
 #ifndef PART_TRANSFORMS_DECOMPOSE_H
 #define PART_TRANSFORMS_DECOMPOSE_H
 
-#include "Torch/Torch.h"
+#include "Torch/Dialect/Torch.h"
 
 // Whether there is a rule for this kind of op. Quick.
 bool partHasDecomposition(PartTorch *torch, MlirOperation op);

@@ -2,7 +2,7 @@
 #ifndef PART_TRANSFORMS_ERASE_H
 #define PART_TRANSFORMS_ERASE_H
 
-#include "Torch/Torch.h"
+#include "Torch/Dialect/Torch.h"
 
 // `op` must have results, none of them used.
 void partEraseWithGlue(PartTorch *torch, MlirOperation op);

@@ -1,6 +1,6 @@
 #include "Transforms/MemoryFormats.h"
 
-#include "Torch/Builder.h"
+#include "Torch/Dialect/Builder.h"
 #include "Transforms/Erase.h"
 
 static bool isImage(PartTorch *torch, MlirValue value) {

@@ -4,7 +4,7 @@
 #ifndef PART_TRANSFORMS_MEMORYFORMATS_H
 #define PART_TRANSFORMS_MEMORYFORMATS_H
 
-#include "Torch/OpSet.h"
+#include "Torch/Semantics/OpSet.h"
 
 // c10::MemoryFormat.
 typedef enum PartMemoryFormat {

@@ -1,6 +1,6 @@
-#include "Transforms/Passes.h"
-
-#include "Torch/OpSet.h"
+// The passes of this folder, and their options.
+#include "Bridge/Bridge.h"
+#include "Torch/Semantics/OpSet.h"
 #include "Transforms/Decompose.h"
 #include "Transforms/MemoryFormats.h"
 
@@ -46,7 +46,7 @@ static bool runDecompose(MlirOperation module, const PartOptions *options) {
   return true;
 }
 
-static const PartPassSpec Decompose = {
+const PartPassSpec partDecomposePass = {
     .name = "decompose-aten",
     .summary = "Split composite ATen ops into Core ATen ops",
     .options =
@@ -68,7 +68,7 @@ static bool runPermute(MlirOperation module, const PartOptions *options) {
   return true;
 }
 
-static const PartPassSpec Permute = {
+const PartPassSpec partPermuteFormatsPass = {
     .name = "permute-memory-formats",
     .summary =
         "Copy activations to channels-last before an op, and back after it",
@@ -88,11 +88,8 @@ static bool runMerge(MlirOperation module, const PartOptions *options) {
   return true;
 }
 
-static const PartPassSpec Merge = {
+const PartPassSpec partMergeFormatsPass = {
     .name = "merge-memory-formats",
     .summary = "Remove memory-format copies that cancel or change nothing",
     .run = runMerge,
 };
-
-const PartPassSpec *const partTransformPasses[] = {&Decompose, &Permute, &Merge,
-                                                   NULL};

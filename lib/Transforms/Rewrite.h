@@ -7,7 +7,7 @@
 #ifndef PART_TRANSFORMS_REWRITE_H
 #define PART_TRANSFORMS_REWRITE_H
 
-#include "Torch/Builder.h"
+#include "Torch/Dialect/Builder.h"
 
 typedef struct PartKnownConstant {
   PartTypeKind kind;

@@ -1,7 +1,7 @@
 #include "Harness.h"
 
 #include "Import/Input.h"
-#include "Torch/Dialect.h"
+#include "Torch/Dialect/Dialect.h"
 #include "mlir-c/Diagnostics.h"
 #include "mlir-c/Dialect/Func.h"
 

@@ -1,7 +1,7 @@
 // A file of op names, and the same text as the value of an option.
 #include "Harness.h"
 
-#include "Torch/OpSet.h"
+#include "Torch/Semantics/OpSet.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   static const PartOpInfo Add = {.name = "aten.add.Scalar",

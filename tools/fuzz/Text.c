@@ -2,7 +2,7 @@
 #include "Harness.h"
 
 #include "Import/Input.h"
-#include "Torch/Effects.h"
+#include "Torch/Dialect/Effects.h"
 
 // Asks what the passes ask of every op, whatever its operands are.
 static void inspect(MlirOperation module) {

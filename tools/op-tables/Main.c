@@ -3,8 +3,8 @@
 // and the end of the page.
 #include "Backends/Backends.h"
 #include "Support/File.h"
-#include "Torch/OpSet.h"
-#include "TorchToTosa/Support.h"
+#include "Torch/Semantics/OpSet.h"
+#include "Tosa/Support.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 #include "Help.h"
 
-#include "Passes/Passes.h"
+#include "CAPI/Passes.h"
 #include "Support/Text.h"
 
 #include <stdio.h>

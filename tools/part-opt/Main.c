@@ -3,8 +3,8 @@
 #include "Help.h"
 #include "Import/Input.h"
 #include "Progress.h"
-#include "Torch/Location.h"
-#include "Torch/Torch.h"
+#include "Torch/Dialect/Location.h"
+#include "Torch/Dialect/Torch.h"
 #include "mlir-c/RegisterEverything.h"
 #include "part-c/Part.h"
 

@@ -3,8 +3,8 @@
 #include "Options.h"
 #include "Progress.h"
 #include "Runner/Npz.h"
-#include "Torch/Dialect.h"
-#include "Torch/Location.h"
+#include "Torch/Dialect/Dialect.h"
+#include "Torch/Dialect/Location.h"
 #include "mlir-c/Diagnostics.h"
 #include "mlir-c/RegisterEverything.h"
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Writes the two generated tables of lib/Torch.
+"""Writes the two generated tables of lib/Torch/Dialect.
 
 Schemas.inc holds every ATen and quantized_decomposed schema of the installed
 PyTorch. DialectOps.inc holds the ops that the installed torch-mlir defines.
@@ -156,7 +156,7 @@ def table(package: str, rows: Iterator[str]) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    default = Path(__file__).resolve().parents[2] / "lib" / "Torch"
+    default = Path(__file__).resolve().parents[2] / "lib/Torch/Dialect"
     parser.add_argument("folder", type=Path, nargs="?", default=default)
     folder = parser.parse_args().folder
     (folder / "Schemas.inc").write_text(table("torch", schema_rows()))

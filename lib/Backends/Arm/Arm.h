@@ -1,11 +1,11 @@
-// Arm's backend: ExecuTorch's rules, on top of what TorchToTosa can lower. Each
+// Arm's backend: ExecuTorch's rules, on top of what Tosa can lower. Each
 // check returns false after recording a refusal.
 #ifndef PART_BACKENDS_ARM_ARM_H
 #define PART_BACKENDS_ARM_ARM_H
 
 #include "Bridge/Bridge.h"
-#include "Torch/OpSet.h"
-#include "TorchToTosa/Support.h"
+#include "Torch/Semantics/OpSet.h"
+#include "Tosa/Support.h"
 
 typedef struct PartArmTensor {
   MlirValue value;

@@ -11,14 +11,14 @@ from op_cases import MLIR_DTYPES, NUMBERS
 
 ROOT = Path(__file__).parents[3]
 OPERAND_COUNTS = dict(
-    re.findall(r'OP\("(.*?)", (\d+)', (ROOT / "lib/Torch/DialectOps.inc").read_text())
+    re.findall(r'OP\("(.*?)", (\d+)', (ROOT / "lib/Torch/Dialect/DialectOps.inc").read_text())
 )
 
 
 def lowered_ops():
     """The names, such as aten.relu.default, in the rows of the op table."""
     names = set()
-    for path in ROOT.glob("lib/TorchToTosa/Ops/*.c"):
+    for path in ROOT.glob("lib/Tosa/Ops/*.c"):
         table = path.read_text().partition("Rows[] = {")[2]
         names.update(re.findall(r"\b(?:aten|prims)\.\w+\.\w+", table))
     return names

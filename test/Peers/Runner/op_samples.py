@@ -50,7 +50,7 @@ def table(path):
 
 
 def host_ops():
-    text = "".join(map(table, ROOT.glob("lib/TorchToTosa/Host/*.c")))
+    text = "".join(map(table, ROOT.glob("lib/Runner/Host/*.c")))
     names = set(re.findall(r"aten\.\w+\.\w+", text))
     for name in re.findall(r'BOTH\("(\w+)"\)', text):
         names |= {f"aten.{name}.default", f"aten.{name}.vec"}
@@ -59,7 +59,7 @@ def host_ops():
 
 def ops_with_shape_rules():
     strings = re.findall(
-        r'"(.*?)"', table(ROOT / "lib/Runner/Shapes.c").partition("};")[0]
+        r'"(.*?)"', table(ROOT / "lib/Torch/Semantics/Shapes.c").partition("};")[0]
     )
     patterns = [
         "aten." + pattern for pattern in "".join(x + " " for x in strings).split()

@@ -46,7 +46,7 @@ def evaluate(text):
 
 @cache
 def schemas():
-    table = (ROOT / "lib/Torch/Schemas.inc").read_text()
+    table = (ROOT / "lib/Torch/Dialect/Schemas.inc").read_text()
     return dict(re.findall(r'SCHEMA\("([^"]*)".*"([^"]*)"\)', table))
 
 

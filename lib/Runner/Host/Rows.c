@@ -1,0 +1,56 @@
+#include "Runner/Host/Rows.h"
+
+bool partSameShape(const PartInts *a, const PartInts *b) {
+  return a->count == b->count &&
+         memcmp(a->items, b->items, (size_t)a->count * sizeof(int64_t)) == 0;
+}
+
+PartScalar partCodeOperand(PartCode *code, MlirValue value,
+                           const PartInts *shape, const PartPlace *place) {
+  int64_t integer = 0;
+  double number = 0;
+  if (partConstantInt(value, &integer))
+    return partCodeInt(code, integer);
+  if (partConstantNumber(value, &number))
+    return partCodeNumber(code, PartFloat64, number);
+  PartStorage tensor = partCodeInput(code, value);
+  return partCodeLoadBroadcast(code, &tensor, shape, place);
+}
+
+PartPlace partCodeIndexed(PartCode *code, const PartIndexing *indexing,
+                          const PartStorage *self, const PartPlace *place) {
+  PartInts common = {.count = indexing->count};
+  PartPlace inCommon = {0}, inSelf = {0};
+  for (int i = 0; i < common.count; ++i) {
+    common.items[i] = indexing->shape.items[indexing->first + i];
+    inCommon.at[i] = place->at[indexing->first + i];
+  }
+  for (int dim = 0, whole = 0; dim < self->shape.count; ++dim) {
+    if (indexing->indices[dim].ptr) {
+      inSelf.at[dim] = partCodeIndex(
+          code,
+          partCodeOperand(code, indexing->indices[dim], &common, &inCommon),
+          self->shape.items[dim], true);
+    } else {
+      inSelf.at[dim] =
+          place->at[whole < indexing->first ? whole : whole + common.count];
+      ++whole;
+    }
+  }
+  return inSelf;
+}
+
+PartPlace partCodeUnravel(PartCode *code, const PartStorage *self,
+                          PartScalar offset, bool wraps) {
+  int64_t elements = 1;
+  for (int i = 0; i < self->shape.count; ++i)
+    elements *= self->shape.items[i];
+  offset = partCodeIndex(code, offset, elements, wraps);
+  PartPlace place = {0};
+  for (int back = 1; back <= self->shape.count && back <= PartMaxRank; ++back) {
+    int i = self->shape.count - back;
+    place.at[i] = partCodeApplyInt(code, offset, "%", self->shape.items[i]);
+    offset = partCodeApplyInt(code, offset, "/", self->shape.items[i]);
+  }
+  return place;
+}

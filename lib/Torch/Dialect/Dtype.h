@@ -1,0 +1,70 @@
+// Tensor element types, and their spellings in PyTorch, .pt2 and MLIR.
+#ifndef PART_TORCH_DIALECT_DTYPE_H
+#define PART_TORCH_DIALECT_DTYPE_H
+
+#include "Support/Text.h"
+
+typedef enum PartDtype {
+  PartDtypeUnknown,
+  PartBool,
+  PartUInt8,
+  PartInt8,
+  PartInt16,
+  PartInt32,
+  PartInt64,
+  PartUInt16,
+  PartUInt32,
+  PartUInt64,
+  PartFloat8E4M3FN,
+  PartFloat8E5M2,
+  PartFloat8E4M3FNUZ,
+  PartFloat8E5M2FNUZ,
+  PartFloat8E8M0FNU,
+  PartFloat16,
+  PartBFloat16,
+  PartFloat32,
+  PartFloat64,
+  PartComplex32,
+  PartComplex64,
+  PartComplex128,
+  PartDtypeOther, // known, but none of the above
+  PartDtypeCount,
+} PartDtype;
+
+// In the order in which PyTorch promotes.
+typedef enum PartDtypeKind {
+  PartKindNone,
+  PartKindBool,
+  PartKindInteger,
+  PartKindFloat,
+  PartKindComplex,
+} PartDtypeKind;
+
+typedef struct PartDtypeInfo {
+  const char *name;     // in messages
+  const char *mlirName; // inside !torch.vtensor
+  PartDtypeKind kind;
+  unsigned bytes;
+  int scalarType;  // c10::ScalarType, which is what dtype operands hold
+  int archiveCode; // in a .pt2
+} PartDtypeInfo;
+
+const PartDtypeInfo *partDtypeInfo(PartDtype dtype);
+// Signless integers count as signed. PartDtypeOther for a name not in the
+// table.
+PartDtype partDtypeFromMlirName(MlirStringRef name);
+// PartDtypeUnknown for a number not in the table.
+PartDtype partDtypeFromScalarType(int64_t scalarType);
+PartDtype partDtypeFromArchiveCode(int64_t code);
+
+static inline bool partIsFloat(PartDtype dtype) {
+  return partDtypeInfo(dtype)->kind == PartKindFloat;
+}
+
+// The dtype of an elementwise op on two tensors of rank one or more.
+PartDtype partPromote(PartDtype a, PartDtype b);
+
+// A set of dtypes.
+#define PART_DTYPE(dtype) (1U << (dtype))
+
+#endif

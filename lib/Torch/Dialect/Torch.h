@@ -1,0 +1,137 @@
+// Reading ops and types of the torch dialect. Only names and printed types are
+// looked at, so all of this works with torch-mlir's own dialect as well.
+#ifndef PART_TORCH_DIALECT_TORCH_H
+#define PART_TORCH_DIALECT_TORCH_H
+
+#include "Support/IR.h"
+#include "Support/Map.h"
+#include "Torch/Dialect/Dtype.h"
+#include "Torch/Dialect/Schema.h"
+
+// What one run of a pass has learnt about op names and types. Everything that
+// the functions below return lives in its arena.
+typedef struct PartTorch {
+  MlirContext context;
+  PartArena arena;
+  PartPointerMap opInfos, typeInfos, memos;
+  PartStringMap typesByText, buildNames;
+  size_t opKindCount;
+} PartTorch;
+
+static inline PartTorch partTorchCreate(MlirOperation module) {
+  return (PartTorch){.context = mlirOperationGetContext(module)};
+}
+
+static inline void partTorchDestroy(PartTorch *torch) {
+  partArenaRelease(&torch->arena);
+}
+
+// Types
+
+enum { PartMaxRank = 64, PartUnknownRank = -1, PartDynamic = -1 };
+
+typedef enum PartTypeKind {
+  PartTypeOther,
+  PartTypeTensor,        // !torch.vtensor, or a builtin tensor
+  PartTypeMutableTensor, // !torch.tensor
+  PartTypeInt,
+  PartTypeFloat,
+  PartTypeBool,
+  PartTypeNumber,
+  PartTypeNone,
+  PartTypeContainer, // a list, tuple or dict
+} PartTypeKind;
+
+typedef struct PartType {
+  MlirType type;
+  PartTypeKind kind;
+  // The rest is for tensors and memrefs. A rank over PartMaxRank is unknown.
+  PartDtype dtype;
+  int rank;
+  const int64_t *sizes;
+  int64_t elements; // PartDynamic unless every size is known; saturates
+} PartType;
+
+const PartType *partTypeInfo(PartTorch *torch, MlirType type);
+// A null value has a type of kind PartTypeNone.
+const PartType *partTypeOf(PartTorch *torch, MlirValue value);
+// Zero if the size is not known.
+int64_t partTypeBytes(const PartType *type);
+
+static inline bool partIsTensor(const PartType *type) {
+  return type->kind == PartTypeTensor;
+}
+
+// `text` must be a valid type.
+MlirType partTypeFromText(PartTorch *torch, const char *text);
+// A !torch.vtensor. `rank` is at most PartMaxRank.
+MlirType partTensorType(PartTorch *torch, int rank, const int64_t *sizes,
+                        PartDtype dtype);
+
+// Ops
+
+// An op's part in the graph. Only nodes are counted and reported.
+typedef enum PartRole {
+  PartRoleNode,
+  PartRoleConstant,        // cloned to where it is used
+  PartRoleFollowsUsers,    // likewise, but has operands: a list, a cast
+  PartRoleFollowsProducer, // unpacks or annotates its first operand
+  PartRoleConversion,      // between torch's types and builtin ones
+  PartRoleStateAccess,     // reads or writes a mutable tensor
+  PartRoleCall,
+  PartRoleTerminator,
+} PartRole;
+
+typedef struct PartOpInfo {
+  size_t kind;          // counts from zero, for tables by kind of op
+  const char *name;     // aten.relu.default; as in MLIR for other dialects
+  const char *mlirName; // torch.aten.relu
+  const char *key;      // see partOpKey
+  const PartSchema *schema;
+  bool isTorch;
+  PartRole role; // as far as the name tells; see partOpRole
+} PartOpInfo;
+
+const PartOpInfo *partOpInfo(PartTorch *torch, MlirOperation op);
+// A slot, zero at first, in which the table at `table` can remember its answer
+// for this kind of op. Valid until the next call for that table.
+size_t *partKindMemo(PartTorch *torch, const void *table, const PartOpInfo *op);
+PartRole partOpRole(PartTorch *torch, MlirOperation op);
+// Whether the key of `op` is one of the space-separated `keys`. `op` may be
+// null.
+bool partOpIsOneOf(PartTorch *torch, MlirOperation op, const char *keys);
+
+// The one name that all spellings of a torch op share: PyTorch's, MLIR's and
+// Edge's, where views are `_copy` ops.
+const char *partOpKey(PartArena *arena, MlirStringRef spelling);
+
+// The operand that the schema calls `name`; null if there is none.
+MlirValue partArgument(PartTorch *torch, MlirOperation op, const char *name);
+// Null if `op` has no such operand or result.
+MlirValue partOperand(MlirOperation op, intptr_t index);
+MlirValue partResult(MlirOperation op, intptr_t index);
+
+// Constants. Each reader takes a null value, and fails on anything that is not
+// a constant of its kind.
+
+typedef struct PartInts {
+  int count;
+  int64_t items[PartMaxRank];
+} PartInts;
+
+// True for a null value too.
+bool partIsNone(MlirValue value);
+bool partConstantInt(MlirValue value, int64_t *out);
+bool partConstantBool(MlirValue value, bool *out);
+// An int, float or bool.
+bool partConstantNumber(MlirValue value, double *out);
+// Null data if `value` is not a constant string.
+MlirStringRef partConstantString(MlirValue value);
+bool partConstantInts(MlirValue value, PartInts *out);
+// The op that builds the list `value`, whose operands are its items, or null.
+MlirOperation partListOp(MlirValue value);
+
+// Whether `op` is a constant that holds a tensor, such as a weight.
+bool partIsTensorConstant(PartTorch *torch, MlirOperation op);
+
+#endif

@@ -1,0 +1,42 @@
+// Quantized graphs: q and dq ops, and the `dq, op, q` brackets that an integer
+// backend reads as one op.
+#ifndef PART_TORCH_SEMANTICS_QUANTIZED_H
+#define PART_TORCH_SEMANTICS_QUANTIZED_H
+
+#include "Torch/Dialect/Torch.h"
+
+// Per tensor or per channel. `op` may be null.
+bool partIsQuantize(PartTorch *torch, MlirOperation op);
+bool partIsDequantize(PartTorch *torch, MlirOperation op);
+
+// Whether the one result of `op` holds only elements of its first operand, as
+// that of a view or a permute does. `op` may be null.
+bool partIsShapeOnly(PartTorch *torch, MlirOperation op);
+
+typedef struct PartUnit {
+  // The one that computes. If none does: the first shape-only op, or the q of a
+  // bare `dq, q`.
+  MlirOperation op;
+  MlirOperation biasAdd;    // adds a constant bias to a linear mm, or null
+  MlirOperation activation; // a relu or hardtanh fused after it, or null
+  bool isLinear;            // an addmm or mm on a permuted constant weight
+  // Every op of the bracket, once, and after those that it reads: dq ops, the q
+  // of an unfolded weight, shape-only ops on the way in and out, the three ops
+  // above and q ops. No constants or lists.
+  PartOps members;
+} PartUnit;
+
+// Finds the bracket around `op`, in which every float operand comes from a dq
+// (or is a constant bias) and every float result goes only to q ops. The dq ops
+// may have other users. Returns null, or which part is missing. Of a bracket's
+// members, only its `op` finds it.
+const char *partFindUnit(PartTorch *torch, MlirOperation op, PartUnit *out);
+
+// Gives each user in `block` its own copy of a shared dq, and of the q before
+// and the shape-only ops after a weight's dq, so that no two brackets overlap.
+// Appends the copies, each followed by its original, to `copies`, which lives
+// in the arena of `torch`. A copy comes after the copies that it reads.
+void partCloneSharedDequantizes(PartTorch *torch, MlirBlock block,
+                                PartOps *copies);
+
+#endif

@@ -1,0 +1,19 @@
+// Reading and writing one element of a real dtype other than fp8.
+#ifndef PART_TOSA_BUILD_ELEMENTS_H
+#define PART_TOSA_BUILD_ELEMENTS_H
+
+#include "Torch/Dialect/Dtype.h"
+
+bool partHasArithmetic(PartDtype dtype);
+
+// Conversions are C's, but a float saturates at the range of int64.
+double partLoadNumber(PartDtype dtype, const char *bytes);
+int64_t partLoadInteger(PartDtype dtype, const char *bytes);
+void partStoreNumber(PartDtype dtype, char *bytes, double value);
+void partStoreInteger(PartDtype dtype, char *bytes, int64_t value);
+
+// The range of a dtype, which for a float is infinite.
+double partLowest(PartDtype dtype);
+double partHighest(PartDtype dtype);
+
+#endif

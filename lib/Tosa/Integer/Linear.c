@@ -1,0 +1,285 @@
+// Convolutions and matrix products.
+#include "Tosa/Integer/Rows.h"
+
+#include "Tosa/Ops/Formula.h"
+
+static PartQuantized optional(PartBracket *bracket, MlirValue value) {
+  return partIsNone(value) ? (PartQuantized){0}
+                           : partBracketValue(bracket, value);
+}
+
+PartGrid partSumGrid(const PartGrid *input, double scale, double reach) {
+  PartGrid grid =
+      partPlainGrid(input->dtype == PartInt8 ? PartInt32 : PartInt48, scale);
+  grid.high = (int64_t)fmin(reach, (double)grid.high);
+  grid.low = -grid.high;
+  return grid;
+}
+
+// What an op accumulates, and where that is to go.
+typedef struct Sums {
+  PartGrid grid;
+  const PartGrid *target;
+  int64_t channels;
+  int64_t *biases; // one for each channel
+} Sums;
+
+static PartTensor *finishSums(PartTensor *tensor, int64_t first,
+                              void *userData) {
+  const Sums *sums = userData;
+  PartQuantized value = {tensor, sums->grid};
+  value.grid.axis = tensor->rank - 1;
+  if (value.grid.channelScales)
+    value.grid.channelScales += first;
+  return partRequantize(value, sums->target).data;
+}
+
+// Coarsens the weights of each channel whose bias would not fit. The bias
+// dwarfs them, so the result hardly changes.
+static void makeRoomForBias(PartQuantized *weight, int axis,
+                            const PartQuantized *bias, double room) {
+  PartLowering *l = weight->data->lowering;
+  int64_t channels = partTosaElements(bias->data);
+  double *scales = PART_NEW(&l->arena, double, (size_t)channels);
+  double *factors = PART_NEW(&l->arena, double, (size_t)channels);
+  bool fits = true;
+  for (int64_t i = 0; i < channels; ++i) {
+    double scale = partScaleAt(&weight->grid, i);
+    scales[i] = fmax(scale, fabs(partRealAt(bias, i)) / room);
+    factors[i] = scale / scales[i];
+    fits = fits && factors[i] == 1;
+  }
+  if (fits)
+    return;
+  if (!partTosaIsConstant(weight->data) || weight->grid.zeroPoint ||
+      weight->data->sizes[axis] != channels) {
+    partTosaRefuse(l, PartReasonHardwareLimit,
+                   "a bias does not fit the accumulator at the scales of the "
+                   "input and the weight");
+    return;
+  }
+  weight->data = partTosaScaleConstant(weight->data, axis, factors);
+  weight->grid.scale = 1;
+  weight->grid.channelScales = scales;
+}
+
+// Fills in `sums`, which has its channels. They run along `axis` of the weight.
+static void planSums(const PartGrid *input, PartQuantized *weight, int axis,
+                     PartQuantized bias, Sums *sums) {
+  PartLowering *l = weight->data->lowering;
+  if (weight->grid.dtype != PartInt8)
+    partTosaRefuse(l, PartReasonDtype, "the weight is %s, and must have 8 bits",
+                   partDtypeInfo(weight->grid.dtype)->name);
+  if (weight->grid.channelScales &&
+      (weight->grid.axis != axis ||
+       weight->data->sizes[axis] != sums->channels))
+    partTosaRefuse(l, PartReasonArgument,
+                   "the weight's scales are not those of the output channels");
+  if (bias.data && (!partTosaIsConstant(bias.data) || bias.data->rank > 1))
+    partTosaRefuse(l, PartReasonArgument, "the bias is not a constant vector");
+  if (bias.data)
+    bias.data = partTosaExpand(bias.data, PART_INTS(sums->channels));
+  if (partTosaFailed(l))
+    return;
+  double room = (double)partSumGrid(input, 1, INFINITY).high / 2;
+  if (bias.data)
+    makeRoomForBias(weight, axis, &bias, room * input->scale);
+  sums->biases = PART_NEW(&l->arena, int64_t, (size_t)sums->channels);
+  double products = (double)partTosaElements(weight->data) /
+                    (double)sums->channels * partReach(input) *
+                    partReach(&weight->grid);
+  // The reach is counted in the steps of the coarsest channel.
+  double extent = 0, coarsest = 0;
+  for (int64_t i = 0; i < sums->channels && !partTosaFailed(l); ++i) {
+    double scale = partScaleAt(&weight->grid, i);
+    double steps = bias.data ? partRealAt(&bias, i) / input->scale / scale : 0;
+    sums->biases[i] = llrint(steps);
+    extent = fmax(extent, (products + fabs(steps)) * scale);
+    coarsest = fmax(coarsest, scale);
+  }
+  sums->grid =
+      partSumGrid(input, input->scale * weight->grid.scale, extent / coarsest);
+  sums->grid.channelScales = weight->grid.channelScales;
+}
+
+static PartTensor *buildBias(PartLowering *l, const Sums *sums) {
+  enum { Int48Bytes = 6 };
+  int64_t count = sums->channels;
+  if (sums->grid.dtype == PartInt32) {
+    PartTensor *bias = partTosaNewConstant(l, PartInt32, PART_INTS(count));
+    for (int64_t i = 0; i < count; ++i)
+      partTosaSetInteger(bias, i, sums->biases[i]);
+    return bias;
+  }
+  char *bytes = PART_NEW(&l->arena, char, (size_t)count *Int48Bytes);
+  for (int64_t i = 0; i < count * Int48Bytes; ++i)
+    bytes[i] =
+        (char)((uint64_t)sums->biases[i / Int48Bytes] >> 8 * (i % Int48Bytes));
+  MlirAttribute values = mlirDenseElementsAttrRawBufferGet(
+      partTosaType(l, PartInt48, 1, &count), (size_t)count * Int48Bytes, bytes);
+  return partTosaEmit(
+      l, PartInt48, PART_INTS(count),
+      &(PartTosaOp){"tosa.const", .attributes = {{"values", values}}});
+}
+
+// TOSA cannot slice a 48-bit bias, so each group gets its own.
+static PartTensor *convolveEachGroup(const PartConvolution *whole,
+                                     const Sums *sums) {
+  enum { MostGroups = 4096 };
+  PartLowering *l = whole->input->lowering;
+  int axis = whole->input->rank - whole->weight->rank + 1;
+  int64_t inputs = whole->input->sizes[axis] / whole->groups;
+  int64_t rows = whole->weight->sizes[0] / whole->groups;
+  if (whole->groups > MostGroups)
+    return partTosaRefuse(l, PartReasonHardwareLimit,
+                          "it has %" PRId64
+                          " groups, and at most %d are lowered",
+                          whole->groups, MostGroups);
+  PartTensors parts = {0};
+  Sums some = *sums;
+  some.channels /= whole->groups;
+  for (int64_t i = 0; i < whole->groups; ++i) {
+    PartConvolution group = *whole;
+    group.groups = 1;
+    group.input = partTosaSlice(whole->input, axis, i * inputs, inputs);
+    group.weight = partTosaSlice(whole->weight, 0, i * rows, rows);
+    group.bias = buildBias(l, &some);
+    group.finish.userData = &some;
+    PART_PUSH(&l->arena, &parts, partTosaConvolve(&group));
+    some.biases += some.channels;
+    if (some.grid.channelScales)
+      some.grid.channelScales += some.channels;
+  }
+  return partTosaConcat(parts.count, parts.items, axis);
+}
+
+// `c` has its input and its geometry.
+static PartQuantized convolve(PartBracket *bracket, PartConvolution c,
+                              const PartGrid *input, PartQuantized weight,
+                              PartQuantized bias) {
+  PartLowering *l = bracket->lowering;
+  const int64_t *sizes = weight.data->sizes;
+  Sums sums = {.target = partBracketTarget(bracket),
+               .channels = c.isTransposed ? sizes[1] * c.groups : sizes[0]};
+  planSums(input, &weight, c.isTransposed, bias, &sums);
+  if (partTosaFailed(l))
+    return weight;
+  c.weight = weight.data;
+  c.sums = sums.grid.dtype;
+  c.inputZeroPoint = input->zeroPoint;
+  c.weightZeroPoint = weight.grid.zeroPoint;
+  c.finish = (PartFinish){finishSums, &sums};
+  bool isDepthwise = sizes[1] == 1 && !c.isTransposed && c.weight->rank <= 4;
+  if (c.sums == PartInt48 && c.groups > 1 && !isDepthwise)
+    return (PartQuantized){convolveEachGroup(&c, &sums), *sums.target};
+  c.bias = buildBias(l, &sums);
+  return (PartQuantized){partTosaConvolve(&c), *sums.target};
+}
+
+static PartQuantized lowerConvolution(PartBracket *bracket) {
+  PartLowering *l = bracket->lowering;
+  PartQuantized x = partBracketActivation(bracket, 0);
+  PartQuantized weight = partBracketValue(bracket, partOperand(l->op, 1));
+  PartConvolution c = {.input = x.data, .weight = weight.data};
+  return partTosaReadConvolution(&c)
+             ? convolve(bracket, c, &x.grid, weight,
+                        optional(bracket, partTosaNamed(l, "bias")))
+             : x;
+}
+
+// A convolution of size one, which unlike tosa.matmul has a bias. `weight` is
+// [out, in].
+static PartQuantized applyLinear(PartBracket *bracket, PartQuantized x,
+                                 PartQuantized weight, PartQuantized bias) {
+  PartLowering *l = bracket->lowering;
+  if (!partTosaNeedRank(weight.data, 2, 2) ||
+      !partTosaNeedRank(x.data, 1, PartMaxRank))
+    return x;
+  int64_t rows = partTosaProduct(x.data->sizes, 0, x.data->rank - 1);
+  int64_t outputs = weight.data->sizes[0], inputs = weight.data->sizes[1];
+  weight.data = partTosaReshape(weight.data, PART_INTS(outputs, inputs, 1, 1));
+  PartInts ones = PART_INTS(1, 1), zeros = PART_INTS(0, 0);
+  PartConvolution c = {.input = partTosaChannelsFirst(partTosaReshape(
+                           x.data, PART_INTS(1, rows, 1, inputs))),
+                       .window = {ones, ones, ones, zeros, zeros},
+                       .groups = 1};
+  if (partTosaFailed(l))
+    return x;
+  x = convolve(bracket, c, &x.grid, weight, bias);
+  x.data = partTosaReshape(partTosaChannelsLast(x.data),
+                           partStaticShape(l, partResult(l->op, 0)));
+  return x;
+}
+
+static PartQuantized lowerLinear(PartBracket *bracket) {
+  MlirOperation op = bracket->unit->op;
+  PartQuantized x = partBracketActivation(bracket, 0);
+  PartQuantized weight = partBracketValue(bracket, partOperand(op, 1));
+  return applyLinear(bracket, x, weight, optional(bracket, partOperand(op, 2)));
+}
+
+static PartQuantized asInt16(PartQuantized value) {
+  if (value.grid.dtype == PartInt16)
+    return value;
+  PartGrid grid = partPlainGrid(PartInt16, value.grid.scale);
+  PartQuantized wide = partRequantize(value, &grid);
+  wide.grid.high = (int64_t)partReach(&value.grid);
+  wide.grid.low = -wide.grid.high;
+  return wide;
+}
+
+static PartQuantized multiplyMatrices(PartQuantized a, PartQuantized b,
+                                      const PartGrid *target) {
+  partNeedActivation(a.data->lowering, &b.grid);
+  if (!partTosaNeedRank(a.data, 1, PartMaxRank))
+    return a;
+  if (a.grid.dtype != b.grid.dtype) {
+    a = asInt16(a);
+    b = asInt16(b);
+  }
+  double depth = (double)a.data->sizes[a.data->rank - 1];
+  Sums sums = {partSumGrid(&a.grid, a.grid.scale * b.grid.scale,
+                           depth * partReach(&a.grid) * partReach(&b.grid)),
+               .target = target};
+  PartProduct product = {a.data,           b.data,
+                         sums.grid.dtype,  a.grid.zeroPoint,
+                         b.grid.zeroPoint, {target ? finishSums : NULL, &sums}};
+  return (PartQuantized){partTosaMatMul(&product),
+                         target ? *target : sums.grid};
+}
+
+static PartQuantized lowerMatmul(PartBracket *bracket) {
+  PartLowering *l = bracket->lowering;
+  int first = bracket->row->detail != NULL;
+  MlirOperation biasAdd = bracket->unit->biasAdd;
+  PartQuantized a = partBracketActivation(bracket, first);
+  PartQuantized b = partBracketValue(bracket, partOperand(l->op, first + 1));
+  PartQuantized term = optional(bracket, first         ? partOperand(l->op, 0)
+                                         : biasAdd.ptr ? partOperand(biasAdd, 1)
+                                                       : (MlirValue){0});
+  double alpha = partTosaNumber(l, "alpha", 1),
+         beta = partTosaNumber(l, "beta", 1);
+  bool isBias =
+      !term.data || (partTosaIsConstant(term.data) && term.data->rank <= 1);
+  if (partTosaIsConstant(b.data) && b.data->rank == 2 &&
+      b.grid.dtype == PartInt8 && isBias && alpha == 1 && beta == 1) {
+    b.data = partTosaMoveAxis(b.data, 1, 0);
+    b.grid.axis = !b.grid.axis;
+    return applyLinear(bracket, a, b, term);
+  }
+  if (!term.data)
+    return multiplyMatrices(a, b, partBracketTarget(bracket));
+  return partAddQuantized(multiplyMatrices(a, b, NULL), term, alpha, beta);
+}
+
+const PartIntegerRow partIntegerLinearRows[] = {
+    {"aten.convolution.default aten.conv1d.default aten.conv2d.default "
+     "aten.conv3d.default aten.conv1d.padding aten.conv2d.padding "
+     "aten.conv3d.padding aten.conv_transpose1d.default "
+     "aten.conv_transpose2d.input",
+     lowerConvolution, NULL},
+    {"aten.linear.default", lowerLinear, NULL},
+    {"aten.mm.default aten.bmm.default aten.matmul.default", lowerMatmul, NULL},
+    {"aten.addmm.default aten.baddbmm.default", lowerMatmul, "adds"},
+    {0},
+};

@@ -1,0 +1,299 @@
+// Ops that only pick and move elements, and so work on integers as they are.
+#include "Tosa/Integer/Rows.h"
+
+#include "Torch/Semantics/Indexing.h"
+#include "Tosa/Ops/Formula.h"
+
+PartInts partStaticShape(PartLowering *l, MlirValue value) {
+  const PartType *type = partTypeOf(l->torch, value);
+  if (!partIsTensor(type))
+    partTosaRefuse(l, PartReasonArgument,
+                   "an operand or a result is not a tensor");
+  else if (type->elements == PartDynamic)
+    partTosaRefuse(l, PartReasonDynamicShape,
+                   "a size is dynamic, and a quantized op needs static ones");
+  else if (!type->elements)
+    partTosaRefuse(l, PartReasonArgument,
+                   "a tensor has size 0, and TOSA's least size is 1");
+  return partTosaFailed(l) ? (PartInts){0} : partShapeOf(type);
+}
+
+// Shape-only ops
+
+static PartInts orderOf(PartLowering *l, int rank) {
+  PartInts order = partTosaInts(l, "dims");
+  uint64_t seen = 0;
+  if (partTosaNamed(l, "dims").ptr) {
+    for (int i = 0; i < order.count; ++i) {
+      order.items[i] = partTosaAxis(l, order.items[i], rank);
+      seen |= (uint64_t)1 << order.items[i];
+    }
+    if (__builtin_popcountll(seen) != order.count)
+      partTosaRefuse(l, PartReasonArgument, "`dims` repeats a dimension");
+    return order;
+  }
+  int a = partTosaAxis(l, partTosaInt(l, "dim0", 0), rank);
+  int b = partTosaAxis(l, partTosaInt(l, "dim1", -1), rank);
+  for (int i = 0; i < rank; ++i)
+    partIntsPush(&order, i == a ? b : i == b ? a : i);
+  return order;
+}
+
+static PartQuantized permute(PartLowering *l, PartQuantized x) {
+  PartInts order = orderOf(l, x.data->rank);
+  int axis = x.grid.axis;
+  for (int i = 0; i < order.count; ++i)
+    if (order.items[i] == axis)
+      x.grid.axis = i;
+  x.data = partTosaPermute(x.data, order);
+  return x;
+}
+
+static PartQuantized slice(PartLowering *l, PartQuantized x) {
+  if (!partTosaNeedRank(x.data, 1, PartMaxRank))
+    return x;
+  int axis = partTosaAxis(l, partTosaInt(l, "dim", 0), x.data->rank);
+  int64_t size = x.data->sizes[axis], step = 1, count = 1;
+  int64_t start = partTosaInt(l, "index", 0);
+  start += start < 0 ? size : 0;
+  if ((partTosaNamed(l, "step").ptr &&
+       !partReadSlice(l->torch, l->op, size, &start, &step, &count)) ||
+      start < 0 || start >= size || !count)
+    partTosaRefuse(l, PartReasonArgument,
+                   "its bounds are not constants in range");
+  if (partTosaFailed(l))
+    return x;
+  if (x.grid.channelScales && x.grid.axis == axis) {
+    double *scales = PART_NEW(&l->arena, double, (size_t)count);
+    for (int64_t i = 0; i < count; ++i)
+      scales[i] = x.grid.channelScales[start + i * step];
+    x.grid.scale *= count == 1 ? scales[0] : 1;
+    x.grid.channelScales = count == 1 ? NULL : scales;
+  }
+  x.data = partTosaStride(x.data, axis, start, count, count > 1 ? step : 1);
+  return x;
+}
+
+static PartQuantized reshape(PartLowering *l, PartQuantized x, PartInts shape) {
+  if (x.grid.channelScales && !partTosaFailed(l)) {
+    int64_t before = partTosaProduct(x.data->sizes, 0, x.grid.axis);
+    int64_t channels = x.data->sizes[x.grid.axis];
+    int axis = 0;
+    while (axis < shape.count &&
+           (shape.items[axis] != channels ||
+            partTosaProduct(shape.items, 0, axis) != before))
+      ++axis;
+    if (axis == shape.count)
+      partTosaRefuse(
+          l, PartReasonArgument,
+          "a view splits or joins the dimension that has the scales");
+    x.grid.axis = axis;
+  }
+  x.data = partTosaReshape(x.data, shape);
+  return x;
+}
+
+PartQuantized partApplyShapeOp(PartLowering *l, MlirOperation op,
+                               PartQuantized x) {
+  MlirOperation outer = l->op;
+  l->op = op;
+  PartInts shape = partStaticShape(l, partResult(op, 0));
+  if (partOpIsOneOf(l->torch, op,
+                    "aten.permute.default aten.transpose.int aten.t.default")) {
+    x = permute(l, x);
+  } else if (partOpIsOneOf(l->torch, op, "aten.slice.Tensor aten.select.int")) {
+    x = slice(l, x);
+  } else if (partOpIsOneOf(l->torch, op, "aten.expand.default")) {
+    x.grid.axis += shape.count - x.data->rank;
+    x.data = partTosaExpand(x.data, shape);
+  }
+  l->op = outer;
+  return reshape(l, x, shape);
+}
+
+static PartQuantized lowerShapeOp(PartBracket *bracket) {
+  PartLowering *l = bracket->lowering;
+  PartQuantized x = partBracketValue(bracket, partOperand(l->op, 0));
+  if (partIsShapeOnly(l->torch, l->op))
+    return partApplyShapeOp(l, l->op, x);
+  if (partTosaNamed(l, "train").ptr || !partIsFloat(partTosaResultDtype(l)))
+    partTosaRefuse(l, PartReasonArgument,
+                   "it changes values, and not only their type");
+  return x;
+}
+
+static PartQuantized lowerRequantization(PartBracket *bracket) {
+  return partBracketValue(bracket, partOperand(bracket->unit->op, 0));
+}
+
+// Ops with a float row
+
+// A float value that stands for an integer tensor while a float row runs.
+typedef struct Disguise {
+  MlirValue value;
+  MlirType type;
+  PartTensor *earlier;
+} Disguise;
+typedef PART_VECTOR(Disguise) Disguises;
+
+static bool isFloatTensor(PartLowering *l, MlirValue value) {
+  const PartType *type = partTypeOf(l->torch, value);
+  return partIsTensor(type) && partIsFloat(type->dtype);
+}
+
+static PartValues floatOperands(PartLowering *l) {
+  PartValues values = {0};
+  for (int i = 0; partOperand(l->op, i).ptr; ++i) {
+    MlirOperation list = partListOp(partOperand(l->op, i));
+    for (int j = 0; list.ptr ? partOperand(list, j).ptr != NULL : !j; ++j) {
+      MlirValue value = list.ptr ? partOperand(list, j) : partOperand(l->op, i);
+      if (isFloatTensor(l, value))
+        PART_PUSH(&l->arena, &values, value);
+    }
+  }
+  return values;
+}
+
+static void disguise(PartLowering *l, Disguises *disguises, MlirValue value,
+                     PartDtype dtype, PartTensor *tensor) {
+  const PartType *type = partTypeOf(l->torch, value);
+  PartMapValue *known = partPointerMapAt(&l->arena, &l->values, value.ptr);
+  PART_PUSH(&l->arena, disguises,
+            (Disguise){value, type->type, known->pointer});
+  known->pointer = tensor;
+  mlirValueSetType(value,
+                   partTensorType(l->torch, type->rank, type->sizes, dtype));
+}
+
+static PartTensor *runFloatRow(PartLowering *l) {
+  l->row = partTosaFindRow(l, l->op);
+  if (!l->row)
+    partTosaRefuse(l, PartReasonUnsupportedOp, "%s has no lowering to TOSA",
+                   partOpInfo(l->torch, l->op)->name);
+  PartTensor *result = partTosaFailed(l) ? NULL : l->row->lower(l);
+  return result ? result
+                : partTosaRefuse(l, PartReasonArgument, "it has no result");
+}
+
+// The grid that all `values` have, or else the target.
+static PartGrid commonGrid(PartBracket *bracket, PartValues values) {
+  PartGrid common = partBracketValue(bracket, values.items[0]).grid;
+  for (size_t i = 0; i < values.count; ++i) {
+    PartGrid grid = partBracketValue(bracket, values.items[i]).grid;
+    if (grid.channelScales || grid.dtype != common.dtype ||
+        grid.dtype == PartInt32 || grid.scale != common.scale ||
+        grid.zeroPoint != common.zeroPoint)
+      return *partBracketTarget(bracket);
+    common.low = grid.low < common.low ? grid.low : common.low;
+    common.high = grid.high > common.high ? grid.high : common.high;
+  }
+  return common;
+}
+
+// Runs the op's float row on integers, which all go to one grid first.
+static PartQuantized lowerByFloatRow(PartBracket *bracket) {
+  PartLowering *l = bracket->lowering;
+  PartValues values = floatOperands(l);
+  MlirValue first = partResult(l->op, 0);
+  if (!values.count || partTosaFlag(l, "accumulate"))
+    return (PartQuantized){
+        partTosaRefuse(l, PartReasonArgument,
+                       "it does more than move quantized values"),
+        bracket->target};
+  if (partTosaHas(l->spec, PartTosaU55) && partTosaNamed(l, "indices").ptr)
+    partTosaRefuse(l, PartReasonHardwareLimit,
+                   "it needs tosa.gather, which the U55 lacks");
+  PartGrid grid = commonGrid(bracket, values);
+  // An op that gives no float, such as argmax, has no target.
+  if (!grid.dtype)
+    partTosaRefuse(l, PartReasonArgument,
+                   "its input must have one scale, and 8 or 16 bits");
+  if (partIsTensor(partTypeOf(l->torch, first)))
+    partStaticShape(l, first);
+  Disguises disguises = {0};
+  for (size_t i = 0; i < values.count && !partTosaFailed(l); ++i)
+    disguise(
+        l, &disguises, values.items[i], grid.dtype,
+        partRequantize(partBracketValue(bracket, values.items[i]), &grid).data);
+  if (isFloatTensor(l, first) && !partTosaFailed(l))
+    disguise(l, &disguises, first, grid.dtype, NULL);
+  PartTensor *result = runFloatRow(l);
+  if (partIsTensor(partTypeOf(l->torch, first)))
+    result = partTosaCast(result, partTosaResultDtype(l));
+  while (disguises.count) {
+    Disguise undone = PART_POP(&disguises);
+    mlirValueSetType(undone.value, undone.type);
+    partPointerMapAt(&l->arena, &l->values, undone.value.ptr)->pointer =
+        undone.earlier;
+  }
+  return (PartQuantized){result, grid};
+}
+
+static PartQuantized lowerPad(PartBracket *bracket) {
+  PartLowering *l = bracket->lowering;
+  MlirStringRef mode = partTosaString(l, "mode");
+  if (mode.length && !partEquals(mode, "constant"))
+    return lowerByFloatRow(bracket);
+  const PartGrid *target = partBracketTarget(bracket);
+  PartTensor *x =
+      partRequantize(partBracketActivation(bracket, 0), target).data;
+  PartInts pads = partTosaInts(l, "pad"), before = {.count = x->rank},
+           after = before;
+  if (pads.count % 2 || pads.count > 2 * x->rank)
+    partTosaRefuse(l, PartReasonArgument, "`pad` has %d items, for rank %d",
+                   pads.count, x->rank);
+  for (int i = 0; i < pads.count && !partTosaFailed(l); ++i)
+    (i % 2 ? &after : &before)->items[x->rank - 1 - i / 2] = pads.items[i];
+  int64_t value = partQuantizeNumber(target, partTosaNumber(l, "value", 0));
+  return (PartQuantized){
+      partTosaPad(x, before, after,
+                  partTosaScalar(l, target->dtype, (double)value)),
+      *target};
+}
+
+static PartQuantized lowerConstant(PartBracket *bracket) {
+  PartLowering *l = bracket->lowering;
+  const PartGrid *target = partBracketTarget(bracket);
+  PartInts shape = partStaticShape(l, partResult(l->op, 0));
+  const char *filler = bracket->row->detail;
+  PartTensor *values =
+      filler ? partTosaSplat(
+                   l, PartFloat32, shape,
+                   partTosaNumber(l, filler, strcmp(filler, "ones") == 0))
+             : runFloatRow(l);
+  if (!partIsFloat(partTosaResultDtype(l)))
+    return (PartQuantized){values, *target};
+  return (PartQuantized){partQuantizeConstant(values, target), *target};
+}
+
+#define QUANTIZE "quantized_decomposed.quantize_per_"
+
+const PartIntegerRow partIntegerMovementRows[] = {
+    {QUANTIZE "tensor.default " QUANTIZE "tensor.tensor", lowerRequantization,
+     NULL},
+    {"aten.view.default aten._unsafe_view.default aten.reshape.default "
+     "aten.flatten.using_ints aten.unflatten.int aten.permute.default "
+     "aten.transpose.int aten.t.default aten.squeeze.default aten.squeeze.dim "
+     "aten.squeeze.dims aten.unsqueeze.default aten.expand.default "
+     "aten.slice.Tensor aten.select.int aten.clone.default aten.alias.default "
+     "aten.detach.default aten.contiguous.default aten._to_copy.default "
+     "aten.dropout.default",
+     lowerShapeOp, NULL},
+    {"aten.cat.default aten.split.Tensor aten.split_with_sizes.default "
+     "aten.flip.default aten.repeat.default aten.copy.default "
+     "aten.as_strided.default aten.unfold.default aten.slice_scatter.default "
+     "aten.embedding.default aten.gather.default aten.index_select.default "
+     "aten.index.Tensor aten.index_put.default aten.amax.default "
+     "aten.amin.default aten.argmax.default aten.max_pool2d.default "
+     "aten.max_pool2d_with_indices.default aten.upsample_nearest2d.vec "
+     "aten.upsample_nearest2d.default",
+     lowerByFloatRow, NULL},
+    {"aten.constant_pad_nd.default aten.pad.default", lowerPad, NULL},
+    {"aten.full.default aten.full_like.default", lowerConstant, "fill_value"},
+    {"aten.scalar_tensor.default", lowerConstant, "s"},
+    {"aten.zeros.default aten.zeros_like.default", lowerConstant, "zeros"},
+    {"aten.ones.default aten.ones_like.default", lowerConstant, "ones"},
+    {"aten.arange.start_step aten.eye.default aten.linspace.default",
+     lowerConstant, NULL},
+    {0},
+};

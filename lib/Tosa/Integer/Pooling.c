@@ -1,0 +1,205 @@
+// Averages over windows, and bilinear resizing.
+#include "Tosa/Integer/Rows.h"
+
+#include "Tosa/Ops/Formula.h"
+
+// For the height and the width: how many windows there are, and what each
+// contributes to the divisor.
+typedef struct Divisors {
+  int64_t counts[2], *along[2];
+} Divisors;
+
+// Has one window on each axis after refusing.
+static Divisors newDivisors(const PartTensor *input) {
+  enum { MostWindows = 1 << 16 };
+  PartLowering *l = input->lowering;
+  PartInts shape = partStaticShape(l, partResult(l->op, 0));
+  bool fits = partTosaNeedRank(input, 3, 4) &&
+              partTosaNeedRank(input, shape.count, shape.count);
+  Divisors divisors;
+  for (int axis = 0; axis < 2; ++axis) {
+    int64_t count = fits ? shape.items[shape.count - 2 + axis] : 1;
+    if (count > MostWindows) {
+      partTosaRefuse(l, PartReasonHardwareLimit,
+                     "it has %" PRId64
+                     " windows in a line, and at most %d are lowered",
+                     count, MostWindows);
+      count = 1;
+    }
+    divisors.counts[axis] = count;
+    divisors.along[axis] = PART_NEW(&l->arena, int64_t, (size_t)count);
+  }
+  return divisors;
+}
+
+static PartQuantized divideSums(PartQuantized sums, const Divisors *divisors) {
+  // The means get 12 bits below the point, from factors of 30 bits.
+  enum { Fraction = 12, Shift = 18 };
+  PartLowering *l = sums.data->lowering;
+  bool isUniform = true;
+  for (int axis = 0; axis < 2; ++axis)
+    for (int64_t i = 0; i < divisors->counts[axis]; ++i)
+      isUniform =
+          isUniform && divisors->along[axis][i] == divisors->along[axis][0];
+  if (isUniform) {
+    sums.grid.scale /=
+        (double)divisors->along[0][0] * (double)divisors->along[1][0];
+    return sums;
+  }
+  int64_t width = divisors->counts[1];
+  PartTensor *factors =
+      partTosaNewConstant(l, PartInt32, PART_INTS(divisors->counts[0], width));
+  for (int64_t i = 0, n = partTosaElements(factors); i < n; ++i) {
+    int64_t rows = divisors->along[0][i / width],
+            columns = divisors->along[1][i % width];
+    partTosaSetNumber(
+        factors, i,
+        rint(ldexp(1, Fraction + Shift) / (double)rows / (double)columns));
+  }
+  PartTosaOp op = {"tosa.mul",
+                   .operands = {partTosaZeroPoint(l, PartInt8, Shift)}};
+  PartGrid grid = partPlainGrid(PartInt32, ldexp(sums.grid.scale, -Fraction));
+  grid.high = (int64_t)fmin(partReach(&sums.grid), INT16_MAX + 1) << Fraction;
+  grid.low = -grid.high;
+  return (PartQuantized){
+      partTosaElementwise(&op, PartInt32, 2,
+                          (PartTensor *[]){sums.data, factors}),
+      grid};
+}
+
+static PartTensor *toInt32(PartTensor *sums, int64_t first, void *grid) {
+  (void)first;
+  const PartGrid *wide = grid;
+  return partWiden((PartQuantized){sums, *wide}, wide->scale).data;
+}
+
+// The sum of each window, as a depthwise convolution with ones.
+static PartQuantized sumWindows(PartQuantized x, PartWindow window) {
+  PartLowering *l = x.data->lowering;
+  int64_t channels = x.data->sizes[x.data->rank - 3];
+  const int64_t *kernel = window.kernel.items;
+  double reach = (double)kernel[0] * (double)kernel[1] * partReach(&x.grid);
+  PartGrid grid = partSumGrid(&x.grid, x.grid.scale, reach);
+  PartConvolution c = {
+      .input = x.data,
+      .weight = partTosaSplat(l, PartInt8,
+                              PART_INTS(channels, 1, kernel[0], kernel[1]), 1),
+      .sums = grid.dtype,
+      .inputZeroPoint = x.grid.zeroPoint,
+      .finish = {toInt32, &grid},
+      .window = window,
+      .groups = channels};
+  return partInt32WithReach(partTosaConvolve(&c), x.grid.scale, reach);
+}
+
+// tosa.avg_pool2d rounds to the input's steps, so it will do only if those are
+// no coarser than the result's.
+static bool mayRoundEarly(PartBracket *bracket, const PartQuantized *x) {
+  return partBracketTarget(bracket)->scale >= x->grid.scale;
+}
+
+static PartQuantized lowerAveragePool(PartBracket *bracket) {
+  PartLowering *l = bracket->lowering;
+  PartQuantized x = partBracketActivation(bracket, 0);
+  int64_t given = partTosaIntsFor(l, "divisor_override", 1, 0, 0).items[0];
+  if (!given && mayRoundEarly(bracket, &x))
+    return (PartQuantized){partTosaAveragePool(x.data, x.grid.zeroPoint),
+                           x.grid};
+  Divisors divisors = newDivisors(x.data);
+  PartWindow w = {.kernel = partTosaIntsFor(l, "kernel_size", 2, 0, 1),
+                  .dilation = PART_INTS(1, 1)};
+  w.stride = partTosaInts(l, "stride").count
+                 ? partTosaIntsFor(l, "stride", 2, 1, 1)
+                 : w.kernel;
+  w.before = w.after = partTosaIntsFor(l, "padding", 2, 0, 0);
+  for (int axis = 0; axis < 2 && !partTosaFailed(l); ++axis) {
+    int64_t size = x.data->sizes[x.data->rank - 2 + axis], end = 0;
+    int64_t edge =
+        partTosaFlag(l, "count_include_pad") ? w.before.items[axis] : 0;
+    for (int64_t i = 0; i < divisors.counts[axis]; ++i) {
+      int64_t start = i * w.stride.items[axis] - w.before.items[axis];
+      end = start + w.kernel.items[axis];
+      int64_t count = (end < size + edge ? end : size + edge) -
+                      (start > -edge ? start : -edge);
+      divisors.along[axis][i] = given       ? (axis ? given : 1)
+                                : count > 1 ? count
+                                            : 1;
+    }
+    w.after.items[axis] = end - size;
+  }
+  return partTosaFailed(l) ? x : divideSums(sumWindows(x, w), &divisors);
+}
+
+// Sums each of `count` spans of `axis`, which may overlap.
+static PartQuantized sumSpans(PartQuantized x, int axis, int64_t count,
+                              int64_t *outLengths) {
+  PartLowering *l = x.data->lowering;
+  int64_t size = x.data->sizes[axis];
+  PartTensors parts = {0};
+  PartQuantized result = x;
+  for (int64_t i = 0; i < count; ++i) {
+    int64_t start = i * size / count;
+    outLengths[i] = ((i + 1) * size + count - 1) / count - start;
+    PartQuantized part = {partTosaSlice(x.data, axis, start, outLengths[i]),
+                          x.grid};
+    part = partSumQuantized(part, 1U << axis);
+    PART_PUSH(&l->arena, &parts, part.data);
+    if (partReach(&part.grid) > partReach(&result.grid))
+      result.grid = part.grid;
+  }
+  result.data = partTosaConcat(parts.count, parts.items, axis);
+  return result;
+}
+
+static PartQuantized lowerAdaptivePool(PartBracket *bracket) {
+  PartLowering *l = bracket->lowering;
+  PartQuantized x = partBracketActivation(bracket, 0);
+  Divisors divisors = newDivisors(x.data);
+  if (partTosaFailed(l))
+    return x;
+  int first = x.data->rank - 2;
+  // Uneven windows are pooled, and so rounded, once for each axis.
+  bool isEven = x.data->sizes[first] % divisors.counts[0] == 0 &&
+                x.data->sizes[first + 1] % divisors.counts[1] == 0;
+  if (mayRoundEarly(bracket, &x) &&
+      (isEven || bracket->target.scale == x.grid.scale))
+    return (PartQuantized){
+        partTosaAdaptivePool(x.data, false, x.grid.zeroPoint), x.grid};
+  x = partWiden(x, x.grid.scale);
+  for (int axis = 0; axis < 2 && !partTosaFailed(l); ++axis)
+    x = sumSpans(x, first + axis, divisors.counts[axis], divisors.along[axis]);
+  return partTosaFailed(l) ? x : divideSums(x, &divisors);
+}
+
+typedef struct Resize {
+  const PartGrid *input, *target;
+  int64_t gain; // of the result, zero point and all
+} Resize;
+
+static PartTensor *finishResize(PartTensor *sums, int64_t first,
+                                void *userData) {
+  (void)first;
+  const Resize *resize = userData;
+  double gain = (double)resize->gain;
+  PartQuantized value = {plus(sums, (double)-resize->input->zeroPoint * gain),
+                         partSumGrid(resize->input, resize->input->scale / gain,
+                                     partReach(resize->input) * gain)};
+  return partRequantize(value, resize->target).data;
+}
+
+static PartQuantized lowerBilinear(PartBracket *bracket) {
+  PartQuantized x = partBracketActivation(bracket, 0);
+  Resize resize = {&x.grid, partBracketTarget(bracket), 1};
+  return (PartQuantized){
+      partTosaResize(x.data, (PartFinish){finishResize, &resize}, &resize.gain),
+      *resize.target};
+}
+
+const PartIntegerRow partIntegerPoolingRows[] = {
+    {"aten.avg_pool2d.default", lowerAveragePool, NULL},
+    {"aten.adaptive_avg_pool2d.default aten._adaptive_avg_pool2d.default",
+     lowerAdaptivePool, NULL},
+    {"aten.upsample_bilinear2d.vec aten.upsample_bilinear2d.default",
+     lowerBilinear, NULL},
+    {0},
+};

@@ -1,0 +1,211 @@
+// Clamps, activation functions and softmax.
+#include "Tosa/Ops/Formula.h"
+
+// Bounds that cross give the upper one, as in PyTorch.
+static PartTensor *clampTo(PartTensor *x, double low, double high) {
+  PartDtype dtype = x->dtype;
+  if (isnan(low) || isnan(high))
+    return plus(x, NAN);
+  high = fmax(fmin(high, partHighest(dtype)), partLowest(dtype));
+  low = fmin(fmax(low, partLowest(dtype)), high);
+  if (partIsFloat(dtype) || dtype == PartInt8)
+    return partTosaClamp(x, low, high);
+  x = partTosaCast(x, widened(dtype));
+  x = low > partLowest(dtype) ? larger(x, like(x, low)) : x;
+  return high < partHighest(dtype) ? smaller(x, like(x, high)) : x;
+}
+
+static PartTensor *ownInput(PartLowering *l) {
+  return partTosaCast(partTosaInput(l, 0), partTosaResultDtype(l));
+}
+
+static PartTensor *lowerRelu(PartLowering *l) {
+  return clampTo(ownInput(l), 0, l->row->detail ? 6 : INFINITY);
+}
+
+static PartTensor *lowerHardTanh(PartLowering *l) {
+  return clampTo(ownInput(l), partTosaNumber(l, "min_val", -1),
+                 partTosaNumber(l, "max_val", 1));
+}
+
+static PartTensor *lowerClampTensor(PartLowering *l) {
+  PartDtype dtype = partTosaResultDtype(l), wide = computable(dtype);
+  PartTensor *x = inputAs(l, 0, wide);
+  for (int isUpper = 0; isUpper < 2; ++isUpper) {
+    const char *name = isUpper ? "max" : "min";
+    if (partTosaIsGiven(l, name))
+      x = (isUpper ? smaller : larger)(
+          x,
+          partTosaCast(partTosaCast(partTosaArgument(l, name), dtype), wide));
+  }
+  return x;
+}
+
+static bool isConstantOrAbsent(PartLowering *l, const char *name) {
+  const PartTensor *bound = partTosaFind(l, partTosaNamed(l, name));
+  return !partTosaIsGiven(l, name) || (bound && partTosaIsConstant(bound));
+}
+
+static PartTensor *lowerClamp(PartLowering *l) {
+  // A double does not hold every int64.
+  if (partTosaResultDtype(l) == PartInt64 || !isConstantOrAbsent(l, "min") ||
+      !isConstantOrAbsent(l, "max"))
+    return lowerClampTensor(l);
+  return clampTo(ownInput(l), partTosaNumber(l, "min", -INFINITY),
+                 partTosaNumber(l, "max", INFINITY));
+}
+
+static PartTensor *ifPositive(PartTensor *x, PartTensor *then,
+                              PartTensor *otherwise) {
+  return partTosaSelect(isGreater(x, like(x, 0)), then, otherwise);
+}
+
+static PartTensor *lowerLeakyRelu(PartLowering *l) {
+  PartTensor *x = wideInput(l, 0);
+  return ifPositive(x, x, times(x, partTosaNumber(l, "negative_slope", 0.01)));
+}
+
+static PartTensor *lowerPrelu(PartLowering *l) {
+  PartTensor *x = wideInput(l, 0), *slope = wideInput(l, 1);
+  PartInts shape = partTosaShape(x);
+  for (int i = 0; i < shape.count; ++i)
+    shape.items[i] = i == 1 ? partTosaElements(slope) : 1;
+  return ifPositive(x, x, multiply(x, partTosaReshape(slope, shape)));
+}
+
+static PartTensor *exponentialUnit(PartTensor *x, double alpha, double scale,
+                                   double inputScale) {
+  PartTensor *below = times(partTosaExpm1(times(x, inputScale)), alpha);
+  return times(ifPositive(x, x, below), scale);
+}
+
+static PartTensor *lowerElu(PartLowering *l) {
+  return exponentialUnit(wideInput(l, 0), partTosaNumber(l, "alpha", 1),
+                         partTosaNumber(l, "scale", 1),
+                         partTosaNumber(l, "input_scale", 1));
+}
+
+static PartTensor *lowerCelu(PartLowering *l) {
+  double alpha = partTosaNumber(l, "alpha", 1);
+  return exponentialUnit(wideInput(l, 0), alpha, 1, 1 / alpha);
+}
+
+static PartTensor *lowerSelu(PartLowering *l) {
+  return exponentialUnit(wideInput(l, 0), 1.6732632423543772,
+                         1.0507009873554805, 1);
+}
+
+static PartTensor *lowerGelu(PartLowering *l) {
+  PartTensor *x = wideInput(l, 0), *curve = NULL;
+  if (partEquals(partTosaString(l, "approximate"), "tanh")) {
+    PartTensor *cubic = multiply(x, plus(times(multiply(x, x), 0.044715), 1));
+    curve = partTosaUnary("tosa.tanh", times(cubic, sqrt(M_2_PI)));
+  } else {
+    curve = partTosaUnary("tosa.erf", times(x, M_SQRT1_2));
+  }
+  return multiply(x, times(plus(curve, 1), 0.5));
+}
+
+static PartTensor *lowerSilu(PartLowering *l) {
+  PartTensor *x = wideInput(l, 0);
+  return multiply(x, partTosaUnary("tosa.sigmoid", x));
+}
+
+static PartTensor *lowerHardSigmoid(PartLowering *l) {
+  PartTensor *x = wideInput(l, 0);
+  PartTensor *gate = times(partTosaClamp(plus(x, 3), 0, 6), 1.0 / 6);
+  return l->row->detail ? multiply(x, gate) : gate;
+}
+
+// log(1 + exp(x)), without overflow.
+static PartTensor *softPlus(PartTensor *x) {
+  PartTensor *excess = partTosaLog1p(exponential(partTosaNegate(absolute(x))));
+  return add(excess, partTosaClamp(x, 0, INFINITY));
+}
+
+static PartTensor *lowerSoftPlus(PartLowering *l) {
+  double beta = partTosaNumber(l, "beta", 1);
+  PartTensor *x = wideInput(l, 0), *scaled = times(x, beta);
+  PartTensor *isLinear =
+      isGreater(scaled, like(x, partTosaNumber(l, "threshold", 20)));
+  return partTosaSelect(isLinear, x, times(softPlus(scaled), 1 / beta));
+}
+
+static PartTensor *lowerMish(PartLowering *l) {
+  PartTensor *x = wideInput(l, 0);
+  return multiply(x, partTosaUnary("tosa.tanh", softPlus(x)));
+}
+
+static PartTensor *lowerLogSigmoid(PartLowering *l) {
+  return partTosaNegate(softPlus(partTosaNegate(wideInput(l, 0))));
+}
+
+static PartTensor *lowerGlu(PartLowering *l) {
+  PartTensor *x = wideInput(l, 0);
+  int axis = partTosaAxis(l, partTosaInt(l, "dim", -1), x->rank);
+  if (!partTosaNeedRank(x, 1, PartMaxRank))
+    return x;
+  int64_t half = x->sizes[axis] / 2;
+  PartTensor *first = partTosaSlice(x, axis, 0, half);
+  return multiply(
+      first, partTosaUnary("tosa.sigmoid", partTosaSlice(x, axis, half, half)));
+}
+
+static PartTensor *lowerLogit(PartLowering *l) {
+  PartTensor *x = wideInput(l, 0);
+  double margin = partTosaNumber(l, "eps", -1);
+  if (margin >= 0) {
+    PartTensor *capped = smaller(x, like(x, 1 - margin));
+    x = partTosaSelect(isGreater(like(x, margin), x), like(x, margin), capped);
+  }
+  return logarithm(divide(x, subtract(like(x, 1), x)));
+}
+
+static PartTensor *lowerSoftmax(PartLowering *l) {
+  PartTensor *x = wideInput(l, 0);
+  uint64_t axes = (uint64_t)1
+                  << partTosaAxis(l, partTosaInt(l, "dim", -1), x->rank);
+  PartTensor *most = partTosaReduceAll("tosa.reduce_max", x, axes);
+  PartTensor *shifted = subtract(x, most), *powers = exponential(shifted);
+  PartTensor *sum = partTosaReduceAll("tosa.reduce_sum", powers, axes);
+  if (strcmp(l->row->detail, "log") == 0)
+    return subtract(shifted, logarithm(sum));
+  PartTensor *result = divide(powers, sum);
+  if (strcmp(l->row->detail, "safe") != 0)
+    return result;
+  PartTensor *isMasked = partTosaReduceAll(
+      "tosa.reduce_all", isEqual(x, like(x, -INFINITY)), axes);
+  return partTosaSelect(isMasked, like(x, 0), result);
+}
+
+const PartTosaRow partActivationRows[] = {
+    {"aten.relu.default", Pointwise, .lower = lowerRelu},
+    {"aten.relu6.default", Pointwise, lowerRelu, .detail = "6"},
+    {"aten.hardtanh.default", Pointwise, .lower = lowerHardTanh},
+    {"aten.clamp.default aten.clamp_min.default aten.clamp_max.default",
+     Pointwise | PartRowNarrows, .lower = lowerClamp},
+    {"aten.clamp.Tensor aten.clamp_min.Tensor aten.clamp_max.Tensor",
+     Pointwise | PartRowNarrows, .lower = lowerClampTensor},
+    {"aten.leaky_relu.default", PointwiseFloat, .lower = lowerLeakyRelu},
+    {"aten.prelu.default", PointwiseFloat, .lower = lowerPrelu},
+    {"aten.elu.default", PointwiseFloat, .lower = lowerElu},
+    {"aten.celu.default", PointwiseFloat, .lower = lowerCelu},
+    {"aten.selu.default", PointwiseFloat, .lower = lowerSelu},
+    {"aten.gelu.default", PointwiseFloat, .lower = lowerGelu},
+    {"aten.silu.default", PointwiseFloat, .lower = lowerSilu},
+    {"aten.hardsigmoid.default", PointwiseFloat, .lower = lowerHardSigmoid},
+    {"aten.hardswish.default", PointwiseFloat, lowerHardSigmoid,
+     .detail = "swish"},
+    {"aten.softplus.default", PointwiseFloat, .lower = lowerSoftPlus},
+    {"aten.mish.default", PointwiseFloat, .lower = lowerMish},
+    {"aten.log_sigmoid.default", PointwiseFloat, .lower = lowerLogSigmoid},
+    {"aten.glu.default", PartRowFloat, .lower = lowerGlu},
+    {"aten.logit.default", PointwiseFloat, .lower = lowerLogit},
+    {"aten._softmax.default aten.softmax.int", PointwiseFloat, lowerSoftmax,
+     .detail = ""},
+    {"aten._log_softmax.default aten.log_softmax.int", PointwiseFloat,
+     lowerSoftmax, .detail = "log"},
+    {"aten._safe_softmax.default", PointwiseFloat, lowerSoftmax,
+     .detail = "safe"},
+    {0},
+};

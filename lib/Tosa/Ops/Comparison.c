@@ -1,0 +1,167 @@
+// Comparisons, logic and selection.
+#include "Tosa/Ops/Formula.h"
+
+#include <float.h>
+
+// PyTorch lets a tensor outrank one of rank zero, and that a number, unless the
+// lesser is of a higher kind.
+static PartDtype commonDtype(PartLowering *l) {
+  PartDtype dtypes[2];
+  int weights[2];
+  for (int i = 0; i < 2; ++i) {
+    MlirValue value = partOperand(l->op, i);
+    bool isTensor = partIsTensor(partTypeOf(l->torch, value));
+    weights[i] = isTensor + (partTosaInput(l, i)->rank > 0);
+    dtypes[i] = partTosaDtypeOf(l, value);
+    if (!isTensor && partIsFloat(dtypes[i]))
+      dtypes[i] = PartFloat32;
+  }
+  int leader = weights[1] > weights[0];
+  if (weights[0] == weights[1])
+    return partPromote(dtypes[0], dtypes[1]);
+  return partDtypeInfo(dtypes[!leader])->kind >
+                 partDtypeInfo(dtypes[leader])->kind
+             ? dtypes[!leader]
+             : dtypes[leader];
+}
+
+static PartTensor *compareTruths(const char *relation, PartTensor *a,
+                                 PartTensor *b) {
+  if (relation[0] == '>')
+    return (relation[1] ? either : both)(a, isNot(b));
+  return relation[0] == '!' ? differ(a, b) : isNot(differ(a, b));
+}
+
+static PartTensor *lowerCompare(PartLowering *l) {
+  PartDtype dtype = commonDtype(l);
+  const char *relation = l->row->detail;
+  int first = relation[0] == '<';
+  relation = !first ? relation : relation[1] ? ">=" : ">";
+  PartTensor *a = partTosaCast(partTosaInput(l, first), dtype);
+  PartTensor *b = partTosaCast(partTosaInput(l, !first), dtype);
+  if (dtype == PartBool)
+    return compareTruths(relation, a, b);
+  a = partTosaCast(a, computable(dtype));
+  b = partTosaCast(b, computable(dtype));
+  if (relation[0] == '>')
+    return (relation[1] ? isAtLeast : isGreater)(a, b);
+  return relation[0] == '!' ? isNot(isEqual(a, b)) : isEqual(a, b);
+}
+
+static PartTensor *truthOf(PartLowering *l, int position) {
+  return partTosaCast(partTosaInput(l, position), PartBool);
+}
+
+static PartTensor *lowerLogical(PartLowering *l) {
+  PartTensor *a = truthOf(l, 0);
+  return l->row->detail ? partTosaBinary(l->row->detail, a, truthOf(l, 1))
+                        : isNot(a);
+}
+
+static PartTensor *choose(PartLowering *l, int condition, int then,
+                          int otherwise) {
+  PartTensor *mask = partTosaInput(l, condition);
+  if (mask->dtype != PartBool)
+    return partTosaRefuse(l, PartReasonDtype,
+                          "the condition is %s, and must be bool",
+                          partDtypeInfo(mask->dtype)->name);
+  PartTensor *first = inputAs(l, then, partTosaResultDtype(l));
+  return partTosaSelect(mask, first,
+                        inputAs(l, otherwise, partTosaResultDtype(l)));
+}
+
+static PartTensor *lowerWhere(PartLowering *l) { return choose(l, 0, 1, 2); }
+
+static PartTensor *lowerMaskedFill(PartLowering *l) {
+  return choose(l, 1, 2, 0);
+}
+
+static PartTensor *isNotANumber(PartTensor *x) { return isNot(isEqual(x, x)); }
+
+static PartTensor *isInfinite(PartTensor *x) {
+  return isEqual(absolute(x), like(x, INFINITY));
+}
+
+static PartTensor *isFinite(PartTensor *x) {
+  return isGreater(like(x, INFINITY), absolute(x));
+}
+
+static PartTensor *lowerClassify(PartLowering *l) {
+  PartTensor *x = partTosaInput(l, 0);
+  if (partIsFloat(x->dtype))
+    return l->row->formula(x);
+  return partTosaSplat(l, PartBool, partTosaShape(x),
+                       l->row->formula == isFinite);
+}
+
+static double largestFinite(PartDtype dtype) {
+  switch (dtype) {
+  case PartFloat16:
+    return 0x1.ffcp15;
+  case PartBFloat16:
+    return 0x1.fep127;
+  case PartFloat32:
+    return FLT_MAX;
+  default:
+    return DBL_MAX;
+  }
+}
+
+static PartTensor *lowerNanToNum(PartLowering *l) {
+  PartTensor *x = partTosaInput(l, 0);
+  if (!partIsFloat(x->dtype))
+    return x;
+  double most = largestFinite(x->dtype);
+  PartTensor *y =
+      partTosaSelect(isEqual(x, x), x, like(x, partTosaNumber(l, "nan", 0)));
+  y = partTosaSelect(isEqual(x, like(x, INFINITY)),
+                     like(x, partTosaNumber(l, "posinf", most)), y);
+  return partTosaSelect(isEqual(x, like(x, -INFINITY)),
+                        like(x, partTosaNumber(l, "neginf", -most)), y);
+}
+
+static PartTensor *lowerTriangle(PartLowering *l) {
+  PartTensor *x = partTosaInput(l, 0);
+  if (!partTosaNeedRank(x, 2, PartMaxRank))
+    return x;
+  int64_t rows = x->sizes[x->rank - 2], columns = x->sizes[x->rank - 1];
+  int64_t diagonal = partTosaIndex(l, "diagonal", 0);
+  PartTensor *keeps =
+      partTosaNewConstant(l, PartBool, PART_INTS(rows, columns));
+  for (int64_t i = 0; i < rows * columns && !partTosaFailed(l); ++i) {
+    int64_t above = (i % columns) - (i / columns) - diagonal;
+    partTosaSetInteger(keeps, i, l->row->detail ? above >= 0 : above <= 0);
+  }
+  return partTosaSelect(keeps, x, like(x, 0));
+}
+
+const PartTosaRow partComparisonRows[] = {
+    {"aten.eq.Tensor aten.eq.Scalar", Pointwise, lowerCompare, .detail = "=="},
+    {"aten.ne.Tensor aten.ne.Scalar", Pointwise, lowerCompare, .detail = "!="},
+    {"aten.gt.Tensor aten.gt.Scalar", Pointwise, lowerCompare, .detail = ">"},
+    {"aten.ge.Tensor aten.ge.Scalar", Pointwise, lowerCompare, .detail = ">="},
+    {"aten.lt.Tensor aten.lt.Scalar", Pointwise, lowerCompare, .detail = "<"},
+    {"aten.le.Tensor aten.le.Scalar", Pointwise, lowerCompare, .detail = "<="},
+    {"aten.logical_and.default", Pointwise, lowerLogical,
+     .detail = "tosa.logical_and"},
+    {"aten.logical_or.default", Pointwise, lowerLogical,
+     .detail = "tosa.logical_or"},
+    {"aten.logical_xor.default", Pointwise, lowerLogical,
+     .detail = "tosa.logical_xor"},
+    {"aten.logical_not.default", Pointwise, .lower = lowerLogical},
+    {"aten.where.self aten.where.ScalarSelf aten.where.ScalarOther "
+     "aten.where.Scalar",
+     Pointwise | PartRowNarrows, lowerWhere, .condition = "a bool condition"},
+    {"aten.masked_fill.Scalar aten.masked_fill.Tensor",
+     Pointwise | PartRowNarrows, .lower = lowerMaskedFill},
+    {"aten.isnan.default", PointwiseFloat, lowerClassify,
+     .formula = isNotANumber},
+    {"aten.isinf.default", PointwiseFloat, lowerClassify,
+     .formula = isInfinite},
+    {"aten.isfinite.default", PointwiseFloat, lowerClassify,
+     .formula = isFinite},
+    {"aten.nan_to_num.default", PointwiseFloat, .lower = lowerNanToNum},
+    {"aten.tril.default", Moves, .lower = lowerTriangle},
+    {"aten.triu.default", Moves, lowerTriangle, .detail = "upper"},
+    {0},
+};

@@ -1,0 +1,104 @@
+// Ops that make a tensor from numbers. All become constants.
+#include "Tosa/Ops/Formula.h"
+
+PartTensor *partTosaIota(PartLowering *l, PartDtype dtype, int rank, int axis,
+                         int64_t size) {
+  PartInts shape = {0};
+  for (int i = 0; i < rank; ++i)
+    partIntsPush(&shape, i == axis ? size : 1);
+  PartTensor *iota = partTosaNewConstant(l, dtype, shape);
+  for (int64_t i = 0; i < size && !partTosaFailed(l); ++i)
+    partTosaSetInteger(iota, i, i);
+  return iota;
+}
+
+// The row's detail is the value, or the name of the argument that holds it.
+static PartTensor *lowerFull(PartLowering *l) {
+  const char *detail = l->row->detail;
+  PartInts shape = partTosaInts(l, "size");
+  if (!partTosaIsGiven(l, "size") && partTosaIsGiven(l, "self"))
+    shape = partTosaShape(partTosaInput(l, 0));
+  PartTensor *value = detail[0] == '0' || detail[0] == '1'
+                          ? partTosaInteger(l, detail[0] - '0')
+                          : partTosaArgument(l, detail);
+  return partTosaExpand(partTosaCast(value, partTosaResultDtype(l)), shape);
+}
+
+// An integer, exactly, where a double would round it.
+static int64_t wholeArgument(PartLowering *l, const char *name,
+                             int64_t otherwise) {
+  const PartTensor *number = partTosaFind(l, partTosaNamed(l, name));
+  return number && partTosaIsSplat(number) ? partTosaIntegerAt(number, 0)
+                                           : otherwise;
+}
+
+static PartTensor *lowerArange(PartLowering *l) {
+  double start = partTosaNumber(l, "start", 0),
+         step = partTosaNumber(l, "step", 1);
+  double count = ceil((partTosaNumber(l, "end", 0) - start) / step);
+  PartDtype dtype = partTosaResultDtype(l);
+  uint64_t first = (uint64_t)wholeArgument(l, "start", 0);
+  uint64_t stride = (uint64_t)wholeArgument(l, "step", 1);
+  if (dtype == PartInt64 && stride)
+    count =
+        ceil((double)(int64_t)((uint64_t)wholeArgument(l, "end", 0) - first) /
+             (double)(int64_t)stride);
+  if (!(count >= 0 && count <= INT32_MAX))
+    return partTosaRefuse(l, PartReasonArgument, "the range has %g elements",
+                          count);
+  PartTensor *range = partTosaNewConstant(l, dtype, PART_INTS((int64_t)count));
+  for (int64_t i = 0; i < (int64_t)count && !partTosaFailed(l); ++i)
+    if (partIsFloat(dtype))
+      partTosaSetNumber(range, i, start + ((double)i * step));
+    else
+      partTosaSetInteger(range, i, (int64_t)(first + ((uint64_t)i * stride)));
+  return range;
+}
+
+// As in PyTorch, the second half counts back from the end.
+static PartTensor *lowerLinspace(PartLowering *l) {
+  PartDtype dtype = partTosaResultDtype(l);
+  double start = partTosaNumber(l, "start", 0),
+         end = partTosaNumber(l, "end", 0);
+  int64_t count = partTosaIntsFor(l, "steps", 1, 0, 0).items[0];
+  if (!partIsFloat(dtype)) {
+    start = trunc(start);
+    end = trunc(end);
+  }
+  double step = count > 1 ? (end - start) / (double)(count - 1) : 0;
+  PartTensor *range = partTosaNewConstant(l, dtype, PART_INTS(count));
+  for (int64_t i = 0; i < count && !partTosaFailed(l); ++i)
+    partTosaSetNumber(range, i,
+                      !i || i < count / 2
+                          ? start + (step * (double)i)
+                          : end - (step * (double)(count - 1 - i)));
+  return range;
+}
+
+static PartTensor *lowerEye(PartLowering *l) {
+  int64_t rows = partTosaIntsFor(l, "n", 1, 0, 0).items[0];
+  int64_t columns = partTosaIntsFor(l, "m", 1, rows, 0).items[0];
+  PartTensor *eye =
+      partTosaNewConstant(l, partTosaResultDtype(l), PART_INTS(rows, columns));
+  for (int64_t i = 0; i < rows && i < columns && !partTosaFailed(l); ++i)
+    partTosaSetInteger(eye, (i * columns) + i, 1);
+  return eye;
+}
+
+const PartTosaRow partCreationRows[] = {
+    {"aten.full.default aten.full_like.default aten.new_full.default", Moves,
+     lowerFull, .detail = "fill_value"},
+    {"aten.fill.Scalar aten.fill.Tensor", Moves, lowerFull, .detail = "value"},
+    {"aten.scalar_tensor.default", Moves, lowerFull, .detail = "s"},
+    {"aten.ones.default aten.ones_like.default aten.new_ones.default", Moves,
+     lowerFull, .detail = "1"},
+    {"aten.zeros.default aten.zeros_like.default aten.new_zeros.default "
+     "aten.empty.memory_format aten.empty_like.default "
+     "aten.empty_strided.default aten.new_empty.default",
+     Moves, lowerFull, .detail = "0"},
+    {"aten.arange.default aten.arange.start aten.arange.start_step", Moves,
+     .lower = lowerArange},
+    {"aten.linspace.default", Moves, .lower = lowerLinspace},
+    {"aten.eye.default aten.eye.m", Moves, .lower = lowerEye},
+    {0},
+};

@@ -1,0 +1,105 @@
+// Matrix products.
+#include "Tosa/Ops/Formula.h"
+#include "Tosa/Ops/Window.h"
+
+static PartTensor *batchOf(const PartTensor *x) {
+  return partTosaNewTensor(x->lowering, x->dtype, x->rank - 2, x->sizes);
+}
+
+// To [batch, rows, columns].
+static PartTensor *stack(PartTensor *x, PartInts batch) {
+  int64_t count = partTosaProduct(batch.items, 0, batch.count);
+  int64_t rows = x->sizes[x->rank - 2], columns = x->sizes[x->rank - 1];
+  partIntsPush(&batch, rows);
+  partIntsPush(&batch, columns);
+  return partTosaReshape(partTosaExpand(x, batch),
+                         PART_INTS(count, rows, columns));
+}
+
+PartTensor *partTosaMatMul(const PartProduct *product) {
+  PartTensor *a = product->a, *b = product->b;
+  PartLowering *l = a->lowering;
+  if (!partTosaNeedRank(a, 1, PartMaxRank) ||
+      !partTosaNeedRank(b, 1, PartMaxRank))
+    return a;
+  a = partTosaRaise(a, 2);
+  b = b->rank == 1 ? partTosaUnsqueeze(b, 1) : b;
+  if (partTosaFailed(l))
+    return a;
+  int64_t rows = a->sizes[a->rank - 2], depth = a->sizes[a->rank - 1];
+  int64_t columns = b->sizes[b->rank - 1];
+  if (depth != b->sizes[b->rank - 2])
+    return partTosaRefuse(l, PartReasonArgument,
+                          "shapes %s and %s do not multiply",
+                          partTosaIntsText(l, partTosaShape(product->a)),
+                          partTosaIntsText(l, partTosaShape(product->b)));
+  PartInts shape = partTosaShape(batchOf(a));
+  partTosaBroadcastShape(&shape, batchOf(b));
+  if (partTosaElements(batchOf(b)) == 1) {
+    // All of `a` is one matrix, and `b` need not be repeated.
+    a = partTosaReshape(
+        a, PART_INTS(1, partTosaProduct(a->sizes, 0, a->rank - 1), depth));
+    b = partTosaReshape(b, PART_INTS(1, depth, columns));
+  } else {
+    a = stack(a, shape);
+    b = stack(b, shape);
+  }
+  PartTosaOp op = {.name = "tosa.matmul"};
+  op.operands[0] = partTosaValue(a);
+  op.operands[1] = partTosaValue(b);
+  op.operands[2] = partTosaZeroPoint(l, a->dtype, product->aZeroPoint);
+  op.operands[3] = partTosaZeroPoint(l, b->dtype, product->bZeroPoint);
+  if (partTosaFailed(l))
+    return a;
+  PartTensor *sums = partTosaEmit(
+      l, product->sums, PART_INTS(a->sizes[0], a->sizes[1], columns), &op);
+  if (product->a->rank > 1)
+    partIntsPush(&shape, rows);
+  if (product->b->rank > 1)
+    partIntsPush(&shape, columns);
+  return partTosaReshape(partTosaFinish(product->finish, sums, 0), shape);
+}
+
+// The result is in the wider dtype that the sums were made in.
+static PartTensor *matrixProduct(PartTensor *a, PartTensor *b) {
+  if (a->dtype != b->dtype)
+    return partTosaRefuse(a->lowering, PartReasonDtype,
+                          "the factors are %s and %s, and must have one dtype",
+                          partDtypeInfo(a->dtype)->name,
+                          partDtypeInfo(b->dtype)->name);
+  return partTosaMatMul(&(PartProduct){a, b, .sums = widened(a->dtype)});
+}
+
+static PartTensor *lowerProduct(PartLowering *l) {
+  PartTensor *a = partTosaInput(l, 0);
+  return matrixProduct(a, partTosaInput(l, 1));
+}
+
+static PartTensor *lowerAddProduct(PartLowering *l) {
+  PartTensor *a = partTosaInput(l, 1);
+  PartTensor *sums = matrixProduct(a, partTosaInput(l, 2));
+  double beta = partTosaNumber(l, "beta", 1);
+  sums = times(sums, partTosaNumber(l, "alpha", 1));
+  // With a beta of zero, even a NaN in the term is ignored.
+  return beta == 0 ? sums : add(sums, times(wideInput(l, 0), beta));
+}
+
+static PartTensor *lowerLinear(PartLowering *l) {
+  PartTensor *x = partTosaInput(l, 0), *weight = partTosaInput(l, 1);
+  if (!partTosaNeedRank(weight, 1, 2))
+    return x;
+  PartTensor *sums =
+      matrixProduct(x, partTosaMoveAxis(weight, weight->rank - 1, 0));
+  return partTosaIsGiven(l, "bias") ? add(sums, wideInput(l, 2)) : sums;
+}
+
+const PartTosaRow partMatMulRows[] = {
+    {"aten.mm.default aten.bmm.default aten.matmul.default aten.mv.default "
+     "aten.dot.default",
+     Pointwise, lowerProduct, .condition = "integers: 8 bits"},
+    {"aten.addmm.default aten.baddbmm.default aten.addmv.default",
+     PointwiseFloat, .lower = lowerAddProduct},
+    {"aten.linear.default", Pointwise, lowerLinear,
+     .condition = "integers: 8 bits"},
+    {0},
+};

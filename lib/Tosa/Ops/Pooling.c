@@ -1,0 +1,296 @@
+// Max and average pooling. Both are separable, so a 3-D pool is two 2-D ones,
+// and an adaptive pool can go one axis at a time.
+#include "Tosa/Ops/Formula.h"
+#include "Tosa/Ops/Window.h"
+
+typedef struct Pool {
+  bool takesMax;
+  int64_t zeroPoint;
+} Pool;
+
+static int spatialRank(PartLowering *l) {
+  const char *key = partOpInfo(l->torch, l->op)->key;
+  return strstr(key, "1d") ? 1 : strstr(key, "3d") ? 3 : 2;
+}
+
+// `x` is [N,H,W,C].
+static PartTensor *pool2d(const Pool *pool, PartTensor *x, PartWindow window) {
+  PartLowering *l = x->lowering;
+  PartInts shape;
+  x = partTosaFitWindow(x, &window, &shape);
+  if (partTosaProduct(window.kernel.items, 0, 2) == 1 &&
+      partTosaProduct(window.stride.items, 0, 2) == 1)
+    return x;
+  PartTosaOp op = {
+      pool->takesMax ? "tosa.max_pool2d" : "tosa.avg_pool2d",
+      {partTosaValue(x)},
+      {{"kernel", partTosaArray(l, window.kernel)},
+       {"stride", partTosaArray(l, window.stride)},
+       {"pad", partTosaPadding(l, &window)},
+       {pool->takesMax ? NULL : "acc_type", partTosaAccumulator(l, x->dtype)}}};
+  if (!pool->takesMax)
+    op.operands[1] = op.operands[2] =
+        partTosaZeroPoint(l, x->dtype, pool->zeroPoint);
+  return partTosaEmit(l, x->dtype, shape, &op);
+}
+
+// Axes `first` and `second` of `window`, where -1 is an axis that does nothing.
+static PartWindow twoAxes(const PartWindow *window, int first, int second) {
+  PartWindow two = {0};
+  for (int i = 0; i < 2; ++i) {
+    int axis = i ? second : first;
+    partIntsPush(&two.kernel, axis < 0 ? 1 : window->kernel.items[axis]);
+    partIntsPush(&two.stride, axis < 0 ? 1 : window->stride.items[axis]);
+    partIntsPush(&two.dilation, 1);
+    partIntsPush(&two.before, axis < 0 ? 0 : window->before.items[axis]);
+    partIntsPush(&two.after, axis < 0 ? 0 : window->after.items[axis]);
+  }
+  return two;
+}
+
+// `x` has a batch, and its channels are last.
+static PartTensor *poolAny(const Pool *pool, PartTensor *x,
+                           const PartWindow *window) {
+  if (partTosaFailed(x->lowering))
+    return x;
+  if (x->rank == 3)
+    return partTosaSqueeze(
+        pool2d(pool, partTosaUnsqueeze(x, 1), twoAxes(window, -1, 0)), 1);
+  if (x->rank == 4)
+    return pool2d(pool, x, twoAxes(window, 0, 1));
+  const int64_t *in = x->sizes;
+  x = partTosaReshape(
+      x, PART_INTS(partTosaProduct(in, 0, 2), in[2], in[3], in[4]));
+  x = pool2d(pool, x, twoAxes(window, 1, 2));
+  int64_t height = x->sizes[1], width = x->sizes[2];
+  x = partTosaReshape(x, PART_INTS(in[0], in[1], height * width, in[4]));
+  x = pool2d(pool, x, twoAxes(window, 0, -1));
+  return partTosaReshape(x,
+                         PART_INTS(in[0], x->sizes[1], height, width, in[4]));
+}
+
+static PartTensor *toChannelsLast(PartTensor *input) {
+  int count = spatialRank(input->lowering);
+  partTosaNeedRank(input, count + 1, count + 2);
+  for (int i = 1; i <= count && !partTosaFailed(input->lowering); ++i)
+    if (input->sizes[input->rank - i] < 0)
+      partTosaRefuse(input->lowering, PartReasonDynamicShape,
+                     "only the batch size may be dynamic");
+  return partTosaChannelsLast(partTosaRaise(input, count + 2));
+}
+
+static PartTensor *likeInput(PartTensor *y, const PartTensor *input) {
+  y = partTosaChannelsFirst(y);
+  return y->rank > input->rank ? partTosaSqueeze(y, 0) : y;
+}
+
+// `after` is as much as the last window needs, and may be negative.
+static PartWindow readWindow(const PartTensor *x, PartInts *outSizes) {
+  PartLowering *l = x->lowering;
+  int count = spatialRank(l);
+  bool roundsUp = partTosaFlag(l, "ceil_mode");
+  PartWindow w = {.kernel = partTosaIntsFor(l, "kernel_size", count, 0, 1)};
+  w.stride = partTosaInts(l, "stride").count
+                 ? partTosaIntsFor(l, "stride", count, 1, 1)
+                 : w.kernel;
+  w.dilation = partTosaIntsFor(l, "dilation", count, 1, 1);
+  w.before = w.after = partTosaIntsFor(l, "padding", count, 0, 0);
+  *outSizes = (PartInts){.count = count};
+  for (int i = 0; i < count && !partTosaFailed(l); ++i) {
+    int64_t stride = w.stride.items[i], padding = w.before.items[i];
+    int64_t reach = ((w.kernel.items[i] - 1) * w.dilation.items[i]) + 1;
+    int64_t room =
+        x->sizes[i + 1] + (2 * padding) - reach + (roundsUp ? stride - 1 : 0);
+    int64_t last = room / stride;
+    last -= roundsUp && last * stride >= x->sizes[i + 1] + padding;
+    if (room < 0 || 2 * padding > reach)
+      partTosaRefuse(l, PartReasonArgument,
+                     "a window of %" PRId64 " with padding %" PRId64
+                     " does not fit an input of %" PRId64,
+                     reach, padding, x->sizes[i + 1]);
+    outSizes->items[i] = last + 1;
+    w.after.items[i] = (last * stride) + reach - padding - x->sizes[i + 1];
+  }
+  return w;
+}
+
+// TOSA's pools have no dilation. Each axis is the maximum of shifted slices.
+static PartTensor *dilatedMax(PartTensor *x, const PartWindow *w,
+                              PartInts sizes) {
+  enum { MaxKernel = 256 };
+  PartLowering *l = x->lowering;
+  PartDtype dtype = x->dtype;
+  for (int i = 0; i < sizes.count && !partTosaFailed(l); ++i) {
+    if (l->spec && w->dilation.items[i] > 1 && w->stride.items[i] > 1 &&
+        partTosaProduct(sizes.items, 0, sizes.count) > 1)
+      return partTosaRefuse(l, PartReasonArgument,
+                            "`dilation` is %" PRId64 " and `stride` is %" PRId64
+                            ", and one of them must be 1",
+                            w->dilation.items[i], w->stride.items[i]);
+    if (w->kernel.items[i] > MaxKernel)
+      return partTosaRefuse(l, PartReasonHardwareLimit,
+                            "a dilated kernel has size %" PRId64
+                            ", and at most %d is lowered",
+                            w->kernel.items[i], MaxKernel);
+    PartTensor *padded =
+        partTosaPadAxis(x, i + 1, w->before.items[i],
+                        w->after.items[i] < 0 ? 0 : w->after.items[i],
+                        like(x, partLowest(dtype)));
+    for (int64_t k = 0; k < w->kernel.items[i]; ++k) {
+      PartTensor *tap = partTosaStride(padded, i + 1, k * w->dilation.items[i],
+                                       sizes.items[i], w->stride.items[i]);
+      tap = partTosaCast(tap, computable(dtype));
+      x = k ? larger(x, tap) : tap;
+    }
+    x = partTosaCast(x, dtype);
+  }
+  return x;
+}
+
+PartTensor *partTosaMaxPool(PartTensor *input) {
+  PartTensor *x = toChannelsLast(input);
+  PartInts sizes;
+  PartWindow window = readWindow(x, &sizes);
+  if (partTosaProduct(window.dilation.items, 0, sizes.count) > 1)
+    return likeInput(dilatedMax(x, &window, sizes), input);
+  return likeInput(poolAny(&(Pool){.takesMax = true}, x, &window), input);
+}
+
+// TOSA leaves padding out of the count, so what PyTorch counts is added first.
+PartTensor *partTosaAveragePool(PartTensor *input, int64_t zeroPoint) {
+  PartLowering *l = input->lowering;
+  PartTensor *x = toChannelsLast(input);
+  PartInts sizes, before = {.count = x->rank}, after = before;
+  PartWindow w = readWindow(x, &sizes);
+  int64_t divisor = partTosaInt(l, "divisor_override", 0);
+  if (divisor && !partIsFloat(x->dtype))
+    partTosaRefuse(l, PartReasonArgument,
+                   "`divisor_override` is %" PRId64 ", and integers take none",
+                   divisor);
+  bool counts = divisor || partTosaNumber(l, "count_include_pad", 1) != 0;
+  for (int i = 0; counts && i < sizes.count; ++i) {
+    int64_t counted = divisor || w.after.items[i] < w.before.items[i]
+                          ? w.after.items[i]
+                          : w.before.items[i];
+    before.items[i + 1] = w.before.items[i];
+    after.items[i + 1] = counted < 0 ? 0 : counted;
+    w.before.items[i] = 0;
+    w.after.items[i] -= after.items[i + 1];
+  }
+  x = partTosaPad(x, before, after, like(x, (double)zeroPoint));
+  x = poolAny(&(Pool){.zeroPoint = zeroPoint}, x, &w);
+  if (divisor)
+    x = times(x, (double)partTosaProduct(w.kernel.items, 0, sizes.count) /
+                     (double)divisor);
+  return likeInput(x, input);
+}
+
+static int64_t startOf(int64_t index, int64_t in, int64_t out) {
+  return index * in / out;
+}
+
+static int64_t lengthOf(int64_t index, int64_t in, int64_t out) {
+  return ((((index + 1) * in) + out - 1) / out) - startOf(index, in, out);
+}
+
+static PartWindow emptyWindow(int count) {
+  PartWindow window = {0};
+  for (int i = 0; i < count; ++i) {
+    partIntsPush(&window.kernel, 1);
+    partIntsPush(&window.before, 0);
+  }
+  window.stride = window.dilation = window.kernel;
+  window.after = window.before;
+  return window;
+}
+
+// Whether the windows have one length and are evenly spaced.
+static bool isRegular(int64_t in, int64_t out) {
+  for (int64_t i = 1; i < out && in % out; ++i)
+    if (lengthOf(i, in, out) != lengthOf(0, in, out) ||
+        startOf(i, in, out) != i * startOf(1, in, out) || in < out)
+      return false;
+  return true;
+}
+
+static PartTensor *poolIrregular(const Pool *pool, PartTensor *x, int axis,
+                                 int64_t out) {
+  enum { MaxWindows = 4096 };
+  PartLowering *l = x->lowering;
+  if (out > MaxWindows)
+    return partTosaRefuse(l, PartReasonHardwareLimit,
+                          "it has %" PRId64
+                          " uneven windows, and at most %d are lowered",
+                          out, MaxWindows);
+  int64_t in = x->sizes[axis + 1];
+  PartTensor **parts = PART_NEW(&l->arena, PartTensor *, (size_t)out);
+  PartWindow window = emptyWindow(x->rank - 2);
+  for (int64_t i = 0; i < out; ++i) {
+    window.kernel.items[axis] = lengthOf(i, in, out);
+    parts[i] = poolAny(
+        pool,
+        partTosaSlice(x, axis + 1, startOf(i, in, out), lengthOf(i, in, out)),
+        &window);
+  }
+  return partTosaConcat((size_t)out, parts, axis + 1);
+}
+
+PartTensor *partTosaAdaptivePool(PartTensor *input, bool takesMax,
+                                 int64_t zeroPoint) {
+  PartLowering *l = input->lowering;
+  Pool pool = {takesMax, zeroPoint};
+  PartTensor *x = toChannelsLast(input);
+  PartInts sizes = partTosaIntsFor(l, "output_size", spatialRank(l), 0, 1);
+  PartWindow window = emptyWindow(sizes.count);
+  for (int i = 0; i < sizes.count && !partTosaFailed(l); ++i) {
+    int64_t in = x->sizes[i + 1], out = sizes.items[i];
+    if (!isRegular(in, out)) {
+      x = poolIrregular(&pool, x, i, out);
+      continue;
+    }
+    window.kernel.items[i] = lengthOf(0, in, out);
+    window.stride.items[i] = out > 1 ? startOf(1, in, out) : 1;
+  }
+  return likeInput(poolAny(&pool, x, &window), input);
+}
+
+static PartTensor *lowerMaxPool(PartLowering *l) {
+  PartTensor *x = partTosaInput(l, 0);
+  if (x->dtype == PartUInt8)
+    return partTosaRefuse(l, PartReasonDtype, "TOSA has no pooling of uint8");
+  if (l->row->detail)
+    return partTosaAdaptivePool(x, true, 0);
+  return partTosaMaxPool(x);
+}
+
+static PartTensor *lowerAveragePool(PartLowering *l) {
+  PartTensor *x = partTosaInput(l, 0);
+  if (!partIsFloat(x->dtype))
+    return partTosaRefuse(l, PartReasonDtype,
+                          "the input is %s, and must be a float",
+                          partDtypeInfo(x->dtype)->name);
+  return l->row->detail ? partTosaAdaptivePool(x, false, 0)
+                        : partTosaAveragePool(x, 0);
+}
+
+const PartTosaRow partPoolingRows[] = {
+    {"aten.max_pool1d.default aten.max_pool2d.default aten.max_pool3d.default",
+     PartRowBoth | PartRowDynamic, lowerMaxPool,
+     .condition = "on each axis dilation 1 or stride 1, unless the result has "
+                  "one element"},
+    {"aten.max_pool2d_with_indices.default "
+     "aten.max_pool3d_with_indices.default",
+     PartRowBoth | PartRowDynamic, lowerMaxPool,
+     .condition = "as for `max_pool2d`; indices unused"},
+    {"aten.adaptive_max_pool1d.default aten.adaptive_max_pool2d.default "
+     "aten.adaptive_max_pool3d.default",
+     PartRowFloat | PartRowDynamic, lowerMaxPool, .detail = "adaptive",
+     .condition = "indices unused"},
+    {"aten.avg_pool1d.default aten.avg_pool2d.default aten.avg_pool3d.default",
+     PartRowFloat | PartRowDynamic, .lower = lowerAveragePool},
+    {"aten._adaptive_avg_pool2d.default aten._adaptive_avg_pool3d.default "
+     "aten.adaptive_avg_pool1d.default aten.adaptive_avg_pool2d.default "
+     "aten.adaptive_avg_pool3d.default",
+     PartRowFloat | PartRowDynamic, lowerAveragePool, .detail = "adaptive"},
+    {0},
+};

@@ -1,0 +1,213 @@
+// Reductions and scans.
+#include "Tosa/Ops/Formula.h"
+
+static bool hasAxis(uint64_t axes, int axis) { return (axes >> axis) & 1; }
+
+PartTensor *partTosaReduceAll(const char *name, PartTensor *x, uint64_t axes) {
+  for (int i = 0; i < x->rank; ++i)
+    if (hasAxis(axes, i))
+      x = partTosaReduce(name, x, i);
+  return x;
+}
+
+static double countOf(const PartTensor *x, uint64_t axes) {
+  double count = 1;
+  for (int i = 0; i < x->rank; ++i) {
+    if (hasAxis(axes, i) && x->sizes[i] < 0)
+      partTosaRefuse(x->lowering, PartReasonDynamicShape,
+                     "it divides by the size of dim %d, which is dynamic", i);
+    count *= hasAxis(axes, i) ? (double)x->sizes[i] : 1;
+  }
+  return count;
+}
+
+PartTensor *partTosaMean(PartTensor *x, uint64_t axes) {
+  return times(partTosaReduceAll("tosa.reduce_sum", x, axes),
+               1 / countOf(x, axes));
+}
+
+// No dims at all means every one.
+static uint64_t readAxes(const PartTensor *x) {
+  PartInts dims = partTosaInts(x->lowering, "dim");
+  uint64_t axes = dims.count ? 0 : UINT64_MAX;
+  for (int i = 0; i < dims.count; ++i)
+    axes |= (uint64_t)1 << partTosaAxis(x->lowering, dims.items[i], x->rank);
+  return axes;
+}
+
+static PartInts reducedShape(const PartTensor *x, uint64_t axes) {
+  bool keeps = partTosaFlag(x->lowering, "keepdim");
+  PartInts shape = {0};
+  for (int i = 0; i < x->rank; ++i)
+    if (keeps || !hasAxis(axes, i))
+      partIntsPush(&shape, hasAxis(axes, i) ? 1 : x->sizes[i]);
+  return shape;
+}
+
+static PartTensor *dropAxes(PartTensor *reduced, uint64_t axes) {
+  return partTosaReshape(reduced, reducedShape(reduced, axes));
+}
+
+static PartTensor *reduce(const char *name, PartTensor *x, uint64_t axes) {
+  return dropAxes(partTosaReduceAll(name, x, axes), axes);
+}
+
+static PartTensor *lowerSum(PartLowering *l) {
+  PartTensor *x = wideInput(l, 0);
+  return reduce(l->row->detail, x, readAxes(x));
+}
+
+static PartTensor *lowerMean(PartLowering *l) {
+  PartTensor *x = wideInput(l, 0);
+  return dropAxes(partTosaMean(x, readAxes(x)), readAxes(x));
+}
+
+// TOSA orders signed integers and floats.
+static PartTensor *ordered(PartTensor *x) {
+  return x->dtype == PartBool || x->dtype == PartUInt8
+             ? partTosaCast(x, PartInt32)
+             : x;
+}
+
+static PartTensor *lowerExtreme(PartLowering *l) {
+  PartTensor *x = ordered(partTosaInput(l, 0));
+  return reduce(l->row->detail, x, readAxes(x));
+}
+
+static PartTensor *lowerAnyOrAll(PartLowering *l) {
+  PartTensor *x = partTosaCast(partTosaInput(l, 0), PartBool);
+  // Here, unlike elsewhere, an empty list means no dims.
+  bool isEmpty = partTosaIsGiven(l, "dim") && !partTosaInts(l, "dim").count;
+  return reduce(l->row->detail, x, isEmpty ? 0 : readAxes(x));
+}
+
+// The first position that holds the extreme, for integers that tosa.argmax
+// does not take.
+static PartTensor *searchExtreme(const char *name, PartTensor *x, int axis) {
+  PartLowering *l = x->lowering;
+  x = partTosaCast(x, widened(x->dtype));
+  PartTensor *positions =
+      partTosaIota(l, PartInt32, x->rank, axis, x->sizes[axis]);
+  PartTensor *isExtreme = isEqual(x, partTosaReduce(name, x, axis));
+  return partTosaReduce(
+      "tosa.reduce_min",
+      partTosaSelect(isExtreme, positions, like(positions, INT32_MAX)), axis);
+}
+
+static PartTensor *positionOfExtreme(const char *name, PartTensor *x) {
+  PartLowering *l = x->lowering;
+  bool takesMax = strcmp(name, "tosa.reduce_max") == 0;
+  uint64_t axes = readAxes(x);
+  PartInts shape = reducedShape(x, axes);
+  int axis = __builtin_ctzll(axes);
+  if (axes == UINT64_MAX || !x->rank)
+    x = partTosaReshape(x, PART_INTS(partTosaElements(x)));
+  if (partTosaFailed(l))
+    return x;
+  if (!partIsFloat(x->dtype) && !(takesMax && x->dtype == PartInt8))
+    return partTosaReshape(searchExtreme(name, x, axis), shape);
+  // The input takes the shape that the result needs, since the floating-point
+  // profile cannot reshape an int32.
+  PartInts padded = {0};
+  for (int i = 0, next = 0; i <= shape.count; ++i)
+    partIntsPush(&padded, i == axis ? x->sizes[axis] : shape.items[next++]);
+  x = partTosaReshape(takesMax ? x : partTosaNegate(x), padded);
+  PartTosaOp op = {
+      "tosa.argmax", {partTosaValue(x)}, {{"axis", partTosaI32(l, axis)}}};
+  return partTosaEmit(l, PartInt32, shape, &op);
+}
+
+static PartTensor *lowerPosition(PartLowering *l) {
+  return positionOfExtreme(l->row->detail, ordered(partTosaInput(l, 0)));
+}
+
+static PartTensor *lowerExtremeAndPosition(PartLowering *l) {
+  if (partTosaResultIsUsed(l, 1) && !partTosaAllows(l, PartTosaInt64))
+    return partTosaRefuse(l, PartReasonArgument,
+                          "the indices are used, and %s lacks int64",
+                          l->spec->text);
+  if (partTosaResultIsUsed(l, 1))
+    partTosaSetResult(l, 1, lowerPosition(l));
+  return lowerExtreme(l);
+}
+
+static PartTensor *lowerVariance(PartLowering *l) {
+  PartTensor *x = wideInput(l, 0);
+  uint64_t axes = readAxes(x);
+  double correction =
+      partTosaNumber(l, "correction", partTosaNumber(l, "unbiased", 1));
+  PartTensor *mean = partTosaMean(x, axes), *centred = subtract(x, mean);
+  PartTensor *variance =
+      times(reduce("tosa.reduce_sum", multiply(centred, centred), axes),
+            1 / fmax(0, countOf(x, axes) - correction));
+  if (partTosaResultIsUsed(l, 1))
+    partTosaSetResult(l, 1, dropAxes(mean, axes));
+  return l->row->detail ? squareRoot(variance) : variance;
+}
+
+static PartTensor *lowerVectorNorm(PartLowering *l) {
+  PartTensor *x = wideInput(l, 0);
+  uint64_t axes = readAxes(x);
+  double order = partTosaNumber(l, "ord", 2);
+  if (order == 2)
+    return squareRoot(reduce("tosa.reduce_sum", multiply(x, x), axes));
+  if (isinf(order))
+    return reduce(order > 0 ? "tosa.reduce_max" : "tosa.reduce_min",
+                  absolute(x), axes);
+  if (order == 1)
+    return reduce("tosa.reduce_sum", absolute(x), axes);
+  if (!(order > 0))
+    return partTosaRefuse(l, PartReasonArgument,
+                          "`ord` is %g, and must be positive or infinite",
+                          order);
+  x = reduce("tosa.reduce_sum",
+             partTosaBinary("tosa.pow", absolute(x), like(x, order)), axes);
+  return partTosaBinary("tosa.pow", x, like(x, 1 / order));
+}
+
+// Each step doubles how far back an element reaches.
+static PartTensor *lowerScan(PartLowering *l) {
+  PartTensor *x = wideInput(l, 0);
+  int axis = partTosaAxis(l, partTosaInt(l, "dim", 0), x->rank);
+  PartTensor *neutral = like(x, strcmp(l->row->detail, "tosa.mul") == 0);
+  for (int64_t step = 1; x->rank && step < x->sizes[axis]; step *= 2)
+    x = partTosaBinary(l->row->detail, x,
+                       partTosaPadAxis(x, axis, step, -step, neutral));
+  return x;
+}
+
+enum { Orders = Pointwise | PartRowNarrows };
+
+const PartTosaRow partReductionRows[] = {
+    {"aten.sum.dim_IntList aten.sum.default", Pointwise, lowerSum,
+     .detail = "tosa.reduce_sum"},
+    {"aten.prod.dim_int aten.prod.default", PointwiseFloat, lowerSum,
+     .detail = "tosa.reduce_product"},
+    {"aten.mean.dim aten.mean.default", PointwiseFloat, .lower = lowerMean},
+    {"aten.amax.default aten.max.default", Orders, lowerExtreme,
+     .detail = "tosa.reduce_max"},
+    {"aten.amin.default aten.min.default", Orders, lowerExtreme,
+     .detail = "tosa.reduce_min"},
+    {"aten.max.dim", Moves, lowerExtremeAndPosition,
+     .detail = "tosa.reduce_max",
+     .condition = "without `int64`: indices unused"},
+    {"aten.min.dim", Moves, lowerExtremeAndPosition,
+     .detail = "tosa.reduce_min",
+     .condition = "without `int64`: indices unused"},
+    {"aten.argmax.default", Moves, lowerPosition, .detail = "tosa.reduce_max"},
+    {"aten.argmin.default", Moves, lowerPosition, .detail = "tosa.reduce_min"},
+    {"aten.any.default aten.any.dim aten.any.dims", Pointwise, lowerAnyOrAll,
+     .detail = "tosa.reduce_any"},
+    {"aten.all.default aten.all.dim aten.all.dims", Pointwise, lowerAnyOrAll,
+     .detail = "tosa.reduce_all"},
+    {"aten.var.correction aten.var.dim aten.var.default "
+     "aten.var_mean.correction",
+     PointwiseFloat, .lower = lowerVariance},
+    {"aten.std.correction aten.std.dim aten.std.default", PointwiseFloat,
+     lowerVariance, .detail = "root"},
+    {"aten.linalg_vector_norm.default", PointwiseFloat, lowerVectorNorm,
+     .condition = "a positive or infinite order"},
+    {"aten.cumsum.default", PartRowBoth, lowerScan, .detail = "tosa.add"},
+    {"aten.cumprod.default", PartRowBoth, lowerScan, .detail = "tosa.mul"},
+    {0},
+};

@@ -1,0 +1,259 @@
+// Slicing, joining, padding and repeating.
+#include "Tosa/Ops/Formula.h"
+#include "Tosa/Ops/Window.h"
+
+// The `dim` argument, for a tensor that must have one.
+static int readAxis(const PartTensor *x) {
+  partTosaNeedRank(x, 1, PartMaxRank);
+  return partTosaAxis(x->lowering, partTosaInt(x->lowering, "dim", 0), x->rank);
+}
+
+typedef struct Range {
+  int axis;
+  int64_t start, count, step;
+} Range;
+
+static int64_t clampBound(int64_t bound, int64_t size) {
+  bound += bound < 0 ? size : 0;
+  return bound < 0 ? 0 : bound > size ? size : bound;
+}
+
+// Of a slice, or of a select, which has an `index`.
+static Range readRange(const PartTensor *x) {
+  PartLowering *l = x->lowering;
+  Range range = {readAxis(x), 0, 1, partTosaIndex(l, "step", 1)};
+  if (range.step < 1)
+    partTosaRefuse(l, PartReasonArgument,
+                   "`step` is %" PRId64 ", and must be at least 1", range.step);
+  if (partTosaFailed(l))
+    return (Range){0, 0, 1, 1};
+  int64_t size = x->sizes[range.axis];
+  if (partTosaIsGiven(l, "index")) {
+    int64_t index = partTosaInt(l, "index", 0);
+    range.start = index < 0 ? index + size : index;
+    if (range.start < 0 || range.start >= size)
+      partTosaRefuse(l, PartReasonArgument,
+                     "`index` is %" PRId64 ", and the size is %" PRId64, index,
+                     size);
+    return range;
+  }
+  range.start = clampBound(partTosaIndex(l, "start", 0), size);
+  int64_t end = clampBound(partTosaIndex(l, "end", size), size);
+  range.count =
+      end > range.start ? ((end - range.start - 1) / range.step) + 1 : 0;
+  return range;
+}
+
+static PartTensor *lowerSlice(PartLowering *l) {
+  PartTensor *x = partTosaInput(l, 0);
+  Range range = readRange(x);
+  x = partTosaStride(x, range.axis, range.start, range.count, range.step);
+  return partTosaIsGiven(l, "index") ? partTosaSqueeze(x, range.axis) : x;
+}
+
+static PartTensor *lowerScatterSlice(PartLowering *l) {
+  PartTensor *x = partTosaInput(l, 0), *part = inputAs(l, 1, x->dtype);
+  Range range = readRange(x);
+  if (partTosaFailed(l) || !range.count)
+    return x;
+  int axis = range.axis;
+  int64_t size = x->sizes[axis];
+  int64_t end = range.start + ((range.count - 1) * range.step) + 1;
+  PartInts shape = partTosaShape(x);
+  shape.items[axis] = range.count;
+  part = partTosaExpand(partTosaIsGiven(l, "index") && part->rank == x->rank - 1
+                            ? partTosaUnsqueeze(part, axis)
+                            : part,
+                        shape);
+  if (range.step == 1 || range.count == 1) {
+    PartTensor *before = partTosaSlice(x, axis, 0, range.start);
+    PartTensor *after = partTosaSlice(x, axis, end, size - end);
+    return partTosaConcat(3, (PartTensor *[]){before, part, after}, axis);
+  }
+  for (int i = 0; i < shape.count; ++i)
+    shape.items[i] = i == axis ? size : 1;
+  PartTensor *isWritten = partTosaNewConstant(l, PartBool, shape);
+  for (int64_t i = range.start; i < end && !partTosaFailed(l); i += range.step)
+    partTosaSetInteger(isWritten, i, 1);
+  part = partTosaSpread(part, axis, range.step, like(x, 0));
+  return partTosaSelect(
+      isWritten,
+      partTosaPadAxis(part, axis, range.start, size - end, like(x, 0)), x);
+}
+
+static int64_t listedSize(PartLowering *l, PartTensors sizes, size_t index) {
+  const PartTensor *size = sizes.items[index];
+  if (size && partTosaIsSplat(size) && partTosaNumberAt(size, 0) <= INT32_MAX)
+    return partTosaIntegerAt(size, 0);
+  partTosaRefuse(l, PartReasonArgument, "`split_sizes` is not a constant");
+  return 0;
+}
+
+static PartTensor *lowerSplit(PartLowering *l) {
+  enum { MaxPieces = 1 << 16 };
+  PartTensor *x = partTosaInput(l, 0);
+  int axis = readAxis(x);
+  if (partTosaFailed(l))
+    return x;
+  int64_t size = x->sizes[axis];
+  int64_t chunks = partTosaIntsFor(l, "chunks", 1, size ? size : 1, 1).items[0];
+  PartTensors sizes = {0}, pieces = {0};
+  bool isListed = partTosaIsGiven(l, "split_sizes");
+  if (isListed)
+    sizes = partTosaOperands(l, partTosaNamed(l, "split_sizes"));
+  int64_t each =
+      partTosaIntsFor(l, "split_size", 1, (size + chunks - 1) / chunks, 1)
+          .items[0];
+  int64_t count = isListed ? (int64_t)sizes.count : (size + each - 1) / each;
+  if (count > MaxPieces)
+    return partTosaRefuse(l, PartReasonHardwareLimit,
+                          "it has %" PRId64
+                          " results, and at most %d are lowered",
+                          count, MaxPieces);
+  for (int64_t i = 0, start = 0; i < count && !partTosaFailed(l); ++i) {
+    int64_t length = isListed              ? listedSize(l, sizes, (size_t)i)
+                     : each < size - start ? each
+                                           : size - start;
+    PartTensor *piece = partTosaSlice(x, axis, start, length);
+    PART_PUSH(&l->arena, &pieces,
+              l->row->detail ? partTosaSqueeze(piece, axis) : piece);
+    start += length;
+  }
+  return partTosaList(l, pieces);
+}
+
+static PartTensor *lowerConcat(PartLowering *l) {
+  PartTensors given = partTosaOperands(l, partOperand(l->op, 0)), parts = {0};
+  for (size_t i = 0; i < given.count; ++i)
+    if (given.items[i] && partTosaElements(given.items[i]))
+      PART_PUSH(&l->arena, &parts,
+                partTosaCast(given.items[i], partTosaResultDtype(l)));
+  if (!parts.count)
+    return partTosaRefuse(l, PartReasonArgument, "it joins no elements");
+  bool stacks = l->row->detail != NULL;
+  int axis =
+      partTosaAxis(l, partTosaInt(l, "dim", 0), parts.items[0]->rank + stacks);
+  for (size_t i = 0; stacks && i < parts.count; ++i)
+    parts.items[i] = partTosaUnsqueeze(parts.items[i], axis);
+  return partTosaConcat(parts.count, parts.items, axis);
+}
+
+// The `count` elements that `mode` puts before or after `x`.
+static PartTensor *margin(PartTensor *x, int axis, int64_t count, bool isAfter,
+                          MlirStringRef mode) {
+  int64_t size = x->sizes[axis];
+  if (count <= 0)
+    return partTosaSlice(x, axis, 0, 0);
+  if (partEquals(mode, "circular"))
+    return partTosaSlice(x, axis, isAfter ? 0 : size - count, count);
+  if (partEquals(mode, "reflect"))
+    return partTosaReverse(
+        partTosaSlice(x, axis, isAfter ? size - 1 - count : 1, count), axis);
+  PartInts shape = partTosaShape(x);
+  shape.items[axis] = count;
+  return partTosaExpand(partTosaSlice(x, axis, isAfter ? size - 1 : 0, 1),
+                        shape);
+}
+
+static PartTensor *padWithElements(PartTensor *x, int axis, int64_t before,
+                                   int64_t after, MlirStringRef mode) {
+  // A circular margin is taken from what is left after cropping.
+  bool cropsFirst = partEquals(mode, "circular");
+  int64_t cropBefore = before < 0 ? before : 0,
+          cropAfter = after < 0 ? after : 0;
+  if (cropsFirst)
+    x = partTosaPadAxis(x, axis, cropBefore, cropAfter, like(x, 0));
+  if (partTosaFailed(x->lowering))
+    return x;
+  PartTensor *first = margin(x, axis, before, false, mode);
+  PartTensor *last = margin(x, axis, after, true, mode);
+  x = partTosaConcat(3, (PartTensor *[]){first, x, last}, axis);
+  return cropsFirst
+             ? x
+             : partTosaPadAxis(x, axis, cropBefore, cropAfter, like(x, 0));
+}
+
+static PartTensor *lowerPad(PartLowering *l) {
+  PartTensor *x = partTosaInput(l, 0);
+  PartInts amounts =
+      partTosaInts(l, partTosaIsGiven(l, "pad") ? "pad" : "padding");
+  MlirStringRef mode =
+      l->row->detail ? partRef(l->row->detail) : partTosaString(l, "mode");
+  if (!partIsOneOf(mode, "constant reflect replicate circular"))
+    return partTosaRefuse(l, PartReasonArgument,
+                          "`mode` is not one of PyTorch's");
+  if (!partTosaNeedRank(x, (amounts.count + 1) / 2, PartMaxRank))
+    return x;
+  PartInts before = {.count = x->rank}, after = before;
+  for (int i = 0; i < amounts.count; ++i)
+    (i % 2 ? &after : &before)->items[x->rank - 1 - (i / 2)] = amounts.items[i];
+  if (partEquals(mode, "constant"))
+    return partTosaPad(
+        x, before, after,
+        partTosaIsGiven(l, "value")
+            ? partTosaCast(partTosaArgument(l, "value"), partTosaResultDtype(l))
+            : like(x, 0));
+  for (int i = 0; i < before.count && !partTosaFailed(l); ++i)
+    x = padWithElements(x, i, before.items[i], after.items[i], mode);
+  return x;
+}
+
+static PartTensor *lowerRepeat(PartLowering *l) {
+  PartTensor *x = partTosaInput(l, 0);
+  PartInts repeats = partTosaInts(l, "repeats");
+  repeats = partTosaIntsFor(l, "repeats", repeats.count, 1, 0);
+  return partTosaNeedRank(x, 0, repeats.count) ? partTosaTile(x, repeats) : x;
+}
+
+static PartTensor *lowerFlip(PartLowering *l) {
+  PartTensor *x = partTosaInput(l, 0);
+  PartInts dims = partTosaInts(l, "dims");
+  for (int i = 0; i < dims.count && x->rank; ++i)
+    x = partTosaReverse(x, partTosaAxis(l, dims.items[i], x->rank));
+  return x;
+}
+
+static PartTensor *lowerUnfold(PartLowering *l) {
+  PartTensor *x = partTosaInput(l, 0);
+  int axis = partTosaAxis(l, partTosaInt(l, "dimension", 0), x->rank);
+  int64_t size = partTosaIntsFor(l, "size", 1, 0, 1).items[0];
+  int64_t step = partTosaIntsFor(l, "step", 1, 0, 1).items[0];
+  if (!partTosaNeedRank(x, 1, PartMaxRank))
+    return x;
+  if (size > x->sizes[axis])
+    return partTosaRefuse(l, PartReasonArgument,
+                          "`size` is %" PRId64 ", and the dim has %" PRId64,
+                          size, x->sizes[axis]);
+  int64_t count = ((x->sizes[axis] - size) / step) + 1;
+  PartTensor *indices =
+      partTosaNewConstant(l, PartInt32, PART_INTS(count, size));
+  for (int64_t i = 0; i < count * size && !partTosaFailed(l); ++i)
+    partTosaSetInteger(indices, i, (i / size * step) + (i % size));
+  return partTosaMoveAxis(partTosaTake(x, axis, indices), axis + 1, x->rank);
+}
+
+const PartTosaRow partSlicingRows[] = {
+    {"aten.slice.Tensor", Moves, lowerSlice, .condition = "a positive step"},
+    {"aten.select.int", Moves, .lower = lowerSlice},
+    {"aten.slice_scatter.default aten.select_scatter.default", Moves,
+     .lower = lowerScatterSlice},
+    {"aten.split.Tensor aten.split_with_sizes.default aten.chunk.default",
+     Moves, .lower = lowerSplit},
+    {"aten.unbind.int", Moves, lowerSplit, .detail = "squeeze"},
+    {"aten.cat.default", Moves | PartRowEmptyInput | PartRowDynamic,
+     .lower = lowerConcat},
+    {"aten.stack.default", Moves, lowerConcat, .detail = "stack"},
+    {"aten.constant_pad_nd.default", Moves, lowerPad, .detail = "constant"},
+    {"aten.pad.default", Moves, .lower = lowerPad},
+    {"aten.reflection_pad1d.default aten.reflection_pad2d.default "
+     "aten.reflection_pad3d.default",
+     Moves, lowerPad, .detail = "reflect"},
+    {"aten.replication_pad1d.default aten.replication_pad2d.default "
+     "aten.replication_pad3d.default",
+     Moves, lowerPad, .detail = "replicate"},
+    {"aten.repeat.default", Moves, .lower = lowerRepeat},
+    {"aten.flip.default", Moves | PartRowDynamic, .lower = lowerFlip},
+    {"aten.unfold.default", Moves, lowerUnfold,
+     .condition = "a positive size and step; the size within the dim"},
+    {0},
+};

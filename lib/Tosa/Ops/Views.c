@@ -1,0 +1,235 @@
+// Ops that change a tensor's shape, order of dimensions or dtype.
+#include "Tosa/Ops/Formula.h"
+#include "Tosa/Ops/Window.h"
+
+static PartTensor *lowerIdentity(PartLowering *l) {
+  return partTosaInput(l, 0);
+}
+
+static PartTensor *lowerDropout(PartLowering *l) {
+  if (partTosaFlag(l, "train") && partTosaNumber(l, "p", 0) != 0)
+    return partTosaRefuse(l, PartReasonArgument,
+                          "`train` is true, so it is random");
+  return partTosaInput(l, 0);
+}
+
+static PartTensor *lowerCopy(PartLowering *l) {
+  PartInts shape = partTosaShape(partTosaInput(l, 0));
+  PartTensor *source =
+      partTosaCast(partTosaInput(l, 1), partTosaResultDtype(l));
+  while (source->rank > shape.count && source->sizes[0] == 1)
+    source = partTosaSqueeze(source, 0);
+  return partTosaExpand(source, shape);
+}
+
+// Replaces a size of -1 so that the sizes multiply to `elements`.
+static PartInts inferSize(PartInts shape, int64_t elements) {
+  for (int i = 0; i < shape.count && elements >= 0; ++i)
+    if (shape.items[i] == -1) {
+      shape.items[i] = 1;
+      int64_t others = partTosaProduct(shape.items, 0, shape.count);
+      shape.items[i] = others > 0 ? elements / others : 0;
+    }
+  return shape;
+}
+
+static PartTensor *lowerView(PartLowering *l) {
+  PartTensor *x = partTosaInput(l, 0);
+  PartInts shape = l->row->detail ? partTosaInts(l, l->row->detail)
+                                  : partTosaShape(partTosaInput(l, 1));
+  return partTosaReshape(x, inferSize(shape, partTosaElements(x)));
+}
+
+// Replaces the dimensions from `first` to `last` by `sizes`.
+static PartTensor *splice(PartTensor *x, int first, int last, PartInts sizes) {
+  PartInts shape = {0};
+  for (int i = 0; i < first; ++i)
+    partIntsPush(&shape, x->sizes[i]);
+  for (int i = 0; i < sizes.count; ++i)
+    partIntsPush(&shape, sizes.items[i]);
+  for (int i = last + 1; i < x->rank; ++i)
+    partIntsPush(&shape, x->sizes[i]);
+  return partTosaReshape(x, shape);
+}
+
+static PartTensor *lowerFlatten(PartLowering *l) {
+  PartTensor *x = partTosaRaise(partTosaInput(l, 0), 1);
+  int first = partTosaAxis(l, partTosaInt(l, "start_dim", 0), x->rank);
+  int last = partTosaAxis(l, partTosaInt(l, "end_dim", -1), x->rank);
+  return splice(x, first, last,
+                PART_INTS(partTosaProduct(x->sizes, first, last + 1)));
+}
+
+static PartTensor *lowerUnflatten(PartLowering *l) {
+  PartTensor *x = partTosaRaise(partTosaInput(l, 0), 1);
+  int axis = partTosaAxis(l, partTosaInt(l, "dim", 0), x->rank);
+  return splice(x, axis, axis,
+                inferSize(partTosaInts(l, "sizes"), x->sizes[axis]));
+}
+
+static PartTensor *lowerSqueeze(PartLowering *l) {
+  PartTensor *x = partTosaInput(l, 0);
+  PartInts dims = partTosaInts(l, "dim"), shape = {0};
+  uint64_t axes = partTosaIsGiven(l, "dim") ? 0 : UINT64_MAX;
+  for (int i = 0; i < dims.count; ++i)
+    axes |= (uint64_t)1 << partTosaAxis(l, dims.items[i], x->rank);
+  for (int i = 0; i < x->rank; ++i)
+    if (x->sizes[i] != 1 || !((axes >> i) & 1))
+      partIntsPush(&shape, x->sizes[i]);
+  return partTosaReshape(x, shape);
+}
+
+static PartTensor *lowerUnsqueeze(PartLowering *l) {
+  PartTensor *x = partTosaInput(l, 0);
+  return partTosaUnsqueeze(
+      x, partTosaAxis(l, partTosaInt(l, "dim", 0), x->rank + 1));
+}
+
+static PartTensor *lowerPermute(PartLowering *l) {
+  PartTensor *x = partTosaInput(l, 0);
+  PartInts order = partTosaInts(l, "dims");
+  uint64_t seen = 0;
+  for (int i = 0; i < order.count; ++i) {
+    order.items[i] = partTosaAxis(l, order.items[i], x->rank);
+    seen |= (uint64_t)1 << order.items[i];
+  }
+  if (order.count != x->rank || __builtin_popcountll(seen) != x->rank)
+    return partTosaRefuse(l, PartReasonArgument,
+                          "%s is not an order of %d dims",
+                          partTosaIntsText(l, order), x->rank);
+  return partTosaPermute(x, order);
+}
+
+static PartTensor *lowerTranspose(PartLowering *l) {
+  PartTensor *x = partTosaInput(l, 0);
+  int a = partTosaAxis(l, partTosaInt(l, "dim0", 0), x->rank);
+  int b = partTosaAxis(l, partTosaInt(l, "dim1", -1), x->rank);
+  PartInts order = {0};
+  for (int i = 0; i < x->rank; ++i)
+    partIntsPush(&order, i == a ? b : i == b ? a : i);
+  return partTosaPermute(x, order);
+}
+
+static PartTensor *lowerExpand(PartLowering *l) {
+  PartTensor *x = partTosaInput(l, 0);
+  PartInts shape = l->row->detail ? partTosaInts(l, l->row->detail)
+                                  : partTosaShape(partTosaInput(l, 1));
+  for (int i = 1; i <= shape.count && i <= x->rank; ++i)
+    if (shape.items[shape.count - i] == -1)
+      shape.items[shape.count - i] = x->sizes[x->rank - i];
+  return partTosaExpand(x, shape);
+}
+
+// Strides count in the storage, which such a view shares with another tensor.
+static bool isRearrangedView(PartTorch *torch, MlirValue value) {
+  enum { MaxViews = 64 };
+  for (int i = 0; i < MaxViews; ++i) {
+    MlirOperation op = partDefiningOp(value);
+    if (op.ptr && partOpInfo(torch, op)->role == PartRoleFollowsProducer)
+      return true;
+    const PartSchema *schema = op.ptr ? partOpInfo(torch, op)->schema : NULL;
+    if (!schema || !(schema->flags & PartSchemaAliases))
+      return false;
+    if (!partOpIsOneOf(
+            torch, op,
+            "aten.view.default aten.alias.default aten.detach.default "
+            "aten.unsqueeze.default aten.squeeze.dims aten.squeeze.dim"))
+      return true;
+    value = partOperand(op, 0);
+  }
+  return true;
+}
+
+static PartTensor *lowerAsStrided(PartLowering *l) {
+  PartTensor *x = partTosaInput(l, 0);
+  PartInts shape = partTosaInts(l, "size"), strides = partTosaInts(l, "stride");
+  int64_t offset = partTosaInt(l, "storage_offset", 0), step = 0;
+  if (offset)
+    partTosaRefuse(l, PartReasonArgument,
+                   "`storage_offset` is %" PRId64 ", and must be 0", offset);
+  if (isRearrangedView(l->torch, partOperand(l->op, 0)))
+    partTosaRefuse(l, PartReasonArgument,
+                   "the input is a view, and must be contiguous from offset 0");
+  int64_t count = partTosaProduct(shape.items, 0, shape.count);
+  if (count < 0 || count > partTosaElements(x))
+    partTosaRefuse(l, PartReasonArgument, "`size` %s does not fit the input",
+                   partTosaIntsText(l, shape));
+  for (int i = shape.count - 1; i >= 0 && !partTosaFailed(l); --i) {
+    if (shape.items[i] == 1)
+      continue;
+    step = step ? step : strides.items[i];
+    if (step < 1 || strides.items[i] % step ||
+        strides.items[i] / step !=
+            partTosaProduct(shape.items, i + 1, shape.count))
+      return partTosaRefuse(
+          l, PartReasonArgument,
+          "`stride` is %s, and must be contiguous for size %s",
+          partTosaIntsText(l, strides), partTosaIntsText(l, shape));
+  }
+  if (count != partTosaElements(x) || step > 1)
+    x = partTosaStride(partTosaReshape(x, PART_INTS(partTosaElements(x))), 0, 0,
+                       count, step ? step : 1);
+  return partTosaReshape(x, shape);
+}
+
+// Between [batch, C*r*r, H, W] and [batch, C, H*r, W*r].
+static PartTensor *lowerPixelShuffle(PartLowering *l) {
+  PartTensor *x = partTosaInput(l, 0);
+  bool grows = partTosaIsGiven(l, "upscale_factor");
+  int64_t r =
+      partTosaIntsFor(l, grows ? "upscale_factor" : "downscale_factor", 1, 0, 1)
+          .items[0];
+  if (!partTosaNeedRank(x, 3, PartMaxRank))
+    return x;
+  PartInts shape = partTosaShape(x);
+  int64_t batch = partTosaProduct(shape.items, 0, shape.count - 3);
+  int64_t *sizes = &shape.items[shape.count - 3];
+  int64_t c = grows ? sizes[0] / r / r : sizes[0];
+  int64_t h = grows ? sizes[1] : sizes[1] / r,
+          w = grows ? sizes[2] : sizes[2] / r;
+  x = partTosaReshape(x, grows ? PART_INTS(batch, c, r, r, h, w)
+                               : PART_INTS(batch, c, h, r, w, r));
+  if (partTosaFailed(l))
+    return x;
+  sizes[0] = grows ? c : c * r * r;
+  sizes[1] = grows ? h * r : h;
+  sizes[2] = grows ? w * r : w;
+  return partTosaReshape(partTosaPermute(x, grows
+                                                ? PART_INTS(0, 1, 4, 2, 5, 3)
+                                                : PART_INTS(0, 1, 3, 5, 2, 4)),
+                         shape);
+}
+
+enum { Views = Moves | PartRowDynamic };
+
+const PartTosaRow partViewRows[] = {
+    {"aten.alias.default aten.clone.default aten.detach.default "
+     "aten.contiguous.default aten.lift_fresh.default "
+     "aten.lift_fresh_copy.default",
+     Views, .lower = lowerIdentity},
+    {"aten._to_copy.default aten.to.dtype aten.to.dtype_layout aten.to.device "
+     "aten.to.other aten.type_as.default prims.convert_element_type.default",
+     Views, lowerIdentity, .condition = "the profile has the casts"},
+    {"aten.dropout.default aten.feature_dropout.default", Views, lowerDropout,
+     .condition = "not training"},
+    {"aten.copy.default", Views, .lower = lowerCopy},
+    {"aten.view.default aten._unsafe_view.default", Views, lowerView,
+     .detail = "size"},
+    {"aten.reshape.default", Views, lowerView, .detail = "shape"},
+    {"aten.view_as.default aten.reshape_as.default", Views, .lower = lowerView},
+    {"aten.flatten.using_ints", Views, .lower = lowerFlatten},
+    {"aten.unflatten.int", Views, .lower = lowerUnflatten},
+    {"aten.squeeze.default aten.squeeze.dim aten.squeeze.dims", Views,
+     .lower = lowerSqueeze},
+    {"aten.unsqueeze.default", Views, .lower = lowerUnsqueeze},
+    {"aten.permute.default", Views, .lower = lowerPermute},
+    {"aten.transpose.int aten.t.default", Views, .lower = lowerTranspose},
+    {"aten.expand.default aten.broadcast_to.default", Views, lowerExpand,
+     .detail = "size"},
+    {"aten.expand_as.default", Views, .lower = lowerExpand},
+    {"aten.as_strided.default", Moves | PartRowUncached, lowerAsStrided,
+     .condition = "offset 0; contiguous strides, or a multiple of them"},
+    {"aten.pixel_shuffle.default aten.pixel_unshuffle.default", Moves,
+     .lower = lowerPixelShuffle},
+    {0},
+};

@@ -1,0 +1,78 @@
+// What convolution and pooling share.
+#include "Tosa/Ops/Window.h"
+
+#include <inttypes.h>
+
+PartTensor *partTosaUnsqueeze(PartTensor *x, int axis) {
+  PartInts shape = {0};
+  for (int i = 0; i <= x->rank; ++i)
+    partIntsPush(&shape, i == axis ? 1 : x->sizes[i - (i > axis)]);
+  return partTosaReshape(x, shape);
+}
+
+PartTensor *partTosaSqueeze(PartTensor *x, int axis) {
+  PartInts shape = {0};
+  for (int i = 0; i < x->rank; ++i)
+    if (i != axis)
+      partIntsPush(&shape, x->sizes[i]);
+  return partTosaReshape(x, shape);
+}
+
+PartTensor *partTosaSpread(PartTensor *x, int axis, int64_t step,
+                           PartTensor *value) {
+  PartInts shape = partTosaShape(x);
+  if (step == 1 || partTosaFailed(x->lowering) || shape.items[axis] == 1)
+    return x;
+  x = partTosaReshape(
+      x, PART_INTS(partTosaProduct(shape.items, 0, axis + 1), 1,
+                   partTosaProduct(shape.items, axis + 1, shape.count)));
+  shape.items[axis] *= step;
+  x = partTosaReshape(partTosaPadAxis(x, 1, 0, step - 1, value), shape);
+  return partTosaSlice(x, axis, 0, shape.items[axis] - step + 1);
+}
+
+MlirAttribute partTosaAccumulator(PartLowering *l, PartDtype dtype) {
+  PartDtype sums = partIsFloat(dtype) ? PartFloat32 : PartInt32;
+  if (dtype == PartDtypeOther)
+    sums = dtype;
+  return mlirTypeAttrGet(partTosaElementType(l, sums));
+}
+
+MlirAttribute partTosaPadding(PartLowering *l, const PartWindow *window) {
+  PartInts padding = {0};
+  for (int i = 0; i < window->before.count; ++i) {
+    partIntsPush(&padding, window->before.items[i]);
+    partIntsPush(&padding, window->after.items[i]);
+  }
+  return partTosaArray(l, padding);
+}
+
+PartTensor *partTosaFitWindow(PartTensor *x, PartWindow *window,
+                              PartInts *outShape) {
+  PartLowering *l = x->lowering;
+  *outShape = partTosaShape(x);
+  for (int i = 0; i < window->kernel.count && !partTosaFailed(l); ++i) {
+    int64_t size = x->sizes[i + 1], *after = &window->after.items[i];
+    int64_t padded = window->before.items[i] + size + *after;
+    int64_t reach =
+        ((window->kernel.items[i] - 1) * window->dilation.items[i]) + 1;
+    if (size < 0)
+      return partTosaRefuse(l, PartReasonDynamicShape,
+                            "only the batch size may be dynamic");
+    if (padded < reach)
+      return partTosaRefuse(l, PartReasonArgument,
+                            "a window of %" PRId64
+                            " does not fit an input of %" PRId64,
+                            reach, padded);
+    outShape->items[i + 1] = ((padded - reach) / window->stride.items[i]) + 1;
+    *after -= (padded - reach) % window->stride.items[i];
+    if (*after <= -size)
+      return partTosaRefuse(l, PartReasonArgument,
+                            "every window lies in the padding");
+    if (*after < 0) {
+      x = partTosaSlice(x, i + 1, 0, size + *after);
+      *after = 0;
+    }
+  }
+  return x;
+}

@@ -1,0 +1,96 @@
+// Convolution, pooling, resizing and matrix products for any dtype. Tensors go
+// in and come out in PyTorch's layout. The readers take the geometry, and no
+// tensors, from `lowering->op`.
+#ifndef PART_TOSA_OPS_WINDOW_H
+#define PART_TOSA_OPS_WINDOW_H
+
+#include "Tosa/Lowering.h"
+
+// Turns what an op accumulated into its result, before anything moves it.
+// Channels are last, and the first of them is channel `first` of the whole.
+typedef struct PartFinish {
+  PartTensor *(*run)(PartTensor *sums, int64_t first,
+                     void *userData); // or null
+  void *userData;
+} PartFinish;
+
+// One item for each spatial dimension.
+typedef struct PartWindow {
+  PartInts kernel, stride, dilation, before, after;
+} PartWindow;
+
+typedef struct PartConvolution {
+  PartTensor *input, *weight;
+  PartTensor *bias; // of dtype `sums`; may be null
+  PartDtype sums;   // the dtype of the TOSA op's result
+  int64_t inputZeroPoint, weightZeroPoint;
+  PartFinish finish;
+  // The reader fills in the rest.
+  PartWindow window;
+  int64_t groups;
+  bool isTransposed;
+} PartConvolution;
+
+// For `convolution`, `conv1d` to `conv3d` and `conv_transpose1d` to `3d`.
+// `input` and `weight` must be set. Returns whether all is well.
+bool partTosaReadConvolution(PartConvolution *convolution);
+PartTensor *partTosaConvolve(const PartConvolution *convolution);
+
+// For the 1-D to 3-D forms of `max_pool`, `avg_pool` and their adaptive forms,
+// on `input` in place of the op's own. An integer input must have no
+// `divisor_override`.
+PartTensor *partTosaMaxPool(PartTensor *input);
+PartTensor *partTosaAveragePool(PartTensor *input, int64_t zeroPoint);
+PartTensor *partTosaAdaptivePool(PartTensor *input, bool takesMax,
+                                 int64_t zeroPoint);
+
+// For the `upsample` ops, on `input` in place of the op's own. An integer input
+// to a bilinear resize gives sums, int32 or i48, that are too large by the
+// factor that is stored in `*outFactor` before `finish` runs.
+PartTensor *partTosaResize(PartTensor *input, PartFinish finish,
+                           int64_t *outFactor);
+
+typedef struct PartProduct {
+  PartTensor *a, *b; // as for `matmul`
+  PartDtype sums;
+  int64_t aZeroPoint, bZeroPoint;
+  PartFinish finish; // gets a tensor of rank 3
+} PartProduct;
+
+PartTensor *partTosaMatMul(const PartProduct *product);
+
+// Between [N,C,...] and [N,...,C].
+static inline PartTensor *partTosaChannelsLast(PartTensor *x) {
+  return partTosaMoveAxis(x, 1, x->rank - 1);
+}
+
+static inline PartTensor *partTosaChannelsFirst(PartTensor *x) {
+  return partTosaMoveAxis(x, x->rank - 1, 1);
+}
+
+static inline PartTensor *partTosaFinish(PartFinish finish, PartTensor *sums,
+                                         int64_t first) {
+  return finish.run && !partTosaFailed(sums->lowering)
+             ? finish.run(sums, first, finish.userData)
+             : sums;
+}
+
+// Adds or removes a dimension of size one.
+PartTensor *partTosaUnsqueeze(PartTensor *x, int axis);
+PartTensor *partTosaSqueeze(PartTensor *x, int axis);
+// Puts `step - 1` copies of `value` after each element along `axis` but the
+// last.
+PartTensor *partTosaSpread(PartTensor *x, int axis, int64_t step,
+                           PartTensor *value);
+
+// The `acc_type` for inputs of `dtype`.
+MlirAttribute partTosaAccumulator(PartLowering *lowering, PartDtype dtype);
+// The `pad` attribute of a window.
+MlirAttribute partTosaPadding(PartLowering *lowering, const PartWindow *window);
+// TOSA's windows must end exactly at the edge. This takes the excess off the
+// padding of `window`, and then off `x`, whose channels are last. `*outShape`
+// gets the shape of the result, with the channels of `x`.
+PartTensor *partTosaFitWindow(PartTensor *x, PartWindow *window,
+                              PartInts *outShape);
+
+#endif

@@ -1,0 +1,35 @@
+// Which ops TOSA takes. Whatever is supported here, --lower-to-tosa lowers.
+#ifndef PART_TOSA_SUPPORT_H
+#define PART_TOSA_SUPPORT_H
+
+#include "Attributes/Refusal.h"
+#include "Torch/Semantics/Quantized.h"
+#include "Tosa/Spec.h"
+
+typedef struct PartTosaSupport PartTosaSupport;
+
+// `torch` and `spec` must outlive the result, which the caller destroys.
+PartTosaSupport *partTosaSupportCreate(PartTorch *torch,
+                                       const PartTosaSpec *spec);
+void partTosaSupportDestroy(PartTosaSupport *support);
+
+// Whether the spec's op list has this kind of op: the integer list if
+// `isQuantized`, and otherwise the one for its dtypes.
+bool partTosaLists(PartTosaSupport *support, MlirOperation op,
+                   bool isQuantized);
+
+// Judges one torch op on its own dtypes: the op list, the op's conditions and
+// TOSA's level limits. The ops in its regions are not looked at.
+bool partTosaSupportsOp(PartTosaSupport *support, MlirOperation op,
+                        PartRefusal *refusal);
+// The same for a bracket that is to become integer ops.
+bool partTosaSupportsUnit(PartTosaSupport *support, const PartUnit *unit,
+                          PartRefusal *refusal);
+
+// Calls `row` for each kind of op, in order of name, for the op table of the
+// docs. `condition` may be empty.
+void partTosaListOps(void (*row)(const char *op, bool hasFloat, bool hasInt,
+                                 const char *condition, void *userData),
+                     void *userData);
+
+#endif

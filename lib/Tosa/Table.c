@@ -1,0 +1,70 @@
+// The op table, which joins the rows of each family of ops.
+#include "Tosa/Integer/Integer.h"
+#include "Tosa/Ops/Families.h"
+#include "Tosa/Support.h"
+
+#include <stdlib.h>
+
+static const PartTosaRow *const Families[] = {
+    partIntegerRows,    partActivationRows,    partArithmeticRows,
+    partComparisonRows, partControlFlowRows,   partConvolutionRows,
+    partCreationRows,   partIndexingRows,      partMatMulRows,
+    partSlicingRows,    partNormalizationRows, partPoolingRows,
+    partReductionRows,  partResizeRows,        partTranscendentalRows,
+    partViewRows,
+};
+
+typedef struct Entry {
+  MlirStringRef key;
+  const PartTosaRow *row;
+} Entry;
+typedef PART_VECTOR(Entry) Entries;
+
+static Entries allEntries(PartArena *arena) {
+  Entries entries = {0};
+  for (size_t i = 0; i < PART_COUNT(Families); ++i)
+    for (const PartTosaRow *row = Families[i]; row->ops; ++row)
+      for (MlirStringRef keys = partRef(row->ops); keys.length;)
+        PART_PUSH(arena, &entries, (Entry){partSplit(&keys, ' '), row});
+  return entries;
+}
+
+const PartTosaRow *partTosaFindRow(PartLowering *l, MlirOperation op) {
+  PartArena *arena = &l->torch->arena;
+  if (!l->rows.count) {
+    Entries entries = allEntries(arena);
+    for (size_t i = 0; i < entries.count; ++i)
+      partStringMapAt(arena, &l->rows, entries.items[i].key)->constant =
+          entries.items[i].row;
+  }
+  return partStringMapGet(&l->rows, partRef(partOpInfo(l->torch, op)->key))
+      .constant;
+}
+
+bool partTosaIsListed(PartLowering *l, MlirOperation op) {
+  const PartTosaRow *row = partTosaFindRow(l, op);
+  return row &&
+         (((row->flags & PartRowFloat) && partTosaAllows(l, PartTosaFloat)) ||
+          ((row->flags & PartRowInt) && partTosaAllows(l, PartTosaInt)));
+}
+
+static int compareEntries(const void *a, const void *b) {
+  return partCompare(((const Entry *)a)->key, ((const Entry *)b)->key);
+}
+
+void partTosaListOps(void (*row)(const char *op, bool hasFloat, bool hasInt,
+                                 const char *condition, void *userData),
+                     void *userData) {
+  PartArena arena = {0};
+  Entries entries = allEntries(&arena);
+  if (entries.count)
+    qsort(entries.items, entries.count, sizeof(Entry), compareEntries);
+  for (size_t i = 0; i < entries.count; ++i) {
+    const PartTosaRow *found = entries.items[i].row;
+    const char *key = partCopy(&arena, entries.items[i].key);
+    row(key, found->flags & PartRowFloat,
+        (found->flags & PartRowInt) || partIntegerHas(key),
+        found->condition ? found->condition : "", userData);
+  }
+  partArenaRelease(&arena);
+}
