@@ -2,7 +2,7 @@
 #ifndef PART_ATTRIBUTES_REFUSAL_H
 #define PART_ATTRIBUTES_REFUSAL_H
 
-#include "Support/Text.h"
+#include "Attributes/Attributes.h"
 #include "part-c/Backend.h"
 
 // Ready for use once `arena` is set.
@@ -14,5 +14,19 @@ struct PartRefusal {
 
 // The stable code of a reason, such as "unsupported-op".
 const char *partReasonCode(PartReason reason);
+
+// Sets `backend`'s entry in the op's `part.refused`; null removes it.
+void partRecordRefusal(PartArena *scratch, MlirOperation op,
+                       MlirIdentifier backend, const PartRefusal *refusal);
+
+typedef struct PartRecordedRefusal {
+  MlirStringRef backend, code, message;
+} PartRecordedRefusal;
+
+// The entries of an op's `part.refused`. Returns false past the last.
+bool partRecordedRefusal(MlirOperation op, intptr_t index,
+                         PartRecordedRefusal *out);
+// One backend's entry, as "CODE: MESSAGE"; null data if there is none.
+MlirStringRef partRefusalText(MlirOperation op, MlirStringRef backend);
 
 #endif

@@ -31,19 +31,6 @@ static PartStrings readList(PartArena *arena, const PartOptions *options,
   return items;
 }
 
-MlirAttribute partAppendCompileSpec(PartArena *arena, MlirAttribute specs,
-                                    MlirStringRef key, MlirStringRef value) {
-  MlirContext context = mlirAttributeGetContext(specs);
-  intptr_t count = mlirArrayAttrGetNumElements(specs);
-  MlirAttribute *pairs = PART_NEW(arena, MlirAttribute, (size_t)count + 1);
-  for (intptr_t i = 0; i < count; ++i)
-    pairs[i] = mlirArrayAttrGetElement(specs, i);
-  MlirAttribute pair[] = {mlirStringAttrGet(context, key),
-                          mlirStringAttrGet(context, value)};
-  pairs[count] = mlirArrayAttrGet(context, PART_COUNT(pair), pair);
-  return mlirArrayAttrGet(context, count + 1, pairs);
-}
-
 static bool readCompileSpecs(PartTorch *torch, MlirLocation location,
                              const PartOptions *options, PartJob *job) {
   PartStrings items = readList(&torch->arena, options, "compile-specs");

@@ -2,6 +2,7 @@
 #ifndef PART_BACKENDS_OPTIONS_H
 #define PART_BACKENDS_OPTIONS_H
 
+#include "Attributes/Attributes.h"
 #include "Bridge/Bridge.h"
 #include "Partition/Job.h"
 
@@ -17,10 +18,6 @@ PART_MUST_USE bool partReadSharedOptions(PartTorch *torch, MlirOperation module,
 PART_MUST_USE bool partRunBackend(PartTorch *torch, MlirOperation module,
                                   const PartOptions *options, PartJob job,
                                   size_t *outCount);
-
-// An array of [key, value] arrays with one more pair at its end.
-MlirAttribute partAppendCompileSpec(PartArena *arena, MlirAttribute specs,
-                                    MlirStringRef key, MlirStringRef value);
 
 // Whether `name` can start the name of a function and of a file.
 bool partIsBackendName(const char *name);

@@ -1,4 +1,5 @@
 // Ops whose schemas the archive does not hold.
+#include "Attributes/Attributes.h"
 #include "Import/Importer.h"
 
 enum { KeywordKind = 2 };
@@ -9,7 +10,7 @@ static MlirStringRef inputName(const PartJson *input) {
 
 static void setNames(PartImporter *importer, MlirOperation op,
                      const PartAttributes *names) {
-  partSetAttribute(op, "part.operand_names",
+  partSetAttribute(op, PART_ATTR_OPERAND_NAMES,
                    mlirArrayAttrGet(importer->torch.context,
                                     (intptr_t)names->count, names->items));
 }
@@ -113,7 +114,7 @@ bool partImportAutoFunctionalized(PartScope *scope, const PartJson *node) {
       partBuildOp(scope->builder, partCopy(importer->arena, name),
                   operands.count, operands.items, outputs.count, types);
   setNames(importer, op, &names);
-  partSetAttribute(op, "part.functionalized",
+  partSetAttribute(op, PART_ATTR_FUNCTIONALIZED,
                    mlirUnitAttrGet(importer->torch.context));
   for (size_t i = 0; i < outputs.count; ++i)
     slots[i]->value = partResult(op, (intptr_t)i);

@@ -1,6 +1,7 @@
 // Turns a program's signature and its graph into a function.
 #include "Import/Importer.h"
 
+#include "Attributes/Attributes.h"
 #include "Torch/Dialect/Dialect.h"
 
 #include <inttypes.h>
@@ -180,8 +181,9 @@ static MlirAttribute makeMutable(Program *program, const PartSlot *input,
     return mlirDictionaryAttrGet(context, 0, NULL);
   MlirOperation literal = partDefiningOp(input->first);
   MlirNamedAttribute entries[] = {
-      partNamed("part.buffer", mlirStringAttrGet(context, input->weight->name)),
-      partNamed("part.initial", partGetAttribute(literal, "value"))};
+      partNamed(PART_ATTR_BUFFER,
+                mlirStringAttrGet(context, input->weight->name)),
+      partNamed(PART_ATTR_INITIAL, partGetAttribute(literal, "value"))};
   mlirOperationDestroy(literal);
   return mlirDictionaryAttrGet(context, PART_COUNT(entries), entries);
 }

@@ -42,7 +42,7 @@ static MlirValue ownWeight(Tagger *tagger, MlirValue value,
   MlirOperation *copy = copySlot(tagger, original, tag);
   if (!copy->ptr) {
     *copy = insertCopy(tagger, original);
-    partSetAttribute(*copy, "part.tag", tag->name);
+    partSetAttribute(*copy, PART_ATTR_TAG, tag->name);
   }
   return partResult(*copy, 0);
 }

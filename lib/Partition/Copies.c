@@ -17,7 +17,7 @@ static bool isLargeInlineWeight(PartTorch *torch, MlirOperation op) {
 MlirOperation partCopyGlue(PartCopies *copies, MlirOperation original) {
   PartArena *arena = &copies->arena;
   MlirOperation copy = mlirOperationClone(original);
-  partRemoveAttribute(copy, "part.tag");
+  partRemoveAttribute(copy, PART_ATTR_TAG);
   if (!partPointerMapAt(arena, &copies->isCopied, original.ptr)->index++)
     PART_PUSH(arena, &copies->originals, original);
   if (isLargeInlineWeight(copies->program->torch, original)) {

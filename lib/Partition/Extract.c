@@ -143,7 +143,7 @@ static bool tryMoveGlue(Extraction *extraction, const PartEdge *edge) {
     if (inside.ptr != operand.ptr)
       mlirOperationSetOperand(source->op, i, inside);
   }
-  partRemoveAttribute(source->op, "part.tag");
+  partRemoveAttribute(source->op, PART_ATTR_TAG);
   mlirOperationRemoveFromParent(source->op);
   mlirBlockAppendOwnedOperation(extraction->body->block, source->op);
   return true;
@@ -165,7 +165,7 @@ static void moveMember(Extraction *extraction, PartIndex vertex) {
   for (size_t i = 0; i < ops->count; ++i) {
     MlirOperation op = ops->items[i];
     if (!i || partTagOf(extraction->table, op) == extraction->tag)
-      partRemoveAttribute(op, "part.tag");
+      partRemoveAttribute(op, PART_ATTR_TAG);
     for (intptr_t j = 0, n = mlirOperationGetNumOperands(op); j < n; ++j) {
       MlirValue operand = mlirOperationGetOperand(op, j);
       MlirValue inside = lookUp(extraction, operand);
@@ -257,9 +257,9 @@ static MlirOperation createFunction(Extraction *extraction, const Body *body,
   MlirOperation function =
       partFunctionCreate(location, partRef(name), true, body->block);
   partFunctionUpdateType(arena, function);
-  partSetAttribute(function, "part.backend", tag->backend);
-  partSetAttribute(function, "part.compile_specs", tag->compileSpecs);
-  partSetAttribute(function, "part.tag", tag->name);
+  partSetAttribute(function, PART_ATTR_BACKEND, tag->backend);
+  partSetAttribute(function, PART_ATTR_COMPILE_SPECS, tag->compileSpecs);
+  partSetAttribute(function, PART_ATTR_TAG, tag->name);
   return function;
 }
 

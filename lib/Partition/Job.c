@@ -129,9 +129,7 @@ static void keepMostWork(Run *run, size_t limit) {
 }
 
 static MlirStringRef reasonOf(const Run *run, MlirOperation op) {
-  return partStringValue(
-      partDictionaryGet(partGetAttribute(op, "part.refused"),
-                        partRef(run->judge.job->backend.name)));
+  return partRefusalText(op, partRef(run->judge.job->backend.name));
 }
 
 static bool failForObstacles(Run *run) {
@@ -202,7 +200,7 @@ static void tagPartitions(Run *run) {
                       standsAlone || job->backend.takesConstantsAsArguments});
     for (size_t j = 0; j < partition->ops.count; ++j) {
       partRecordRefusal(arena, partition->ops.items[j], key, NULL);
-      partSetAttribute(partition->ops.items[j], "part.tag", tag->name);
+      partSetAttribute(partition->ops.items[j], PART_ATTR_TAG, tag->name);
     }
   }
   partTagTableWrite(&run->table, run->program.module);
@@ -217,7 +215,7 @@ static void explainDecisions(const Run *run) {
           mlirOperationGetLocation(ops->items[j]), "%s goes to %s as %.*s",
           partOpInfo(torch, ops->items[j])->name, run->judge.job->backend.name,
           PART_SLICE(
-              partStringValue(partGetAttribute(ops->items[j], "part.tag"))));
+              partStringValue(partGetAttribute(ops->items[j], PART_ATTR_TAG))));
   }
   for (size_t i = 0; i < run->plan.refused.count; ++i) {
     MlirOperation op = run->plan.refused.items[i];

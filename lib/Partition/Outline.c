@@ -116,7 +116,7 @@ static void untagLeftovers(const Outliner *outliner) {
   for (size_t i = 0; i < outliner->blocks.count; ++i)
     PART_FOR_OPS (op, outliner->blocks.items[i])
       if (tagToOutline(outliner, op))
-        partRemoveAttribute(op, "part.tag");
+        partRemoveAttribute(op, PART_ATTR_TAG);
 }
 
 static void sortFunctions(const Outliner *outliner) {

@@ -9,7 +9,7 @@ static void addFunction(PartProgram *program, MlirOperation module,
   *function = (PartFunction){
       .op = op,
       .index = program->functions.count,
-      .isPartition = partGetAttribute(op, "part.backend").ptr,
+      .isPartition = partIsPartition(op),
       .isPrivate = partEquals(
           partStringValue(partGetAttribute(op, "sym_visibility")), "private")};
   PART_PUSH(arena, &program->functions, function);
@@ -44,7 +44,7 @@ static void survey(PartProgram *program, PartFunction *function) {
     }
     function->isQuantized |= partStartsWith(partRef(info->key), "quantized_");
     program->nodeCount += info->role == PartRoleNode;
-    function->hasTags |= partGetAttribute(op, "part.tag").ptr != NULL;
+    function->hasTags |= partGetAttribute(op, PART_ATTR_TAG).ptr != NULL;
     if (!info->schema || !(info->schema->flags & PartSchemaMutates))
       continue;
     MlirOperation list = partListOp(partOperand(op, 0));

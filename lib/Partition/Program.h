@@ -2,6 +2,7 @@
 #ifndef PART_PARTITION_PROGRAM_H
 #define PART_PARTITION_PROGRAM_H
 
+#include "Attributes/Attributes.h"
 #include "Torch/Dialect/Torch.h"
 
 typedef struct PartFunction PartFunction;

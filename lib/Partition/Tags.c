@@ -10,17 +10,11 @@ static bool isString(MlirAttribute attribute) {
 }
 
 static bool areCompileSpecs(MlirAttribute specs) {
-  if (!mlirAttributeIsAArray(specs))
-    return false;
-  for (intptr_t i = 0; i < mlirArrayAttrGetNumElements(specs); ++i) {
-    MlirAttribute pair = mlirArrayAttrGetElement(specs, i);
-    if (!mlirAttributeIsAArray(pair) ||
-        mlirArrayAttrGetNumElements(pair) != 2 ||
-        !isString(mlirArrayAttrGetElement(pair, 0)) ||
-        !isString(mlirArrayAttrGetElement(pair, 1)))
+  PartCompileSpec spec;
+  for (intptr_t i = 0; partCompileSpec(specs, i, &spec); ++i)
+    if (!spec.key.data || !spec.value.data)
       return false;
-  }
-  return true;
+  return mlirAttributeIsAArray(specs);
 }
 
 PartTag *partTagTableAdd(PartTagTable *table, PartTag tag) {
@@ -35,12 +29,12 @@ PartTag *partTagTableAdd(PartTagTable *table, PartTag tag) {
 
 static bool readEntries(PartTagTable *table, MlirOperation module) {
   MlirContext context = table->torch->context;
-  MlirAttribute entries = partGetAttribute(module, "part.partitions");
+  MlirAttribute entries = partGetAttribute(module, PART_ATTR_PARTITIONS);
   if (!entries.ptr)
     return true;
   if (!mlirAttributeIsADictionary(entries))
     return partError(mlirOperationGetLocation(module),
-                     "part.partitions must be a dictionary of tags");
+                     PART_ATTR_PARTITIONS " must be a dictionary of tags");
   for (intptr_t i = 0; i < mlirDictionaryAttrGetNumElements(entries); ++i) {
     MlirNamedAttribute entry = mlirDictionaryAttrGetElement(entries, i);
     PartTag tag = {
@@ -53,13 +47,14 @@ static bool readEntries(PartTagTable *table, MlirOperation module) {
     if (!isString(tag.backend) || !partStringValue(tag.backend).length ||
         !areCompileSpecs(tag.compileSpecs))
       return partError(mlirOperationGetLocation(module),
-                       "the entry for '%.*s' in part.partitions must look like "
+                       "the entry for '%.*s' in " PART_ATTR_PARTITIONS
+                       " must look like "
                        "{backend = \"tosa\", compile_specs = [[\"key\", "
                        "\"value\"]]}",
                        PART_SLICE(mlirIdentifierStr(entry.name)));
     partTagTableAdd(table, tag);
   }
-  MlirAttribute passing = partGetAttribute(module, "part.passes_constants");
+  MlirAttribute passing = partGetAttribute(module, PART_ATTR_PASSES_CONSTANTS);
   bool isList = passing.ptr && mlirAttributeIsAArray(passing);
   for (intptr_t i = 0; isList && i < mlirArrayAttrGetNumElements(passing);
        ++i) {
@@ -73,17 +68,17 @@ static bool readEntries(PartTagTable *table, MlirOperation module) {
 }
 
 static bool checkTag(const PartTagTable *table, MlirOperation op) {
-  MlirAttribute name = partGetAttribute(op, "part.tag");
+  MlirAttribute name = partGetAttribute(op, PART_ATTR_TAG);
   MlirLocation location = mlirOperationGetLocation(op);
   if (!name.ptr)
     return true;
   if (!isString(name))
-    return partError(location, "part.tag must be a string");
+    return partError(location, PART_ATTR_TAG " must be a string");
   if (!partTagOf(table, op))
-    return partError(location,
-                     "the tag '%.*s' has no entry in the module's "
-                     "part.partitions",
-                     PART_SLICE(partStringValue(name)));
+    return partError(
+        location,
+        "the tag '%.*s' has no entry in the module's " PART_ATTR_PARTITIONS,
+        PART_SLICE(partStringValue(name)));
   if (partOpRole(table->torch, op) == PartRoleTerminator)
     return partError(location, "a terminator cannot be in a partition");
   return true;
@@ -124,12 +119,12 @@ void partTagTableWrite(const PartTagTable *table, MlirOperation module) {
       PART_PUSH(&scratch, &passing, tag->name);
   }
   partSetAttribute(
-      module, "part.partitions",
+      module, PART_ATTR_PARTITIONS,
       mlirDictionaryAttrGet(context, (intptr_t)table->tags.count, entries));
-  partRemoveAttribute(module, "part.passes_constants");
+  partRemoveAttribute(module, PART_ATTR_PASSES_CONSTANTS);
   if (passing.count)
     partSetAttribute(
-        module, "part.passes_constants",
+        module, PART_ATTR_PASSES_CONSTANTS,
         mlirArrayAttrGet(context, (intptr_t)passing.count, passing.items));
   partArenaRelease(&scratch);
 }
@@ -138,7 +133,7 @@ PartTag *partTagOf(const PartTagTable *table, MlirOperation op) {
   if (!table->tags.count || !op.ptr)
     return NULL;
   MlirAttribute name =
-      mlirOperationGetDiscardableAttributeByName(op, partRef("part.tag"));
+      mlirOperationGetDiscardableAttributeByName(op, partRef(PART_ATTR_TAG));
   return name.ptr ? partPointerMapGet(&table->byName, name.ptr).pointer : NULL;
 }
 
@@ -215,33 +210,4 @@ bool partGroupByTag(const PartTagTable *table, PartGraph *graph,
 void partTagTableForgetBlocks(const PartTagTable *table) {
   for (size_t i = 0; i < table->tags.count; ++i)
     table->tags.items[i]->block = NULL;
-}
-
-void partRecordRefusal(PartArena *scratch, MlirOperation op,
-                       MlirIdentifier backend, const PartRefusal *refusal) {
-  MlirAttribute old = partGetAttribute(op, "part.refused");
-  if (!old.ptr && !refusal)
-    return;
-  MlirContext context = mlirOperationGetContext(op);
-  intptr_t oldCount = old.ptr && mlirAttributeIsADictionary(old)
-                          ? mlirDictionaryAttrGetNumElements(old)
-                          : 0;
-  MlirNamedAttribute *entries =
-      PART_NEW(scratch, MlirNamedAttribute, (size_t)oldCount + 1);
-  intptr_t count = 0;
-  for (intptr_t i = 0; i < oldCount; ++i) {
-    entries[count] = mlirDictionaryAttrGetElement(old, i);
-    count += !mlirIdentifierEqual(entries[count].name, backend);
-  }
-  if (refusal) {
-    const char *text = partFormat(
-        scratch, "%s: %s", partReasonCode(refusal->reason), refusal->message);
-    entries[count++] = mlirNamedAttributeGet(
-        backend, mlirStringAttrGet(context, partRef(text)));
-  }
-  if (count)
-    partSetAttribute(op, "part.refused",
-                     mlirDictionaryAttrGet(context, count, entries));
-  else
-    partRemoveAttribute(op, "part.refused");
 }

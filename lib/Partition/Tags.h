@@ -1,4 +1,4 @@
-// The `part.*` attributes: tags, the module's table of them, and refusals.
+// Tags, and the module's table of them.
 #ifndef PART_PARTITION_TAGS_H
 #define PART_PARTITION_TAGS_H
 
@@ -46,9 +46,5 @@ PART_MUST_USE bool partGroupByTag(const PartTagTable *table, PartGraph *graph,
                                   PartTagGroups *out);
 // Lets partGroupByTag see each block again.
 void partTagTableForgetBlocks(const PartTagTable *table);
-
-// Sets `backend`'s entry in the op's `part.refused`; null removes it.
-void partRecordRefusal(PartArena *scratch, MlirOperation op,
-                       MlirIdentifier backend, const PartRefusal *refusal);
 
 #endif

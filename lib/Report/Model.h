@@ -2,6 +2,7 @@
 #ifndef PART_REPORT_MODEL_H
 #define PART_REPORT_MODEL_H
 
+#include "Attributes/Refusal.h"
 #include "Partition/Graph.h"
 
 typedef enum PartNodeKind {
@@ -118,13 +119,5 @@ void partReportFindBlockers(PartReport *report, const PartProgram *program);
 
 // Adds a backend unless it is there.
 PartIndex partReportBackend(PartReport *report, MlirStringRef name);
-
-typedef struct PartRecordedRefusal {
-  MlirStringRef backend, code, message;
-} PartRecordedRefusal;
-
-// The entries of an op's `part.refused`. Returns false past the last.
-bool partRecordedRefusal(MlirOperation op, intptr_t index,
-                         PartRecordedRefusal *out);
 
 #endif

@@ -101,8 +101,7 @@ typedef struct Chooser {
 } Chooser;
 
 static MlirStringRef codeOf(const Chooser *chooser, MlirOperation op) {
-  MlirStringRef text = partStringValue(partDictionaryGet(
-      partGetAttribute(op, "part.refused"), chooser->backend));
+  MlirStringRef text = partRefusalText(op, chooser->backend);
   return text.data ? partSplit(&text, ':') : text;
 }
 

@@ -45,21 +45,6 @@ PartIndex partReportBackend(PartReport *report, MlirStringRef name) {
   return (PartIndex)known->index - 1;
 }
 
-bool partRecordedRefusal(MlirOperation op, intptr_t index,
-                         PartRecordedRefusal *out) {
-  MlirAttribute entries = partGetAttribute(op, "part.refused");
-  if (!entries.ptr || !mlirAttributeIsADictionary(entries) ||
-      index >= mlirDictionaryAttrGetNumElements(entries))
-    return false;
-  MlirNamedAttribute entry = mlirDictionaryAttrGetElement(entries, index);
-  MlirStringRef text = partStringValue(entry.attribute);
-  text = text.data ? text : partRef("");
-  out->backend = mlirIdentifierStr(entry.name);
-  out->code = partSplit(&text, ':');
-  out->message = partTrim(text);
-  return true;
-}
-
 typedef struct Summary {
   PartReport *report;
   PartArena scratch;

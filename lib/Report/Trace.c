@@ -144,8 +144,8 @@ static PartIndex addPartition(Tracer *tracer, MlirOperation function,
   PartArena *arena = &report->torch->arena;
   PartPartition partition = {
       partFirstBlock(function), textOf(function, "sym_name"),
-      textOf(function, "part.tag"),
-      .backend = partReportBackend(report, textOf(function, "part.backend")),
+      textOf(function, PART_ATTR_TAG),
+      .backend = partReportBackend(report, textOf(function, PART_ATTR_BACKEND)),
       .outer = outer};
   while (call.ptr && !partOpIs(call, "func.func"))
     call = mlirOperationGetParentOperation(call);

@@ -20,7 +20,7 @@ PartView *partViewNamed(MlirStringRef format, MlirLocation location) {
 
 static MlirWalkResult findTaggedOp(MlirOperation op, void *found) {
   *(bool *)found =
-      partGetAttribute(op, "part.tag").ptr && !partOpIs(op, "func.func");
+      partGetAttribute(op, PART_ATTR_TAG).ptr && !partOpIs(op, "func.func");
   return *(bool *)found ? MlirWalkResultInterrupt : MlirWalkResultAdvance;
 }
 

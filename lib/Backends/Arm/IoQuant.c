@@ -1,4 +1,5 @@
 // --tag-io-quant: bars the q of each input and the dq of each output.
+#include "Attributes/Attributes.h"
 #include "Backends/Backends.h"
 #include "Torch/Semantics/Quantized.h"
 
@@ -8,7 +9,7 @@ static void tagInputs(PartTorch *torch, MlirBlock entry) {
     PART_FOR_USES (use, mlirBlockGetArgument(entry, i)) {
       MlirOperation user = mlirOpOperandGetOwner(use);
       if (partIsQuantize(torch, user) && !mlirOpOperandGetOperandNumber(use))
-        partSetAttribute(user, "part.io_quant",
+        partSetAttribute(user, PART_ATTR_IO_QUANT,
                          mlirUnitAttrGet(torch->context));
     }
 }
@@ -29,7 +30,8 @@ static void tagOutputs(PartTorch *torch, MlirOperation terminator) {
                                           terminator, source);
       mlirOperationSetOperand(terminator, i, partResult(source, 0));
     }
-    partSetAttribute(source, "part.io_quant", mlirUnitAttrGet(torch->context));
+    partSetAttribute(source, PART_ATTR_IO_QUANT,
+                     mlirUnitAttrGet(torch->context));
   }
 }
 

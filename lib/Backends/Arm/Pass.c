@@ -6,8 +6,6 @@
 #include <stdlib.h>
 #include <strings.h>
 
-#define DEFAULT_SPEC "TOSA-1.0+INT+FP"
-
 typedef struct Settings {
   PartArm *arm;
   MlirLocation location;
@@ -75,16 +73,13 @@ static bool readSettings(PartArm *arm, MlirOperation module,
   const char *given = partOptionText(options, "tosa-spec");
   if (given && !setSpec(&settings, "tosa-spec", partRef(given)))
     return false;
-  for (intptr_t i = 0; i < mlirArrayAttrGetNumElements(job->compileSpecs);
-       ++i) {
-    MlirAttribute pair = mlirArrayAttrGetElement(job->compileSpecs, i);
-    if (!readCompileSpec(&settings,
-                         partStringValue(mlirArrayAttrGetElement(pair, 0)),
-                         partStringValue(mlirArrayAttrGetElement(pair, 1))))
+  PartCompileSpec spec;
+  for (intptr_t i = 0; partCompileSpec(job->compileSpecs, i, &spec); ++i)
+    if (!readCompileSpec(&settings, spec.key, spec.value))
       return false;
-  }
   if (!arm->spec.text)
-    partTosaSpecParse(&arm->torch->arena, partRef(DEFAULT_SPEC), &arm->spec);
+    partTosaSpecParse(&arm->torch->arena, partRef(PART_DEFAULT_TOSA_SPEC),
+                      &arm->spec);
   // The lowering, and Arm's compiler, read the spec from the partition.
   if (!settings.hasSpecKey)
     job->compileSpecs =
@@ -133,7 +128,8 @@ const PartPassSpec partArmPass = {
     "arm-partition", "Partition for Arm's TOSA targets, such as Ethos-U",
     (const PartOptionSpec[]){
         {"tosa-spec", PartOptionText, "SPEC",
-         "The target, such as TOSA-1.0+INT+u55 (default: " DEFAULT_SPEC ")"},
+         "The target, such as TOSA-1.0+INT+u55 "
+         "(default: " PART_DEFAULT_TOSA_SPEC ")"},
         {"quantize-io", PartOptionFlag, NULL,
          "Leave the q and dq at a partition's border on the host"},
         {"extra-ops", PartOptionFlag, NULL,

@@ -1,0 +1,36 @@
+#include "Attributes/Attributes.h"
+
+bool partCompileSpec(MlirAttribute specs, intptr_t index,
+                     PartCompileSpec *out) {
+  if (!specs.ptr || !mlirAttributeIsAArray(specs) ||
+      index >= mlirArrayAttrGetNumElements(specs))
+    return false;
+  MlirAttribute pair = mlirArrayAttrGetElement(specs, index);
+  *out = (PartCompileSpec){0};
+  if (mlirAttributeIsAArray(pair) && mlirArrayAttrGetNumElements(pair) == 2)
+    *out = (PartCompileSpec){partStringValue(mlirArrayAttrGetElement(pair, 0)),
+                             partStringValue(mlirArrayAttrGetElement(pair, 1))};
+  return true;
+}
+
+MlirAttribute partAppendCompileSpec(PartArena *arena, MlirAttribute specs,
+                                    MlirStringRef key, MlirStringRef value) {
+  MlirContext context = mlirAttributeGetContext(specs);
+  intptr_t count = mlirArrayAttrGetNumElements(specs);
+  MlirAttribute *pairs = PART_NEW(arena, MlirAttribute, (size_t)count + 1);
+  for (intptr_t i = 0; i < count; ++i)
+    pairs[i] = mlirArrayAttrGetElement(specs, i);
+  MlirAttribute pair[] = {mlirStringAttrGet(context, key),
+                          mlirStringAttrGet(context, value)};
+  pairs[count] = mlirArrayAttrGet(context, PART_COUNT(pair), pair);
+  return mlirArrayAttrGet(context, count + 1, pairs);
+}
+
+MlirStringRef partTosaSpecTextOf(MlirOperation function) {
+  MlirAttribute specs = partGetAttribute(function, PART_ATTR_COMPILE_SPECS);
+  PartCompileSpec spec;
+  for (intptr_t i = 0; partCompileSpec(specs, i, &spec); ++i)
+    if (spec.key.data && partIsOneOf(spec.key, "tosa_spec tosa_version"))
+      return spec.value;
+  return partRef(PART_DEFAULT_TOSA_SPEC);
+}

@@ -1,0 +1,47 @@
+// The `part.*` attributes. No other folder spells their names.
+#ifndef PART_ATTRIBUTES_ATTRIBUTES_H
+#define PART_ATTRIBUTES_ATTRIBUTES_H
+
+#include "Support/IR.h"
+
+// On a module.
+#define PART_ATTR_PARTITIONS "part.partitions"
+#define PART_ATTR_PASSES_CONSTANTS "part.passes_constants"
+// On a partition's function, beside its tag.
+#define PART_ATTR_BACKEND "part.backend"
+#define PART_ATTR_COMPILE_SPECS "part.compile_specs"
+// On the argument that stands for a mutable buffer: its name and first value.
+#define PART_ATTR_BUFFER "part.buffer"
+#define PART_ATTR_INITIAL "part.initial"
+// On an op.
+#define PART_ATTR_TAG "part.tag"
+#define PART_ATTR_REFUSED "part.refused"
+#define PART_ATTR_IO_QUANT "part.io_quant"
+#define PART_ATTR_OPERAND_NAMES "part.operand_names"
+#define PART_ATTR_FUNCTIONALIZED "part.functionalized"
+
+#define PART_DEFAULT_TOSA_SPEC "TOSA-1.0+INT+FP"
+
+static inline bool partIsPartition(MlirOperation function) {
+  return partGetAttribute(function, PART_ATTR_BACKEND).ptr;
+}
+
+// Null data unless `function` is a partition.
+static inline MlirStringRef partBackendOf(MlirOperation function) {
+  return partStringValue(partGetAttribute(function, PART_ATTR_BACKEND));
+}
+
+typedef struct PartCompileSpec {
+  MlirStringRef key, value; // null data for what is not a string in a pair
+} PartCompileSpec;
+
+// `specs` is an array of [key, value] arrays. Returns false past the last, or
+// if it is null or no array.
+bool partCompileSpec(MlirAttribute specs, intptr_t index, PartCompileSpec *out);
+// `specs` with one more pair at its end.
+MlirAttribute partAppendCompileSpec(PartArena *arena, MlirAttribute specs,
+                                    MlirStringRef key, MlirStringRef value);
+// The TOSA spec that a partition's compile specs name, or else the default.
+MlirStringRef partTosaSpecTextOf(MlirOperation function);
+
+#endif
