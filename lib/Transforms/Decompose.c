@@ -14,6 +14,12 @@ static const PartRule *const Families[] = {
     partSplitRules,       partViewRules,       partWindowRules,
 };
 
+void partListDecompositions(void (*visit)(const char *ops)) {
+  for (size_t i = 0; i < PART_COUNT(Families); ++i)
+    for (const PartRule *rule = Families[i]; rule->ops; ++rule)
+      visit(rule->ops);
+}
+
 // Edge's `view_copy` and its like are the views themselves.
 static MlirValue plainView(PartRewrite *r) {
   r->detail = partOpInfo(r->torch, r->op)->key;

@@ -30,4 +30,8 @@ void partDecomposeAll(PartTorch *torch, MlirOperation root,
                       bool (*keeps)(MlirOperation op, void *userData),
                       void *userData);
 
+// Gives `visit` the ops of each rule: names less `aten.` and `.default`,
+// separated by spaces.
+void partListDecompositions(void (*visit)(const char *ops));
+
 #endif

@@ -1,8 +1,8 @@
 # RUN: env PYTHONPATH=%S/Inputs:%root/test/Inputs %python %s
 from pathlib import Path
 
-from rule_cases import read_cases, schemas
-from rule_tables import rule_rows
+from op_tables import rule_rows, schemas
+from rule_cases import read_cases
 
 split = {
     case.name

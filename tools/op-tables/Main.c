@@ -1,10 +1,15 @@
-// Copies a page of the docs to standard output, with its op table rewritten
-// from the code's own. The table lies between a `<!-- ops: BACKEND -->` line
-// and the end of the page.
+// Prints the code's own op tables.
+//
+// Given `--NAME`, it prints that table for the tests, one row to a line. Given
+// a page of the docs, it copies the page with its op table rewritten. That
+// table lies between a `<!-- ops: BACKEND -->` line and the end of the page.
 #include "Backends/Backends.h"
+#include "Runner/Host/Host.h"
 #include "Support/File.h"
 #include "Torch/Semantics/OpSet.h"
+#include "Torch/Semantics/Shapes.h"
 #include "Tosa/Support.h"
+#include "Transforms/Decompose.h"
 
 #include <stdlib.h>
 
@@ -51,7 +56,47 @@ static bool printTable(MlirStringRef backend) {
   return true;
 }
 
+static void printLine(const char *row) { puts(row); }
+
+static void printLoweredOp(const char *op, bool hasFloat, bool hasInt,
+                           const char *condition, void *userData) {
+  (void)hasFloat, (void)hasInt, (void)condition, (void)userData;
+  puts(op);
+}
+
+static const char *const Schemas[] = {
+#define SCHEMA(name, flags, results, twin, arguments) (name " " arguments),
+#include "Torch/Dialect/Schemas.inc"
+};
+
+static const char *const OperandCounts[] = {
+#define OP(name, operands, results) (name " " #operands),
+#include "Torch/Dialect/DialectOps.inc"
+};
+
+static bool printRows(MlirStringRef option) {
+  if (partEquals(option, "--rules"))
+    partListDecompositions(printLine);
+  else if (partEquals(option, "--lowered-ops"))
+    partTosaListOps(printLoweredOp, NULL);
+  else if (partEquals(option, "--host-loops"))
+    partListHostLoops(printLine);
+  else if (partEquals(option, "--shape-rules"))
+    partListShapeRules(printLine);
+  else if (partEquals(option, "--schemas"))
+    for (size_t i = 0; i < PART_COUNT(Schemas); ++i)
+      puts(Schemas[i]);
+  else if (partEquals(option, "--operand-counts"))
+    for (size_t i = 0; i < PART_COUNT(OperandCounts); ++i)
+      puts(OperandCounts[i]);
+  else
+    return false;
+  return true;
+}
+
 int main(int argc, char **argv) {
+  if (argc == 2 && printRows(partRef(argv[1])))
+    return EXIT_SUCCESS;
   PartFile *page = argc == 2 ? partFileOpen(argv[1]) : NULL;
   bool hasTable = false;
   for (MlirStringRef rest = page ? partFileContents(page) : partRef("");
@@ -63,6 +108,9 @@ int main(int argc, char **argv) {
   if (page)
     partFileRelease(page);
   if (!hasTable)
-    (void)fputs("usage: part-op-tables PAGE-WITH-AN-OP-TABLE\n", stderr);
+    (void)fputs("usage: part-op-tables PAGE-WITH-AN-OP-TABLE | --rules | "
+                "--lowered-ops | --host-loops | --shape-rules | --schemas | "
+                "--operand-counts\n",
+                stderr);
   return hasTable ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -19,6 +19,12 @@ static const struct {
     {partHostPointwiseRows, false},
 };
 
+void partListHostLoops(void (*visit)(const char *ops)) {
+  for (size_t i = 0; i < PART_COUNT(Families); ++i)
+    for (const PartHostRow *row = Families[i].rows; row->ops; ++row)
+      visit(row->ops);
+}
+
 typedef struct Entry {
   const PartHostRow *row;
   bool comesFirst;

@@ -13,4 +13,7 @@ MlirType partHostTensorType(PartTorch *torch, const PartType *type);
 // error.
 PART_MUST_USE bool partLowerForHost(PartTorch *torch, MlirOperation function);
 
+// Gives `visit` the space-separated keys of each row that has loops.
+void partListHostLoops(void (*visit)(const char *ops));
+
 #endif

@@ -449,6 +449,11 @@ static const struct {
     {indexed, "index.Tensor _unsafe_index.Tensor"},
 };
 
+void partListShapeRules(void (*visit)(const char *patterns)) {
+  for (size_t i = 0; i < PART_COUNT(Rules); ++i)
+    visit(Rules[i].patterns);
+}
+
 bool partInferShape(PartTorch *torch, MlirOperation op, int64_t index,
                     PartInts *out) {
   const PartOpInfo *info = partOpInfo(torch, op);

@@ -9,4 +9,7 @@
 PART_MUST_USE bool partInferShape(PartTorch *torch, MlirOperation op,
                                   int64_t index, PartInts *out);
 
+// Gives `visit` the space-separated wildcards of each rule, less `aten.`.
+void partListShapeRules(void (*visit)(const char *patterns));
+
 #endif

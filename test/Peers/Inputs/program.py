@@ -3,25 +3,11 @@
 import math
 import re
 import struct
-from pathlib import Path
 
 import numpy as np
 import torch
 from op_cases import MLIR_DTYPES, NUMBERS
-
-ROOT = Path(__file__).parents[3]
-OPERAND_COUNTS = dict(
-    re.findall(r'OP\("(.*?)", (\d+)', (ROOT / "lib/Torch/Dialect/DialectOps.inc").read_text())
-)
-
-
-def lowered_ops():
-    """The names, such as aten.relu.default, in the rows of the op table."""
-    names = set()
-    for path in ROOT.glob("lib/Tosa/Ops/*.c"):
-        table = path.read_text().partition("Rows[] = {")[2]
-        names.update(re.findall(r"\b(?:aten|prims)\.\w+\.\w+", table))
-    return names
+from op_tables import operand_counts
 
 
 def type_of(value):
@@ -148,7 +134,7 @@ class Program:
         kinds = ", ".join(x.kind for x in operands)
         gives = ", ".join(map(type_of, results))
         text = f'torch.operator "{name}"({names}) : ({kinds}) -> ({gives})'
-        if OPERAND_COUNTS.get(name) == str(len(operands)):
+        if operand_counts().get(name) == len(operands):
             text = f"{name} {names} : {kinds} -> {gives}"
         location = f' loc("{self.prefix}")' if self.prefix else ""
         values = self.emit(text, list(map(type_of, results)), location)

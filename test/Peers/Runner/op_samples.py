@@ -11,20 +11,12 @@ import re
 import sys
 import warnings
 from collections import defaultdict
-from fnmatch import fnmatchcase
 from pathlib import Path
 
 import torch
 from op_cases import Recorder
-from program import (
-    MLIR_DTYPES,
-    ROOT,
-    Program,
-    function_text,
-    load_arrays,
-    lowered_ops,
-    save_arrays,
-)
+from op_tables import host_ops, ops_with_shape_rules
+from program import MLIR_DTYPES, Program, function_text, load_arrays, save_arrays
 from torch.testing._internal.common_methods_invocations import op_db
 from torch.utils._pytree import tree_leaves, tree_map_only
 from tosa_check import difference, run
@@ -43,32 +35,6 @@ UNSTABLE, UNDETERMINED = ("topk", "sort.default"), "empty"
 
 # What the docs say that part-run refuses.
 LIMITS = re.compile(r"has size 0|`train(ing)?` is true|is uint8, and must be a float")
-
-
-def table(path):
-    return path.read_text().partition("[] = {\n    {")[2]
-
-
-def host_ops():
-    text = "".join(map(table, ROOT.glob("lib/Runner/Host/*.c")))
-    names = set(re.findall(r"aten\.\w+\.\w+", text))
-    for name in re.findall(r'BOTH\("(\w+)"\)', text):
-        names |= {f"aten.{name}.default", f"aten.{name}.vec"}
-    return names
-
-
-def ops_with_shape_rules():
-    strings = re.findall(
-        r'"(.*?)"', table(ROOT / "lib/Torch/Semantics/Shapes.c").partition("};")[0]
-    )
-    patterns = [
-        "aten." + pattern for pattern in "".join(x + " " for x in strings).split()
-    ]
-    return {
-        op
-        for op in lowered_ops() | host_ops()
-        if any(fnmatchcase(op, x) for x in patterns)
-    }
 
 
 def is_usable(case):

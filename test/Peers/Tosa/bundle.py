@@ -11,7 +11,8 @@ from collections import Counter
 from pathlib import Path
 
 import torch
-from program import Program, function_text, lowered_ops, save_arrays
+from op_tables import lowered_ops
+from program import Program, function_text, save_arrays
 from torch.utils._pytree import tree_map_only
 from tosa_cases import op
 from tosa_table import FAMILIES, Weight

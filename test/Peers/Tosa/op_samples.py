@@ -14,7 +14,8 @@ from collections import defaultdict
 
 import torch
 from op_cases import Recorder, make_case
-from program import MLIR_DTYPES, Program, lowered_ops
+from op_tables import lowered_ops
+from program import MLIR_DTYPES, Program
 from torch.testing._internal.common_methods_invocations import op_db
 from torch.utils._pytree import tree_leaves, tree_map_only
 from tosa_cases import awkward_calls, magnitudes, op

@@ -20,7 +20,7 @@ import torch
 from composite import composite_ops
 from extra_cases import extra_cases
 from op_cases import MLIR_DTYPES, Function, Recorder, make_case, snapshot
-from rule_tables import rule_rows
+from op_tables import rule_rows
 from torch.testing._internal.common_methods_invocations import op_db
 from torch.utils._pytree import tree_leaves
 

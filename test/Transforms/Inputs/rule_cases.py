@@ -13,10 +13,9 @@ import re
 import struct
 import sys
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 
-from rule_tables import ROOT, full_name
+from op_tables import full_name, schemas
 
 TENSOR = re.compile(r"\b(_?)(f16|bf16|f32|f64|i1|si32|si64|unk)\[([\d?,]*)\]")
 
@@ -42,12 +41,6 @@ class Case:
 def evaluate(text):
     text = TENSOR.sub(lambda m: f"Tensor({m[2]!r}, {m[3]!r}, {not m[1]})", text)
     return eval(f"[{text}]", {"Tensor": Tensor, "size": int, "inf": float("inf")})
-
-
-@cache
-def schemas():
-    table = (ROOT / "lib/Torch/Dialect/Schemas.inc").read_text()
-    return dict(re.findall(r'SCHEMA\("([^"]*)".*"([^"]*)"\)', table))
 
 
 def read_cases(path):

@@ -1,0 +1,58 @@
+"""The code's own op tables, as part-op-tables prints them."""
+
+import subprocess
+from fnmatch import fnmatchcase
+from functools import cache
+
+
+@cache
+def _rows(table):
+    text = subprocess.check_output(["part-op-tables", "--" + table], text=True)
+    assert text, f"the table {table} is empty"
+    return text.splitlines()
+
+
+def _words(table):
+    return {word for row in _rows(table) for word in row.split()}
+
+
+def full_name(name):
+    name = name if name.startswith("prims.") else "aten." + name
+    return name if name.count(".") == 2 else name + ".default"
+
+
+def rule_rows():
+    """For each decomposition rule, its ops, such as aten.relu6.default."""
+    return [[full_name(name) for name in row.split()] for row in _rows("rules")]
+
+
+def lowered_ops():
+    """The ops with a lowering to TOSA, other than q and dq ops."""
+    return {op for op in _words("lowered-ops") if op.startswith(("aten.", "prims."))}
+
+
+def host_ops():
+    """The ops that part-run has loops for."""
+    return _words("host-loops")
+
+
+def ops_with_shape_rules():
+    """Those of the two sets above that a shape rule names."""
+    patterns = _words("shape-rules")
+    return {
+        op
+        for op in lowered_ops() | host_ops()
+        if any(fnmatchcase(op, "aten." + pattern) for pattern in patterns)
+    }
+
+
+@cache
+def schemas():
+    """Each op's arguments, as `name type default`, separated by semicolons."""
+    return dict(row.split(" ", 1) for row in _rows("schemas"))
+
+
+@cache
+def operand_counts():
+    """How many operands torch-mlir gives each op, by its name in MLIR."""
+    return {name: int(n) for name, n in map(str.split, _rows("operand-counts"))}
