@@ -15,3 +15,6 @@ for variable, folder in [
 ]:
     config.environment[variable] = folder + os.pathsep + config.environment[variable]
 config.environment["OMP_NUM_THREADS"] = "1"
+# Compiling PyTorch's sources takes longer than many a test, so it is done once.
+del config.environment["PYTHONDONTWRITEBYTECODE"]
+config.environment["PYTHONPYCACHEPREFIX"] = os.path.join(config.part_build, "pycache")
