@@ -127,16 +127,3 @@ double partWork(PartTorch *torch, MlirOperation op) {
   double result = elementsFrom(partTypeOf(torch, partResult(op, 0)), 0);
   return input > result ? input : result;
 }
-
-bool partOnlyMovesData(PartTorch *torch, MlirOperation op) {
-  const PartSchema *schema = partOpInfo(torch, op)->schema;
-  return (schema && (schema->flags & PartSchemaAliases)) ||
-         partOpIsOneOf(torch, op,
-                       "aten.clone.default aten._to_copy.default "
-                       "aten.copy.default aten.view.default "
-                       "aten.permute.default aten.expand.default "
-                       "aten.cat.default aten.repeat.default aten.full.default "
-                       "aten.full_like.default aten.scalar_tensor.default "
-                       "aten.arange.start_step aten.empty.memory_format "
-                       "aten.sym_size.int");
-}

@@ -2,7 +2,7 @@
 #ifndef PART_PARTITION_WORK_H
 #define PART_PARTITION_WORK_H
 
-#include "Torch/Dialect/Torch.h"
+#include "Torch/Semantics/Traits.h"
 
 // The multiply-accumulates of a convolution, a matrix product or attention, in
 // the torch, tosa or linalg dialect; zero for any other op. A size that is not
@@ -11,8 +11,5 @@ double partMultiplyAccumulates(PartTorch *torch, MlirOperation op);
 
 // Those, or else the number of elements that the op computes.
 double partWork(PartTorch *torch, MlirOperation op);
-
-// Whether `op` is a view, a copy, a cast or the like, or only makes a constant.
-bool partOnlyMovesData(PartTorch *torch, MlirOperation op);
 
 #endif

@@ -5,6 +5,7 @@
 #include "Runner/Kernels.h"
 #include "Runner/Pipeline.h"
 #include "Runner/Specialize.h"
+#include "Torch/Semantics/Erase.h"
 
 // Below this many steps, optimizing takes longer than it saves.
 static const double WorkWorthOptimizing = 3e8;
@@ -71,9 +72,8 @@ static MlirOperation sliceFunction(PartArena *arena, MlirOperation function,
   PART_FOR_OPS (op, partFirstBlock(copy)) {
     PART_PUSH(arena, &ops, op);
   }
-  for (size_t i = ops.count; i > 1; --i)
-    if (partIsUnused(ops.items[i - 2]))
-      mlirOperationDestroy(ops.items[i - 2]);
+  --ops.count; // the terminator
+  partEraseUnused(&ops, NULL, NULL);
   return copy;
 }
 

@@ -1,4 +1,5 @@
 // Walks a block, and builds its lowered form in another.
+#include "Torch/Semantics/Erase.h"
 #include "Tosa/Integer/Integer.h"
 #include "Tosa/Lowering.h"
 #include "Transforms/Decompose.h"
@@ -255,6 +256,12 @@ bool partTosaLowerBlock(PartLowering *l, MlirBlock block,
   return !partTosaFailed(l);
 }
 
+static bool onlyGivesResults(MlirOperation op, void *userData) {
+  (void)userData;
+  return mlirOperationGetNumResults(op) && !mlirOperationGetNumRegions(op) &&
+         partBridgeEffect(op) == PartEffectNone;
+}
+
 void partTosaEraseUnused(PartLowering *l, MlirBlock block) {
   PartOps ops = {0};
   PART_FOR_OPS (op, block) {
@@ -262,12 +269,7 @@ void partTosaEraseUnused(PartLowering *l, MlirBlock block) {
     if (mlirOperationGetNumRegions(op))
       partCollectOps(&l->arena, op, &ops);
   }
-  while (ops.count) {
-    MlirOperation op = PART_POP(&ops);
-    if (mlirOperationGetNumResults(op) && !mlirOperationGetNumRegions(op) &&
-        partIsUnused(op) && partBridgeEffect(op) == PartEffectNone)
-      mlirOperationDestroy(op);
-  }
+  partEraseUnused(&ops, onlyGivesResults, NULL);
 }
 
 bool partTosaReportFailure(PartLowering *l) {

@@ -1,6 +1,6 @@
 #include "Transforms/Decompose.h"
 
-#include "Transforms/Erase.h"
+#include "Torch/Semantics/Erase.h"
 #include "Transforms/Rules/Rules.h"
 
 enum { MaxResults = 8 };
@@ -257,7 +257,7 @@ static void dissolveList(PartTorch *torch, MlirOperation list) {
   }
   for (size_t i = 0; i < readers.count; ++i)
     if (bypassReader(torch, list, readers.items[i]))
-      partEraseWithGlue(torch, readers.items[i]);
+      partEraseWithOperands(torch, readers.items[i]);
 }
 
 void partReplaceDecomposed(PartTorch *torch, MlirOperation op,
@@ -271,7 +271,7 @@ void partReplaceDecomposed(PartTorch *torch, MlirOperation op,
     }
   bool givesList =
       partOpIs(list, "torch.prim.ListConstruct") && !partIsUnused(list);
-  partEraseWithGlue(torch, op);
+  partEraseWithOperands(torch, op);
   if (givesList)
     dissolveList(torch, list);
 }

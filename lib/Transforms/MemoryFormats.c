@@ -1,7 +1,7 @@
 #include "Transforms/MemoryFormats.h"
 
 #include "Torch/Dialect/Builder.h"
-#include "Transforms/Erase.h"
+#include "Torch/Semantics/Erase.h"
 
 static bool isImage(PartTorch *torch, MlirValue value) {
   const PartType *type = partTypeOf(torch, value);
@@ -133,7 +133,7 @@ static bool enterOperand(Permuter *permuter, MlirOperation op, intptr_t index) {
                                     items->count, items->items, 1, &type, 0);
   mlirOperationSetOperand(op, index, partResult(list, 0));
   if (partIsUnused(partDefiningOp(operand)))
-    partEraseWithGlue(torch, partDefiningOp(operand));
+    partEraseWithOperands(torch, partDefiningOp(operand));
   return true;
 }
 
@@ -350,6 +350,6 @@ void partMergeMemoryFormats(PartTorch *torch, MlirOperation root) {
   while (copies.count) {
     MlirOperation copy = PART_POP(&copies);
     if (partIsUnused(copy))
-      partEraseWithGlue(torch, copy);
+      partEraseWithOperands(torch, copy);
   }
 }

@@ -124,10 +124,7 @@ static bool hasDtype(const PartTosaSpec *spec, PartDtype dtype) {
 }
 
 static bool makesSmallConstant(PartTorch *torch, MlirOperation op) {
-  if (!partOpIsOneOf(
-          torch, op,
-          "aten.full.default aten.arange.start_step aten.eye.default "
-          "aten.linspace.default aten.scalar_tensor.default"))
+  if (!partOpHasTrait(torch, op, PartTraitFromNumbers))
     return false;
   for (intptr_t i = 0; partOperand(op, i).ptr; ++i) {
     double number = 0;

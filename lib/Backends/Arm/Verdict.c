@@ -112,28 +112,15 @@ bool partArmAcceptsUnit(MlirOperation op, intptr_t memberCount,
   return partTosaSupportsUnit(arm->support, &unit, refusal);
 }
 
-static const char NeverCompute[] =
-    "aten.view.default aten.view_as.default aten._unsafe_view.default "
-    "aten.reshape.default aten.reshape_as.default aten.flatten.using_ints "
-    "aten.unflatten.int aten.clone.default aten.contiguous.default "
-    "aten.alias.default aten.detach.default aten.lift_fresh.default "
-    "aten.dropout.default aten.feature_dropout.default tosa.identity";
-static const char ComputeIfTypeChanges[] =
-    "aten.expand.default aten.expand_as.default aten.broadcast_to.default "
-    "aten.squeeze.dims aten.squeeze.dim aten.squeeze.default "
-    "aten.as_strided.default aten._to_copy.default aten.to.dtype "
-    "aten.to.dtype_layout aten.to.device aten.to.other aten.type_as.default "
-    "prims.convert_element_type.default";
-
 bool partArmComputes(MlirOperation op, void *userData) {
   const PartArm *arm = userData;
   PartTorch *torch = arm->torch;
   PartInts dims;
   if (partOpIsOneOf(torch, op, "aten.flip.default"))
     return !partConstantInts(partOperand(op, 1), &dims) || dims.count;
-  if (partOpIsOneOf(torch, op, ComputeIfTypeChanges))
+  if (partOpHasTrait(torch, op, PartTraitKeepsIfSameType))
     return partTypeOf(torch, partOperand(op, 0)) !=
            partTypeOf(torch, partResult(op, 0));
   return !isQuantizeOrDequantize(arm, op) &&
-         !partOpIsOneOf(torch, op, NeverCompute);
+         !partOpHasTrait(torch, op, PartTraitKeepsElements);
 }

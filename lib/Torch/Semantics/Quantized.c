@@ -4,15 +4,6 @@
 // bound keeps the search, and the copying, linear in the graph.
 enum { MostShapeOps = 8 };
 
-static const char ShapeOnlyOps[] =
-    "aten.view.default aten._unsafe_view.default aten.reshape.default "
-    "aten.flatten.using_ints aten.unflatten.int aten.permute.default "
-    "aten.transpose.int aten.t.default aten.squeeze.default aten.squeeze.dim "
-    "aten.squeeze.dims aten.unsqueeze.default aten.expand.default "
-    "aten.slice.Tensor aten.select.int aten.clone.default aten.alias.default "
-    "aten.detach.default aten.contiguous.default aten._to_copy.default "
-    "aten.dropout.default";
-
 static bool isQuantizedOp(PartTorch *torch, MlirOperation op,
                           const char *prefix) {
   if (!op.ptr)
@@ -30,19 +21,6 @@ bool partIsQuantize(PartTorch *torch, MlirOperation op) {
 
 bool partIsDequantize(PartTorch *torch, MlirOperation op) {
   return isQuantizedOp(torch, op, "quantized_decomposed.dequantize_per_");
-}
-
-bool partIsShapeOnly(PartTorch *torch, MlirOperation op) {
-  if (!partOpIsOneOf(torch, op, ShapeOnlyOps) ||
-      mlirOperationGetNumResults(op) != 1)
-    return false;
-  bool trains = true;
-  if (partOpIsOneOf(torch, op, "aten.dropout.default") &&
-      (!partConstantBool(partOperand(op, 2), &trains) || trains))
-    return false;
-  const PartType *input = partTypeOf(torch, partOperand(op, 0));
-  return partIsTensor(input) &&
-         input->dtype == partTypeOf(torch, partResult(op, 0))->dtype;
 }
 
 static bool isFloatTensor(PartTorch *torch, MlirValue value) {
@@ -173,9 +151,7 @@ static bool isLinear(PartTorch *torch, MlirOperation op) {
            : !partOpIsOneOf(torch, op, "aten.mm.default"))
     return false;
   MlirOperation permute = partDefiningOp(partOperand(op, adds ? 2 : 1));
-  return partOpIsOneOf(
-             torch, permute,
-             "aten.permute.default aten.t.default aten.transpose.int") &&
+  return partOpHasTrait(torch, permute, PartTraitPermutes) &&
          givesWeight(torch, permute);
 }
 
@@ -211,9 +187,7 @@ static bool takeBiasAdd(Search *search, MlirOperation op) {
 
 static bool takeActivation(Search *search, MlirOperation op) {
   if (search->unit->activation.ptr ||
-      !partOpIsOneOf(search->torch, op,
-                     "aten.relu.default aten.relu6.default "
-                     "aten.hardtanh.default aten.clamp.default") ||
+      !partOpHasTrait(search->torch, op, PartTraitClamps) ||
       mlirOperationGetNumResults(op) != 1)
     return false;
   search->unit->activation = op;

@@ -3,15 +3,11 @@
 #ifndef PART_TORCH_SEMANTICS_QUANTIZED_H
 #define PART_TORCH_SEMANTICS_QUANTIZED_H
 
-#include "Torch/Dialect/Torch.h"
+#include "Torch/Semantics/Traits.h"
 
 // Per tensor or per channel. `op` may be null.
 bool partIsQuantize(PartTorch *torch, MlirOperation op);
 bool partIsDequantize(PartTorch *torch, MlirOperation op);
-
-// Whether the one result of `op` holds only elements of its first operand, as
-// that of a view or a permute does. `op` may be null.
-bool partIsShapeOnly(PartTorch *torch, MlirOperation op);
 
 typedef struct PartUnit {
   // The one that computes. If none does: the first shape-only op, or the q of a

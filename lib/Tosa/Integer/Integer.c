@@ -11,11 +11,14 @@ static const PartIntegerRow *const Families[] = {
     partIntegerMovementRows};
 
 static const PartIntegerRow *findRow(const char *key) {
-  static const PartIntegerRow ByTable = {.lower = partLowerByTable};
+  static const PartIntegerRow ByTable = {.lower = partLowerByTable},
+                              ShapeOnly = {.lower = partLowerShapeOp};
   for (size_t i = 0; i < PART_COUNT(Families); ++i)
     for (const PartIntegerRow *row = Families[i]; row->ops; ++row)
       if (partIsOneOf(partRef(key), row->ops))
         return row;
+  if (partTraitsOfKey(key) & PartTraitRearranges)
+    return &ShapeOnly;
   return partIsFunction(key) ? &ByTable : NULL;
 }
 

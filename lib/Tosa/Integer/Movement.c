@@ -98,8 +98,7 @@ PartQuantized partApplyShapeOp(PartLowering *l, MlirOperation op,
   MlirOperation outer = l->op;
   l->op = op;
   PartInts shape = partStaticShape(l, partResult(op, 0));
-  if (partOpIsOneOf(l->torch, op,
-                    "aten.permute.default aten.transpose.int aten.t.default")) {
+  if (partOpHasTrait(l->torch, op, PartTraitPermutes)) {
     x = permute(l, x);
   } else if (partOpIsOneOf(l->torch, op, "aten.slice.Tensor aten.select.int")) {
     x = slice(l, x);
@@ -111,7 +110,7 @@ PartQuantized partApplyShapeOp(PartLowering *l, MlirOperation op,
   return reshape(l, x, shape);
 }
 
-static PartQuantized lowerShapeOp(PartBracket *bracket) {
+PartQuantized partLowerShapeOp(PartBracket *bracket) {
   PartLowering *l = bracket->lowering;
   PartQuantized x = partBracketValue(bracket, partOperand(l->op, 0));
   if (partIsShapeOnly(l->torch, l->op))
@@ -271,14 +270,6 @@ static PartQuantized lowerConstant(PartBracket *bracket) {
 const PartIntegerRow partIntegerMovementRows[] = {
     {QUANTIZE "tensor.default " QUANTIZE "tensor.tensor", lowerRequantization,
      NULL},
-    {"aten.view.default aten._unsafe_view.default aten.reshape.default "
-     "aten.flatten.using_ints aten.unflatten.int aten.permute.default "
-     "aten.transpose.int aten.t.default aten.squeeze.default aten.squeeze.dim "
-     "aten.squeeze.dims aten.unsqueeze.default aten.expand.default "
-     "aten.slice.Tensor aten.select.int aten.clone.default aten.alias.default "
-     "aten.detach.default aten.contiguous.default aten._to_copy.default "
-     "aten.dropout.default",
-     lowerShapeOp, NULL},
     {"aten.cat.default aten.split.Tensor aten.split_with_sizes.default "
      "aten.flip.default aten.repeat.default aten.copy.default "
      "aten.as_strided.default aten.unfold.default aten.slice_scatter.default "

@@ -48,6 +48,7 @@ void partBoundByActivation(PartLowering *lowering, MlirOperation op,
 
 // The static shape of a torch tensor.
 PartInts partStaticShape(PartLowering *lowering, MlirValue value);
+PartQuantized partLowerShapeOp(PartBracket *bracket);
 // Applies an op for which partIsShapeOnly holds.
 PartQuantized partApplyShapeOp(PartLowering *lowering, MlirOperation op,
                                PartQuantized input);

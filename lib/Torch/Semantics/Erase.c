@@ -1,6 +1,18 @@
-#include "Transforms/Erase.h"
+#include "Torch/Semantics/Erase.h"
 
-static bool isDeadGlue(PartTorch *torch, MlirOperation op) {
+void partEraseUnused(PartOps *ops,
+                     bool (*mayErase)(MlirOperation op, void *userData),
+                     void *userData) {
+  for (size_t i = ops->count; i--;) {
+    MlirOperation *op = &ops->items[i];
+    if (partIsUnused(*op) && (!mayErase || mayErase(*op, userData))) {
+      mlirOperationDestroy(*op);
+      op->ptr = NULL;
+    }
+  }
+}
+
+static bool isDeadOperand(PartTorch *torch, MlirOperation op) {
   if (!op.ptr || !partIsUnused(op))
     return false;
   PartRole role = partOpRole(torch, op);
@@ -8,7 +20,7 @@ static bool isDeadGlue(PartTorch *torch, MlirOperation op) {
          (role == PartRoleConstant && !partOpIs(op, "torch.symbolic_int"));
 }
 
-void partEraseWithGlue(PartTorch *torch, MlirOperation op) {
+void partEraseWithOperands(PartTorch *torch, MlirOperation op) {
   PartArena scratch = {0};
   PartOps dead = {0};
   PART_PUSH(&scratch, &dead, op);
@@ -18,7 +30,7 @@ void partEraseWithGlue(PartTorch *torch, MlirOperation op) {
     for (intptr_t i = 0, n = mlirOperationGetNumOperands(op); i < n; ++i) {
       MlirOperation source = partDefiningOp(partOperand(op, i));
       mlirOperationSetOperand(op, i, partResult(op, 0));
-      if (isDeadGlue(torch, source))
+      if (isDeadOperand(torch, source))
         PART_PUSH(&scratch, &dead, source);
     }
     mlirOperationSetOperands(op, 0, NULL);
