@@ -1,18 +1,22 @@
 #include "CAPI/Passes.h"
 
-#include "Backends/Backends.h"
+#include "Backends/Targets.h"
 
-extern const PartPassSpec partReportPass, partLowerToTosaPass,
-    partExportPartitionsPass, partDecomposePass, partPermuteFormatsPass,
-    partMergeFormatsPass, partTagConstantsPass, partOutlinePass;
+extern const PartPassSpec partTagIoQuantPass, partReportPass,
+    partLowerToTosaPass, partExportPartitionsPass, partDecomposePass,
+    partPermuteFormatsPass, partMergeFormatsPass, partTagConstantsPass,
+    partOutlinePass;
 
 const PartPassSpec *partPassAt(size_t index) {
-  static const PartPassSpec *const Passes[] = {
-      &partArmPass,          &partNeuropilotPass,     &partMpsPass,
-      &partExecutorPass,     &partCustomPass,         &partTagIoQuantPass,
-      &partReportPass,       &partLowerToTosaPass,    &partExportPartitionsPass,
-      &partDecomposePass,    &partPermuteFormatsPass, &partMergeFormatsPass,
-      &partTagConstantsPass, &partOutlinePass,
+  static const PartPassSpec *const Others[] = {
+      &partTagIoQuantPass,       &partReportPass,       &partLowerToTosaPass,
+      &partExportPartitionsPass, &partDecomposePass,    &partPermuteFormatsPass,
+      &partMergeFormatsPass,     &partTagConstantsPass, &partOutlinePass,
   };
-  return index < PART_COUNT(Passes) ? Passes[index] : NULL;
+  size_t targets = 0;
+  while (partTargetAt(targets))
+    ++targets;
+  if (index < targets)
+    return partTargetAt(index)->pass;
+  return index - targets < PART_COUNT(Others) ? Others[index - targets] : NULL;
 }

@@ -1,8 +1,9 @@
-#include "Export/Partitions.h"
-
+// --export-partitions: each partition in a file of its own.
+#include "Tosa/Partitions.h"
+#include "Attributes/Attributes.h"
+#include "Backends/Targets.h"
 #include "Bridge/Bridge.h"
 #include "Support/File.h"
-#include "Tosa/Partitions.h"
 
 #include <errno.h>
 #include <sys/stat.h>
@@ -10,7 +11,6 @@
 typedef struct Job {
   PartArena arena;
   const char *directory;
-  const PartExportFormat *format;
   PartStringMap functions, written;
   PartPointerMap copiedFor; // the partition that last took each function
 } Job;
@@ -32,7 +32,7 @@ static const char *pathOf(Job *job, MlirOperation function) {
                    (i && (c == '.' || c == '-'));
     partTextPrintf(&path, isPlain ? "%c" : "%%%02X", c);
   }
-  partTextPrintf(&path, ".%s", job->format->name);
+  partTextPrintf(&path, ".mlir");
   return partTextRef(&path).data;
 }
 
@@ -75,14 +75,19 @@ static void copyWithCallees(Job *job, MlirOperation function, MlirBlock body) {
   partArenaRelease(&arena);
 }
 
+static void writeText(MlirStringRef text, void *stream) {
+  fwrite(text.data, 1, text.length, stream);
+}
+
 static bool writeFile(Job *job, MlirOperation module, MlirOperation function) {
   const char *path = pathOf(job, function);
   PartOutput output;
   if (partOutputOpen(&output, path)) {
-    if (!job->format->write(module, output.stream)) {
-      partOutputDiscard(&output);
-      return false;
-    }
+    MlirOpPrintingFlags flags = mlirOpPrintingFlagsCreate();
+    mlirOpPrintingFlagsEnableDebugInfo(flags, true, false);
+    mlirOpPrintingFlagsAssumeVerified(flags);
+    mlirOperationPrintWithFlags(module, flags, writeText, output.stream);
+    mlirOpPrintingFlagsDestroy(flags);
     if (partOutputCommit(&output))
       return true;
   }
@@ -93,15 +98,10 @@ static bool writeFile(Job *job, MlirOperation module, MlirOperation function) {
 
 static bool exportFunction(Job *job, MlirOperation function) {
   MlirLocation location = mlirOperationGetLocation(function);
-  bool isTosa =
-      partIsTosaPartition(function) && partIsLowered(&job->arena, function);
+  bool isTosa = partTargetOf(function)->lowersToTosa && partIsLowered(function);
   PartTosaSpec spec;
   if (isTosa && !partTosaSpecOf(&job->arena, function, &spec))
     return false;
-  if (!isTosa && job->format->needsTosa)
-    return !partIsTosaPartition(function) ||
-           partError(location, "format=%s needs --lower-to-tosa to run first",
-                     job->format->name);
   MlirModule module = mlirModuleCreateEmpty(location);
   MlirBlock body = mlirModuleGetBody(module);
   copyWithCallees(job, function, body);
@@ -129,7 +129,7 @@ static bool exportModule(Job *job, MlirOperation module) {
   }
   PART_FOR_OPS (op, partFirstBlock(module)) {
     if (!partOpIs(op, "func.func") || !partFirstBlock(op).ptr ||
-        !partGetAttribute(op, "part.backend").ptr)
+        !partIsPartition(op))
       continue;
     if (partStringMapAt(&job->arena, &job->written, nameOf(op))->index++)
       return partError(
@@ -141,9 +141,8 @@ static bool exportModule(Job *job, MlirOperation module) {
   return true;
 }
 
-bool partExportPartitions(MlirOperation module, const char *directory,
-                          const PartExportFormat *format) {
-  Job job = {.directory = directory, .format = format};
+static bool exportPartitions(MlirOperation module, const char *directory) {
+  Job job = {.directory = directory};
   bool succeeded = makeDirectory(&job);
   if (!succeeded)
     partError(mlirOperationGetLocation(module), "cannot create %s: %s",
@@ -155,34 +154,16 @@ bool partExportPartitions(MlirOperation module, const char *directory,
   return succeeded;
 }
 
-static void writeText(MlirStringRef text, void *stream) {
-  fwrite(text.data, 1, text.length, stream);
-}
-
-bool partWriteMlir(MlirOperation module, FILE *stream) {
-  MlirOpPrintingFlags flags = mlirOpPrintingFlagsCreate();
-  mlirOpPrintingFlagsEnableDebugInfo(flags, true, false);
-  mlirOpPrintingFlagsAssumeVerified(flags);
-  mlirOperationPrintWithFlags(module, flags, writeText, stream);
-  mlirOpPrintingFlagsDestroy(flags);
-  return true;
-}
-
-// The first is the default.
-static const PartExportFormat Formats[] = {
-    {"mlir", false, partWriteMlir},
-};
-
 static bool runExport(MlirOperation module, const PartOptions *options) {
   MlirLocation location = mlirOperationGetLocation(module);
   const char *directory = partOptionText(options, "dir");
   const char *format = partOptionText(options, "format");
   if (!directory || !*directory)
     return partError(location, "--export-partitions needs dir=DIRECTORY");
-  for (size_t i = 0; i < PART_COUNT(Formats); ++i)
-    if (!format || strcmp(format, Formats[i].name) == 0)
-      return partExportPartitions(module, directory, &Formats[i]);
-  return partError(location, "--export-partitions has no format '%s'", format);
+  if (format && strcmp(format, "mlir") != 0)
+    return partError(location, "--export-partitions has no format '%s'",
+                     format);
+  return exportPartitions(module, directory);
 }
 
 static const PartOptionSpec ExportOptions[] = {

@@ -1,6 +1,7 @@
 // --lower-to-tosa. Every new body is built aside before any is put in place.
 #include "Tosa/Partitions.h"
 
+#include "Attributes/Attributes.h"
 #include "Torch/Dialect/Builder.h"
 #include "Tosa/Lowering.h"
 
@@ -17,43 +18,21 @@ typedef struct Job {
   PART_VECTOR(Lowered) lowered;
 } Job;
 
-bool partIsTosaPartition(MlirOperation op) {
-  return partOpIs(op, "func.func") && partFirstBlock(op).ptr &&
-         partEquals(partStringValue(partGetAttribute(op, "part.backend")),
-                    "tosa");
-}
-
-bool partIsLowered(PartArena *arena, MlirOperation function) {
+bool partIsLowered(MlirOperation function) {
   MlirBlock body = partFirstBlock(function);
   for (intptr_t i = 0; i < mlirBlockGetNumArguments(body); ++i)
     if (!mlirTypeIsATensor(mlirValueGetType(mlirBlockGetArgument(body, i))))
       return false;
-  PartOps ops = {0};
-  partCollectOps(arena, function, &ops);
-  for (size_t i = 0; i < ops.count; ++i)
-    if (!partStartsWith(partOpName(ops.items[i]), "tosa.") &&
-        !partOpIs(ops.items[i], "func.return"))
+  PART_FOR_NESTED_OPS (op, function)
+    if (!partStartsWith(partOpName(op), "tosa.") &&
+        !partOpIs(op, "func.return"))
       return false;
   return true;
 }
 
-static MlirStringRef specText(MlirOperation function) {
-  MlirAttribute specs = partGetAttribute(function, "part.compile_specs");
-  if (specs.ptr && mlirAttributeIsAArray(specs))
-    for (intptr_t i = 0; i < mlirArrayAttrGetNumElements(specs); ++i) {
-      MlirAttribute pair = mlirArrayAttrGetElement(specs, i);
-      if (mlirAttributeIsAArray(pair) &&
-          mlirArrayAttrGetNumElements(pair) == 2 &&
-          partIsOneOf(partStringValue(mlirArrayAttrGetElement(pair, 0)),
-                      "tosa_spec tosa_version"))
-        return partStringValue(mlirArrayAttrGetElement(pair, 1));
-    }
-  return partRef("TOSA-1.0+INT+FP");
-}
-
 bool partTosaSpecOf(PartArena *arena, MlirOperation function,
                     PartTosaSpec *out) {
-  MlirStringRef text = specText(function);
+  MlirStringRef text = partTosaSpecTextOf(function);
   const char *problem = partTosaSpecParse(arena, text, out);
   return !problem ||
          partError(mlirOperationGetLocation(function), "bad TOSA spec '%s': %s",
@@ -66,8 +45,8 @@ static MlirStringRef nameOf(MlirOperation function) {
 
 static PartLowering *loweringFor(Job *job, MlirOperation function) {
   PartArena *arena = &job->torch.arena;
-  PartMapValue *known =
-      partStringMapAt(arena, &job->loweringsBySpec, specText(function));
+  PartMapValue *known = partStringMapAt(arena, &job->loweringsBySpec,
+                                        partTosaSpecTextOf(function));
   if (known->pointer)
     return known->pointer;
   PartTosaSpec *spec = PART_NEW(arena, PartTosaSpec, 1);
@@ -241,7 +220,7 @@ static PartOps findInlined(Job *job) {
     MlirOperation callee = {
         partStringMapGet(job->lowerings.items[0]->functions, name).pointer};
     if (!callee.ptr || partStringMapGet(&counts, name).index ||
-        partGetAttribute(callee, "part.backend").ptr ||
+        partIsPartition(callee) ||
         !partEquals(partStringValue(partGetAttribute(callee, "sym_visibility")),
                     "private") ||
         partStringMapAt(&job->torch.arena, &found, name)->index++)
@@ -252,12 +231,12 @@ static PartOps findInlined(Job *job) {
   return inlined;
 }
 
-static bool lowerModule(MlirOperation module) {
+static bool lowerModule(MlirOperation module, bool (*isChosen)(MlirOperation)) {
   Job job = {.torch = partTorchCreate(module), .module = module};
   bool succeeded = true;
   PART_FOR_OPS (op, partFirstBlock(module)) {
-    if (succeeded && partIsTosaPartition(op) &&
-        !partIsLowered(&job.torch.arena, op))
+    if (succeeded && partOpIs(op, "func.func") && partFirstBlock(op).ptr &&
+        isChosen(op) && !partIsLowered(op))
       succeeded = lowerFunction(&job, op);
   }
   if (succeeded && job.lowered.count) {
@@ -285,23 +264,12 @@ PartOps partSymbolTables(PartArena *arena, MlirOperation module) {
   return tables;
 }
 
-bool partLowerToTosa(MlirOperation module) {
+bool partLowerToTosa(MlirOperation module, bool (*isChosen)(MlirOperation)) {
   PartArena arena = {0};
   PartOps tables = partSymbolTables(&arena, module);
   bool succeeded = true;
   for (size_t i = 0; i < tables.count && succeeded; ++i)
-    succeeded = lowerModule(tables.items[i]);
+    succeeded = lowerModule(tables.items[i], isChosen);
   partArenaRelease(&arena);
   return succeeded;
 }
-
-static bool runLower(MlirOperation module, const PartOptions *options) {
-  (void)options;
-  return partLowerToTosa(module);
-}
-
-const PartPassSpec partLowerToTosaPass = {
-    .name = "lower-to-tosa",
-    .summary = "Rewrite each TOSA partition into the tosa dialect",
-    .run = runLower,
-};

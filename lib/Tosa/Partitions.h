@@ -5,10 +5,8 @@
 #include "Torch/Dialect/Torch.h"
 #include "Tosa/Spec.h"
 
-// Whether `op` is a function with a body and with `part.backend = "tosa"`.
-bool partIsTosaPartition(MlirOperation op);
 // Whether no op or type of torch is left in a partition.
-bool partIsLowered(PartArena *arena, MlirOperation function);
+bool partIsLowered(MlirOperation function);
 
 // The spec of a partition, from its compile specs. On failure emits an error.
 PART_MUST_USE bool partTosaSpecOf(PartArena *arena, MlirOperation function,
@@ -17,8 +15,9 @@ PART_MUST_USE bool partTosaSpecOf(PartArena *arena, MlirOperation function,
 // `module` and the modules that are nested in it.
 PartOps partSymbolTables(PartArena *arena, MlirOperation module);
 
-// Rewrites every TOSA partition under `module`, and its calls. On failure emits
-// an error and leaves the module that holds the partition as it was.
-PART_MUST_USE bool partLowerToTosa(MlirOperation module);
+// Rewrites every chosen function under `module`, and its calls. On failure
+// emits an error and leaves the module that holds the partition as it was.
+PART_MUST_USE bool partLowerToTosa(MlirOperation module,
+                                   bool (*isChosen)(MlirOperation));
 
 #endif
