@@ -56,7 +56,12 @@ static bool printTable(MlirStringRef backend) {
   return true;
 }
 
-static void printLine(const char *row) { puts(row); }
+// An argument's default may hold a line break, which is escaped.
+static void printLine(const char *row) {
+  PartArena arena = {0};
+  puts(partPrintable(&arena, partRef(row), false));
+  partArenaRelease(&arena);
+}
 
 static void printLoweredOp(const char *op, bool hasFloat, bool hasInt,
                            const char *condition, void *userData) {
@@ -85,10 +90,10 @@ static bool printRows(MlirStringRef option) {
     partListShapeRules(printLine);
   else if (partEquals(option, "--schemas"))
     for (size_t i = 0; i < PART_COUNT(Schemas); ++i)
-      puts(Schemas[i]);
+      printLine(Schemas[i]);
   else if (partEquals(option, "--operand-counts"))
     for (size_t i = 0; i < PART_COUNT(OperandCounts); ++i)
-      puts(OperandCounts[i]);
+      printLine(OperandCounts[i]);
   else
     return false;
   return true;
