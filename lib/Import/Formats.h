@@ -3,7 +3,7 @@
 #ifndef PART_IMPORT_FORMATS_H
 #define PART_IMPORT_FORMATS_H
 
-#include "Import/Archive.h"
+#include "Import/Archive/Archive.h"
 
 // For what is not a zip. Null if `bytes` may be MLIR's text or bytecode.
 const char *partNameForeignFile(MlirStringRef bytes);

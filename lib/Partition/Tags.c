@@ -10,11 +10,17 @@ static bool isString(MlirAttribute attribute) {
 }
 
 static bool areCompileSpecs(MlirAttribute specs) {
-  PartCompileSpec spec;
-  for (intptr_t i = 0; partCompileSpec(specs, i, &spec); ++i)
-    if (!spec.key.data || !spec.value.data)
+  if (!mlirAttributeIsAArray(specs))
+    return false;
+  for (intptr_t i = 0; i < mlirArrayAttrGetNumElements(specs); ++i) {
+    MlirAttribute pair = mlirArrayAttrGetElement(specs, i);
+    if (!mlirAttributeIsAArray(pair) ||
+        mlirArrayAttrGetNumElements(pair) != 2 ||
+        !isString(mlirArrayAttrGetElement(pair, 0)) ||
+        !isString(mlirArrayAttrGetElement(pair, 1)))
       return false;
-  return mlirAttributeIsAArray(specs);
+  }
+  return true;
 }
 
 PartTag *partTagTableAdd(PartTagTable *table, PartTag tag) {

@@ -1,7 +1,7 @@
 // The pickle of a state dict, and copying each tensor that fits a storage.
 #include "Harness.h"
 
-#include "Import/Pickle.h"
+#include "Import/Archive/Pickle.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   enum { StorageBytes = 1024 };

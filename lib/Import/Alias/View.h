@@ -1,0 +1,38 @@
+// A tensor that shares memory with the one that it was made from.
+#ifndef PART_IMPORT_ALIAS_VIEW_H
+#define PART_IMPORT_ALIAS_VIEW_H
+
+#include "Torch/Dialect/Builder.h"
+
+// What is known of how a view's elements map to its parent's.
+typedef enum PartViewKind {
+  PartViewNone,    // a copy
+  PartViewUnknown, // nothing, not even that it is a view
+  PartViewOneWay,  // its op makes it, but a write cannot be sent back
+  PartViewSame,
+  PartViewReshape,
+  PartViewOwnInverse,
+  PartViewPermute,
+  PartViewMoveDims,
+  PartViewScatter, // PyTorch has an op that puts it back
+  PartViewNarrow,
+  PartViewComplex,
+  PartViewBitcast,
+  PartViewPiece, // one of a split's results
+  PartViewRow,   // one of an unbind's results
+} PartViewKind;
+
+typedef struct PartView {
+  PartViewKind kind;
+  MlirOperation op;
+  int64_t dim, start, end; // of a piece or a row
+} PartView;
+
+// The view, of type `type`, of a new value of its parent; null if unknown.
+MlirValue partViewReplay(PartBuilder *builder, const PartView *view,
+                         MlirValue parent, MlirType type);
+// `parent` after `value` is written to the view; null if unknown.
+MlirValue partViewWriteBack(PartBuilder *builder, const PartView *view,
+                            MlirValue parent, MlirValue value);
+
+#endif

@@ -1,0 +1,25 @@
+// Finds where the archive keeps each parameter, buffer and constant.
+#ifndef PART_IMPORT_ARCHIVE_CATALOG_H
+#define PART_IMPORT_ARCHIVE_CATALOG_H
+
+#include "Import/Archive/Importer.h"
+#include "Import/Archive/Layout.h"
+
+// A parameter, buffer or constant of the archive.
+typedef struct PartWeight {
+  MlirStringRef name;
+  const PartJson *config; // null in an older archive
+  const char *entry;      // what `config` points to
+  const struct PartPickledTensor *pickled;
+  MlirStringRef storage; // once it is found; empty if the weight is absent
+} PartWeight;
+
+bool partCheckByteOrder(PartImporter *importer, PartArchive *archive);
+// Lists the weights of the program `model`; null for the flat, older layout.
+bool partCatalogList(PartImporter *importer, const char *model);
+// Sets the weight's storage and, if the archive has one, its layout. Returns
+// null, or what is wrong as the end of a sentence.
+const char *partCatalogFind(PartImporter *importer, PartWeight *weight,
+                            PartLayout *layout);
+
+#endif

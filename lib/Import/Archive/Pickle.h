@@ -1,0 +1,26 @@
+// Reads the tensors out of the pickle that torch.save writes. Nothing in it is
+// run, and one that names anything but plain tensors is refused.
+#ifndef PART_IMPORT_ARCHIVE_PICKLE_H
+#define PART_IMPORT_ARCHIVE_PICKLE_H
+
+#include "Import/Archive/Layout.h"
+
+typedef struct PartPickledTensor {
+  MlirStringRef name;       // empty if the pickle is one tensor
+  MlirStringRef storageKey; // its bytes are in the entry `data/KEY`
+  PartDtype dtype;
+  const struct PartPickleValue *arguments;
+} PartPickledTensor;
+
+typedef PART_VECTOR(PartPickledTensor) PartPickledTensors;
+
+// Returns null, or why not as the end of a sentence. The results live in
+// `arena` and point into `bytes`.
+const char *partPickleRead(PartArena *arena, MlirStringRef bytes,
+                           PartPickledTensors *out);
+// False if a size, stride or offset is missing or negative, or the rank is over
+// PartMaxRank.
+PART_MUST_USE bool partPickledLayout(const PartPickledTensor *tensor,
+                                     PartLayout *out);
+
+#endif

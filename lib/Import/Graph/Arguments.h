@@ -1,0 +1,13 @@
+// Builds the operands that a node's arguments stand for.
+#ifndef PART_IMPORT_GRAPH_ARGUMENTS_H
+#define PART_IMPORT_GRAPH_ARGUMENTS_H
+
+#include "Import/Scope/Scope.h"
+
+// The value of the union `argument`. `type` is the schema's, or empty.
+MlirValue partImportArgument(PartScope *scope, const PartJson *argument,
+                             MlirStringRef type);
+// Appends a slot for each of its items, also for constants.
+bool partScopeSlots(PartScope *scope, const PartJson *argument, PartSlots *out);
+
+#endif

@@ -1,0 +1,12 @@
+// Replaces an op that writes to an argument with one that returns the value.
+#ifndef PART_IMPORT_GRAPH_MUTATION_H
+#define PART_IMPORT_GRAPH_MUTATION_H
+
+#include "Import/Graph/Node.h"
+
+// Whether the node writes to an argument, or may.
+bool partNodeWrites(PartScope *scope, const PartNode *node);
+// Builds what such a node computes, and stores it in what the node writes.
+bool partImportWrite(PartScope *scope, PartNode *node);
+
+#endif

@@ -1,0 +1,11 @@
+// as_strided indexes a tensor's storage, but values in the IR have none: there
+// it indexes the elements of its operand in row-major order.
+#ifndef PART_IMPORT_GRAPH_STRIDED_H
+#define PART_IMPORT_GRAPH_STRIDED_H
+
+#include "Import/Graph/Node.h"
+
+// Rewrites an op that indexes a tensor's storage to read a contiguous tensor.
+bool partRebaseStridedOp(PartScope *scope, PartNode *node);
+
+#endif
