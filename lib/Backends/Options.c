@@ -1,5 +1,7 @@
 #include "Backends/Options.h"
 
+#include "Transforms/Decompose.h"
+
 #include <ctype.h>
 
 const PartOptionSpec partSharedOptions[] = {
@@ -21,6 +23,11 @@ const PartOptionSpec partSharedOptions[] = {
     {"require-full", PartOptionFlag, NULL,
      "Fail, and list why, if an op stays on the host"},
     {0},
+};
+
+static const PartRewriter Rewriters[] = {
+    {partHasDecomposition, partDecomposeOnce, partReplaceDecomposed,
+     partDecomposeAll},
 };
 
 static PartStrings readList(PartArena *arena, const PartOptions *options,
@@ -69,6 +76,8 @@ static bool readDecomposition(MlirLocation location, const char *text,
 bool partReadSharedOptions(PartTorch *torch, MlirOperation module,
                            const PartOptions *options, PartJob *job) {
   MlirLocation location = mlirOperationGetLocation(module);
+  job->rewriters = Rewriters;
+  job->rewriterCount = PART_COUNT(Rewriters);
   job->typesToSkip = readList(&torch->arena, options, "op-types-to-skip");
   job->namesToSkip = readList(&torch->arena, options, "op-names-to-skip");
   job->modulesToSkip = readList(&torch->arena, options, "modules-to-skip");

@@ -79,7 +79,7 @@ MlirLogicalResult partModulePrintReport(MlirModule module, MlirStringRef format,
                                         MlirStringCallback callback,
                                         void *userData) {
   MlirOperation op = mlirModuleGetOperation(module);
-  PartView *view = partViewNamed(format, mlirOperationGetLocation(op));
+  PartReportView *view = partViewNamed(format, mlirOperationGetLocation(op));
   return view && partShowReport(op, view, callback, userData)
              ? mlirLogicalResultSuccess()
              : mlirLogicalResultFailure();

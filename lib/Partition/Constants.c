@@ -18,7 +18,7 @@ static MlirOperation *copySlot(Tagger *tagger, MlirOperation original,
       ->pointer;
 }
 
-// Standing just after its original, a copy dominates all of the same uses.
+// Placed just after its original, a copy dominates all of the same uses.
 static MlirOperation insertCopy(Tagger *tagger, MlirOperation original) {
   MlirOperation copy = partCopyGlue(&tagger->copies, original);
   mlirBlockInsertOwnedOperationAfter(mlirOperationGetBlock(original), original,

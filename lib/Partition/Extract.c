@@ -28,7 +28,6 @@ typedef struct Extraction {
   PartPointerMap sources;
   PartValues arguments; // of all bodies, one after another
   PartValues pending, results;
-  PartOps nested;
   // The group being moved.
   Body *body;
   const PartTag *tag;
@@ -157,14 +156,9 @@ static void moveMember(Extraction *extraction, PartIndex vertex) {
   mlirOperationRemoveFromParent(member);
   mlirBlockAppendOwnedOperation(extraction->body->block, member);
 
-  PartOps *ops = &extraction->nested;
-  ops->count = 0;
-  PART_PUSH(&extraction->graph->arena, ops, member);
-  if (mlirOperationGetNumRegions(member))
-    partCollectOps(&extraction->graph->arena, member, ops);
-  for (size_t i = 0; i < ops->count; ++i) {
-    MlirOperation op = ops->items[i];
-    if (!i || partTagOf(extraction->table, op) == extraction->tag)
+  for (MlirOperation op = member; op.ptr; op = partNextOp(member, op)) {
+    if (op.ptr == member.ptr ||
+        partTagOf(extraction->table, op) == extraction->tag)
       partRemoveAttribute(op, PART_ATTR_TAG);
     for (intptr_t j = 0, n = mlirOperationGetNumOperands(op); j < n; ++j) {
       MlirValue operand = mlirOperationGetOperand(op, j);

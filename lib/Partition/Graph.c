@@ -3,7 +3,7 @@
 typedef struct Builder {
   const PartProgram *program;
   PartGraph *graph;
-  PartOps nested, pending;
+  PartOps pending;
   PartValues inputs;
   PartIndex lastEffect;
   // In a flat graph: what each argument and result of a partition stands for.
@@ -80,13 +80,10 @@ static bool isDefinedInside(MlirOperation holder, MlirValue value) {
 static bool collectInputs(Builder *builder, MlirOperation op) {
   PartArena *arena = &builder->graph->arena;
   bool hasEffects = partHasEffects(builder->program, op);
-  builder->inputs.count = builder->nested.count = 0;
+  builder->inputs.count = 0;
   for (intptr_t i = 0, n = mlirOperationGetNumOperands(op); i < n; ++i)
     PART_PUSH(arena, &builder->inputs, mlirOperationGetOperand(op, i));
-  if (mlirOperationGetNumRegions(op))
-    partCollectOps(arena, op, &builder->nested);
-  for (size_t i = 0; i < builder->nested.count; ++i) {
-    MlirOperation inner = builder->nested.items[i];
+  PART_FOR_NESTED_OPS (inner, op) {
     hasEffects = hasEffects || partHasEffects(builder->program, inner);
     for (intptr_t j = 0, n = mlirOperationGetNumOperands(inner); j < n; ++j)
       if (!isDefinedInside(op, mlirOperationGetOperand(inner, j)))

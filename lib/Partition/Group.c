@@ -7,7 +7,7 @@
 // the limit keeps the time linear for any graph.
 enum { MaxRounds = 16 };
 
-static void judgeVertices(PartGrouping *grouping,
+static void checkVertices(PartGrouping *grouping,
                           const PartTagGroups *earlier) {
   PartGraph *graph = grouping->graph;
   MlirOperation holder = mlirBlockGetParentOperation(graph->block);
@@ -21,7 +21,7 @@ static void judgeVertices(PartGrouping *grouping,
       continue;
     if (canOutline)
       grouping->levels.isAccepted[i] =
-          partJudgeOp(grouping->judge, vertex->op, vertex->role, refusal);
+          partCheckOp(grouping->checker, vertex->op, vertex->role, refusal);
     else if (vertex->role == PartRoleNode)
       partRefuse(refusal, PartReasonRegion,
                  "nothing can be outlined from this block of %.*s",
@@ -31,13 +31,14 @@ static void judgeVertices(PartGrouping *grouping,
 
 static size_t countOps(PartGrouping *grouping, const PartVertex *vertex) {
   size_t count = vertex->role == PartRoleNode || vertex->role == PartRoleCall;
-  if (!grouping->judge->job->minOps || !count || !partHoldsOps(vertex->op))
+  if (!grouping->checker->job->minOps || !count || !partHoldsOps(vertex->op))
     return count;
   PartArena scratch = {0};
   PartOps ops = {0};
   partCollectVisibleOps(&scratch, vertex->op, &ops);
   for (size_t i = 0; i < ops.count; ++i)
-    count += partRoleIn(grouping->judge->program, ops.items[i]) == PartRoleNode;
+    count +=
+        partRoleIn(grouping->checker->program, ops.items[i]) == PartRoleNode;
   partArenaRelease(&scratch);
   return count;
 }
@@ -45,7 +46,7 @@ static size_t countOps(PartGrouping *grouping, const PartVertex *vertex) {
 // Sets `groupOf` to each vertex's piece of its level, and returns the number of
 // pieces of each level. Cutting in graph order cannot make a cycle.
 static PartIndex *cutIntoPieces(PartGrouping *grouping, PartIndex levelCount) {
-  const PartBackend *backend = &grouping->judge->job->backend;
+  const PartBackend *backend = &grouping->checker->job->backend;
   const PartGraph *graph = grouping->graph;
   PartIndex *current = PART_NEW(&grouping->graph->arena, PartIndex, levelCount);
   for (PartIndex i = 0; i < graph->vertices.count; ++i) {
@@ -89,14 +90,15 @@ static void formGroups(PartGrouping *grouping, PartTies *ties) {
     PartGroup *group = &grouping->groups.items[grouping->groupOf[i]];
     size_t count = countOps(grouping, vertex);
     group->opCount += count;
-    group->computes = group->computes ||
-                      (count && partJudgeComputes(grouping->judge, vertex->op));
+    group->computes =
+        group->computes ||
+        (count && partCheckerComputes(grouping->checker, vertex->op));
   }
 }
 
 static bool isWorthCalling(const PartGrouping *grouping, const PartGroup *group,
                            PartRefusal *refusal) {
-  size_t minOps = grouping->judge->job->minOps;
+  size_t minOps = grouping->checker->job->minOps;
   if (!group->computes)
     return partRefuse(refusal, PartReasonNoCompute,
                       "its partition would only pass data along");
@@ -122,14 +124,14 @@ static bool turnBackWorthlessGroups(PartGrouping *grouping, PartTies *ties) {
   return hasFound;
 }
 
-PartGrouping partGroupBlock(PartJudge *judge, PartGraph *graph,
+PartGrouping partGroupBlock(PartChecker *checker, PartGraph *graph,
                             const PartTagGroups *earlier) {
   size_t count = graph->vertices.count;
   PartGrouping grouping = {
-      graph, judge, partLevelsCreate(graph, &earlier->order),
+      graph, checker, partLevelsCreate(graph, &earlier->order),
       PART_NEW(&graph->arena, PartRefusal, count),
       .groupOf = PART_NEW(&graph->arena, PartIndex, count)};
-  judgeVertices(&grouping, earlier);
+  checkVertices(&grouping, earlier);
   PartTies ties = partTiesCreate(&grouping);
   for (int round = 1;; ++round) {
     formGroups(&grouping, &ties);

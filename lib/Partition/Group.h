@@ -2,7 +2,7 @@
 #ifndef PART_PARTITION_GROUP_H
 #define PART_PARTITION_GROUP_H
 
-#include "Partition/Judge.h"
+#include "Partition/Checker.h"
 #include "Partition/Levels.h"
 
 // The ops of one function-to-be.
@@ -15,7 +15,7 @@ typedef struct PartGroup {
 
 typedef struct PartGrouping {
   PartGraph *graph;
-  PartJudge *judge;
+  PartChecker *checker;
   PartLevels levels;
   PartRefusal *refusals; // by vertex; only a refused node's has a message
   PartIndex *groupOf;    // by vertex, or PART_NO_INDEX
@@ -24,7 +24,7 @@ typedef struct PartGrouping {
 
 // `earlier` holds the tags that the block has already. The result lives in the
 // graph's arena.
-PartGrouping partGroupBlock(PartJudge *judge, PartGraph *graph,
+PartGrouping partGroupBlock(PartChecker *checker, PartGraph *graph,
                             const PartTagGroups *earlier);
 
 #endif

@@ -15,21 +15,17 @@ enum { MostObstaclesListed = 20 };
 typedef struct Run {
   PartProgram program;
   PartTagTable table;
-  PartJudge judge;
+  PartChecker checker;
   PartPlan plan;
   PartOps dequantizeCopies; // each followed by its original
 } Run;
 
 static void cloneSharedDequantizes(Run *run, MlirOperation function) {
   PartArena scratch = {0};
-  PartOps ops = {0};
   PART_VECTOR(MlirBlock) blocks = {0};
-  PART_PUSH(&scratch, &ops, function);
-  partCollectOps(&scratch, function, &ops);
-  for (size_t i = 0; i < ops.count; ++i)
-    if (mlirOperationGetNumRegions(ops.items[i]))
-      PART_FOR_BLOCKS (block, ops.items[i])
-        PART_PUSH(&scratch, &blocks, block);
+  for (MlirOperation op = function; op.ptr; op = partNextOp(function, op))
+    PART_FOR_BLOCKS (block, op)
+      PART_PUSH(&scratch, &blocks, block);
   for (size_t i = 0; i < blocks.count; ++i)
     partCloneSharedDequantizes(run->program.torch, blocks.items[i],
                                &run->dequantizeCopies);
@@ -39,13 +35,10 @@ static void cloneSharedDequantizes(Run *run, MlirOperation function) {
 // An entry of a skip list may name an op that decomposition then removes.
 static void showOpsToSkips(Run *run, MlirOperation function) {
   PartArena scratch = {0};
-  PartOps ops = {0};
   PartRefusal refusal = {.arena = &scratch};
-  if (run->judge.skips)
-    partCollectOps(&scratch, function, &ops);
-  for (size_t i = 0; i < ops.count; ++i)
-    if (partOpRole(run->program.torch, ops.items[i]) == PartRoleNode)
-      partSkipsAllow(run->judge.skips, ops.items[i], &refusal);
+  PART_FOR_NESTED_OPS (op, function)
+    if (partOpRole(run->program.torch, op) == PartRoleNode)
+      partSkipsAllow(run->checker.skips, op, &refusal);
   partArenaRelease(&scratch);
 }
 
@@ -57,13 +50,14 @@ static bool isCalledOnlyByPartitions(const PartFunction *function) {
 }
 
 static void prepareFunction(Run *run, const PartFunction *function) {
-  showOpsToSkips(run, function->op);
+  if (run->checker.skips)
+    showOpsToSkips(run, function->op);
   if (function->isPartition || isCalledOnlyByPartitions(function))
     return;
-  bool hasUnits = run->judge.job->backend.acceptsUnit && function->isQuantized;
-  // A bracket may close only once a neighbour of its op has been split.
-  if (partDecomposeForJob(&run->judge, function) && hasUnits)
-    partDecomposeForJob(&run->judge, function);
+  bool hasUnits = partHasUnits(&run->checker, function);
+  // A unit may close only once a neighbour of its op has been split.
+  if (partDecomposeForJob(&run->checker, function) && hasUnits)
+    partDecomposeForJob(&run->checker, function);
   if (hasUnits)
     cloneSharedDequantizes(run, function->op);
 }
@@ -119,7 +113,7 @@ static void keepMostWork(Run *run, size_t limit) {
                "max-partitions is %zu",
                rank + 1, count, limit);
     for (size_t i = 0; i < (*partition)->ops.count; ++i)
-      partPlanRefuse(plan, &run->judge, (*partition)->ops.items[i], &refusal);
+      partPlanRefuse(plan, &run->checker, (*partition)->ops.items[i], &refusal);
     *partition = NULL;
   }
   for (size_t i = 0; i < count; ++i)
@@ -129,7 +123,7 @@ static void keepMostWork(Run *run, size_t limit) {
 }
 
 static MlirStringRef reasonOf(const Run *run, MlirOperation op) {
-  return partRefusalText(op, partRef(run->judge.job->backend.name));
+  return partRefusalText(op, partRef(run->checker.job->backend.name));
 }
 
 static bool failForObstacles(Run *run) {
@@ -149,7 +143,7 @@ static bool failForObstacles(Run *run) {
                    refused->count - MostObstaclesListed);
   return partError(mlirOperationGetLocation(run->program.module),
                    "require-full: %s leaves %zu op%s on the host:%s",
-                   run->judge.job->backend.name, refused->count,
+                   run->checker.job->backend.name, refused->count,
                    refused->count == 1 ? "" : "s", partTextRef(&text).data);
 }
 
@@ -168,7 +162,7 @@ static size_t nextNumber(const PartTagTable *table, const char *prefix) {
 }
 
 static void tagPartitions(Run *run) {
-  const PartJob *job = run->judge.job;
+  const PartJob *job = run->checker.job;
   MlirContext context = run->program.torch->context;
   PartArena *arena = &run->plan.arena;
   MlirAttribute backend =
@@ -211,11 +205,12 @@ static void explainDecisions(const Run *run) {
   for (size_t i = 0; i < run->plan.partitions.count; ++i) {
     const PartOps *ops = &run->plan.partitions.items[i]->ops;
     for (size_t j = 0; j < ops->count; ++j)
-      partRemark(
-          mlirOperationGetLocation(ops->items[j]), "%s goes to %s as %.*s",
-          partOpInfo(torch, ops->items[j])->name, run->judge.job->backend.name,
-          PART_SLICE(
-              partStringValue(partGetAttribute(ops->items[j], PART_ATTR_TAG))));
+      partRemark(mlirOperationGetLocation(ops->items[j]),
+                 "%s goes to %s as %.*s",
+                 partOpInfo(torch, ops->items[j])->name,
+                 run->checker.job->backend.name,
+                 PART_SLICE(partStringValue(
+                     partGetAttribute(ops->items[j], PART_ATTR_TAG))));
   }
   for (size_t i = 0; i < run->plan.refused.count; ++i) {
     MlirOperation op = run->plan.refused.items[i];
@@ -247,8 +242,8 @@ static void mergeHostDequantizes(Run *run) {
 }
 
 static bool finish(Run *run, size_t *outCount) {
-  const PartJob *job = run->judge.job;
-  partSkipsWarnOfUnmatched(run->judge.skips,
+  const PartJob *job = run->checker.job;
+  partSkipsWarnOfUnmatched(run->checker.skips,
                            mlirOperationGetLocation(run->program.module));
   keepMostWork(run, job->maxPartitions);
   if (job->requiresFull && run->plan.refused.count)
@@ -275,13 +270,13 @@ bool partRunJob(PartTorch *torch, MlirOperation module, const PartJob *job,
   *outCount = 0;
   if (!partTagTableRead(&run.program, &run.table))
     return false;
-  run.judge = (PartJudge){&run.program, job, &run.table,
-                          .skips = partSkipsCreate(torch, job)};
+  run.checker = (PartChecker){&run.program, job, &run.table,
+                              .skips = partSkipsCreate(torch, job)};
   for (size_t i = 0; i < run.program.functions.count; ++i)
     prepareFunction(&run, run.program.functions.items[i]);
-  partJudgePrepare(&run.judge);
+  partCheckerPrepare(&run.checker);
   bool succeeded =
-      partPlanPartitions(&run.judge, &run.plan) && finish(&run, outCount);
+      partPlanPartitions(&run.checker, &run.plan) && finish(&run, outCount);
   partArenaRelease(&run.plan.arena);
   return succeeded;
 }

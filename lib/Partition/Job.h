@@ -11,12 +11,30 @@ typedef enum PartDecomposition {
   PartDecomposeAll,
 } PartDecomposition;
 
+// A source of other forms of an op, for a backend that refuses the op itself.
+typedef struct PartRewriter {
+  bool (*appliesTo)(PartTorch *torch, MlirOperation op); // quick
+  // Builds the form just before `op`, which it leaves alone. Appends the new
+  // ops, and a value for each result. False, with nothing built, if it cannot.
+  bool (*build)(PartTorch *torch, MlirOperation op, PartOps *created,
+                PartValues *replacements);
+  // Puts what `build` gave in the place of `op`, and erases `op`.
+  void (*replace)(PartTorch *torch, MlirOperation op,
+                  const PartValues *replacements);
+  // For PartDecomposeAll: rewrites what `keeps` does not. May be null.
+  void (*rewriteAll)(PartTorch *torch, MlirOperation root,
+                     bool (*keeps)(MlirOperation op, void *userData),
+                     void *userData);
+} PartRewriter;
+
 typedef PART_VECTOR(const char *) PartStrings;
 
 typedef struct PartJob {
   PartBackend backend;
   MlirAttribute compileSpecs; // an array of [key, value] arrays
   PartDecomposition decomposition;
+  const PartRewriter *rewriters; // tried in this order
+  size_t rewriterCount;
   PartStrings typesToSkip, namesToSkip, modulesToSkip;
   size_t minOps, maxPartitions; // zero for no limit
   bool tagsOnly, requiresFull;

@@ -1,13 +1,12 @@
 #include "Partition/OnDemand.h"
 
 #include "Partition/Work.h"
-#include "Transforms/Decompose.h"
 
 // Rules nest a few deep. This only keeps a faulty pair from looping.
 enum { MaxRuleDepth = 12 };
 
 typedef struct Splitter {
-  PartJudge *judge;
+  PartChecker *checker;
   bool hasUnits;
   PartArena arena;
   PartPointerMap isInAcceptedUnit;
@@ -23,6 +22,7 @@ typedef PART_VECTOR(Use) Uses;
 
 // An op's pieces, built beside it, and what the backend makes of them.
 typedef struct Trial {
+  const PartRewriter *rewriter;
   PartOps pieces;
   PartValues replacements;
   bool acceptsAll, acceptsWork;
@@ -34,7 +34,7 @@ static bool isWorthIt(const Trial *trial) {
   return trial->acceptsAll || trial->acceptsWork;
 }
 
-// A bracket is found through uses, so the pieces must have them while judged.
+// A unit is found through uses, so the pieces must have them while checked.
 static Uses lendUses(Splitter *splitter, MlirOperation op,
                      const PartValues *replacements) {
   Uses uses = {0};
@@ -63,7 +63,7 @@ static void erasePieces(Trial *trial) {
     mlirOperationDestroy(PART_POP(&trial->pieces));
 }
 
-// On success adds the members of the op's bracket, if any, to `accepted`.
+// On success adds the members of the op's unit, if any, to `accepted`.
 static bool isAccepted(Splitter *splitter, MlirOperation op,
                        PartPointerMap *accepted, PartRefusal *refusal) {
   PartUnit unit;
@@ -71,13 +71,13 @@ static bool isAccepted(Splitter *splitter, MlirOperation op,
   if (partPointerMapGet(accepted, op.ptr).index)
     return true;
   if (splitter->hasUnits &&
-      partJudgeUnit(splitter->judge, op, &unit, &ofUnit)) {
+      partCheckUnit(splitter->checker, op, &unit, &ofUnit)) {
     for (size_t i = 0; i < unit.members.count; ++i)
       partPointerMapAt(&splitter->arena, accepted, unit.members.items[i].ptr)
           ->index = true;
     return true;
   }
-  if (partJudgeAlone(splitter->judge, op, refusal)) {
+  if (partCheckAlone(splitter->checker, op, refusal)) {
     if (accepted == &splitter->isInAcceptedUnit)
       PART_PUSH(&splitter->arena, &splitter->acceptedWhole, op);
     return true;
@@ -91,9 +91,9 @@ static bool runTrial(Splitter *splitter, MlirOperation op, int depth,
                      Trial *out);
 
 // NOLINTNEXTLINE(misc-no-recursion): bounded by MaxRuleDepth.
-static Trial judgePiece(Splitter *splitter, MlirOperation piece, int depth,
+static Trial checkPiece(Splitter *splitter, MlirOperation piece, int depth,
                         PartPointerMap *accepted) {
-  PartTorch *torch = splitter->judge->program->torch;
+  PartTorch *torch = splitter->checker->program->torch;
   bool works = !partOnlyMovesData(torch, piece);
   Trial verdict = {.refusal = {.arena = &torch->arena}, .refusedWork = works};
   if (isAccepted(splitter, piece, accepted, &verdict.refusal))
@@ -107,16 +107,10 @@ static Trial judgePiece(Splitter *splitter, MlirOperation piece, int depth,
   return isWorthIt(&inner) || explainsMore ? inner : verdict;
 }
 
-// Returns false if `op` has no pieces. Otherwise the caller erases them or puts
-// them in its place.
 // NOLINTNEXTLINE(misc-no-recursion): bounded by MaxRuleDepth.
-static bool runTrial(Splitter *splitter, MlirOperation op, int depth,
-                     Trial *out) {
-  PartTorch *torch = splitter->judge->program->torch;
-  *out = (Trial){.acceptsAll = true};
-  if (depth > MaxRuleDepth || !partHasDecomposition(torch, op) ||
-      !partDecomposeOnce(torch, op, &out->pieces, &out->replacements))
-    return false;
+static void checkPieces(Splitter *splitter, MlirOperation op, int depth,
+                        Trial *out) {
+  PartTorch *torch = splitter->checker->program->torch;
   Uses uses = {0};
   if (splitter->hasUnits)
     uses = lendUses(splitter, op, &out->replacements);
@@ -124,7 +118,7 @@ static bool runTrial(Splitter *splitter, MlirOperation op, int depth,
   for (size_t i = 0; i < out->pieces.count && !out->acceptsWork; ++i) {
     if (partOpRole(torch, out->pieces.items[i]) != PartRoleNode)
       continue;
-    Trial piece = judgePiece(splitter, out->pieces.items[i], depth, &accepted);
+    Trial piece = checkPiece(splitter, out->pieces.items[i], depth, &accepted);
     out->acceptsWork = piece.acceptsWork;
     if (piece.acceptsAll)
       continue;
@@ -135,65 +129,93 @@ static bool runTrial(Splitter *splitter, MlirOperation op, int depth,
     out->acceptsAll = false;
   }
   returnUses(uses);
-  return true;
+}
+
+// Gives the first trial that is worth it, whose pieces the caller erases or
+// puts in place; or else the first of all, without pieces. False if none ran.
+// NOLINTNEXTLINE(misc-no-recursion): bounded by MaxRuleDepth.
+static bool runTrial(Splitter *splitter, MlirOperation op, int depth,
+                     Trial *out) {
+  PartTorch *torch = splitter->checker->program->torch;
+  const PartJob *job = splitter->checker->job;
+  *out = (Trial){0};
+  for (size_t i = 0;
+       depth <= MaxRuleDepth && i < job->rewriterCount && !isWorthIt(out);
+       ++i) {
+    Trial trial = {&job->rewriters[i], .acceptsAll = true};
+    if (!trial.rewriter->appliesTo(torch, op) ||
+        !trial.rewriter->build(torch, op, &trial.pieces, &trial.replacements))
+      continue;
+    checkPieces(splitter, op, depth, &trial);
+    if (!isWorthIt(&trial))
+      erasePieces(&trial);
+    if (isWorthIt(&trial) || !out->rewriter)
+      *out = trial;
+  }
+  return out->rewriter;
+}
+
+static bool hasRewriter(const PartChecker *checker, MlirOperation op) {
+  for (size_t i = 0; i < checker->job->rewriterCount; ++i)
+    if (checker->job->rewriters[i].appliesTo(checker->program->torch, op))
+      return true;
+  return false;
 }
 
 // A limit that a piece breaks tells the user more than "unsupported-op".
 static void explainByPiece(Splitter *splitter, MlirOperation op,
                            const PartRefusal *own, const Trial *trial) {
-  PartTorch *torch = splitter->judge->program->torch;
+  PartTorch *torch = splitter->checker->program->torch;
   if (own->reason != PartReasonUnsupportedOp ||
       trial->refusal.reason == PartReasonUnsupportedOp)
     return;
   PartRefusal *kept = PART_NEW(&torch->arena, PartRefusal, 1);
   *kept = trial->refusal;
-  partPointerMapAt(&torch->arena, &splitter->judge->betterReasons, op.ptr)
+  partPointerMapAt(&torch->arena, &splitter->checker->betterReasons, op.ptr)
       ->constant = kept;
 }
 
 // Returns whether `op` was replaced, by the pieces of `trial`.
 static bool trySplit(Splitter *splitter, MlirOperation op, Trial *trial) {
-  PartJudge *judge = splitter->judge;
-  PartTorch *torch = judge->program->torch;
+  PartChecker *checker = splitter->checker;
+  PartTorch *torch = checker->program->torch;
   PartRefusal refusal = {.arena = &splitter->arena};
-  if (!partHasDecomposition(torch, op) || partTagOf(judge->table, op) ||
+  if (!hasRewriter(checker, op) || partTagOf(checker->table, op) ||
       isAccepted(splitter, op, &splitter->isInAcceptedUnit, &refusal) ||
       refusal.reason == PartReasonSkipped || !runTrial(splitter, op, 0, trial))
     return false;
   if (!isWorthIt(trial)) {
     explainByPiece(splitter, op, &refusal, trial);
-    erasePieces(trial);
     return false;
   }
   // The op's address may be given to a new one.
-  if (partPointerMapGet(&judge->betterReasons, op.ptr).constant)
-    partPointerMapAt(&torch->arena, &judge->betterReasons, op.ptr)->constant =
+  if (partPointerMapGet(&checker->betterReasons, op.ptr).constant)
+    partPointerMapAt(&torch->arena, &checker->betterReasons, op.ptr)->constant =
         NULL;
   size_t nodes = 0;
   for (size_t i = 0; i < trial->pieces.count; ++i)
     if (partOpRole(torch, trial->pieces.items[i]) == PartRoleNode)
       trial->pieces.items[nodes++] = trial->pieces.items[i];
   trial->pieces.count = nodes;
-  partReplaceDecomposed(torch, op, &trial->replacements);
+  trial->rewriter->replace(torch, op, &trial->replacements);
   return true;
 }
 
-static bool isInsideTaggedOp(const PartJudge *judge, MlirOperation op) {
-  for (; judge->table->tags.count && !partOpIs(op, "func.func");
+static bool isInsideTaggedOp(const PartChecker *checker, MlirOperation op) {
+  for (; checker->table->tags.count && !partOpIs(op, "func.func");
        op = mlirOperationGetParentOperation(op))
-    if (partTagOf(judge->table, op))
+    if (partTagOf(checker->table, op))
       return true;
   return false;
 }
 
-static bool splitOnDemand(PartJudge *judge, const PartFunction *function) {
-  PartTorch *torch = judge->program->torch;
-  Splitter splitter = {judge, .hasUnits = judge->job->backend.acceptsUnit &&
-                                          function->isQuantized};
+static bool splitOnDemand(PartChecker *checker, const PartFunction *function) {
+  PartTorch *torch = checker->program->torch;
+  Splitter splitter = {checker, .hasUnits = partHasUnits(checker, function)};
   PartOps candidates = {0}, pending = {0};
   PART_FOR_NESTED_OPS (op, function->op)
-    if (partHasDecomposition(torch, op) &&
-        partOpRole(torch, op) == PartRoleNode && !isInsideTaggedOp(judge, op))
+    if (hasRewriter(checker, op) && partOpRole(torch, op) == PartRoleNode &&
+        !isInsideTaggedOp(checker, op))
       PART_PUSH(&splitter.arena, &candidates, op);
   bool hasChanged = false;
   for (size_t next = 0; pending.count || next < candidates.count;) {
@@ -209,7 +231,7 @@ static bool splitOnDemand(PartJudge *judge, const PartFunction *function) {
   // A verdict can depend on an op's neighbours, so it holds only if none
   // changed.
   for (size_t i = 0; !hasChanged && i < splitter.acceptedWhole.count; ++i)
-    partPointerMapAt(&torch->arena, &judge->isKnownAccepted,
+    partPointerMapAt(&torch->arena, &checker->isKnownAccepted,
                      splitter.acceptedWhole.items[i].ptr)
         ->index = true;
   partArenaRelease(&splitter.arena);
@@ -217,17 +239,18 @@ static bool splitOnDemand(PartJudge *judge, const PartFunction *function) {
 }
 
 static bool staysWhole(MlirOperation op, void *userData) {
-  PartJudge *judge = userData;
-  PartRefusal refusal = {.arena = &judge->program->torch->arena};
-  return isInsideTaggedOp(judge, op) ||
-         !partSkipsAllow(judge->skips, op, &refusal);
+  PartChecker *checker = userData;
+  PartRefusal refusal = {.arena = &checker->program->torch->arena};
+  return isInsideTaggedOp(checker, op) ||
+         !partSkipsAllow(checker->skips, op, &refusal);
 }
 
-bool partDecomposeForJob(PartJudge *judge, const PartFunction *function) {
-  PartDecomposition mode = judge->job->decomposition;
-  if (mode == PartDecomposeAll)
-    partDecomposeAll(judge->program->torch, function->op, staysWhole, judge);
-  if (mode == PartDecomposeNone)
-    return false;
-  return splitOnDemand(judge, function);
+bool partDecomposeForJob(PartChecker *checker, const PartFunction *function) {
+  const PartJob *job = checker->job;
+  for (size_t i = 0; i < job->rewriterCount; ++i)
+    if (job->decomposition == PartDecomposeAll && job->rewriters[i].rewriteAll)
+      job->rewriters[i].rewriteAll(checker->program->torch, function->op,
+                                   staysWhole, checker);
+  return job->decomposition != PartDecomposeNone &&
+         splitOnDemand(checker, function);
 }

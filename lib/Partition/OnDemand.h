@@ -2,10 +2,10 @@
 #ifndef PART_PARTITION_ONDEMAND_H
 #define PART_PARTITION_ONDEMAND_H
 
-#include "Partition/Judge.h"
+#include "Partition/Checker.h"
 
 // Decomposes the ops of `function` as the job asks. Returns whether a second
 // call could split more.
-bool partDecomposeForJob(PartJudge *judge, const PartFunction *function);
+bool partDecomposeForJob(PartChecker *checker, const PartFunction *function);
 
 #endif

@@ -8,19 +8,19 @@ typedef struct Item {
 } Item;
 
 typedef struct Planner {
-  PartJudge *judge;
+  PartChecker *checker;
   PartPlan *plan;
   MlirIdentifier backend;
   PART_VECTOR(Item) pending; // a stack, whose top runs first
   bool *isPlanned;           // by function
 } Planner;
 
-static MlirIdentifier backendName(const PartJudge *judge) {
-  return mlirIdentifierGet(judge->program->torch->context,
-                           partRef(judge->job->backend.name));
+static MlirIdentifier backendName(const PartChecker *checker) {
+  return mlirIdentifierGet(checker->program->torch->context,
+                           partRef(checker->job->backend.name));
 }
 
-void partPlanRefuse(PartPlan *plan, PartJudge *judge, MlirOperation op,
+void partPlanRefuse(PartPlan *plan, PartChecker *checker, MlirOperation op,
                     const PartRefusal *refusal) {
   PartArena scratch = {0};
   PartOps ops = {0};
@@ -29,14 +29,14 @@ void partPlanRefuse(PartPlan *plan, PartJudge *judge, MlirOperation op,
   if (mlirOperationGetNumRegions(op))
     partCollectVisibleOps(&scratch, op, &ops);
   for (size_t i = 0; i < ops.count; ++i) {
-    const PartFunction *callee = partCallee(judge->program, ops.items[i]);
+    const PartFunction *callee = partCallee(checker->program, ops.items[i]);
     if (callee && !callee->isPartition &&
         !partPointerMapAt(&scratch, &isSeen, callee)->index++)
       partCollectVisibleOps(&scratch, callee->op, &ops);
     if (partOpIs(ops.items[i], "func.func") ||
-        partRoleIn(judge->program, ops.items[i]) != PartRoleNode)
+        partRoleIn(checker->program, ops.items[i]) != PartRoleNode)
       continue;
-    partRecordRefusal(&scratch, ops.items[i], backendName(judge), refusal);
+    partRecordRefusal(&scratch, ops.items[i], backendName(checker), refusal);
     PART_PUSH(&plan->arena, &plan->refused, ops.items[i]);
   }
   partArenaRelease(&scratch);
@@ -66,7 +66,7 @@ static void pushHostOp(Planner *planner, const PartVertex *vertex,
   }
   if (partHoldsOps(vertex->op))
     pushBlocks(planner, vertex->op);
-  PartFunction *callee = partCallee(planner->judge->program, vertex->op);
+  PartFunction *callee = partCallee(planner->checker->program, vertex->op);
   if (callee)
     PART_PUSH(&plan->arena, &planner->pending, (Item){.callee = callee});
 }
@@ -91,7 +91,7 @@ static PartPlanned *keepGroups(Planner *planner, PartGrouping *grouping) {
         vertex->role == PartRoleFollowsProducer)
       continue;
     PART_PUSH(arena, &kept[grouping->groupOf[i]].ops, vertex->op);
-    partJudgeClaimCallees(planner->judge, vertex->op);
+    partCheckerClaimCallees(planner->checker, vertex->op);
   }
   return kept;
 }
@@ -123,11 +123,11 @@ static void pushGrouping(Planner *planner, PartGrouping *grouping,
 }
 
 static bool planBlock(Planner *planner, MlirBlock block) {
-  PartGraph graph = partGraphCreate(planner->judge->program, block);
+  PartGraph graph = partGraphCreate(planner->checker->program, block);
   PartTagGroups earlier;
-  bool isValid = partGroupByTag(planner->judge->table, &graph, &earlier);
+  bool isValid = partGroupByTag(planner->checker->table, &graph, &earlier);
   if (isValid) {
-    PartGrouping grouping = partGroupBlock(planner->judge, &graph, &earlier);
+    PartGrouping grouping = partGroupBlock(planner->checker, &graph, &earlier);
     pushGrouping(planner, &grouping, &earlier);
   }
   partArenaRelease(&graph.arena);
@@ -135,52 +135,48 @@ static bool planBlock(Planner *planner, MlirBlock block) {
 }
 
 static void planCallee(Planner *planner, PartFunction *function) {
-  PartJudge *judge = planner->judge;
+  PartChecker *checker = planner->checker;
   if (function->isPartition || planner->isPlanned[function->index])
     return;
   planner->isPlanned[function->index] = true;
-  if (judge->functions[function->index].isClaimed) {
+  if (checker->functions[function->index].isClaimed) {
     PartRefusal refusal = {.arena = &planner->plan->arena};
     partRefuse(&refusal, PartReasonRegion,
                "a partition calls @%.*s too, so it stays whole",
                PART_SLICE(partStringValue(
                    partGetAttribute(function->op, "sym_name"))));
-    partPlanRefuse(planner->plan, judge, function->op, &refusal);
+    partPlanRefuse(planner->plan, checker, function->op, &refusal);
     return;
   }
-  partJudgeOpen(judge, function);
+  partCheckerOpen(checker, function);
   size_t first = planner->pending.count;
   pushBlocks(planner, function->op);
   reverseFrom(planner, first);
 }
 
-static void claimCalleesOfEarlierPartitions(PartJudge *judge) {
-  const PartFunctions *functions = &judge->program->functions;
-  PartArena scratch = {0};
-  PartOps ops = {0};
+static void claimCalleesOfEarlierPartitions(PartChecker *checker) {
+  const PartFunctions *functions = &checker->program->functions;
   for (size_t i = 0; i < functions->count; ++i) {
     const PartFunction *function = functions->items[i];
     if (function->callees.count && function->isPartition)
-      partJudgeClaimCallees(judge, function->op);
-    else if (function->callees.count && judge->table->tags.count)
-      partCollectOps(&scratch, function->op, &ops);
+      partCheckerClaimCallees(checker, function->op);
+    else if (function->callees.count && checker->table->tags.count)
+      PART_FOR_NESTED_OPS (op, function->op)
+        if (partTagOf(checker->table, op))
+          partCheckerClaimCallees(checker, op);
   }
-  for (size_t i = 0; i < ops.count; ++i)
-    if (partTagOf(judge->table, ops.items[i]))
-      partJudgeClaimCallees(judge, ops.items[i]);
-  partArenaRelease(&scratch);
 }
 
-bool partPlanPartitions(PartJudge *judge, PartPlan *out) {
-  const PartFunctions *functions = &judge->program->functions;
+bool partPlanPartitions(PartChecker *checker, PartPlan *out) {
+  const PartFunctions *functions = &checker->program->functions;
   *out = (PartPlan){0};
-  Planner planner = {judge, out, backendName(judge),
+  Planner planner = {checker, out, backendName(checker),
                      .isPlanned =
                          PART_NEW(&out->arena, bool, functions->count)};
-  claimCalleesOfEarlierPartitions(judge);
+  claimCalleesOfEarlierPartitions(checker);
   for (size_t i = functions->count; i--;)
     if (partIsEntryPoint(functions->items[i])) {
-      partJudgeOpen(judge, functions->items[i]);
+      partCheckerOpen(checker, functions->items[i]);
       PART_PUSH(&out->arena, &planner.pending,
                 (Item){.callee = functions->items[i]});
     }

@@ -19,10 +19,10 @@ typedef struct PartPlan {
 // Groups the blocks of every function, and of each region or callee that is not
 // taken whole, and writes `part.refused`. The caller releases the plan's arena,
 // also after an error.
-PART_MUST_USE bool partPlanPartitions(PartJudge *judge, PartPlan *out);
+PART_MUST_USE bool partPlanPartitions(PartChecker *checker, PartPlan *out);
 
 // Leaves `op`, and all that it holds or calls, on the host.
-void partPlanRefuse(PartPlan *plan, PartJudge *judge, MlirOperation op,
+void partPlanRefuse(PartPlan *plan, PartChecker *checker, MlirOperation op,
                     const PartRefusal *refusal);
 
 #endif

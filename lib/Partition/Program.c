@@ -130,12 +130,9 @@ bool partHoldsOps(MlirOperation op) {
 }
 
 void partCollectVisibleOps(PartArena *arena, MlirOperation root, PartOps *ops) {
-  size_t kept = ops->count;
-  partCollectOps(arena, root, ops);
-  for (size_t i = kept; i < ops->count; ++i)
-    if (partHoldsOps(mlirOperationGetParentOperation(ops->items[i])))
-      ops->items[kept++] = ops->items[i];
-  ops->count = kept;
+  PART_FOR_NESTED_OPS (op, root)
+    if (partHoldsOps(mlirOperationGetParentOperation(op)))
+      PART_PUSH(arena, ops, op);
 }
 
 static MlirOperation soleUser(MlirOperation op) {

@@ -15,7 +15,7 @@ static bool isAccepted(const PartGrouping *grouping, PartIndex vertex) {
 
 static const char *describe(const PartGrouping *grouping, PartIndex vertex) {
   MlirOperation op = vertexAt(grouping, vertex)->op;
-  return op.ptr ? partOpInfo(grouping->judge->program->torch, op)->name
+  return op.ptr ? partOpInfo(grouping->checker->program->torch, op)->name
                 : "the code around it";
 }
 
@@ -33,14 +33,14 @@ static bool isAffineIndex(const PartGrouping *grouping, MlirValue value,
 // Whether the value on `edge` may leave a partition, or else enter one.
 static bool mayCross(const PartGrouping *grouping, const PartEdge *edge,
                      PartIndex user, bool leaves, PartRefusal *refusal) {
-  const PartBackend *backend = &grouping->judge->job->backend;
+  const PartBackend *backend = &grouping->checker->job->backend;
   const PartVertex *from = vertexAt(grouping, edge->from);
   const PartVertex *to = vertexAt(grouping, user);
-  const PartJudgedUnit *unit = partUnitOf(grouping->judge, from->op);
+  const PartCheckedUnit *unit = partUnitOf(grouping->checker, from->op);
   PartTypeKind kind =
-      partTypeOf(grouping->judge->program->torch, edge->value)->kind;
+      partTypeOf(grouping->checker->program->torch, edge->value)->kind;
   const char *problem = NULL;
-  if (unit && unit == partUnitOf(grouping->judge, to->op))
+  if (unit && unit == partUnitOf(grouping->checker, to->op))
     problem = "a quantized unit moves whole, and its %s stays";
   else if (kind == PartTypeContainer || partIsCopied(from->role) ||
            (to->role == PartRoleFollowsProducer &&

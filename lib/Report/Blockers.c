@@ -45,7 +45,7 @@ typedef struct Gap {
 typedef PART_VECTOR(Gap) Gaps;
 
 // Adds, for each two neighbouring partitions, the kinds on the paths between.
-static void findGaps(const Ranker *ranker, const PartScope *scope,
+static void findGaps(const Ranker *ranker, const PartReportScope *scope,
                      PartStringMap *known, Gaps *gaps) {
   PartArena *arena = &ranker->regrouper->arena;
   const PartLevels *levels = &scope->levels;

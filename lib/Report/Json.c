@@ -117,7 +117,7 @@ static void backend(Json *json, PartIndex index) {
 }
 
 static void nameAndOp(Json *json, PartIndex index) {
-  const PartNode *node = &json->report->nodes.items[index];
+  const PartReportNode *node = &json->report->nodes.items[index];
   if (node->kind == PartNodeOp) {
     string(json, "name", partNodeName(&json->names, node->op));
     string(json, "op",
@@ -131,7 +131,7 @@ static void nameAndOp(Json *json, PartIndex index) {
 }
 
 static void location(Json *json, PartIndex index) {
-  const PartNode *node = &json->report->nodes.items[index];
+  const PartReportNode *node = &json->report->nodes.items[index];
   string(json, "location",
          partRef(node->kind == PartNodeOp
                      ? partSourceLine(&json->names, node->op)
@@ -143,9 +143,9 @@ static void ports(Json *json, const char *key, const PartPorts *list) {
   openWith(json, key, "[");
   for (size_t i = 0; i < list->count; ++i) {
     const PartPort *port = &list->items[i];
-    const PartNode *node = port->node == PART_NO_INDEX
-                               ? NULL
-                               : &json->report->nodes.items[port->node];
+    const PartReportNode *node = port->node == PART_NO_INDEX
+                                     ? NULL
+                                     : &json->report->nodes.items[port->node];
     openWith(json, NULL, "{");
     indexOrNull(json, "node", port->node);
     integer(json, "bytes", port->bytes);
@@ -273,7 +273,7 @@ static void writeOpCount(Json *json, size_t index) {
 }
 
 static void writeNode(Json *json, size_t index) {
-  const PartNode *node = &json->report->nodes.items[index];
+  const PartReportNode *node = &json->report->nodes.items[index];
   nameAndOp(json, (PartIndex)index);
   location(json, (PartIndex)index);
   string(json, "module",

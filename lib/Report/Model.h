@@ -11,13 +11,13 @@ typedef enum PartNodeKind {
   PartNodeOutput,
 } PartNodeKind;
 
-typedef struct PartNode {
+typedef struct PartReportNode {
   MlirOperation op; // for an input or an output: its function
   PartNodeKind kind;
   PartIndex position;  // of an input or an output
   PartIndex partition; // the innermost one, or PART_NO_INDEX on the host
   double multiplyAccumulates;
-} PartNode;
+} PartReportNode;
 
 typedef struct PartLink {
   PartIndex from, to; // nodes
@@ -33,12 +33,12 @@ typedef struct PartPort {
 } PartPort;
 typedef PART_VECTOR(PartPort) PartPorts;
 
-typedef struct PartWeight {
+typedef struct PartReportWeight {
   MlirOperation op;
   int64_t bytes;
   PartIndex lastReader; // a partition, or PART_NO_INDEX for the host
   bool isShared;        // by two partitions, or by one and the host
-} PartWeight;
+} PartReportWeight;
 
 typedef struct PartPartition {
   MlirBlock body;
@@ -47,7 +47,7 @@ typedef struct PartPartition {
   PartIndex backend, outer; // `outer` nests it, or is PART_NO_INDEX
   PART_VECTOR(PartIndex) nodes;
   PartPorts inputs, outputs;
-  PART_VECTOR(PartWeight *) weights;
+  PART_VECTOR(PartReportWeight *) weights;
   double multiplyAccumulates;
   int64_t inputBytes, outputBytes, constantBytes, sharedBytes;
 } PartPartition;
@@ -97,7 +97,7 @@ typedef struct PartProof {
 // It lives in the arena of `torch`.
 typedef struct PartReport {
   PartTorch *torch;
-  PART_VECTOR(PartNode) nodes;
+  PART_VECTOR(PartReportNode) nodes;
   PART_VECTOR(PartLink) links; // in the order of `to`
   PART_VECTOR(PartPartition) partitions;
   PART_VECTOR(PartBackendSummary) backends;

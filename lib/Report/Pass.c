@@ -15,7 +15,8 @@ static bool run(MlirOperation module, const PartOptions *options) {
   MlirLocation location = mlirOperationGetLocation(module);
   const char *format = partOptionText(options, "format");
   const char *path = partOptionText(options, "file");
-  PartView *view = partViewNamed(partRef(format ? format : "text"), location);
+  PartReportView *view =
+      partViewNamed(partRef(format ? format : "text"), location);
   if (!view)
     return false;
   if (!path)

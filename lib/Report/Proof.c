@@ -28,7 +28,8 @@ static void shareWithinGroup(const PartOrder *order, size_t last,
     pathTo[steps[i].vertex] = best;
 }
 
-static const Path *findBestPath(PartArena *scratch, const PartScope *scope) {
+static const Path *findBestPath(PartArena *scratch,
+                                const PartReportScope *scope) {
   const PartOrder *order = &scope->order;
   Path *paths = PART_NEW(scratch, Path, order->steps.count);
   const Path **pathTo =
@@ -54,7 +55,7 @@ static const Path *findBestPath(PartArena *scratch, const PartScope *scope) {
   return best;
 }
 
-static PartProof prove(PartArena *arena, const PartScope *scope) {
+static PartProof prove(PartArena *arena, const PartReportScope *scope) {
   PartArena scratch = {0};
   const Path *path = findBestPath(&scratch, scope);
   PartProof proof = {.partitions = (path->score + 1) / 2};
@@ -75,7 +76,7 @@ static PartProof prove(PartArena *arena, const PartScope *scope) {
 void partAddProofs(PartReport *report, const PartRegrouper *regrouper,
                    PartIndex backend) {
   for (size_t i = regrouper->scopes.count; i--;) {
-    const PartScope *scope = regrouper->scopes.items[i];
+    const PartReportScope *scope = regrouper->scopes.items[i];
     if (!scope->isReached || scope->partitions < 2)
       continue;
     PartProof proof = prove(&report->torch->arena, scope);

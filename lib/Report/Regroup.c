@@ -17,13 +17,13 @@ static bool *withTwins(const PartRegrouper *regrouper, PartArena *scratch) {
 
 // An op that stayed only because of a neighbour follows the newly taken one.
 // One sweep each way covers the q and dq around a unit.
-static void spreadToNeighbours(PartScope *scope, PartArena *scratch) {
+static void spreadToNeighbours(PartReportScope *scope, PartArena *scratch) {
   const PartGraph *graph = &scope->graph;
   PartIndex count = (PartIndex)graph->vertices.count;
   bool *isNew = PART_NEW(scratch, bool, count);
   for (PartIndex i = 0; i < count; ++i)
     isNew[i] =
-        scope->levels.isAccepted[i] && scope->standings[i] != PartStandingTaken;
+        scope->levels.isAccepted[i] && scope->outcomes[i] != PartOutcomeTaken;
   for (PartIndex step = 0; step < 2 * count; ++step) {
     bool isBackwards = step < count;
     PartIndex user = isBackwards ? count - 1 - step : step - count;
@@ -32,9 +32,9 @@ static void spreadToNeighbours(PartScope *scope, PartArena *scratch) {
           graph->vertices.items[edge->from].role == PartRoleConstant)
         continue;
       PartIndex to = isBackwards ? edge->from : user;
-      bool follows = scope->standings[to] == PartStandingRefusedForNeighbours;
+      bool follows = scope->outcomes[to] == PartOutcomeRefusedForNeighbours;
       if (isNew[isBackwards ? user : edge->from] &&
-          (follows || scope->standings[to] == PartStandingGlue)) {
+          (follows || scope->outcomes[to] == PartOutcomeGlue)) {
         isNew[to] = true;
         scope->levels.isAccepted[to] |= follows;
       }
@@ -44,13 +44,13 @@ static void spreadToNeighbours(PartScope *scope, PartArena *scratch) {
 
 // An op with regions is taken only with all that it holds. A call stays on the
 // host, but for a loop's first test; it does not keep its region there.
-static void settleNestings(PartScope *scope, bool *isHeldWhole) {
+static void settleNestings(PartReportScope *scope, bool *isHeldWhole) {
   bool *isAccepted = scope->levels.isAccepted;
   const PartVertex *vertices = scope->graph.vertices.items;
   for (size_t i = 0; i < scope->nestings.count; ++i) {
     PartIndex vertex = scope->nestings.items[i].vertex;
     isAccepted[vertex] |=
-        scope->standings[vertex] == PartStandingRefusedForContents;
+        scope->outcomes[vertex] == PartOutcomeRefusedForContents;
     isHeldWhole[vertex] = vertices[vertex].role == PartRoleCall;
   }
   for (size_t i = 0; i < scope->nestings.count; ++i) {
@@ -68,14 +68,14 @@ static void settleNestings(PartScope *scope, bool *isHeldWhole) {
   }
 }
 
-static void regroupScope(PartScope *scope, const bool *isSupported) {
+static void regroupScope(PartReportScope *scope, const bool *isSupported) {
   PartArena scratch = {0};
   size_t count = scope->graph.vertices.count;
   bool *isAccepted = scope->levels.isAccepted, hasNew = false;
   for (size_t i = 0; i < count; ++i) {
     bool isNew =
         scope->kinds[i] != PART_NO_INDEX && isSupported[scope->kinds[i]];
-    isAccepted[i] = isNew || scope->standings[i] == PartStandingTaken;
+    isAccepted[i] = isNew || scope->outcomes[i] == PartOutcomeTaken;
     hasNew = hasNew || isNew;
   }
   if (hasNew && scope->hasNeighbourly)
@@ -85,7 +85,7 @@ static void regroupScope(PartScope *scope, const bool *isSupported) {
   scope->isWhole = true;
   for (size_t i = 0; i < count && scope->isWhole; ++i)
     scope->isWhole = isAccepted[i] || isHeldWhole[i] ||
-                     scope->standings[i] == PartStandingGlue;
+                     scope->outcomes[i] == PartOutcomeGlue;
   scope->partitions = partAssignLevels(&scope->levels);
   partArenaRelease(&scratch);
 }
@@ -93,7 +93,7 @@ static void regroupScope(PartScope *scope, const bool *isSupported) {
 size_t partRegroup(PartRegrouper *regrouper) {
   PartArena scratch = {0};
   const bool *isSupported = withTwins(regrouper, &scratch);
-  PartScope **scopes = regrouper->scopes.items;
+  PartReportScope **scopes = regrouper->scopes.items;
   for (size_t i = 0; i < regrouper->scopes.count; ++i) {
     scopes[i]->isWhole = false;
     scopes[i]->isReached = scopes[i]->isEntry;
@@ -102,7 +102,7 @@ size_t partRegroup(PartRegrouper *regrouper) {
     regroupScope(scopes[i], isSupported);
   size_t partitions = 0;
   for (size_t i = regrouper->scopes.count; i--;) {
-    const PartScope *scope = scopes[i];
+    const PartReportScope *scope = scopes[i];
     for (size_t j = 0; scope->isReached && j < scope->nestings.count; ++j)
       scope->nestings.items[j].scope->isReached |=
           !scope->levels.isAccepted[scope->nestings.items[j].vertex];

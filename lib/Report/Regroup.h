@@ -13,25 +13,25 @@ typedef struct PartKind {
 } PartKind;
 
 // What the backend made of a vertex.
-typedef enum PartStanding {
-  PartStandingFixed, // stays out whatever changes
-  PartStandingGlue,
-  PartStandingTaken,
-  PartStandingRefused,
-  PartStandingRefusedForContents,
-  PartStandingRefusedForNeighbours,
-} PartStanding;
+typedef enum PartOutcome {
+  PartOutcomeFixed, // stays out whatever changes
+  PartOutcomeGlue,
+  PartOutcomeTaken,
+  PartOutcomeRefused,
+  PartOutcomeRefusedForContents,
+  PartOutcomeRefusedForNeighbours,
+} PartOutcome;
 
-typedef struct PartScope PartScope;
+typedef struct PartReportScope PartReportScope;
 
 // A vertex that holds or calls a scope.
 typedef struct PartNesting {
   PartIndex vertex;
-  PartScope *scope;
+  PartReportScope *scope;
 } PartNesting;
 
 // One block on the host, with its partitions opened up.
-struct PartScope {
+struct PartReportScope {
   PartGraph graph;
   PART_VECTOR(PartNesting) nestings;
   bool isEntry;
@@ -40,7 +40,7 @@ struct PartScope {
   // For the chosen backend.
   PartOrder order;
   PartLevels levels;
-  unsigned char *standings;
+  unsigned char *outcomes;
   PartIndex *kinds; // PART_NO_INDEX for a vertex that was not refused
   bool hasNeighbourly;
 
@@ -53,7 +53,8 @@ typedef struct PartRegrouper {
   const PartReport *report;
   const PartProgram *program;
   PartArena arena;
-  PART_VECTOR(PartScope *) scopes; // each after those that it holds or calls
+  PART_VECTOR(PartReportScope *)
+  scopes; // each after those that it holds or calls
   PART_VECTOR(PartKind) kinds;
 } PartRegrouper;
 

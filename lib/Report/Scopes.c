@@ -4,7 +4,7 @@
 #include "Torch/Semantics/Quantized.h"
 
 typedef struct Visit {
-  PartScope *scope;
+  PartReportScope *scope;
   size_t nextNesting;
 } Visit;
 
@@ -14,21 +14,22 @@ typedef struct Finder {
   PART_VECTOR(Visit) stack;
 } Finder;
 
-static PartScope *scopeOf(Finder *finder, MlirBlock block) {
+static PartReportScope *scopeOf(Finder *finder, MlirBlock block) {
   PartArena *arena = &finder->regrouper->arena;
   PartMapValue *known = partPointerMapAt(arena, &finder->scopes, block.ptr);
   if (!known->pointer) {
-    PartScope *scope = known->pointer = PART_NEW(arena, PartScope, 1);
+    PartReportScope *scope = known->pointer =
+        PART_NEW(arena, PartReportScope, 1);
     scope->graph.block = block;
   }
   return known->pointer;
 }
 
-static bool isInsidePartition(const PartScope *scope, MlirOperation op) {
+static bool isInsidePartition(const PartReportScope *scope, MlirOperation op) {
   return mlirOperationGetBlock(op).ptr != scope->graph.block.ptr;
 }
 
-static void openScope(Finder *finder, PartScope *scope) {
+static void openScope(Finder *finder, PartReportScope *scope) {
   PartRegrouper *regrouper = finder->regrouper;
   if (scope->nodes)
     return;
@@ -55,7 +56,7 @@ static void openScope(Finder *finder, PartScope *scope) {
 }
 
 static void addEntry(Finder *finder, MlirBlock block) {
-  PartScope *entry = scopeOf(finder, block);
+  PartReportScope *entry = scopeOf(finder, block);
   entry->isEntry = true;
   openScope(finder, entry);
   while (finder->stack.count) {
@@ -152,30 +153,31 @@ static PartIndex countKind(Chooser *chooser, MlirOperation op) {
   return (PartIndex)known->index - 1;
 }
 
-static void readRefusal(Chooser *chooser, PartScope *scope, PartIndex vertex) {
+static void readRefusal(Chooser *chooser, PartReportScope *scope,
+                        PartIndex vertex) {
   MlirOperation op = scope->graph.vertices.items[vertex].op;
   MlirStringRef code = codeOf(chooser, op);
   PartTorch *torch = chooser->regrouper->report->torch;
   if (!code.data || partIsOneOf(code, "side-effect too-many"))
     return;
-  PartStanding standing = PartStandingRefused;
+  PartOutcome outcome = PartOutcomeRefused;
   if (partIsOneOf(code, "boundary no-compute too-small"))
-    standing = PartStandingRefusedForNeighbours;
+    outcome = PartOutcomeRefusedForNeighbours;
   else if (partEquals(code, "region"))
-    standing = PartStandingRefusedForContents;
-  scope->standings[vertex] = standing;
-  scope->hasNeighbourly |= standing == PartStandingRefusedForNeighbours;
-  if (standing == PartStandingRefused ||
+    outcome = PartOutcomeRefusedForContents;
+  scope->outcomes[vertex] = outcome;
+  scope->hasNeighbourly |= outcome == PartOutcomeRefusedForNeighbours;
+  if (outcome == PartOutcomeRefused ||
       (partEquals(code, "boundary") && !partIsQuantize(torch, op) &&
        !partIsDequantize(torch, op)))
     scope->kinds[vertex] = countKind(chooser, op);
 }
 
-static void chooseScope(Chooser *chooser, PartScope *scope) {
+static void chooseScope(Chooser *chooser, PartReportScope *scope) {
   PartGraph *graph = &scope->graph;
   size_t count = graph->vertices.count;
   PartIndex *groups = PART_NEW(&graph->arena, PartIndex, count), groupCount = 0;
-  scope->standings = PART_NEW(&graph->arena, unsigned char, count);
+  scope->outcomes = PART_NEW(&graph->arena, unsigned char, count);
   scope->kinds = PART_NEW(&graph->arena, PartIndex, count);
   scope->hasNeighbourly = false;
   for (PartIndex i = 0; i < count; ++i) {
@@ -184,7 +186,7 @@ static void chooseScope(Chooser *chooser, PartScope *scope) {
     bool isGlue =
         partIsCopied(vertex->role) || vertex->role == PartRoleFollowsProducer;
     if (isGlue || vertex->role == PartRoleTerminator)
-      scope->standings[i] = PartStandingGlue;
+      scope->outcomes[i] = PartOutcomeGlue;
     if (!vertex->op.ptr || partIsCopied(vertex->role))
       continue;
     size_t partition = partPointerMapGet(&chooser->partitions,
@@ -197,7 +199,7 @@ static void chooseScope(Chooser *chooser, PartScope *scope) {
         chooser->groupOf[earlier] = groupCount++;
       groups[i] = chooser->groupOf[earlier];
     } else if (partition && chooser->isTaken[partition - 1] && !isGlue) {
-      scope->standings[i] = PartStandingTaken;
+      scope->outcomes[i] = PartOutcomeTaken;
     } else if (vertex->role == PartRoleNode) {
       readRefusal(chooser, scope, i);
     }

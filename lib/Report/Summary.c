@@ -75,7 +75,7 @@ static void countRefusal(Summary *summary, PartIndex node, const char *op,
 
 static void countNode(Summary *summary, PartIndex index) {
   PartReport *report = summary->report;
-  const PartNode *node = &report->nodes.items[index];
+  const PartReportNode *node = &report->nodes.items[index];
   const char *op = partOpInfo(report->torch, node->op)->name;
   PartMapValue *known =
       partStringMapAt(&summary->scratch, &summary->counts, partRef(op));

@@ -7,7 +7,7 @@
 typedef struct Origin {
   MlirValue value;
   PartIndex node;
-  PartWeight *weight;
+  PartReportWeight *weight;
 } Origin;
 
 typedef struct Frame {
@@ -35,7 +35,7 @@ static int64_t addBytes(int64_t a, int64_t b) {
 }
 
 // Small tensors of equal values are one attribute, and yet not one weight.
-static PartWeight *weightOf(Tracer *tracer, MlirOperation op) {
+static PartReportWeight *weightOf(Tracer *tracer, MlirOperation op) {
   PartTorch *torch = tracer->report->torch;
   MlirAttribute value = partGetAttribute(op, "value");
   value = value.ptr ? value : partGetAttribute(op, "values");
@@ -46,11 +46,11 @@ static PartWeight *weightOf(Tracer *tracer, MlirOperation op) {
       partStringMapAt(&tracer->scratch, &tracer->weights,
                       mlirStringRefCreate((const char *)key, sizeof(key)));
   if (!entry->pointer) {
-    PartWeight *weight = entry->pointer =
-        PART_NEW(&torch->arena, PartWeight, 1);
-    *weight =
-        (PartWeight){op, partTypeBytes(partTypeOf(torch, partResult(op, 0))),
-                     .lastReader = PART_NO_INDEX - 1};
+    PartReportWeight *weight = entry->pointer =
+        PART_NEW(&torch->arena, PartReportWeight, 1);
+    *weight = (PartReportWeight){
+        op, partTypeBytes(partTypeOf(torch, partResult(op, 0))),
+        .lastReader = PART_NO_INDEX - 1};
   }
   return entry->pointer;
 }
@@ -76,12 +76,13 @@ static void setOrigin(Tracer *tracer, MlirValue value, Origin origin) {
       kept;
 }
 
-static PartIndex addNode(PartReport *report, PartNode node) {
+static PartIndex addNode(PartReport *report, PartReportNode node) {
   PART_PUSH(&report->torch->arena, &report->nodes, node);
   return (PartIndex)report->nodes.count - 1;
 }
 
-static void noteRead(PartReport *report, PartWeight *weight, PartIndex reader) {
+static void noteRead(PartReport *report, PartReportWeight *weight,
+                     PartIndex reader) {
   if (weight->lastReader == reader)
     return;
   weight->isShared =
@@ -108,8 +109,8 @@ static void traceNode(Tracer *tracer, MlirOperation op, PartIndex partition) {
   PartReport *report = tracer->report;
   PartTorch *torch = report->torch;
   PartIndex node =
-      addNode(report, (PartNode){op, PartNodeOp, 0, partition,
-                                 partMultiplyAccumulates(torch, op)});
+      addNode(report, (PartReportNode){op, PartNodeOp, 0, partition,
+                                       partMultiplyAccumulates(torch, op)});
   for (intptr_t i = 0, n = mlirOperationGetNumOperands(op); i < n; ++i) {
     MlirValue operand = mlirOperationGetOperand(op, i);
     MlirOperation list = partTypeOf(torch, operand)->kind == PartTypeContainer
@@ -192,8 +193,8 @@ static void traceFunction(Tracer *tracer, const PartFunction *function,
     tracer->tracedIn[function->index] = partition + 1;
   for (intptr_t i = 0; i < mlirBlockGetNumArguments(body); ++i) {
     MlirValue argument = mlirBlockGetArgument(body, i);
-    PartNode input = {function->op, PartNodeInput, (PartIndex)i, PART_NO_INDEX,
-                      0};
+    PartReportNode input = {function->op, PartNodeInput, (PartIndex)i,
+                            PART_NO_INDEX, 0};
     setOrigin(tracer, argument,
               call.ptr
                   ? originOf(tracer, partOperand(call, i))
@@ -223,8 +224,8 @@ static void traceReturn(Tracer *tracer, MlirOperation op, const Frame *frame) {
       setOrigin(tracer, partResult(frame->call, i), origin);
     if (!frame->isRoot)
       continue;
-    PartNode output = {mlirOperationGetParentOperation(op), PartNodeOutput,
-                       (PartIndex)i, PART_NO_INDEX, 0};
+    PartReportNode output = {mlirOperationGetParentOperation(op),
+                             PartNodeOutput, (PartIndex)i, PART_NO_INDEX, 0};
     linkValue(tracer, value, addNode(report, output));
     size_t *known = &partPointerMapAt(&tracer->scratch, &tracer->modelOutputs,
                                       origin.value.ptr)
@@ -268,7 +269,7 @@ static void finishPartition(Tracer *tracer, PartPartition *partition) {
   for (size_t i = 0; i < partition->weights.count; ++i)
     partition->weights.items[i]->lastReader = 0;
   for (size_t i = 0; i < partition->weights.count; ++i) {
-    PartWeight *weight = partition->weights.items[i];
+    PartReportWeight *weight = partition->weights.items[i];
     if (weight->lastReader++)
       continue;
     partition->weights.items[kept++] = weight;

@@ -3,10 +3,10 @@
 #include "Bridge/Bridge.h"
 #include "Partition/Outline.h"
 
-PartView *partViewNamed(MlirStringRef format, MlirLocation location) {
+PartReportView *partViewNamed(MlirStringRef format, MlirLocation location) {
   static const struct {
     const char *name;
-    PartView *view;
+    PartReportView *view;
   } Views[] = {{"text", partViewAsText},
                {"json", partViewAsJson},
                {"html", partViewAsHtml}};
@@ -34,8 +34,8 @@ static bool outlineTags(MlirOperation module) {
   return succeeded;
 }
 
-static void show(MlirOperation module, PartView *view, MlirStringCallback write,
-                 void *userData) {
+static void show(MlirOperation module, PartReportView *view,
+                 MlirStringCallback write, void *userData) {
   PartTorch torch = partTorchCreate(module);
   PartProgram program = partProgramCreate(&torch, module);
   PartReport report = {.torch = &torch};
@@ -47,7 +47,7 @@ static void show(MlirOperation module, PartView *view, MlirStringCallback write,
 }
 
 // A tagged module is reported as it would be once outlined.
-bool partShowReport(MlirOperation module, PartView *view,
+bool partShowReport(MlirOperation module, PartReportView *view,
                     MlirStringCallback write, void *userData) {
   bool hasTags = false;
   mlirOperationWalk(module, findTaggedOp, &hasTags, MlirWalkPreOrder);

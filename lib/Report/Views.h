@@ -5,16 +5,16 @@
 
 #include "Report/Model.h"
 
-typedef void PartView(const PartReport *report, MlirStringCallback write,
-                      void *userData);
-PartView partViewAsText, partViewAsJson, partViewAsHtml;
+typedef void PartReportView(const PartReport *report, MlirStringCallback write,
+                            void *userData);
+PartReportView partViewAsText, partViewAsJson, partViewAsHtml;
 
 // The view that `format` names; null, after an error, if there is none.
-PartView *partViewNamed(MlirStringRef format, MlirLocation location);
+PartReportView *partViewNamed(MlirStringRef format, MlirLocation location);
 
 // Shows the report of `module`, which is left as it is. On failure emits an
 // error, and has written nothing.
-PART_MUST_USE bool partShowReport(MlirOperation module, PartView *view,
+PART_MUST_USE bool partShowReport(MlirOperation module, PartReportView *view,
                                   MlirStringCallback write, void *userData);
 
 #endif

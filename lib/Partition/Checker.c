@@ -1,13 +1,13 @@
-#include "Partition/Judge.h"
+#include "Partition/Checker.h"
 
 #include "Torch/Dialect/Effects.h"
 #include "Torch/Dialect/Location.h"
 
 // What holds whatever the backend says.
-static bool mayLeaveHost(PartJudge *judge, MlirOperation op,
+static bool mayLeaveHost(PartChecker *checker, MlirOperation op,
                          PartRefusal *refusal) {
-  PartTorch *torch = judge->program->torch;
-  if (!partSkipsAllow(judge->skips, op, refusal))
+  PartTorch *torch = checker->program->torch;
+  if (!partSkipsAllow(checker->skips, op, refusal))
     return false;
   if (partIsAssertion(torch, op))
     return partRefuse(refusal, PartReasonSideEffect,
@@ -19,28 +19,30 @@ static bool mayLeaveHost(PartJudge *judge, MlirOperation op,
   return true;
 }
 
-bool partJudgeAlone(PartJudge *judge, MlirOperation op, PartRefusal *refusal) {
-  const PartBackend *backend = &judge->job->backend;
+bool partCheckAlone(PartChecker *checker, MlirOperation op,
+                    PartRefusal *refusal) {
+  const PartBackend *backend = &checker->job->backend;
   refusal->message = NULL;
-  if (!mayLeaveHost(judge, op, refusal))
+  if (!mayLeaveHost(checker, op, refusal))
     return false;
   if (backend->accepts(op, refusal, backend->userData))
     return true;
   return !refusal->message &&
          partRefuse(refusal, PartReasonUnsupportedOp, "%s does not take %s",
-                    backend->name, partOpInfo(judge->program->torch, op)->name);
+                    backend->name,
+                    partOpInfo(checker->program->torch, op)->name);
 }
 
-bool partJudgeUnit(PartJudge *judge, MlirOperation op, PartUnit *out,
+bool partCheckUnit(PartChecker *checker, MlirOperation op, PartUnit *out,
                    PartRefusal *refusal) {
-  const PartBackend *backend = &judge->job->backend;
+  const PartBackend *backend = &checker->job->backend;
   refusal->message = NULL;
   bool isFound =
-      backend->acceptsUnit && !partFindUnit(judge->program->torch, op, out);
+      backend->acceptsUnit && !partFindUnit(checker->program->torch, op, out);
   for (size_t i = 0; isFound && i < out->members.count; ++i) {
     MlirOperation member = out->members.items[i];
     isFound =
-        !partTagOf(judge->table, member) &&
+        !partTagOf(checker->table, member) &&
         mlirOperationGetBlock(member).ptr == mlirOperationGetBlock(op).ptr;
   }
   if (!isFound) {
@@ -49,46 +51,47 @@ bool partJudgeUnit(PartJudge *judge, MlirOperation op, PartUnit *out,
   }
   PartRefusal ofMember = {.arena = refusal->arena};
   for (size_t i = 0; i < out->members.count; ++i)
-    if (!mayLeaveHost(judge, out->members.items[i], &ofMember))
+    if (!mayLeaveHost(checker, out->members.items[i], &ofMember))
       return partRefuse(refusal, ofMember.reason, "%s", ofMember.message);
   return backend->acceptsUnit(op, (intptr_t)out->members.count,
                               out->members.items, refusal, backend->userData);
 }
 
-const PartJudgedUnit *partUnitOf(const PartJudge *judge, MlirOperation op) {
-  return judge->units.count && op.ptr
-             ? partPointerMapGet(&judge->units, op.ptr).constant
+const PartCheckedUnit *partUnitOf(const PartChecker *checker,
+                                  MlirOperation op) {
+  return checker->units.count && op.ptr
+             ? partPointerMapGet(&checker->units, op.ptr).constant
              : NULL;
 }
 
-static void findUnits(PartJudge *judge, const PartOps *ops) {
-  PartTorch *torch = judge->program->torch;
-  for (size_t i = 0; i < ops->count; ++i) {
-    MlirOperation op = ops->items[i];
-    if (partUnitOf(judge, op) || partOpRole(torch, op) != PartRoleNode)
+static void findUnits(PartChecker *checker, MlirOperation function) {
+  PartTorch *torch = checker->program->torch;
+  PART_FOR_NESTED_OPS (op, function) {
+    if (partUnitOf(checker, op) || partOpRole(torch, op) != PartRoleNode)
       continue;
     PartUnit unit;
-    PartJudgedUnit judged = {op, .refusal = {.arena = &torch->arena}};
-    judged.isAccepted = partJudgeUnit(judge, op, &unit, &judged.refusal);
+    PartCheckedUnit checked = {op, .refusal = {.arena = &torch->arena}};
+    checked.isAccepted = partCheckUnit(checker, op, &unit, &checked.refusal);
     if (!unit.members.count)
       continue;
-    PartJudgedUnit *kept = PART_NEW(&torch->arena, PartJudgedUnit, 1);
-    *kept = judged;
+    PartCheckedUnit *kept = PART_NEW(&torch->arena, PartCheckedUnit, 1);
+    *kept = checked;
     for (size_t j = 0; j < unit.members.count; ++j)
-      partPointerMapAt(&torch->arena, &judge->units, unit.members.items[j].ptr)
+      partPointerMapAt(&torch->arena, &checker->units,
+                       unit.members.items[j].ptr)
           ->constant = kept;
   }
 }
 
-static bool judgeNode(PartJudge *judge, MlirOperation op,
+static bool checkNode(PartChecker *checker, MlirOperation op,
                       PartRefusal *refusal) {
-  const PartJudgedUnit *unit = partUnitOf(judge, op);
+  const PartCheckedUnit *unit = partUnitOf(checker, op);
   if ((unit && unit->isAccepted) ||
-      partPointerMapGet(&judge->isKnownAccepted, op.ptr).index ||
-      partJudgeAlone(judge, op, refusal))
+      partPointerMapGet(&checker->isKnownAccepted, op.ptr).index ||
+      partCheckAlone(checker, op, refusal))
     return true;
   const PartRefusal *better =
-      partPointerMapGet(&judge->betterReasons, op.ptr).constant;
+      partPointerMapGet(&checker->betterReasons, op.ptr).constant;
   if (!better && unit && unit->op.ptr == op.ptr && unit->refusal.message)
     better = &unit->refusal;
   if (better && refusal->reason != PartReasonSkipped)
@@ -98,18 +101,18 @@ static bool judgeNode(PartJudge *judge, MlirOperation op,
        refusal->reason == PartReasonBoundary))
     partRefuse(refusal, PartReasonBoundary,
                "a quantized unit moves whole, and its %s stays",
-               partOpInfo(judge->program->torch, unit->op)->name);
+               partOpInfo(checker->program->torch, unit->op)->name);
   return false;
 }
 
-// Judges an op inside a region or a callee, leaving aside what it holds. A call
+// Checks an op inside a region or a callee, leaving aside what it holds. A call
 // of an ordinary function passes if `trustsCalls`.
-static bool judgeHeld(PartJudge *judge, MlirOperation op, bool trustsCalls,
+static bool checkHeld(PartChecker *checker, MlirOperation op, bool trustsCalls,
                       PartRefusal *refusal) {
-  bool nests = judge->job->backend.nestsPartitions;
-  PartRole role = partRoleIn(judge->program, op);
-  const PartFunction *callee = partCallee(judge->program, op);
-  if (partTagOf(judge->table, op) ||
+  bool nests = checker->job->backend.nestsPartitions;
+  PartRole role = partRoleIn(checker->program, op);
+  const PartFunction *callee = partCallee(checker->program, op);
+  if (partTagOf(checker->table, op) ||
       (!nests &&
        (role == PartRoleConversion || (callee && callee->isPartition))))
     return partRefuse(refusal, PartReasonRegion, "it is in another partition");
@@ -118,24 +121,25 @@ static bool judgeHeld(PartJudge *judge, MlirOperation op, bool trustsCalls,
                       "it touches mutable state");
   if (role == PartRoleCall)
     return (callee && (callee->isPartition || trustsCalls ||
-                       judge->functions[callee->index].isWhole)) ||
+                       checker->functions[callee->index].isWhole)) ||
            partRefuse(
                refusal, PartReasonRegion, "not all of @%.*s can be delegated",
                PART_SLICE(partStringValue(partGetAttribute(op, "callee"))));
-  return role != PartRoleNode || judgeNode(judge, op, refusal);
+  return role != PartRoleNode || checkNode(checker, op, refusal);
 }
 
-static bool judgeContents(PartJudge *judge, MlirOperation holder,
+static bool checkContents(PartChecker *checker, MlirOperation holder,
                           bool trustsCalls, PartRefusal *refusal) {
   PartArena scratch = {0};
   PartOps ops = {0};
   partCollectVisibleOps(&scratch, holder, &ops);
   size_t i = 0;
-  while (i < ops.count && judgeHeld(judge, ops.items[i], trustsCalls, refusal))
+  while (i < ops.count &&
+         checkHeld(checker, ops.items[i], trustsCalls, refusal))
     ++i;
   if (i < ops.count)
     partRefuse(refusal, PartReasonRegion, "it holds %s at %.*s (%s: %s)",
-               partOpInfo(judge->program->torch, ops.items[i])->name,
+               partOpInfo(checker->program->torch, ops.items[i])->name,
                PART_SLICE(partNodeName(&scratch, ops.items[i])),
                partReasonCode(refusal->reason), refusal->message);
   partArenaRelease(&scratch);
@@ -143,8 +147,8 @@ static bool judgeContents(PartJudge *judge, MlirOperation holder,
 }
 
 // A function is whole once all of its callees are, so a recursive one never is.
-static void findWholeFunctions(PartJudge *judge, PartArena *scratch) {
-  const PartFunctions *functions = &judge->program->functions;
+static void findWholeFunctions(PartChecker *checker, PartArena *scratch) {
+  const PartFunctions *functions = &checker->program->functions;
   size_t *waitingFor = PART_NEW(scratch, size_t, functions->count);
   PartFunctions ready = {0};
   for (size_t i = 0; i < functions->count; ++i) {
@@ -159,62 +163,58 @@ static void findWholeFunctions(PartJudge *judge, PartArena *scratch) {
     PartRefusal refusal = {.arena = scratch};
     if (function->isPartition || !function->callers.count ||
         !partFirstBlock(function->op).ptr ||
-        !judgeContents(judge, function->op, true, &refusal))
+        !checkContents(checker, function->op, true, &refusal))
       continue;
-    judge->functions[function->index].isWhole = true;
+    checker->functions[function->index].isWhole = true;
     for (size_t i = 0; i < function->callers.count; ++i)
       if (!--waitingFor[function->callers.items[i]->index])
         PART_PUSH(scratch, &ready, function->callers.items[i]);
   }
 }
 
-void partJudgePrepare(PartJudge *judge) {
-  const PartFunctions *functions = &judge->program->functions;
-  judge->functions = PART_NEW(&judge->program->torch->arena, PartFunctionState,
-                              functions->count);
+void partCheckerPrepare(PartChecker *checker) {
+  const PartFunctions *functions = &checker->program->functions;
+  checker->functions = PART_NEW(&checker->program->torch->arena,
+                                PartFunctionState, functions->count);
+  for (size_t i = 0; i < functions->count; ++i)
+    if (!functions->items[i]->isPartition &&
+        partHasUnits(checker, functions->items[i]))
+      findUnits(checker, functions->items[i]->op);
   PartArena scratch = {0};
-  PartOps ops = {0};
-  for (size_t i = 0; judge->job->backend.acceptsUnit && i < functions->count;
-       ++i) {
-    ops.count = 0;
-    if (!functions->items[i]->isPartition && functions->items[i]->isQuantized)
-      partCollectOps(&scratch, functions->items[i]->op, &ops);
-    findUnits(judge, &ops);
-  }
-  findWholeFunctions(judge, &scratch);
+  findWholeFunctions(checker, &scratch);
   partArenaRelease(&scratch);
 }
 
-static bool judgeWithContents(PartJudge *judge, MlirOperation op,
+static bool checkWithContents(PartChecker *checker, MlirOperation op,
                               PartRefusal *refusal) {
-  return judgeNode(judge, op, refusal) &&
-         (!partHoldsOps(op) || judgeContents(judge, op, false, refusal));
+  return checkNode(checker, op, refusal) &&
+         (!partHoldsOps(op) || checkContents(checker, op, false, refusal));
 }
 
-static bool judgeCall(PartJudge *judge, MlirOperation op,
+static bool checkCall(PartChecker *checker, MlirOperation op,
                       PartRefusal *refusal) {
-  const PartFunction *callee = partCallee(judge->program, op);
+  const PartFunction *callee = partCallee(checker->program, op);
   if (callee && callee->isPartition)
-    return judge->job->backend.nestsPartitions;
-  if (!callee || !judge->functions[callee->index].isWhole)
+    return checker->job->backend.nestsPartitions;
+  if (!callee || !checker->functions[callee->index].isWhole)
     return false;
   MlirOperation loop = partLoopTestedBy(op);
-  return loop.ptr ? judgeWithContents(judge, loop, refusal)
-                  : partJudgeAlone(judge, op, refusal);
+  return loop.ptr ? checkWithContents(checker, loop, refusal)
+                  : partCheckAlone(checker, op, refusal);
 }
 
-bool partJudgeOp(PartJudge *judge, MlirOperation op, PartRole role,
+bool partCheckOp(PartChecker *checker, MlirOperation op, PartRole role,
                  PartRefusal *refusal) {
   if (role != PartRoleNode) {
     PartRefusal unreported = {.arena = refusal->arena};
-    return role == PartRoleCall ? judgeCall(judge, op, &unreported)
+    return role == PartRoleCall ? checkCall(checker, op, &unreported)
                                 : role == PartRoleConversion &&
-                                      judge->job->backend.nestsPartitions;
+                                      checker->job->backend.nestsPartitions;
   }
-  if (!judgeWithContents(judge, op, refusal))
+  if (!checkWithContents(checker, op, refusal))
     return false;
   MlirOperation parent = mlirOperationGetParentOperation(op);
-  if (!partOpInfo(judge->program->torch, op)->isTorch &&
+  if (!partOpInfo(checker->program->torch, op)->isTorch &&
       !partOpIs(parent, "func.func") && partBridgeNeedsItsParent(op))
     return partRefuse(refusal, PartReasonRegion,
                       "it is valid only inside its %.*s",
@@ -222,43 +222,40 @@ bool partJudgeOp(PartJudge *judge, MlirOperation op, PartRole role,
   return true;
 }
 
-bool partJudgeComputes(const PartJudge *judge, MlirOperation op) {
-  const PartBackend *backend = &judge->job->backend;
+bool partCheckerComputes(const PartChecker *checker, MlirOperation op) {
+  const PartBackend *backend = &checker->job->backend;
   return !backend->computes || partHoldsOps(op) || partOpIs(op, "func.call") ||
          backend->computes(op, backend->userData);
 }
 
-void partJudgeOpen(PartJudge *judge, PartFunction *function) {
+void partCheckerOpen(PartChecker *checker, PartFunction *function) {
   PartArena scratch = {0};
   PartFunctions pending = {0};
-  judge->functions[function->index].isOpened = true;
+  checker->functions[function->index].isOpened = true;
   PART_PUSH(&scratch, &pending, function);
   while (pending.count) {
     const PartFunction *next = PART_POP(&pending);
-    if (!judge->functions[next->index].isWhole)
+    if (!checker->functions[next->index].isWhole)
       continue;
-    judge->functions[next->index].isWhole = false;
+    checker->functions[next->index].isWhole = false;
     for (size_t i = 0; i < next->callers.count; ++i)
       PART_PUSH(&scratch, &pending, next->callers.items[i]);
   }
   partArenaRelease(&scratch);
 }
 
-void partJudgeClaimCallees(PartJudge *judge, MlirOperation op) {
+void partCheckerClaimCallees(PartChecker *checker, MlirOperation op) {
   if (!mlirOperationGetNumRegions(op) && !partOpIs(op, "func.call"))
     return;
   PartArena scratch = {0};
-  PartOps ops = {0};
   PartFunctions pending = {0};
-  PART_PUSH(&scratch, &ops, op);
-  partCollectOps(&scratch, op, &ops);
-  for (size_t i = 0; i < ops.count; ++i)
-    PART_PUSH(&scratch, &pending, partCallee(judge->program, ops.items[i]));
+  for (MlirOperation at = op; at.ptr; at = partNextOp(op, at))
+    PART_PUSH(&scratch, &pending, partCallee(checker->program, at));
   while (pending.count) {
     const PartFunction *next = PART_POP(&pending);
-    if (!next || judge->functions[next->index].isClaimed)
+    if (!next || checker->functions[next->index].isClaimed)
       continue;
-    judge->functions[next->index].isClaimed = true;
+    checker->functions[next->index].isClaimed = true;
     for (size_t i = 0; i < next->callees.count; ++i)
       PART_PUSH(&scratch, &pending, next->callees.items[i]);
   }

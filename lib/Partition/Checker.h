@@ -1,17 +1,17 @@
 // Whether a backend takes an op, with all that the op holds or calls.
-#ifndef PART_PARTITION_JUDGE_H
-#define PART_PARTITION_JUDGE_H
+#ifndef PART_PARTITION_CHECKER_H
+#define PART_PARTITION_CHECKER_H
 
 #include "Partition/Skips.h"
 #include "Partition/Tags.h"
 #include "Torch/Semantics/Quantized.h"
 
-// A `dq, op, q` bracket, and what the backend said of it.
-typedef struct PartJudgedUnit {
+// A `dq, op, q` unit, and what the backend said of it.
+typedef struct PartCheckedUnit {
   MlirOperation op;
   bool isAccepted;
   PartRefusal refusal;
-} PartJudgedUnit;
+} PartCheckedUnit;
 
 typedef struct PartFunctionState {
   bool isWhole;   // a partition could take a call of it
@@ -21,7 +21,7 @@ typedef struct PartFunctionState {
 
 // Set the first four fields and zero the rest. It uses the arena of the
 // program.
-typedef struct PartJudge {
+typedef struct PartChecker {
   const PartProgram *program;
   const PartJob *job;
   const PartTagTable *table;
@@ -30,31 +30,37 @@ typedef struct PartJudge {
   PartPointerMap isKnownAccepted; // saves asking the backend twice
   PartPointerMap betterReasons;   // for a composite op: why its pieces failed
   PartFunctionState *functions;   // by index
-} PartJudge;
+} PartChecker;
 
-// Judges `op` as if it were in no bracket and held nothing.
-bool partJudgeAlone(PartJudge *judge, MlirOperation op, PartRefusal *refusal);
-// Finds the bracket around `op` and judges it. Without one, `out` has no
+static inline bool partHasUnits(const PartChecker *checker,
+                                const PartFunction *function) {
+  return checker->job->backend.acceptsUnit && function->isQuantized;
+}
+
+// Checks `op` as if it were in no unit and held nothing.
+bool partCheckAlone(PartChecker *checker, MlirOperation op,
+                    PartRefusal *refusal);
+// Finds the unit around `op` and checks it. Without one, `out` has no
 // members, and there is no refusal.
-bool partJudgeUnit(PartJudge *judge, MlirOperation op, PartUnit *out,
+bool partCheckUnit(PartChecker *checker, MlirOperation op, PartUnit *out,
                    PartRefusal *refusal);
 
 // Call this once the ops have stopped changing, and before all that follows.
-void partJudgePrepare(PartJudge *judge);
+void partCheckerPrepare(PartChecker *checker);
 
-// Null if `op` is in no bracket.
-const PartJudgedUnit *partUnitOf(const PartJudge *judge, MlirOperation op);
+// Null if `op` is in no unit.
+const PartCheckedUnit *partUnitOf(const PartChecker *checker, MlirOperation op);
 
-// Judges any op that is not glue. Only a node gets a refusal with a message.
-bool partJudgeOp(PartJudge *judge, MlirOperation op, PartRole role,
+// Checks any op that is not glue. Only a node gets a refusal with a message.
+bool partCheckOp(PartChecker *checker, MlirOperation op, PartRole role,
                  PartRefusal *refusal);
 
 // Whether an accepted op, or anything in it, does any work.
-bool partJudgeComputes(const PartJudge *judge, MlirOperation op);
+bool partCheckerComputes(const PartChecker *checker, MlirOperation op);
 
 // From now on, no partition takes a call that leads to `function`.
-void partJudgeOpen(PartJudge *judge, PartFunction *function);
+void partCheckerOpen(PartChecker *checker, PartFunction *function);
 // Marks the functions that `op`, which is in a partition, leads to.
-void partJudgeClaimCallees(PartJudge *judge, MlirOperation op);
+void partCheckerClaimCallees(PartChecker *checker, MlirOperation op);
 
 #endif
