@@ -6,6 +6,7 @@
 #include "Import/Alias/Alias.h"
 
 #include "Torch/Dialect/Location.h"
+#include "Torch/Semantics/Erase.h"
 
 typedef struct PartAlias {
   PartSlot *root, *parent;
@@ -145,22 +146,21 @@ bool partSlotWrite(PartScope *scope, PartSlot *slot, MlirValue value) {
   return true;
 }
 
+static bool isSpare(MlirOperation op, void *userData) {
+  PartImporter *importer = userData;
+  const PartSlot *root =
+      partPointerMapGet(&importer->viewRoots, op.ptr).pointer;
+  if (!(root && root->alias->writes) &&
+      partOpInfo(&importer->torch, op)->role != PartRoleConstant &&
+      !partOpIs(op, "torch.prim.ListConstruct"))
+    return false;
+  noteViewOp(importer, op, NULL); // a later op may get this address
+  return true;
+}
+
 void partEraseSpareViews(PartImporter *importer, MlirOperation function) {
-  if (!importer->hasWrites)
-    return;
   PartOps ops = {0};
-  partCollectOps(importer->arena, function, &ops);
-  while (ops.count) {
-    MlirOperation op = PART_POP(&ops);
-    const PartSlot *root =
-        partPointerMapGet(&importer->viewRoots, op.ptr).pointer;
-    bool isSpare = (root && root->alias->writes) ||
-                   partOpInfo(&importer->torch, op)->role == PartRoleConstant ||
-                   partOpIs(op, "torch.prim.ListConstruct");
-    if (!isSpare || !partIsUnused(op))
-      continue;
-    // A later op may get this address.
-    noteViewOp(importer, op, NULL);
-    mlirOperationDestroy(op);
-  }
+  if (importer->hasWrites)
+    partCollectOps(importer->arena, function, &ops);
+  partEraseUnused(&ops, isSpare, importer);
 }
