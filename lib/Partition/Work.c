@@ -1,5 +1,7 @@
 #include "Partition/Work.h"
 
+#include "Torch/Semantics/Arguments.h"
+
 typedef enum Shape {
   // Each element of the result sums over the last dimension of `operand`.
   Product,
@@ -78,13 +80,14 @@ static double count(PartTorch *torch, MlirOperation op, Shape shape,
   const PartType *result = partTypeOf(torch, partResult(op, 0));
   if (!mlirOperationGetNumResults(op)) // linalg on buffers
     result = partTypeOf(torch, partOperand(op, 2));
-  bool isTransposed = false;
   switch (shape) {
   case Product:
     return elementsFrom(result, 0) * sizeOf(operand, -1);
   case Convolution:
-    partConstantBool(partArgument(torch, op, "transposed"), &isTransposed);
-    return elementsFrom(isTransposed ? input : result, 0) *
+    return elementsFrom(partArgumentFlag(torch, op, "transposed", false)
+                            ? input
+                            : result,
+                        0) *
            elementsFrom(operand, 1);
   case FilterPerResult:
     return elementsFrom(result, 0) * elementsFrom(operand, 1);

@@ -1,4 +1,6 @@
 #include "Runner/Array.h"
+#include "Torch/Semantics/Elements.h"
+#include "Torch/Semantics/Sizes.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -30,12 +32,8 @@ const PartArray *partArrayFind(const PartArrays *arrays, const char *name) {
 }
 
 bool partArraysAreAlike(const PartArray *a, const PartArray *b) {
-  if (a->dtype != b->dtype || a->rank != b->rank)
-    return false;
-  for (int i = 0; i < a->rank; ++i)
-    if (a->sizes[i] != b->sizes[i])
-      return false;
-  return true;
+  return a->dtype == b->dtype && a->rank == b->rank &&
+         partSameSizes(a->sizes, b->sizes, a->rank);
 }
 
 bool partArrayHolds(PartDtype dtype) {
@@ -43,45 +41,14 @@ bool partArrayHolds(PartDtype dtype) {
          (dtype >= PartFloat16 && dtype <= PartFloat64);
 }
 
-static double fromHalf(unsigned bits) {
-  int exponent = (int)(bits >> 10) & 31;
-  unsigned fraction = bits & 1023;
-  double size = exponent == 31 ? (fraction ? NAN : INFINITY)
-                : exponent     ? ldexp(fraction + 1024, exponent - 25)
-                               : ldexp(fraction, -24);
-  return bits & 0x8000 ? -size : size;
-}
-
 long double partArrayAt(const PartArray *array, size_t index) {
-  union {
-    uint64_t bits;
-    uint32_t word;
-    float f32;
-    double f64;
-  } element = {0};
-  unsigned bytes = partDtypeInfo(array->dtype)->bytes;
-  memcpy(&element, array->data + index * bytes, bytes);
-  switch (array->dtype) {
-  case PartInt8:
-    return (int8_t)element.bits;
-  case PartInt16:
-    return (int16_t)element.bits;
-  case PartInt32:
-    return (int32_t)element.bits;
-  case PartInt64:
-    return (int64_t)element.bits;
-  case PartFloat16:
-    return fromHalf(element.word);
-  case PartBFloat16:
-    element.word <<= 16;
-    return element.f32;
-  case PartFloat32:
-    return element.f32;
-  case PartFloat64:
-    return element.f64;
-  default:
-    return element.bits;
-  }
+  const char *bytes =
+      array->data + (index * partDtypeInfo(array->dtype)->bytes);
+  if (partIsFloat(array->dtype))
+    return partLoadNumber(array->dtype, bytes);
+  int64_t integer = partLoadInteger(array->dtype, bytes);
+  return array->dtype == PartUInt64 ? (long double)(uint64_t)integer
+                                    : (long double)integer;
 }
 
 const char *partShapeText(PartArena *arena, PartDtype dtype, int rank,

@@ -1,5 +1,6 @@
 #include "Runner/Entry.h"
 
+#include "Attributes/Attributes.h"
 #include "Bridge/Bridge.h"
 #include "Runner/Host/Host.h"
 #include "Runner/Pipeline.h"
@@ -210,10 +211,10 @@ static State bindArgument(PartEntry *entry, PartBuilder *builder,
                           intptr_t index, size_t *inputs) {
   PartTorch *torch = entry->torch;
   MlirValue argument = mlirBlockGetArgument(builder->block, index);
-  MlirStringRef buffer =
-      partStringValue(argumentAttribute(entry->function, index, "part.buffer"));
+  MlirStringRef buffer = partStringValue(
+      argumentAttribute(entry->function, index, PART_ATTR_BUFFER));
   MlirAttribute initial =
-      argumentAttribute(entry->function, index, "part.initial");
+      argumentAttribute(entry->function, index, PART_ATTR_INITIAL);
   State state = {.name = buffer.data ? partCopy(&torch->arena, buffer)
                                      : partFormat(&torch->arena, "input_%zu",
                                                   (*inputs)++)};

@@ -99,7 +99,7 @@ static void addPackedEntry(LLVMModuleRef module, LLVMBuilderRef builder) {
   partArenaRelease(&arena);
 }
 
-static void addGlue(LLVMModuleRef module) {
+static void addWrappers(LLVMModuleRef module) {
   LLVMContextRef context = LLVMGetModuleContext(module);
   LLVMBuilderRef builder = LLVMCreateBuilderInContext(context);
   LLVMAddGlobal(module, LLVMInt8TypeInContext(context), CALL_NAME);
@@ -200,7 +200,7 @@ static LLVMErrorRef compile(LLVMOrcLLJITRef jit, MlirOperation source,
   }
   LLVMOrcThreadSafeContextRef shared =
       LLVMOrcCreateNewThreadSafeContextFromLLVMContext(context);
-  addGlue(module);
+  addWrappers(module);
   LLVMErrorRef error = optimize(module, jit, level);
   if (error)
     LLVMDisposeModule(module);

@@ -94,7 +94,7 @@ static Number askShape(PartTorch *torch, MlirOperation op) {
   if (partOpIsOneOf(torch, op, "aten.dim.default"))
     return tensor->rank;
   return partOpIsOneOf(torch, op, "aten.sym_size.int") && tensor->rank &&
-                 partReadDim(partOperand(op, 1), tensor->rank, &dim)
+                 partArgumentDim(torch, op, "dim", tensor->rank, &dim)
              ? (Number)tensor->sizes[dim]
              : NAN;
 }

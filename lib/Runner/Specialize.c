@@ -404,7 +404,7 @@ static Outcome specializeOp(Specializer *self, MlirOperation op) {
 }
 
 static bool specializeBlock(Specializer *self, MlirBlock block) {
-  // Stands before the op at hand, since a rewrite may erase any glue there.
+  // Stands before the op at hand, since a rewrite may erase any list there.
   PartBuilder builder = {.torch = self->torch,
                          .block = block,
                          .before = mlirBlockGetFirstOperation(block),

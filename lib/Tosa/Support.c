@@ -3,6 +3,7 @@
 #include "Tosa/Support.h"
 
 #include "Tosa/Integer/Integer.h"
+#include "Tosa/Lowering.h"
 
 struct PartTosaSupport {
   PartLowering *lowering;
@@ -38,7 +39,7 @@ static void beginTrial(PartLowering *l, MlirOperation op) {
   l->scope = (PartTosaScope){.block = mlirBlockCreate(0, NULL, NULL)};
   l->op = op;
   l->location = mlirOperationGetLocation(op);
-  partTosaForgive(l);
+  partTosaClearRefusal(l);
 }
 
 // A result may leave the partition, so it must be possible to build it.
@@ -90,7 +91,7 @@ static const PartType *noteValue(PartTosaSupport *support, MlirValue value) {
     return type;
   MlirAttribute constant = partGetAttribute(op, "value");
   bool isWeight = partIsFloat(type->dtype) && type->elements > 1 &&
-                  constant.ptr && partTosaIsReadable(torch, constant);
+                  constant.ptr && partIsReadable(torch, constant);
   note(support,
        isWeight || !constant.ptr ? partOpInfo(torch, op) : constant.ptr);
   return type;

@@ -18,18 +18,12 @@ void partTosaSupportDestroy(PartTosaSupport *support);
 bool partTosaLists(PartTosaSupport *support, MlirOperation op,
                    bool isQuantized);
 
-// Judges one torch op on its own dtypes: the op list, the op's conditions and
+// Checks one torch op on its own dtypes: the op list, the op's conditions and
 // TOSA's level limits. The ops in its regions are not looked at.
 bool partTosaSupportsOp(PartTosaSupport *support, MlirOperation op,
                         PartRefusal *refusal);
-// The same for a bracket that is to become integer ops.
+// The same for a unit that is to become integer ops.
 bool partTosaSupportsUnit(PartTosaSupport *support, const PartUnit *unit,
                           PartRefusal *refusal);
-
-// Calls `row` for each kind of op, in order of name, for the op table of the
-// docs. `condition` may be empty.
-void partTosaListOps(void (*row)(const char *op, bool hasFloat, bool hasInt,
-                                 const char *condition, void *userData),
-                     void *userData);
 
 #endif

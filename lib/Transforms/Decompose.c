@@ -1,5 +1,6 @@
 #include "Transforms/Decompose.h"
 
+#include "Attributes/Attributes.h"
 #include "Torch/Semantics/Erase.h"
 #include "Transforms/Rules/Rules.h"
 
@@ -145,7 +146,7 @@ static MlirValue conform(PartRewrite *r, MlirValue value, MlirValue result) {
 
 // What a backend decided about an op holds for its pieces.
 static void inheritDecisions(PartRewrite *r, MlirOperation piece) {
-  static const char *const Names[] = {"part.refused", "part.tag"};
+  static const char *const Names[] = {PART_ATTR_REFUSED, PART_ATTR_TAG};
   if (!mlirOperationGetNumDiscardableAttributes(r->op) ||
       partOpInfo(r->torch, piece)->role != PartRoleNode)
     return;
@@ -283,7 +284,7 @@ void partDecomposeAll(PartTorch *torch, MlirOperation root,
   PartValues replacements = {0};
   partCollectOps(&torch->arena, root, &created);
   for (;;) {
-    // Only glue is erased on the side, and glue has no rule.
+    // Constants and lists, which are erased on the side, have no rule.
     while (created.count) {
       MlirOperation op = PART_POP(&created);
       if (partHasDecomposition(torch, op))

@@ -8,19 +8,20 @@
 bool partHasDecomposition(PartTorch *torch, MlirOperation op);
 
 // Applies one rule: builds the pieces just before `op`, with its location, and
-// appends them, glue included, to `created`, in order. Pieces may be composite
-// in turn, and there may be none. Appends to `replacements` a value of the same
-// type for each result; for an unused result but the first it is null. A list
-// is the result of a piece or a `prim.ListConstruct`. `op` and its uses are
-// left alone. Returns false, with nothing built, if the rule does not cover
-// this case. Pieces inherit `part.refused` and `part.tag`.
+// appends them, constants and lists included, to `created`, in order. Pieces
+// may be composite in turn, and there may be none. Appends to `replacements` a
+// value of the same type for each result; for an unused result but the first it
+// is null. A list is the result of a piece or a `prim.ListConstruct`. `op` and
+// its uses are left alone. Returns false, with nothing built, if the rule does
+// not cover this case. Pieces inherit `part.refused` and `part.tag`.
 PART_MUST_USE bool partDecomposeOnce(PartTorch *torch, MlirOperation op,
                                      PartOps *created,
                                      PartValues *replacements);
 
 // Replaces `op` by what partDecomposeOnce gave, and erases it, together with
-// the glue that only it used. If that leaves a `prim.ListConstruct` that is
-// unpacked, the items are used directly and both glue ops are erased too.
+// the constants and lists that only it used. If that leaves a
+// `prim.ListConstruct` that is unpacked, the items are used directly and both
+// list ops are erased too.
 void partReplaceDecomposed(PartTorch *torch, MlirOperation op,
                            const PartValues *replacements);
 

@@ -1,6 +1,8 @@
 #include "Transforms/MemoryFormats.h"
 
+#include "Attributes/Attributes.h"
 #include "Torch/Dialect/Builder.h"
+#include "Torch/Semantics/Arguments.h"
 #include "Torch/Semantics/Erase.h"
 
 static bool isImage(PartTorch *torch, MlirValue value) {
@@ -81,9 +83,9 @@ static MlirValue buildCopy(PartBuilder *builder, MlirOperation op,
                               mlirValueGetType(value), value, none, none, none,
                               none, none, partBuildInt(builder, format));
   // Outside the partition, a copy between two of its ops would make a cycle.
-  MlirAttribute tag = partGetAttribute(op, "part.tag");
+  MlirAttribute tag = partGetAttribute(op, PART_ATTR_TAG);
   if (tag.ptr)
-    partSetAttribute(partDefiningOp(copy), "part.tag", tag);
+    partSetAttribute(partDefiningOp(copy), PART_ATTR_TAG, tag);
   return copy;
 }
 
@@ -162,14 +164,11 @@ static void wrap(Permuter *permuter, MlirOperation op) {
 }
 
 static bool isConvolution2d(PartTorch *torch, MlirOperation op) {
-  bool isTransposed = true;
   return partOpIsOneOf(torch, op, "aten.conv2d.default aten.conv2d.padding") ||
          (partOpIsOneOf(torch, op,
                         "aten.convolution.default aten._convolution.default") &&
           isImage(torch, partArgument(torch, op, "weight")) &&
-          partConstantBool(partArgument(torch, op, "transposed"),
-                           &isTransposed) &&
-          !isTransposed);
+          !partArgumentFlag(torch, op, "transposed", true));
 }
 
 void partPermuteMemoryFormats(PartTorch *torch, MlirOperation root,
@@ -313,11 +312,11 @@ static void inferFormats(Merger *merger, MlirOperation op) {
 static void mergeCopy(Merger *merger, MlirOperation copy) {
   PartTorch *torch = merger->torch;
   PartMemoryFormat format = statedFormat(torch, copy);
-  MlirAttribute tag = partGetAttribute(copy, "part.tag");
+  MlirAttribute tag = partGetAttribute(copy, PART_ATTR_TAG);
   MlirValue source = partOperand(copy, 0), result = partResult(copy, 0);
   MlirOperation inner = partDefiningOp(source);
   if (formatOf(merger, source) != format && isCopy(torch, inner) &&
-      partGetAttribute(inner, "part.tag").ptr == tag.ptr) {
+      partGetAttribute(inner, PART_ATTR_TAG).ptr == tag.ptr) {
     source = partOperand(inner, 0);
     mlirOperationSetOperand(copy, 0, source);
   }

@@ -8,7 +8,7 @@
 #include "Support/File.h"
 #include "Torch/Semantics/OpSet.h"
 #include "Torch/Semantics/Shapes.h"
-#include "Tosa/Support.h"
+#include "Tosa/Driver/Driver.h"
 #include "Transforms/Decompose.h"
 
 #include <stdlib.h>

@@ -1,6 +1,7 @@
 // What the Ethos-U55 and U65 cannot do, though TOSA can.
 #include "Backends/Arm/Arm.h"
 #include "Backends/Backends.h"
+#include "Torch/Semantics/Arguments.h"
 
 #include <inttypes.h>
 
@@ -74,14 +75,9 @@ static int64_t sizeOf(const PartType *type, int dim) {
   return dim >= 0 && dim < type->rank ? type->sizes[dim] : 1;
 }
 
-// An item of a list in which one value may stand for all axes.
 static int64_t onAxis(const Check *check, const char *name, int axis,
                       int64_t otherwise) {
-  PartInts list;
-  if (!partConstantInts(partArgument(check->torch, check->op, name), &list) ||
-      !list.count)
-    return otherwise;
-  return list.items[axis < list.count ? axis : 0];
+  return partArgumentItem(check->torch, check->op, name, axis, otherwise);
 }
 
 static bool areSizesSmall(const Check *check, const PartType *type, int first) {
@@ -128,11 +124,8 @@ static bool checkStrides(const Check *check, int axes) {
 }
 
 static bool checkConvolution(const Check *check) {
-  bool isTransposed =
-      partOpIsOneOf(check->torch, check->op, "aten.conv_transpose2d.input");
-  partConstantBool(partArgument(check->torch, check->op, "transposed"),
-                   &isTransposed);
-  if (isTransposed)
+  if (partArgumentFlag(check->torch, check->op, "transposed", false) ||
+      partOpIsOneOf(check->torch, check->op, "aten.conv_transpose2d.input"))
     return checkTransposedConvolution(check);
   const PartType *input = typeOf(check, 0), *weight = typeOf(check, 1);
   int64_t groups = 1, channels = sizeOf(input, 1 - weight->rank);
@@ -173,10 +166,7 @@ static bool checkPool(const Check *check) {
 // Padding that counts towards the average is made by a separate op.
 static bool padsWhileAveraging(const Check *check) {
   PartTorch *torch = check->torch;
-  bool countsPadding = true;
-  partConstantBool(partArgument(torch, check->op, "count_include_pad"),
-                   &countsPadding);
-  if (countsPadding ||
+  if (partArgumentFlag(torch, check->op, "count_include_pad", true) ||
       !partIsNone(partArgument(torch, check->op, "divisor_override")))
     return false;
   const PartType *result = partTypeOf(torch, partResult(check->op, 0));

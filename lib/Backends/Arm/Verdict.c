@@ -1,6 +1,8 @@
 // Arm's verdict on an op or a unit. The checks run from the one that says the
 // most to the user, to the one that says the least.
+#include "Attributes/Attributes.h"
 #include "Backends/Arm/Arm.h"
+#include "Torch/Semantics/Arguments.h"
 #include "Transforms/Decompose.h"
 
 static bool isQuantizeOrDequantize(const PartArm *arm, MlirOperation op) {
@@ -13,9 +15,7 @@ static bool isOn2024List(PartArm *arm, MlirOperation op, PartRefusal *refusal) {
     return partRefuse(refusal, PartReasonUnsupportedOp,
                       "%s is not in the op list of %s", info->name,
                       arm->spec.text);
-  bool keepsDims = false;
-  partConstantBool(partArgument(arm->torch, op, "keepdim"), &keepsDims);
-  return keepsDims ||
+  return partArgumentFlag(arm->torch, op, "keepdim", false) ||
          !partOpIsOneOf(arm->torch, op, "aten.mean.dim aten.var.correction") ||
          partRefuse(refusal, PartReasonArgument,
                     "keepdim is false, and %s needs it true", arm->spec.text);
@@ -46,10 +46,10 @@ static bool isKnown(PartArm *arm, MlirOperation op, PartRefusal *refusal) {
 }
 
 static bool isUnbarred(MlirOperation op, PartRefusal *refusal) {
-  return !partGetAttribute(op, "part.io_quant").ptr ||
+  return !partGetAttribute(op, PART_ATTR_IO_QUANT).ptr ||
          partRefuse(refusal, PartReasonBoundary,
-                    "it converts an input or an output of the model, and has "
-                    "part.io_quant");
+                    "it converts an input or an output of the model, and "
+                    "has " PART_ATTR_IO_QUANT);
 }
 
 static bool fitsHardware(const PartArm *arm, MlirOperation op,

@@ -4,11 +4,6 @@
 
 #define LINE(code, ...) partTextPrintf(&(code)->body, __VA_ARGS__)
 
-static const char *typeOf(PartDtype dtype) {
-  const char *name = partDtypeInfo(dtype)->mlirName;
-  return name + (name[0] == 's' || name[0] == 'u');
-}
-
 static bool isUnsigned(PartDtype dtype) {
   return dtype == PartBool || partDtypeInfo(dtype)->mlirName[0] == 'u';
 }
@@ -41,7 +36,7 @@ static const char *shapedType(PartCode *code, const char *kind,
   partTextPrintf(&text, "%s<", kind);
   for (int i = 0; i < storage->shape.count; ++i)
     partTextPrintf(&text, "%" PRId64 "x", storage->shape.items[i]);
-  partTextPrintf(&text, "%s>", typeOf(storage->dtype));
+  partTextPrintf(&text, "%s>", partSignlessName(storage->dtype));
   return partTextRef(&text).data;
 }
 
@@ -202,7 +197,7 @@ PartScalar partCodeNumber(PartCode *code, PartDtype dtype, double value) {
 static PartScalar buildCast(PartCode *code, const char *name, PartScalar value,
                             PartDtype dtype) {
   return define(code, dtype, "arith.%s %s : %s to %s", name, value.name,
-                typeOf(value.dtype), typeOf(dtype));
+                partSignlessName(value.dtype), partSignlessName(dtype));
 }
 
 PartScalar partCodeConvert(PartCode *code, PartScalar value, PartDtype dtype) {
@@ -210,11 +205,12 @@ PartScalar partCodeConvert(PartCode *code, PartScalar value, PartDtype dtype) {
     return value;
   if (dtype == PartBool) {
     bool isFloat = partIsFloat(value.dtype);
-    PartScalar zero = define(code, value.dtype, "arith.constant %s : %s",
-                             isFloat ? "0.0" : "0", typeOf(value.dtype));
+    PartScalar zero =
+        define(code, value.dtype, "arith.constant %s : %s",
+               isFloat ? "0.0" : "0", partSignlessName(value.dtype));
     return define(code, PartBool, "arith.%s, %s, %s : %s",
                   isFloat ? "cmpf une" : "cmpi ne", value.name, zero.name,
-                  typeOf(value.dtype));
+                  partSignlessName(value.dtype));
   }
   if (!partIsFloat(value.dtype) && partIsFloat(dtype))
     return buildCast(code, isUnsigned(value.dtype) ? "uitofp" : "sitofp", value,
@@ -275,7 +271,8 @@ PartScalar partCodeApply(PartCode *code, PartScalar a, const char *operator,
   }
   b = partCodeConvert(code, b, a.dtype);
   return define(code, partStartsWith(partRef(name), "cmp") ? PartBool : a.dtype,
-                "arith.%s %s, %s : %s", name, a.name, b.name, typeOf(a.dtype));
+                "arith.%s %s, %s : %s", name, a.name, b.name,
+                partSignlessName(a.dtype));
 }
 
 PartScalar partCodeApplyInt(PartCode *code, PartScalar a, const char *operator,
@@ -292,7 +289,7 @@ PartScalar partCodeMath(PartCode *code, const char *name, PartScalar a,
                         const PartScalar *b) {
   const char *second = b ? partCodeConvert(code, *b, a.dtype).name : "";
   return define(code, a.dtype, "math.%s %s%s%s : %s", name, a.name,
-                b ? ", " : "", second, typeOf(a.dtype));
+                b ? ", " : "", second, partSignlessName(a.dtype));
 }
 
 PartScalar partCodeSelect(PartCode *code, PartScalar condition, PartScalar a,
@@ -300,7 +297,7 @@ PartScalar partCodeSelect(PartCode *code, PartScalar condition, PartScalar a,
   condition = partCodeConvert(code, condition, PartBool);
   b = partCodeConvert(code, b, a.dtype);
   return define(code, a.dtype, "arith.select %s, %s, %s : %s", condition.name,
-                a.name, b.name, typeOf(a.dtype));
+                a.name, b.name, partSignlessName(a.dtype));
 }
 
 PartScalar partCodeIsNaN(PartCode *code, PartScalar value) {

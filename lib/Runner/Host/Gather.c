@@ -92,8 +92,8 @@ static bool writeDiagonal(PartCode *code, const char *detail) {
   int rank = self.shape.count, rows = 0, columns = 0;
   int64_t offset = 0;
   if (rank < 2 || result.shape.count != rank - 1 ||
-      !partReadDim(partCodeArgument(code, "dim1"), rank, &rows) ||
-      !partReadDim(partCodeArgument(code, "dim2"), rank, &columns) ||
+      !partArgumentDim(code->torch, code->op, "dim1", rank, &rows) ||
+      !partArgumentDim(code->torch, code->op, "dim2", rank, &columns) ||
       !partConstantInt(partCodeArgument(code, "offset"), &offset))
     return false;
   PartPlace to = partCodeForEach(code, &result.shape), from = {0};

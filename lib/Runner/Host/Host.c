@@ -42,9 +42,7 @@ static void indexRows(PartArena *arena, PartStringMap *index) {
 }
 
 MlirType partHostTensorType(PartTorch *torch, const PartType *type) {
-  const char *name = partDtypeInfo(type->dtype)->mlirName;
-  MlirType element =
-      partTypeFromText(torch, name + (name[0] == 's' || name[0] == 'u'));
+  MlirType element = partTypeFromText(torch, partSignlessName(type->dtype));
   return mlirRankedTensorTypeGet(type->rank, type->sizes, element,
                                  mlirAttributeGetNull());
 }
@@ -86,7 +84,7 @@ static bool lowerToLoops(PartLowering *l, MlirOperation op,
     return false;
   mlirBlockAppendOwnedOperation(host->moduleBody, function);
   l->op = op;
-  partTosaForgive(l);
+  partTosaClearRefusal(l);
   callLoops(l, &code, function);
   return !partTosaFailed(l);
 }
@@ -103,7 +101,7 @@ static bool lowerOp(PartLowering *l, MlirOperation op) {
   if (entry && !entry->comesFirst && lowerToLoops(l, op, entry->row))
     return true;
   if (entry && l->refusal.reason == PartReasonUnsupportedOp) {
-    partTosaForgive(l);
+    partTosaClearRefusal(l);
     partTosaRefuse(l, PartReasonArgument,
                    "its operands are malformed, or not constant");
   }

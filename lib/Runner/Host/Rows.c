@@ -1,10 +1,5 @@
 #include "Runner/Host/Rows.h"
 
-bool partSameShape(const PartInts *a, const PartInts *b) {
-  return a->count == b->count &&
-         memcmp(a->items, b->items, (size_t)a->count * sizeof(int64_t)) == 0;
-}
-
 PartScalar partCodeOperand(PartCode *code, MlirValue value,
                            const PartInts *shape, const PartPlace *place) {
   int64_t integer = 0;

@@ -21,13 +21,12 @@ static inline PartStorage partCodeNamed(PartCode *code, const char *name) {
 }
 
 static inline bool partCodeFlag(const PartCode *code, const char *name) {
-  double value = 0;
-  return partConstantNumber(partCodeArgument(code, name), &value) && value != 0;
+  return partArgumentFlag(code->torch, code->op, name, false);
 }
 
 static inline bool partCodeDim(const PartCode *code, const PartStorage *of,
                                int *out) {
-  return partReadDim(partCodeArgument(code, "dim"), of->shape.count, out);
+  return partArgumentDim(code->torch, code->op, "dim", of->shape.count, out);
 }
 
 // Rank zero counts as one element along dimension 0.
@@ -35,7 +34,6 @@ static inline int64_t partSizeAlong(const PartStorage *storage, int dim) {
   return dim < storage->shape.count ? storage->shape.items[dim] : 1;
 }
 
-bool partSameShape(const PartInts *a, const PartInts *b);
 // The element of `value`, a number or a tensor that broadcasts to `shape`.
 PartScalar partCodeOperand(PartCode *code, MlirValue value,
                            const PartInts *shape, const PartPlace *place);

@@ -5,10 +5,7 @@ enum { MaxSpatialDims = 3 };
 
 static int64_t itemOr(const PartCode *code, const char *name, int index,
                       int64_t fallback) {
-  PartInts list;
-  return partConstantInts(partCodeArgument(code, name), &list) && list.count
-             ? list.items[index < list.count ? index : 0]
-             : fallback;
+  return partArgumentItem(code->torch, code->op, name, index, fallback);
 }
 
 // The first of the dimensions that the op's name counts, or -1.
@@ -313,7 +310,7 @@ static bool writeGridSample(PartCode *code, const char *detail) {
   return true;
 }
 
-#define BOTH(name) "aten." name ".default aten." name ".vec "
+#define WITH_VEC(name) "aten." name ".default aten." name ".vec "
 
 const PartHostRow partHostWindowRows[] = {
     {"aten.max_pool1d.default aten.max_pool2d.default aten.max_pool3d.default "
@@ -327,16 +324,16 @@ const PartHostRow partHostWindowRows[] = {
      "aten.adaptive_avg_pool3d.default aten._adaptive_avg_pool2d.default "
      "aten._adaptive_avg_pool3d.default",
      writePool, "averages"},
-    {BOTH("upsample_nearest1d") BOTH("upsample_nearest2d")
-         BOTH("upsample_nearest3d"),
+    {WITH_VEC("upsample_nearest1d") WITH_VEC("upsample_nearest2d")
+         WITH_VEC("upsample_nearest3d"),
      writeUpsample, "nearest"},
-    {BOTH("_upsample_nearest_exact1d") BOTH("_upsample_nearest_exact2d")
-         BOTH("_upsample_nearest_exact3d"),
+    {WITH_VEC("_upsample_nearest_exact1d") WITH_VEC("_upsample_nearest_exact2d")
+         WITH_VEC("_upsample_nearest_exact3d"),
      writeUpsample, "nearest centre"},
-    {BOTH("upsample_linear1d") BOTH("upsample_bilinear2d")
-         BOTH("upsample_trilinear3d"),
+    {WITH_VEC("upsample_linear1d") WITH_VEC("upsample_bilinear2d")
+         WITH_VEC("upsample_trilinear3d"),
      writeUpsample, "linear"},
-    {BOTH("upsample_bicubic2d"), writeUpsample, "cubic"},
+    {WITH_VEC("upsample_bicubic2d"), writeUpsample, "cubic"},
     {"aten.grid_sampler.default aten.grid_sampler_2d.default "
      "aten.grid_sampler_3d.default",
      writeGridSample, NULL},

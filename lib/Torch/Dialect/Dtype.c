@@ -27,9 +27,14 @@ static const PartDtypeInfo Dtypes[PartDtypeCount] = {
     [PartComplex128] = {"complex128", "complex<f64>", PartKindComplex, 16, 10,
                         11},
     [PartDtypeOther] = {"of an unusual dtype", "unk", PartKindNone, 0, -1, -1},
+    [PartInt48] = {"of an unusual dtype", "i48", PartKindNone, 0, -1, -1},
 };
 
 const PartDtypeInfo *partDtypeInfo(PartDtype dtype) { return &Dtypes[dtype]; }
+
+const char *partSignlessName(PartDtype dtype) {
+  return Dtypes[dtype].mlirName + (Dtypes[dtype].kind == PartKindInteger);
+}
 
 PartDtype partDtypeFromMlirName(MlirStringRef name) {
   for (PartDtype dtype = PartDtypeUnknown; dtype < PartDtypeOther; ++dtype) {

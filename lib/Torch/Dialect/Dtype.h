@@ -28,6 +28,7 @@ typedef enum PartDtype {
   PartComplex64,
   PartComplex128,
   PartDtypeOther, // known, but none of the above
+  PartInt48,      // TOSA's accumulator, which no torch type has
   PartDtypeCount,
 } PartDtype;
 
@@ -50,6 +51,8 @@ typedef struct PartDtypeInfo {
 } PartDtypeInfo;
 
 const PartDtypeInfo *partDtypeInfo(PartDtype dtype);
+// As builtin dialects spell it: `i8` for both int8 and uint8.
+const char *partSignlessName(PartDtype dtype);
 // Signless integers count as signed. PartDtypeOther for a name not in the
 // table.
 PartDtype partDtypeFromMlirName(MlirStringRef name);

@@ -62,6 +62,11 @@ static inline bool partIsTensor(const PartType *type) {
   return type->kind == PartTypeTensor;
 }
 
+static inline bool partIsFloatTensor(PartTorch *torch, MlirValue value) {
+  const PartType *type = partTypeOf(torch, value);
+  return partIsTensor(type) && partIsFloat(type->dtype);
+}
+
 // `text` must be a valid type.
 MlirType partTypeFromText(PartTorch *torch, const char *text);
 // A !torch.vtensor. `rank` is at most PartMaxRank.

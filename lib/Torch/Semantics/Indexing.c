@@ -1,45 +1,9 @@
 #include "Torch/Semantics/Indexing.h"
 
-PartInts partShapeOf(const PartType *type) {
-  PartInts shape = {0};
-  for (; partIsTensor(type) && shape.count < type->rank; ++shape.count)
-    shape.items[shape.count] = type->sizes[shape.count];
-  return shape;
-}
-
-bool partWrapDim(int64_t dim, int rank, int *out) {
-  rank = rank ? rank : 1;
-  if (dim < -rank || dim >= rank)
-    return false;
-  *out = (int)(dim < 0 ? dim + rank : dim);
-  return true;
-}
-
-bool partReadDim(MlirValue dim, int rank, int *out) {
-  int64_t value = 0;
-  return partConstantInt(dim, &value) && partWrapDim(value, rank, out);
-}
-
-bool partBroadcast(PartInts *shape, const PartInts *other) {
-  PartInts old = *shape;
-  shape->count = old.count > other->count ? old.count : other->count;
-  for (int back = 1; back <= shape->count; ++back) {
-    int64_t a = back <= old.count ? old.items[old.count - back] : 1;
-    int64_t b = back <= other->count ? other->items[other->count - back] : 1;
-    if (a != b && a != 1 && b != 1)
-      return false;
-    shape->items[shape->count - back] = a == 1 ? b : a;
-  }
-  return true;
-}
-
 static bool readBound(MlirValue value, int64_t size, int64_t *bound) {
   if (!partIsNone(value) && !partConstantInt(value, bound))
     return false;
-  if (*bound < 0)
-    *bound = *bound < -size ? 0 : *bound + size;
-  if (*bound > size)
-    *bound = size;
+  *bound = partClampBound(*bound, size);
   return true;
 }
 

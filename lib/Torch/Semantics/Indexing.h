@@ -1,18 +1,8 @@
-// PyTorch's rules for dimensions, broadcasting, slices and index tensors.
+// PyTorch's rules for slices and index tensors.
 #ifndef PART_TORCH_SEMANTICS_INDEXING_H
 #define PART_TORCH_SEMANTICS_INDEXING_H
 
-#include "Torch/Dialect/Torch.h"
-
-// Empty for an unknown rank, and for anything but a tensor.
-PartInts partShapeOf(const PartType *type);
-
-// Counts a negative `dim` from the end. Rank zero has the one dimension 0.
-bool partWrapDim(int64_t dim, int rank, int *out);
-bool partReadDim(MlirValue dim, int rank, int *out);
-
-// Grows `shape` to hold `other`; false if they do not fit.
-bool partBroadcast(PartInts *shape, const PartInts *other);
+#include "Torch/Semantics/Arguments.h"
 
 // The elements that the `start`, `end` and `step` of `op` take out of `size`.
 bool partReadSlice(PartTorch *torch, MlirOperation op, int64_t size,

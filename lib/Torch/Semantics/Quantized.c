@@ -1,6 +1,6 @@
 #include "Torch/Semantics/Quantized.h"
 
-// How many shape-only ops a bracket sees through on each way in or out. The
+// How many shape-only ops a unit sees through on each way in or out. The
 // bound keeps the search, and the copying, linear in the graph.
 enum { MostShapeOps = 8 };
 
@@ -21,11 +21,6 @@ bool partIsQuantize(PartTorch *torch, MlirOperation op) {
 
 bool partIsDequantize(PartTorch *torch, MlirOperation op) {
   return isQuantizedOp(torch, op, "quantized_decomposed.dequantize_per_");
-}
-
-static bool isFloatTensor(PartTorch *torch, MlirValue value) {
-  const PartType *type = partTypeOf(torch, value);
-  return partIsTensor(type) && partIsFloat(type->dtype);
 }
 
 static MlirOperation producerOfInput(MlirOperation op) {
@@ -64,7 +59,7 @@ static bool givesWeight(PartTorch *torch, MlirOperation op) {
                     quantizesConstant(torch, producerOfInput(op)));
 }
 
-// Finding a bracket
+// Finding a unit
 
 typedef struct Search {
   PartTorch *torch;
@@ -121,11 +116,11 @@ static bool addInputs(Search *search, MlirOperation op, int mostShapeOps) {
   PartTorch *torch = search->torch;
   for (intptr_t i = 0, n = mlirOperationGetNumOperands(op); i < n; ++i) {
     MlirValue operand = mlirOperationGetOperand(op, i);
-    if (isFloatTensor(torch, operand) && !isConstantBias(torch, op, i) &&
+    if (partIsFloatTensor(torch, operand) && !isConstantBias(torch, op, i) &&
         !addWayIn(search, operand, mostShapeOps))
       return false;
     MlirOperation list = partListOp(operand);
-    if (!list.ptr || !isFloatTensor(torch, partOperand(list, 0))) {
+    if (!list.ptr || !partIsFloatTensor(torch, partOperand(list, 0))) {
       // A list of tensors of mixed dtypes, or of unknown ones, may hide floats.
       if (partOpIsOneOf(torch, op, "aten.cat.default") && i == 0)
         return false;
@@ -226,7 +221,8 @@ static bool addUnpackedOutputs(Search *search, MlirValue list) {
       return false;
     for (intptr_t i = 0, n = mlirOperationGetNumResults(unpack); i < n; ++i) {
       MlirValue item = mlirOperationGetResult(unpack, i);
-      if (isFloatTensor(search->torch, item) && !addWayOut(search, item, false))
+      if (partIsFloatTensor(search->torch, item) &&
+          !addWayOut(search, item, false))
         return false;
     }
   }
@@ -241,7 +237,7 @@ static bool addOutputs(Search *search, MlirOperation op, bool fuses) {
       if (!addUnpackedOutputs(search, result))
         return false;
     } else if (kind != PartTypeTensor ||
-               (isFloatTensor(search->torch, result) &&
+               (partIsFloatTensor(search->torch, result) &&
                 !addWayOut(search, result, fuses && i == 0))) {
       return false;
     }

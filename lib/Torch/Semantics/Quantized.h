@@ -1,4 +1,4 @@
-// Quantized graphs: q and dq ops, and the `dq, op, q` brackets that an integer
+// Quantized graphs: q and dq ops, and the `dq, op, q` units that an integer
 // backend reads as one op.
 #ifndef PART_TORCH_SEMANTICS_QUANTIZED_H
 #define PART_TORCH_SEMANTICS_QUANTIZED_H
@@ -16,20 +16,20 @@ typedef struct PartUnit {
   MlirOperation biasAdd;    // adds a constant bias to a linear mm, or null
   MlirOperation activation; // a relu or hardtanh fused after it, or null
   bool isLinear;            // an addmm or mm on a permuted constant weight
-  // Every op of the bracket, once, and after those that it reads: dq ops, the q
+  // Every op of the unit, once, and after those that it reads: dq ops, the q
   // of an unfolded weight, shape-only ops on the way in and out, the three ops
   // above and q ops. No constants or lists.
   PartOps members;
 } PartUnit;
 
-// Finds the bracket around `op`, in which every float operand comes from a dq
+// Finds the unit around `op`, in which every float operand comes from a dq
 // (or is a constant bias) and every float result goes only to q ops. The dq ops
-// may have other users. Returns null, or which part is missing. Of a bracket's
+// may have other users. Returns null, or which part is missing. Of a unit's
 // members, only its `op` finds it.
 const char *partFindUnit(PartTorch *torch, MlirOperation op, PartUnit *out);
 
 // Gives each user in `block` its own copy of a shared dq, and of the q before
-// and the shape-only ops after a weight's dq, so that no two brackets overlap.
+// and the shape-only ops after a weight's dq, so that no two units overlap.
 // Appends the copies, each followed by its original, to `copies`, which lives
 // in the arena of `torch`. A copy comes after the copies that it reads.
 void partCloneSharedDequantizes(PartTorch *torch, MlirBlock block,

@@ -31,28 +31,16 @@ static bool operandShape(const Query *query, int index, PartInts *out) {
 }
 
 static bool flag(const Query *query, const char *name) {
-  bool value = false;
-  return partConstantBool(argument(query, name), &value) && value;
+  return partArgumentFlag(query->torch, query->op, name, false);
 }
 
 static bool readDim(const Query *query, const char *name, int rank, int *out) {
-  return partReadDim(argument(query, name), rank, out);
+  return partArgumentDim(query->torch, query->op, name, rank, out);
 }
 
-// A list that may hold one number for all dimensions, or none.
 static int64_t itemOr(const Query *query, const char *name, int index,
                       int64_t fallback) {
-  PartInts list;
-  return partConstantInts(argument(query, name), &list) && list.count
-             ? list.items[index < list.count ? index : 0]
-             : fallback;
-}
-
-static bool push(PartInts *shape, int64_t size) {
-  if (shape->count == PartMaxRank)
-    return false;
-  shape->items[shape->count++] = size;
-  return true;
+  return partArgumentItem(query->torch, query->op, name, index, fallback);
 }
 
 // Puts `with` in place of `count` dimensions from `first` on.
@@ -62,18 +50,10 @@ static bool splice(PartInts *shape, int first, int count,
   shape->count = first;
   bool fits = true;
   for (int i = 0; i < with->count; ++i)
-    fits = fits && push(shape, with->items[i]);
+    fits = fits && partIntsPush(shape, with->items[i]);
   for (int i = first + count; i < old.count; ++i)
-    fits = fits && push(shape, old.items[i]);
+    fits = fits && partIntsPush(shape, old.items[i]);
   return fits;
-}
-
-static int64_t product(const PartInts *shape, int first, int end) {
-  int64_t result = 1;
-  for (int i = first; i < end; ++i)
-    if (__builtin_mul_overflow(result, shape->items[i], &result))
-      return INT64_MAX;
-  return result;
 }
 
 // Works out the one size that may be -1.
@@ -82,10 +62,10 @@ static bool fillIn(PartInts *sizes, int64_t elements) {
     if (sizes->items[i] != -1)
       continue;
     sizes->items[i] = 1;
-    int64_t known = product(sizes, 0, sizes->count);
+    int64_t known = partProduct(sizes->items, 0, sizes->count);
     sizes->items[i] = known > 0 ? elements / known : -1;
   }
-  return product(sizes, 0, sizes->count) == elements;
+  return partProduct(sizes->items, 0, sizes->count) == elements;
 }
 
 static bool same(Query *query) { return query->shape.count >= 0; }
@@ -120,11 +100,12 @@ static bool arange(Query *query) {
   if (!partConstantNumber(argument(query, "end"), &end))
     return false;
   double count = ceil((end - start) / step);
-  return count >= 0 && count < 0x1p62 && push(&query->shape, (int64_t)count);
+  return count >= 0 && count < 0x1p62 &&
+         partIntsPush(&query->shape, (int64_t)count);
 }
 
 static bool view(Query *query) {
-  int64_t elements = product(&query->shape, 0, query->shape.count);
+  int64_t elements = partProduct(query->shape.items, 0, query->shape.count);
   return partConstantInts(partOperand(query->op, 1), &query->shape) &&
          fillIn(&query->shape, elements);
 }
@@ -193,9 +174,9 @@ static bool reduce(Query *query) {
   query->shape.count = 0;
   for (int i = 0; i < input.count; ++i) {
     if ((dims.count && !isChosen[i]) || (squeezes && input.items[i] != 1))
-      push(&query->shape, input.items[i]);
+      partIntsPush(&query->shape, input.items[i]);
     else if (flag(query, "keepdim"))
-      push(&query->shape, 1);
+      partIntsPush(&query->shape, 1);
   }
   return true;
 }
@@ -207,7 +188,7 @@ static bool flatten(Query *query) {
          readDim(query, "end_dim", shape->count, &last) && first <= last &&
          last < shape->count &&
          splice(shape, first, last + 1 - first,
-                &(PartInts){1, {product(shape, first, last + 1)}});
+                &(PartInts){1, {partProduct(shape->items, first, last + 1)}});
 }
 
 // Ops that change the one dimension `dim`.
@@ -286,10 +267,11 @@ static bool matmul(Query *query) {
     return false;
   PartInts last = {0};
   if (a->count > 1)
-    push(&last, a->items[a->count - 2]);
+    partIntsPush(&last, a->items[a->count - 2]);
   if (b.count > 1)
-    push(&last,
-         b.items[isOneOf(query, "aten.linear.default") ? 0 : b.count - 1]);
+    partIntsPush(
+        &last,
+        b.items[isOneOf(query, "aten.linear.default") ? 0 : b.count - 1]);
   a->count -= a->count > 1 ? 2 : 1;
   b.count -= b.count > 1 ? 2 : 1;
   return partBroadcast(a, &b) && splice(a, a->count, 0, &last);

@@ -1,5 +1,7 @@
 #include "Torch/Semantics/Traits.h"
 
+#include "Torch/Semantics/Arguments.h"
+
 // Each op is in one row at most.
 static const struct {
   unsigned traits;
@@ -59,9 +61,8 @@ bool partIsShapeOnly(PartTorch *torch, MlirOperation op) {
   if (!partOpHasTrait(torch, op, PartTraitRearranges) ||
       mlirOperationGetNumResults(op) != 1)
     return false;
-  bool trains = true;
   if (partOpIsOneOf(torch, op, "aten.dropout.default") &&
-      (!partConstantBool(partOperand(op, 2), &trains) || trains))
+      partArgumentFlag(torch, op, "train", true))
     return false;
   const PartType *input = partTypeOf(torch, partOperand(op, 0));
   return partIsTensor(input) &&

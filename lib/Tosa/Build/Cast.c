@@ -1,6 +1,5 @@
 // Elementwise ops, and PyTorch's conversions in terms of TOSA's.
 #include "Tosa/Build/Builder.h"
-#include "Tosa/Build/Elements.h"
 
 #include <inttypes.h>
 

@@ -1,8 +1,7 @@
 // A constant is bytes and strides, so that slicing and permuting it are free
 // and its elements are copied once, when an op reads it.
+#include "Tosa/Build/Constants.h"
 #include "Bridge/Resources.h"
-#include "Tosa/Build/Builder.h"
-#include "Tosa/Build/Elements.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -15,20 +14,23 @@ static size_t widthOf(const PartTensor *tensor) {
   return partDtypeInfo(tensor->dtype)->bytes;
 }
 
-static PartTensor *newView(PartLowering *l, PartDtype dtype, PartInts shape,
-                           const char *bytes, bool isSplat) {
-  PartTensor *tensor = partTosaNewTensor(l, dtype, shape.count, shape.items);
-  int64_t *strides = PART_NEW(&l->arena, int64_t, (size_t)shape.count);
-  for (int i = 0; i < shape.count && !isSplat; ++i)
-    strides[i] = partTosaProduct(shape.items, i + 1, shape.count);
+PartTensor *partTosaConstant(PartLowering *l, PartConstant constant) {
+  PartTensor *tensor =
+      partTosaNewTensor(l, constant.dtype, constant.rank, constant.sizes);
   tensor->form = PartFormConstant;
-  tensor->bytes = bytes;
-  tensor->strides = strides;
+  tensor->bytes = constant.bytes;
+  tensor->strides = constant.strides;
   return tensor;
 }
 
+static PartTensor *newView(PartLowering *l, PartDtype dtype, PartInts shape,
+                           const char *bytes, bool isSplat) {
+  return partTosaConstant(l, partConstantOver(&l->arena, dtype, shape.count,
+                                              shape.items, bytes, isSplat));
+}
+
 static PartTensor *allocate(PartLowering *l, PartDtype dtype, PartInts shape) {
-  size_t count = (size_t)partTosaProduct(shape.items, 0, shape.count);
+  size_t count = (size_t)partProduct(shape.items, 0, shape.count);
   return newView(
       l, dtype, shape,
       partArenaAlloc(&l->arena, count + 1, partDtypeInfo(dtype)->bytes), false);
@@ -36,7 +38,7 @@ static PartTensor *allocate(PartLowering *l, PartDtype dtype, PartInts shape) {
 
 PartTensor *partTosaNewConstant(PartLowering *l, PartDtype dtype,
                                 PartInts shape) {
-  int64_t count = partTosaProduct(shape.items, 0, shape.count);
+  int64_t count = partProduct(shape.items, 0, shape.count);
   if (count < 0 || count > MaxComputedElements)
     partTosaRefuse(l, PartReasonHardwareLimit,
                    "it needs a table of %" PRId64
@@ -111,29 +113,6 @@ static PartTensor *readResource(PartLowering *l, MlirAttribute attribute,
   return tensor;
 }
 
-static PartTensor *readDense(PartLowering *l, MlirAttribute attribute,
-                             PartDtype dtype, PartInts shape) {
-  bool isSplat = mlirDenseElementsAttrIsSplat(attribute);
-  int64_t count = partTosaProduct(shape.items, 0, shape.count);
-  if (!count)
-    return partTosaSplat(l, dtype, shape, 0);
-  if (dtype != PartBool)
-    return newView(l, dtype, shape, mlirDenseElementsAttrGetRawData(attribute),
-                   isSplat);
-  // MLIR packs these eight to a byte.
-  char *bytes = PART_NEW(&l->arena, char, isSplat ? 1 : (size_t)count);
-  for (int64_t i = 0; i < (isSplat ? 1 : count); ++i)
-    bytes[i] = (char)mlirDenseElementsAttrGetBoolValue(attribute, i);
-  return newView(l, dtype, shape, bytes, isSplat);
-}
-
-bool partTosaIsReadable(PartTorch *torch, MlirAttribute attribute) {
-  if (!mlirAttributeIsADenseResourceElements(attribute))
-    return mlirAttributeIsADenseElements(attribute);
-  return (int64_t)partResourceBytes(attribute).length ==
-         partTypeBytes(partTypeInfo(torch, mlirAttributeGetType(attribute)));
-}
-
 PartTensor *partTosaLiteral(PartLowering *l, MlirAttribute attribute,
                             PartDtype dtype) {
   bool isResource = mlirAttributeIsADenseResourceElements(attribute);
@@ -143,16 +122,20 @@ PartTensor *partTosaLiteral(PartLowering *l, MlirAttribute attribute,
   const PartType *type =
       partTypeInfo(l->torch, mlirAttributeGetType(attribute));
   unsigned width = partDtypeInfo(dtype)->bytes;
-  if (type->rank < 0 || !width || partDtypeInfo(type->dtype)->bytes != width ||
+  if (!partIsTensor(type) || type->rank < 0 || !width ||
+      partDtypeInfo(type->dtype)->bytes != width ||
       partDtypeInfo(type->dtype)->kind != partDtypeInfo(dtype)->kind)
     return partTosaRefuse(l, PartReasonDtype, "a constant of %s holds %s",
                           partDtypeInfo(dtype)->name,
                           partTypeText(&l->arena, type->type));
-  PartInts shape = {0};
-  for (int i = 0; i < type->rank; ++i)
-    partIntsPush(&shape, type->sizes[i]);
-  PartTensor *tensor = isResource ? readResource(l, attribute, dtype, shape)
-                                  : readDense(l, attribute, dtype, shape);
+  PartInts shape = partShapeOf(type);
+  PartTensor *tensor =
+      isResource ? readResource(l, attribute, dtype, shape)
+                 : partTosaConstant(
+                       l, partReadLiteral(l->torch, &l->arena, attribute));
+  // A signless literal may stand for an unsigned dtype.
+  if (!isResource)
+    tensor->dtype = dtype;
   // No verdict depends on the values of weights, so a trial does not copy them.
   if (l->isTrial && tensor->bytes && partIsFloat(dtype) && type->elements > 1)
     return partTosaSplat(l, dtype, shape, partHasArithmetic(dtype));
@@ -178,18 +161,14 @@ static bool isPacked(const PartTensor *constant) {
   for (int i = 0; i < constant->rank; ++i)
     if (constant->sizes[i] > 1 &&
         constant->strides[i] !=
-            partTosaProduct(constant->sizes, i + 1, constant->rank))
+            partProduct(constant->sizes, i + 1, constant->rank))
       return false;
   return true;
 }
 
 static const char *addressOf(const PartTensor *constant, int64_t index) {
-  int64_t offset = 0;
-  for (int i = constant->rank - 1; i >= 0 && index; --i) {
-    offset += index % constant->sizes[i] * constant->strides[i];
-    index /= constant->sizes[i];
-  }
-  return constant->bytes + (offset * (int64_t)widthOf(constant));
+  PartConstant elements = partTosaElementsOf(constant);
+  return partElementAt(&elements, index);
 }
 
 double partTosaNumberAt(const PartTensor *constant, int64_t index) {
@@ -270,8 +249,8 @@ PartTensor *partTosaScaleConstant(PartTensor *constant, int axis,
       allocate(constant->lowering, dtype, partTosaShape(constant));
   copyElements((char *)result->bytes, constant);
   result->resource = constant->resource;
-  int64_t run = partTosaProduct(constant->sizes, axis + 1, constant->rank);
-  int64_t runs = partTosaProduct(constant->sizes, 0, axis + 1);
+  int64_t run = partProduct(constant->sizes, axis + 1, constant->rank);
+  int64_t runs = partProduct(constant->sizes, 0, axis + 1);
   size_t width = widthOf(constant);
   char *at = (char *)result->bytes;
   for (int64_t i = 0; i < runs; ++i) {
@@ -405,8 +384,9 @@ MlirValue partTosaBuildConstant(PartTensor *constant) {
 }
 
 MlirValue partTosaZeroPoint(PartLowering *l, PartDtype dtype, int64_t value) {
-  if (dtype != PartDtypeOther)
-    return partTosaValue(partTosaSplat(l, dtype, PART_INTS(1), (double)value));
+  if (dtype != PartInt48)
+    return partTosaBuildConstant(
+        partTosaSplat(l, dtype, PART_INTS(1), (double)value));
   MlirType type = partTosaType(l, dtype, 1, (int64_t[]){1});
   MlirAttribute number =
       mlirIntegerAttrGet(partTosaElementType(l, dtype), value);

@@ -1,7 +1,6 @@
 // Works out ops on constants, such as a weight's normalization, at compile
 // time. A trial never folds, so no verdict rests on it.
-#include "Tosa/Build/Builder.h"
-#include "Tosa/Build/Elements.h"
+#include "Tosa/Build/Constants.h"
 
 #include <math.h>
 
@@ -63,7 +62,7 @@ static const Rule *ruleFor(const char *name, size_t count,
     most =
         partTosaElements(inputs[i]) > most ? partTosaElements(inputs[i]) : most;
   }
-  int64_t elements = partTosaProduct(shape.items, 0, shape.count);
+  int64_t elements = partProduct(shape.items, 0, shape.count);
   if (l->isTrial || partTosaFailed(l) || elements < 1 || elements > most ||
       most > MaxElements || l->foldedElements > MaxElementsInAll)
     return NULL;

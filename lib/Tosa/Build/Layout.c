@@ -16,10 +16,6 @@ static PartInts orderOf(const PartTensor *tensor) {
   return order;
 }
 
-static bool same(const int64_t *a, const int64_t *b, int count) {
-  return !count || memcmp(a, b, count * sizeof *a) == 0;
-}
-
 PartInts partTosaInLayout(PartInts values, PartInts layout) {
   PartInts stored = {.count = layout.count};
   for (int i = 0; i < layout.count; ++i)
@@ -30,7 +26,7 @@ PartInts partTosaInLayout(PartInts values, PartInts layout) {
 // Whether the target can transpose and reshape tensors of `dtype`.
 static bool canMove(const PartLowering *l, PartDtype dtype) {
   if (partDtypeInfo(dtype)->kind != PartKindInteger)
-    return dtype != PartDtypeOther;
+    return dtype != PartInt48;
   return partTosaAllows(l, dtype == PartInt64 ? PartTosaInt64 : PartTosaInt);
 }
 
@@ -53,7 +49,7 @@ static MlirValue buildReshape(PartTensor *source, const PartTensor *tensor) {
   if (source->form == PartFormReshaped)
     source = source->source;
   if (source->rank == tensor->rank &&
-      same(source->sizes, tensor->sizes, tensor->rank))
+      partSameSizes(source->sizes, tensor->sizes, tensor->rank))
     return source->value;
   PartTosaOp op = {"tosa.reshape",
                    .operands = {source->value, partTosaShapeValue(l, shape)}};
@@ -93,6 +89,19 @@ MlirValue partTosaValue(PartTensor *tensor) {
   return tensor->value;
 }
 
+void partTosaAddOperands(MlirOperationState *state, PartTensors tensors) {
+  for (size_t i = 0; i < tensors.count; ++i) {
+    MlirValue value = partTosaValue(tensors.items[i]);
+    mlirOperationStateAddOperands(state, 1, &value);
+  }
+}
+
+void partTosaTerminate(PartLowering *l, const char *name, PartTensors results) {
+  MlirOperationState state = mlirOperationStateGet(partRef(name), l->location);
+  partTosaAddOperands(&state, results);
+  partTosaCreate(l, &state);
+}
+
 static PartTensor *newView(PartTensor *source, PartInts shape,
                            PartTensorForm form) {
   PartTensor *view = partTosaNewTensor(source->lowering, source->dtype,
@@ -129,10 +138,10 @@ PartTensor *partTosaPermute(PartTensor *tensor, PartInts order) {
   }
   PartTensor *source =
       tensor->form == PartFormPermuted ? tensor->source : tensor;
-  if (same(order.items, identity(order.count).items, order.count))
+  if (partSameSizes(order.items, identity(order.count).items, order.count))
     return source;
   for (PartTensor *view = source->views; view; view = view->sibling)
-    if (same(view->order, order.items, order.count))
+    if (partSameSizes(view->order, order.items, order.count))
       return view;
   bool isConstant = source->form == PartFormConstant;
   PartTensor *view =
@@ -200,7 +209,7 @@ static PartTensor *reshapeValue(PartTensor *tensor, PartInts shape) {
   if (tensor->form == PartFormReshaped)
     tensor = tensor->source;
   if (tensor->rank == shape.count &&
-      same(tensor->sizes, shape.items, shape.count))
+      partSameSizes(tensor->sizes, shape.items, shape.count))
     return tensor;
   return pending(newView(tensor, shape, PartFormReshaped));
 }
@@ -209,8 +218,8 @@ static PartTensor *reshapeValue(PartTensor *tensor, PartInts shape) {
 static PartTensor *reshapePermuted(PartTensor *tensor, PartInts shape) {
   int64_t strides[PartMaxRank], wanted[PartMaxRank];
   for (int i = 0; i < tensor->rank; ++i)
-    strides[i] = partTosaProduct(tensor->source->sizes,
-                                 (int)tensor->order[i] + 1, tensor->rank);
+    strides[i] = partProduct(tensor->source->sizes, (int)tensor->order[i] + 1,
+                             tensor->rank);
   if (partTosaElements(tensor) <= 0 ||
       !restride(tensor, strides, &shape, wanted))
     return NULL;
@@ -231,7 +240,7 @@ PartTensor *partTosaReshape(PartTensor *tensor, PartInts shape) {
   if (partTosaFailed(l))
     return partTosaPlaceholder(l);
   if (tensor->rank == shape.count &&
-      same(tensor->sizes, shape.items, shape.count))
+      partSameSizes(tensor->sizes, shape.items, shape.count))
     return tensor;
   int dynamic = 0;
   for (int i = 0; i < shape.count; ++i)
@@ -241,7 +250,7 @@ PartTensor *partTosaReshape(PartTensor *tensor, PartInts shape) {
                           "it needs a reshape with %d dynamic sizes, and TOSA "
                           "infers at most 1",
                           dynamic);
-  if (partTosaProduct(shape.items, 0, shape.count) != partTosaElements(tensor))
+  if (partProduct(shape.items, 0, shape.count) != partTosaElements(tensor))
     return partTosaRefuse(l, PartReasonArgument, "shape %s does not fit %s",
                           partTosaIntsText(l, partTosaShape(tensor)),
                           partTosaIntsText(l, shape));
@@ -323,19 +332,12 @@ PartInts partTosaChooseLayout(size_t count, PartTensor **tensors,
 }
 
 void partTosaBroadcastShape(PartInts *shape, const PartTensor *tensor) {
-  PartInts result = {.count = shape->count > tensor->rank ? shape->count
-                                                          : tensor->rank};
-  for (int i = 1; i <= result.count; ++i) {
-    int64_t a = i <= shape->count ? shape->items[shape->count - i] : 1;
-    int64_t b = i <= tensor->rank ? tensor->sizes[tensor->rank - i] : 1;
-    if (a != b && a != 1 && b != 1 && a >= 0 && b >= 0)
-      partTosaRefuse(tensor->lowering, PartReasonArgument,
-                     "shapes %s and %s do not broadcast",
-                     partTosaIntsText(tensor->lowering, *shape),
-                     partTosaIntsText(tensor->lowering, partTosaShape(tensor)));
-    result.items[result.count - i] = a == 1 || (a < 0 && b != 1) ? b : a;
-  }
-  *shape = result;
+  PartInts before = *shape, other = partTosaShape(tensor);
+  if (!partBroadcast(shape, &other))
+    partTosaRefuse(tensor->lowering, PartReasonArgument,
+                   "shapes %s and %s do not broadcast",
+                   partTosaIntsText(tensor->lowering, before),
+                   partTosaIntsText(tensor->lowering, other));
 }
 
 PartTensor *partTosaElementwise(const PartTosaOp *op, PartDtype dtype,

@@ -1,5 +1,5 @@
 // What a target allows of one TOSA op: its types, and its level's limits.
-#include "Tosa/Build/Builder.h"
+#include "Tosa/Build/Emit.h"
 
 #include <inttypes.h>
 
@@ -68,7 +68,7 @@ static void checkWindow(PartLowering *l, MlirOperation op) {
     int64_t factors[] = {weight->sizes[first + i],
                          dilation.ptr ? mlirDenseI64ArrayGetElement(dilation, i)
                                       : 1};
-    atMost(l, "the dilated kernel size", partTosaProduct(factors, 0, 2),
+    atMost(l, "the dilated kernel size", partProduct(factors, 0, 2),
            level->kernel);
   }
 }

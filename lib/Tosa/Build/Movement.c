@@ -83,8 +83,8 @@ PartTensor *partTosaStride(PartTensor *tensor, int axis, int64_t start,
                                      first + (size * step) - shape.items[axis],
                                      partTosaScalar(l, tensor->dtype, 0));
   rows = partTosaReshape(
-      rows, PART_INTS(partTosaProduct(shape.items, 0, axis) * size, step,
-                      partTosaProduct(shape.items, axis + 1, shape.count)));
+      rows, PART_INTS(partProduct(shape.items, 0, axis) * size, step,
+                      partProduct(shape.items, axis + 1, shape.count)));
   shape.items[axis] = size;
   return partTosaPermute(
       partTosaReshape(partTosaSlice(rows, 1, column, 1), shape), layout);
@@ -157,8 +157,8 @@ static PartTensor *padEachAxis(PartTensor *tensor, const PartInts *before,
     if (!before->items[i] && !after->items[i])
       continue;
     tensor = partTosaReshape(
-        tensor, PART_INTS(partTosaProduct(shape.items, 0, i), shape.items[i],
-                          partTosaProduct(shape.items, i + 1, shape.count)));
+        tensor, PART_INTS(partProduct(shape.items, 0, i), shape.items[i],
+                          partProduct(shape.items, i + 1, shape.count)));
     tensor =
         partTosaPadAxis(tensor, 1, before->items[i], after->items[i], value);
     shape.items[i] = tensor->sizes[1];
@@ -213,15 +213,14 @@ PartTensor *partTosaPadAxis(PartTensor *tensor, int axis, int64_t before,
 PartTensor *partTosaTile(PartTensor *tensor, PartInts multiples) {
   PartLowering *l = tensor->lowering;
   tensor = partTosaRaise(tensor, multiples.count);
-  if (partTosaProduct(multiples.items, 0, multiples.count) == 1 ||
+  if (partProduct(multiples.items, 0, multiples.count) == 1 ||
       !isStatic(tensor))
     return tensor;
   PartInts shape = partTosaShape(tensor);
   for (int i = 0; i < shape.count; ++i)
     shape.items[i] =
-        partTosaProduct((int64_t[]){shape.items[i], multiples.items[i]}, 0, 2);
-  if (partTosaIsSplat(tensor) ||
-      !partTosaProduct(shape.items, 0, shape.count)) {
+        partProduct((int64_t[]){shape.items[i], multiples.items[i]}, 0, 2);
+  if (partTosaIsSplat(tensor) || !partProduct(shape.items, 0, shape.count)) {
     PartTensor *splat = partTosaSplat(l, tensor->dtype, shape, 0);
     splat->bytes = partTosaIsSplat(tensor) ? tensor->bytes : splat->bytes;
     return splat;
@@ -299,8 +298,8 @@ PartTensor *partTosaGather(PartTensor *values, PartTensor *indices) {
 PartTensor *partTosaTake(PartTensor *tensor, int axis, PartTensor *indices) {
   if (!isStatic(tensor) || !isStatic(indices))
     return tensor;
-  int64_t outer = partTosaProduct(tensor->sizes, 0, axis);
-  int64_t inner = partTosaProduct(tensor->sizes, axis + 1, tensor->rank);
+  int64_t outer = partProduct(tensor->sizes, 0, axis);
+  int64_t inner = partProduct(tensor->sizes, axis + 1, tensor->rank);
   int64_t count = partTosaElements(indices), size = tensor->sizes[axis];
   PartInts shape = {0};
   for (int i = 0; i < tensor->rank; ++i) {

@@ -1,7 +1,7 @@
 // A q or dq that is in no integer unit, as TOSA's float ops.
 #include "Tosa/Integer/Integer.h"
 
-#include "Tosa/Integer/Grid.h"
+#include "Tosa/Integer/Values.h"
 #include "Tosa/Ops/Formula.h"
 
 // The scale, the zero point or a bound as f32, ready to broadcast with `x`.
@@ -54,7 +54,7 @@ static PartTensor *fold(PartTensor *x, PartTensor *factors,
   if (l->isTrial)
     return partTosaSplat(l, dtype, shape, 1);
   int axis = partTosaAxis(l, partTosaInt(l, "axis", 0), x->rank);
-  int64_t run = partTosaProduct(x->sizes, axis + 1, x->rank);
+  int64_t run = partProduct(x->sizes, axis + 1, x->rank);
   PartTensor *result = partTosaNewConstant(l, dtype, shape);
   for (int64_t i = 0, n = partTosaElements(x); i < n && !partTosaFailed(l);
        ++i) {

@@ -148,17 +148,17 @@ bool partIsFunction(const char *key) {
 
 FUNCTION(applyPlain, Plain[(int)with[0]].apply(x))
 
-PartFunction partReadFunction(PartLowering *l) {
+PartRealFunction partReadFunction(PartLowering *l) {
   const char *key = partOpInfo(l->torch, l->op)->key;
   if (findPlain(key) >= 0)
-    return (PartFunction){applyPlain, 1, {findPlain(key)}};
+    return (PartRealFunction){applyPlain, 1, {findPlain(key)}};
   MlirStringRef mode = partTosaString(
       l, partTosaNamed(l, "approximate").ptr ? "approximate" : "rounding_mode");
   size_t row = 0;
   while (!partIsOneOf(partRef(key), Parametrized[row].ops) ||
          (Parametrized[row].mode && !partEquals(mode, Parametrized[row].mode)))
     ++row;
-  PartFunction function = {
+  PartRealFunction function = {
       Parametrized[row].apply, Parametrized[row].operands, {0}};
   for (int i = 0; function.operands == 1 && !mode.length &&
                   i < (int)PART_COUNT(function.arguments);

@@ -1,9 +1,9 @@
-// Lowers `dq, op, q` brackets to integer ops.
+// Lowers `dq, op, q` units to integer ops.
 #ifndef PART_TOSA_INTEGER_INTEGER_H
 #define PART_TOSA_INTEGER_INTEGER_H
 
 #include "Torch/Semantics/Quantized.h"
-#include "Tosa/Lowering.h"
+#include "Tosa/Ops/Families.h"
 
 typedef PART_VECTOR(PartUnit) PartUnits;
 

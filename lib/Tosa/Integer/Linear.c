@@ -3,23 +3,23 @@
 
 #include "Tosa/Ops/Formula.h"
 
-static PartQuantized optional(PartBracket *bracket, MlirValue value) {
-  return partIsNone(value) ? (PartQuantized){0}
-                           : partBracketValue(bracket, value);
+static PartQuantized optional(PartUnitLowering *u, MlirValue value) {
+  return partIsNone(value) ? (PartQuantized){0} : partUnitValue(u, value);
 }
 
-PartGrid partSumGrid(const PartGrid *input, double scale, double reach) {
-  PartGrid grid =
-      partPlainGrid(input->dtype == PartInt8 ? PartInt32 : PartInt48, scale);
-  grid.high = (int64_t)fmin(reach, (double)grid.high);
-  grid.low = -grid.high;
-  return grid;
+PartQuantization partSumQuantization(const PartQuantization *input,
+                                     double scale, double reach) {
+  PartQuantization quant = partPlainQuantization(
+      input->dtype == PartInt8 ? PartInt32 : PartInt48, scale);
+  quant.high = (int64_t)fmin(reach, (double)quant.high);
+  quant.low = -quant.high;
+  return quant;
 }
 
 // What an op accumulates, and where that is to go.
 typedef struct Sums {
-  PartGrid grid;
-  const PartGrid *target;
+  PartQuantization quant;
+  const PartQuantization *target;
   int64_t channels;
   int64_t *biases; // one for each channel
 } Sums;
@@ -27,10 +27,10 @@ typedef struct Sums {
 static PartTensor *finishSums(PartTensor *tensor, int64_t first,
                               void *userData) {
   const Sums *sums = userData;
-  PartQuantized value = {tensor, sums->grid};
-  value.grid.axis = tensor->rank - 1;
-  if (value.grid.channelScales)
-    value.grid.channelScales += first;
+  PartQuantized value = {tensor, sums->quant};
+  value.quant.axis = tensor->rank - 1;
+  if (value.quant.channelScales)
+    value.quant.channelScales += first;
   return partRequantize(value, sums->target).data;
 }
 
@@ -44,14 +44,14 @@ static void makeRoomForBias(PartQuantized *weight, int axis,
   double *factors = PART_NEW(&l->arena, double, (size_t)channels);
   bool fits = true;
   for (int64_t i = 0; i < channels; ++i) {
-    double scale = partScaleAt(&weight->grid, i);
+    double scale = partScaleAt(&weight->quant, i);
     scales[i] = fmax(scale, fabs(partRealAt(bias, i)) / room);
     factors[i] = scale / scales[i];
     fits = fits && factors[i] == 1;
   }
   if (fits)
     return;
-  if (!partTosaIsConstant(weight->data) || weight->grid.zeroPoint ||
+  if (!partTosaIsConstant(weight->data) || weight->quant.zeroPoint ||
       weight->data->sizes[axis] != channels) {
     partTosaRefuse(l, PartReasonHardwareLimit,
                    "a bias does not fit the accumulator at the scales of the "
@@ -59,19 +59,19 @@ static void makeRoomForBias(PartQuantized *weight, int axis,
     return;
   }
   weight->data = partTosaScaleConstant(weight->data, axis, factors);
-  weight->grid.scale = 1;
-  weight->grid.channelScales = scales;
+  weight->quant.scale = 1;
+  weight->quant.channelScales = scales;
 }
 
 // Fills in `sums`, which has its channels. They run along `axis` of the weight.
-static void planSums(const PartGrid *input, PartQuantized *weight, int axis,
-                     PartQuantized bias, Sums *sums) {
+static void planSums(const PartQuantization *input, PartQuantized *weight,
+                     int axis, PartQuantized bias, Sums *sums) {
   PartLowering *l = weight->data->lowering;
-  if (weight->grid.dtype != PartInt8)
+  if (weight->quant.dtype != PartInt8)
     partTosaRefuse(l, PartReasonDtype, "the weight is %s, and must have 8 bits",
-                   partDtypeInfo(weight->grid.dtype)->name);
-  if (weight->grid.channelScales &&
-      (weight->grid.axis != axis ||
+                   partDtypeInfo(weight->quant.dtype)->name);
+  if (weight->quant.channelScales &&
+      (weight->quant.axis != axis ||
        weight->data->sizes[axis] != sums->channels))
     partTosaRefuse(l, PartReasonArgument,
                    "the weight's scales are not those of the output channels");
@@ -81,31 +81,31 @@ static void planSums(const PartGrid *input, PartQuantized *weight, int axis,
     bias.data = partTosaExpand(bias.data, PART_INTS(sums->channels));
   if (partTosaFailed(l))
     return;
-  double room = (double)partSumGrid(input, 1, INFINITY).high / 2;
+  double room = (double)partSumQuantization(input, 1, INFINITY).high / 2;
   if (bias.data)
     makeRoomForBias(weight, axis, &bias, room * input->scale);
   sums->biases = PART_NEW(&l->arena, int64_t, (size_t)sums->channels);
   double products = (double)partTosaElements(weight->data) /
                     (double)sums->channels * partReach(input) *
-                    partReach(&weight->grid);
+                    partReach(&weight->quant);
   // The reach is counted in the steps of the coarsest channel.
   double extent = 0, coarsest = 0;
   for (int64_t i = 0; i < sums->channels && !partTosaFailed(l); ++i) {
-    double scale = partScaleAt(&weight->grid, i);
+    double scale = partScaleAt(&weight->quant, i);
     double steps = bias.data ? partRealAt(&bias, i) / input->scale / scale : 0;
     sums->biases[i] = llrint(steps);
     extent = fmax(extent, (products + fabs(steps)) * scale);
     coarsest = fmax(coarsest, scale);
   }
-  sums->grid =
-      partSumGrid(input, input->scale * weight->grid.scale, extent / coarsest);
-  sums->grid.channelScales = weight->grid.channelScales;
+  sums->quant = partSumQuantization(input, input->scale * weight->quant.scale,
+                                    extent / coarsest);
+  sums->quant.channelScales = weight->quant.channelScales;
 }
 
 static PartTensor *buildBias(PartLowering *l, const Sums *sums) {
   enum { Int48Bytes = 6 };
   int64_t count = sums->channels;
-  if (sums->grid.dtype == PartInt32) {
+  if (sums->quant.dtype == PartInt32) {
     PartTensor *bias = partTosaNewConstant(l, PartInt32, PART_INTS(count));
     for (int64_t i = 0; i < count; ++i)
       partTosaSetInteger(bias, i, sums->biases[i]);
@@ -147,27 +147,27 @@ static PartTensor *convolveEachGroup(const PartConvolution *whole,
     group.finish.userData = &some;
     PART_PUSH(&l->arena, &parts, partTosaConvolve(&group));
     some.biases += some.channels;
-    if (some.grid.channelScales)
-      some.grid.channelScales += some.channels;
+    if (some.quant.channelScales)
+      some.quant.channelScales += some.channels;
   }
   return partTosaConcat(parts.count, parts.items, axis);
 }
 
 // `c` has its input and its geometry.
-static PartQuantized convolve(PartBracket *bracket, PartConvolution c,
-                              const PartGrid *input, PartQuantized weight,
-                              PartQuantized bias) {
-  PartLowering *l = bracket->lowering;
+static PartQuantized convolve(PartUnitLowering *u, PartConvolution c,
+                              const PartQuantization *input,
+                              PartQuantized weight, PartQuantized bias) {
+  PartLowering *l = u->lowering;
   const int64_t *sizes = weight.data->sizes;
-  Sums sums = {.target = partBracketTarget(bracket),
+  Sums sums = {.target = partUnitTarget(u),
                .channels = c.isTransposed ? sizes[1] * c.groups : sizes[0]};
   planSums(input, &weight, c.isTransposed, bias, &sums);
   if (partTosaFailed(l))
     return weight;
   c.weight = weight.data;
-  c.sums = sums.grid.dtype;
+  c.sums = sums.quant.dtype;
   c.inputZeroPoint = input->zeroPoint;
-  c.weightZeroPoint = weight.grid.zeroPoint;
+  c.weightZeroPoint = weight.quant.zeroPoint;
   c.finish = (PartFinish){finishSums, &sums};
   bool isDepthwise = sizes[1] == 1 && !c.isTransposed && c.weight->rank <= 4;
   if (c.sums == PartInt48 && c.groups > 1 && !isDepthwise)
@@ -176,26 +176,26 @@ static PartQuantized convolve(PartBracket *bracket, PartConvolution c,
   return (PartQuantized){partTosaConvolve(&c), *sums.target};
 }
 
-static PartQuantized lowerConvolution(PartBracket *bracket) {
-  PartLowering *l = bracket->lowering;
-  PartQuantized x = partBracketActivation(bracket, 0);
-  PartQuantized weight = partBracketValue(bracket, partOperand(l->op, 1));
+static PartQuantized lowerConvolution(PartUnitLowering *u) {
+  PartLowering *l = u->lowering;
+  PartQuantized x = partUnitActivation(u, 0);
+  PartQuantized weight = partUnitValue(u, partOperand(l->op, 1));
   PartConvolution c = {.input = x.data, .weight = weight.data};
   return partTosaReadConvolution(&c)
-             ? convolve(bracket, c, &x.grid, weight,
-                        optional(bracket, partTosaNamed(l, "bias")))
+             ? convolve(u, c, &x.quant, weight,
+                        optional(u, partTosaNamed(l, "bias")))
              : x;
 }
 
 // A convolution of size one, which unlike tosa.matmul has a bias. `weight` is
 // [out, in].
-static PartQuantized applyLinear(PartBracket *bracket, PartQuantized x,
+static PartQuantized applyLinear(PartUnitLowering *u, PartQuantized x,
                                  PartQuantized weight, PartQuantized bias) {
-  PartLowering *l = bracket->lowering;
+  PartLowering *l = u->lowering;
   if (!partTosaNeedRank(weight.data, 2, 2) ||
       !partTosaNeedRank(x.data, 1, PartMaxRank))
     return x;
-  int64_t rows = partTosaProduct(x.data->sizes, 0, x.data->rank - 1);
+  int64_t rows = partProduct(x.data->sizes, 0, x.data->rank - 1);
   int64_t outputs = weight.data->sizes[0], inputs = weight.data->sizes[1];
   weight.data = partTosaReshape(weight.data, PART_INTS(outputs, inputs, 1, 1));
   PartInts ones = PART_INTS(1, 1), zeros = PART_INTS(0, 0);
@@ -205,70 +205,74 @@ static PartQuantized applyLinear(PartBracket *bracket, PartQuantized x,
                        .groups = 1};
   if (partTosaFailed(l))
     return x;
-  x = convolve(bracket, c, &x.grid, weight, bias);
+  x = convolve(u, c, &x.quant, weight, bias);
   x.data = partTosaReshape(partTosaChannelsLast(x.data),
                            partStaticShape(l, partResult(l->op, 0)));
   return x;
 }
 
-static PartQuantized lowerLinear(PartBracket *bracket) {
-  MlirOperation op = bracket->unit->op;
-  PartQuantized x = partBracketActivation(bracket, 0);
-  PartQuantized weight = partBracketValue(bracket, partOperand(op, 1));
-  return applyLinear(bracket, x, weight, optional(bracket, partOperand(op, 2)));
+static PartQuantized lowerLinear(PartUnitLowering *u) {
+  MlirOperation op = u->unit->op;
+  PartQuantized x = partUnitActivation(u, 0);
+  PartQuantized weight = partUnitValue(u, partOperand(op, 1));
+  return applyLinear(u, x, weight, optional(u, partOperand(op, 2)));
 }
 
 static PartQuantized asInt16(PartQuantized value) {
-  if (value.grid.dtype == PartInt16)
+  if (value.quant.dtype == PartInt16)
     return value;
-  PartGrid grid = partPlainGrid(PartInt16, value.grid.scale);
-  PartQuantized wide = partRequantize(value, &grid);
-  wide.grid.high = (int64_t)partReach(&value.grid);
-  wide.grid.low = -wide.grid.high;
+  PartQuantization quant = partPlainQuantization(PartInt16, value.quant.scale);
+  PartQuantized wide = partRequantize(value, &quant);
+  wide.quant.high = (int64_t)partReach(&value.quant);
+  wide.quant.low = -wide.quant.high;
   return wide;
 }
 
 static PartQuantized multiplyMatrices(PartQuantized a, PartQuantized b,
-                                      const PartGrid *target) {
-  partNeedActivation(a.data->lowering, &b.grid);
+                                      const PartQuantization *target) {
+  partNeedActivation(a.data->lowering, &b.quant);
   if (!partTosaNeedRank(a.data, 1, PartMaxRank))
     return a;
-  if (a.grid.dtype != b.grid.dtype) {
+  if (a.quant.dtype != b.quant.dtype) {
     a = asInt16(a);
     b = asInt16(b);
   }
   double depth = (double)a.data->sizes[a.data->rank - 1];
-  Sums sums = {partSumGrid(&a.grid, a.grid.scale * b.grid.scale,
-                           depth * partReach(&a.grid) * partReach(&b.grid)),
-               .target = target};
-  PartProduct product = {a.data,           b.data,
-                         sums.grid.dtype,  a.grid.zeroPoint,
-                         b.grid.zeroPoint, {target ? finishSums : NULL, &sums}};
+  Sums sums = {
+      partSumQuantization(&a.quant, a.quant.scale * b.quant.scale,
+                          depth * partReach(&a.quant) * partReach(&b.quant)),
+      .target = target};
+  PartProduct product = {a.data,
+                         b.data,
+                         sums.quant.dtype,
+                         a.quant.zeroPoint,
+                         b.quant.zeroPoint,
+                         {target ? finishSums : NULL, &sums}};
   return (PartQuantized){partTosaMatMul(&product),
-                         target ? *target : sums.grid};
+                         target ? *target : sums.quant};
 }
 
-static PartQuantized lowerMatmul(PartBracket *bracket) {
-  PartLowering *l = bracket->lowering;
-  int first = bracket->row->detail != NULL;
-  MlirOperation biasAdd = bracket->unit->biasAdd;
-  PartQuantized a = partBracketActivation(bracket, first);
-  PartQuantized b = partBracketValue(bracket, partOperand(l->op, first + 1));
-  PartQuantized term = optional(bracket, first         ? partOperand(l->op, 0)
-                                         : biasAdd.ptr ? partOperand(biasAdd, 1)
-                                                       : (MlirValue){0});
+static PartQuantized lowerMatmul(PartUnitLowering *u) {
+  PartLowering *l = u->lowering;
+  int first = u->row->detail != NULL;
+  MlirOperation biasAdd = u->unit->biasAdd;
+  PartQuantized a = partUnitActivation(u, first);
+  PartQuantized b = partUnitValue(u, partOperand(l->op, first + 1));
+  PartQuantized term = optional(u, first         ? partOperand(l->op, 0)
+                                   : biasAdd.ptr ? partOperand(biasAdd, 1)
+                                                 : (MlirValue){0});
   double alpha = partTosaNumber(l, "alpha", 1),
          beta = partTosaNumber(l, "beta", 1);
   bool isBias =
       !term.data || (partTosaIsConstant(term.data) && term.data->rank <= 1);
   if (partTosaIsConstant(b.data) && b.data->rank == 2 &&
-      b.grid.dtype == PartInt8 && isBias && alpha == 1 && beta == 1) {
+      b.quant.dtype == PartInt8 && isBias && alpha == 1 && beta == 1) {
     b.data = partTosaMoveAxis(b.data, 1, 0);
-    b.grid.axis = !b.grid.axis;
-    return applyLinear(bracket, a, b, term);
+    b.quant.axis = !b.quant.axis;
+    return applyLinear(u, a, b, term);
   }
   if (!term.data)
-    return multiplyMatrices(a, b, partBracketTarget(bracket));
+    return multiplyMatrices(a, b, partUnitTarget(u));
   return partAddQuantized(multiplyMatrices(a, b, NULL), term, alpha, beta);
 }
 

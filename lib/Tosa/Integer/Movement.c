@@ -4,20 +4,6 @@
 #include "Torch/Semantics/Indexing.h"
 #include "Tosa/Ops/Formula.h"
 
-PartInts partStaticShape(PartLowering *l, MlirValue value) {
-  const PartType *type = partTypeOf(l->torch, value);
-  if (!partIsTensor(type))
-    partTosaRefuse(l, PartReasonArgument,
-                   "an operand or a result is not a tensor");
-  else if (type->elements == PartDynamic)
-    partTosaRefuse(l, PartReasonDynamicShape,
-                   "a size is dynamic, and a quantized op needs static ones");
-  else if (!type->elements)
-    partTosaRefuse(l, PartReasonArgument,
-                   "a tensor has size 0, and TOSA's least size is 1");
-  return partTosaFailed(l) ? (PartInts){0} : partShapeOf(type);
-}
-
 // Shape-only ops
 
 static PartInts orderOf(PartLowering *l, int rank) {
@@ -41,10 +27,10 @@ static PartInts orderOf(PartLowering *l, int rank) {
 
 static PartQuantized permute(PartLowering *l, PartQuantized x) {
   PartInts order = orderOf(l, x.data->rank);
-  int axis = x.grid.axis;
+  int axis = x.quant.axis;
   for (int i = 0; i < order.count; ++i)
     if (order.items[i] == axis)
-      x.grid.axis = i;
+      x.quant.axis = i;
   x.data = partTosaPermute(x.data, order);
   return x;
 }
@@ -63,31 +49,30 @@ static PartQuantized slice(PartLowering *l, PartQuantized x) {
                    "its bounds are not constants in range");
   if (partTosaFailed(l))
     return x;
-  if (x.grid.channelScales && x.grid.axis == axis) {
+  if (x.quant.channelScales && x.quant.axis == axis) {
     double *scales = PART_NEW(&l->arena, double, (size_t)count);
     for (int64_t i = 0; i < count; ++i)
-      scales[i] = x.grid.channelScales[start + i * step];
-    x.grid.scale *= count == 1 ? scales[0] : 1;
-    x.grid.channelScales = count == 1 ? NULL : scales;
+      scales[i] = x.quant.channelScales[start + i * step];
+    x.quant.scale *= count == 1 ? scales[0] : 1;
+    x.quant.channelScales = count == 1 ? NULL : scales;
   }
   x.data = partTosaStride(x.data, axis, start, count, count > 1 ? step : 1);
   return x;
 }
 
 static PartQuantized reshape(PartLowering *l, PartQuantized x, PartInts shape) {
-  if (x.grid.channelScales && !partTosaFailed(l)) {
-    int64_t before = partTosaProduct(x.data->sizes, 0, x.grid.axis);
-    int64_t channels = x.data->sizes[x.grid.axis];
+  if (x.quant.channelScales && !partTosaFailed(l)) {
+    int64_t before = partProduct(x.data->sizes, 0, x.quant.axis);
+    int64_t channels = x.data->sizes[x.quant.axis];
     int axis = 0;
-    while (axis < shape.count &&
-           (shape.items[axis] != channels ||
-            partTosaProduct(shape.items, 0, axis) != before))
+    while (axis < shape.count && (shape.items[axis] != channels ||
+                                  partProduct(shape.items, 0, axis) != before))
       ++axis;
     if (axis == shape.count)
       partTosaRefuse(
           l, PartReasonArgument,
           "a view splits or joins the dimension that has the scales");
-    x.grid.axis = axis;
+    x.quant.axis = axis;
   }
   x.data = partTosaReshape(x.data, shape);
   return x;
@@ -103,16 +88,16 @@ PartQuantized partApplyShapeOp(PartLowering *l, MlirOperation op,
   } else if (partOpIsOneOf(l->torch, op, "aten.slice.Tensor aten.select.int")) {
     x = slice(l, x);
   } else if (partOpIsOneOf(l->torch, op, "aten.expand.default")) {
-    x.grid.axis += shape.count - x.data->rank;
+    x.quant.axis += shape.count - x.data->rank;
     x.data = partTosaExpand(x.data, shape);
   }
   l->op = outer;
   return reshape(l, x, shape);
 }
 
-PartQuantized partLowerShapeOp(PartBracket *bracket) {
-  PartLowering *l = bracket->lowering;
-  PartQuantized x = partBracketValue(bracket, partOperand(l->op, 0));
+PartQuantized partLowerShapeOp(PartUnitLowering *u) {
+  PartLowering *l = u->lowering;
+  PartQuantized x = partUnitValue(u, partOperand(l->op, 0));
   if (partIsShapeOnly(l->torch, l->op))
     return partApplyShapeOp(l, l->op, x);
   if (partTosaNamed(l, "train").ptr || !partIsFloat(partTosaResultDtype(l)))
@@ -121,8 +106,8 @@ PartQuantized partLowerShapeOp(PartBracket *bracket) {
   return x;
 }
 
-static PartQuantized lowerRequantization(PartBracket *bracket) {
-  return partBracketValue(bracket, partOperand(bracket->unit->op, 0));
+static PartQuantized lowerRequantization(PartUnitLowering *u) {
+  return partUnitValue(u, partOperand(u->unit->op, 0));
 }
 
 // Ops with a float row
@@ -135,18 +120,13 @@ typedef struct Disguise {
 } Disguise;
 typedef PART_VECTOR(Disguise) Disguises;
 
-static bool isFloatTensor(PartLowering *l, MlirValue value) {
-  const PartType *type = partTypeOf(l->torch, value);
-  return partIsTensor(type) && partIsFloat(type->dtype);
-}
-
 static PartValues floatOperands(PartLowering *l) {
   PartValues values = {0};
   for (int i = 0; partOperand(l->op, i).ptr; ++i) {
     MlirOperation list = partListOp(partOperand(l->op, i));
     for (int j = 0; list.ptr ? partOperand(list, j).ptr != NULL : !j; ++j) {
       MlirValue value = list.ptr ? partOperand(list, j) : partOperand(l->op, i);
-      if (isFloatTensor(l, value))
+      if (partIsFloatTensor(l->torch, value))
         PART_PUSH(&l->arena, &values, value);
     }
   }
@@ -165,7 +145,7 @@ static void disguise(PartLowering *l, Disguises *disguises, MlirValue value,
 }
 
 static PartTensor *runFloatRow(PartLowering *l) {
-  l->row = partTosaFindRow(l, l->op);
+  l->row = l->driver.findRow(l, l->op);
   if (!l->row)
     partTosaRefuse(l, PartReasonUnsupportedOp, "%s has no lowering to TOSA",
                    partOpInfo(l->torch, l->op)->name);
@@ -174,48 +154,48 @@ static PartTensor *runFloatRow(PartLowering *l) {
                 : partTosaRefuse(l, PartReasonArgument, "it has no result");
 }
 
-// The grid that all `values` have, or else the target.
-static PartGrid commonGrid(PartBracket *bracket, PartValues values) {
-  PartGrid common = partBracketValue(bracket, values.items[0]).grid;
+// The quantization that all `values` have, or else the target.
+static PartQuantization commonQuantization(PartUnitLowering *u,
+                                           PartValues values) {
+  PartQuantization common = partUnitValue(u, values.items[0]).quant;
   for (size_t i = 0; i < values.count; ++i) {
-    PartGrid grid = partBracketValue(bracket, values.items[i]).grid;
-    if (grid.channelScales || grid.dtype != common.dtype ||
-        grid.dtype == PartInt32 || grid.scale != common.scale ||
-        grid.zeroPoint != common.zeroPoint)
-      return *partBracketTarget(bracket);
-    common.low = grid.low < common.low ? grid.low : common.low;
-    common.high = grid.high > common.high ? grid.high : common.high;
+    PartQuantization quant = partUnitValue(u, values.items[i]).quant;
+    if (quant.channelScales || quant.dtype != common.dtype ||
+        quant.dtype == PartInt32 || quant.scale != common.scale ||
+        quant.zeroPoint != common.zeroPoint)
+      return *partUnitTarget(u);
+    common.low = quant.low < common.low ? quant.low : common.low;
+    common.high = quant.high > common.high ? quant.high : common.high;
   }
   return common;
 }
 
-// Runs the op's float row on integers, which all go to one grid first.
-static PartQuantized lowerByFloatRow(PartBracket *bracket) {
-  PartLowering *l = bracket->lowering;
+// Runs the op's float row on integers, which all go to one quantization first.
+static PartQuantized lowerByFloatRow(PartUnitLowering *u) {
+  PartLowering *l = u->lowering;
   PartValues values = floatOperands(l);
   MlirValue first = partResult(l->op, 0);
   if (!values.count || partTosaFlag(l, "accumulate"))
     return (PartQuantized){
         partTosaRefuse(l, PartReasonArgument,
                        "it does more than move quantized values"),
-        bracket->target};
+        u->target};
   if (partTosaHas(l->spec, PartTosaU55) && partTosaNamed(l, "indices").ptr)
     partTosaRefuse(l, PartReasonHardwareLimit,
                    "it needs tosa.gather, which the U55 lacks");
-  PartGrid grid = commonGrid(bracket, values);
+  PartQuantization quant = commonQuantization(u, values);
   // An op that gives no float, such as argmax, has no target.
-  if (!grid.dtype)
+  if (!quant.dtype)
     partTosaRefuse(l, PartReasonArgument,
                    "its input must have one scale, and 8 or 16 bits");
   if (partIsTensor(partTypeOf(l->torch, first)))
     partStaticShape(l, first);
   Disguises disguises = {0};
   for (size_t i = 0; i < values.count && !partTosaFailed(l); ++i)
-    disguise(
-        l, &disguises, values.items[i], grid.dtype,
-        partRequantize(partBracketValue(bracket, values.items[i]), &grid).data);
-  if (isFloatTensor(l, first) && !partTosaFailed(l))
-    disguise(l, &disguises, first, grid.dtype, NULL);
+    disguise(l, &disguises, values.items[i], quant.dtype,
+             partRequantize(partUnitValue(u, values.items[i]), &quant).data);
+  if (partIsFloatTensor(l->torch, first) && !partTosaFailed(l))
+    disguise(l, &disguises, first, quant.dtype, NULL);
   PartTensor *result = runFloatRow(l);
   if (partIsTensor(partTypeOf(l->torch, first)))
     result = partTosaCast(result, partTosaResultDtype(l));
@@ -225,17 +205,16 @@ static PartQuantized lowerByFloatRow(PartBracket *bracket) {
     partPointerMapAt(&l->arena, &l->values, undone.value.ptr)->pointer =
         undone.earlier;
   }
-  return (PartQuantized){result, grid};
+  return (PartQuantized){result, quant};
 }
 
-static PartQuantized lowerPad(PartBracket *bracket) {
-  PartLowering *l = bracket->lowering;
+static PartQuantized lowerPad(PartUnitLowering *u) {
+  PartLowering *l = u->lowering;
   MlirStringRef mode = partTosaString(l, "mode");
   if (mode.length && !partEquals(mode, "constant"))
-    return lowerByFloatRow(bracket);
-  const PartGrid *target = partBracketTarget(bracket);
-  PartTensor *x =
-      partRequantize(partBracketActivation(bracket, 0), target).data;
+    return lowerByFloatRow(u);
+  const PartQuantization *target = partUnitTarget(u);
+  PartTensor *x = partRequantize(partUnitActivation(u, 0), target).data;
   PartInts pads = partTosaInts(l, "pad"), before = {.count = x->rank},
            after = before;
   if (pads.count % 2 || pads.count > 2 * x->rank)
@@ -250,11 +229,11 @@ static PartQuantized lowerPad(PartBracket *bracket) {
       *target};
 }
 
-static PartQuantized lowerConstant(PartBracket *bracket) {
-  PartLowering *l = bracket->lowering;
-  const PartGrid *target = partBracketTarget(bracket);
+static PartQuantized lowerConstant(PartUnitLowering *u) {
+  PartLowering *l = u->lowering;
+  const PartQuantization *target = partUnitTarget(u);
   PartInts shape = partStaticShape(l, partResult(l->op, 0));
-  const char *filler = bracket->row->detail;
+  const char *filler = u->row->detail;
   PartTensor *values =
       filler ? partTosaSplat(
                    l, PartFloat32, shape,

@@ -42,7 +42,7 @@ static PartQuantized divideSums(PartQuantized sums, const Divisors *divisors) {
       isUniform =
           isUniform && divisors->along[axis][i] == divisors->along[axis][0];
   if (isUniform) {
-    sums.grid.scale /=
+    sums.quant.scale /=
         (double)divisors->along[0][0] * (double)divisors->along[1][0];
     return sums;
   }
@@ -58,18 +58,19 @@ static PartQuantized divideSums(PartQuantized sums, const Divisors *divisors) {
   }
   PartTosaOp op = {"tosa.mul",
                    .operands = {partTosaZeroPoint(l, PartInt8, Shift)}};
-  PartGrid grid = partPlainGrid(PartInt32, ldexp(sums.grid.scale, -Fraction));
-  grid.high = (int64_t)fmin(partReach(&sums.grid), INT16_MAX + 1) << Fraction;
-  grid.low = -grid.high;
+  PartQuantization quant =
+      partPlainQuantization(PartInt32, ldexp(sums.quant.scale, -Fraction));
+  quant.high = (int64_t)fmin(partReach(&sums.quant), INT16_MAX + 1) << Fraction;
+  quant.low = -quant.high;
   return (PartQuantized){
       partTosaElementwise(&op, PartInt32, 2,
                           (PartTensor *[]){sums.data, factors}),
-      grid};
+      quant};
 }
 
-static PartTensor *toInt32(PartTensor *sums, int64_t first, void *grid) {
+static PartTensor *toInt32(PartTensor *sums, int64_t first, void *quant) {
   (void)first;
-  const PartGrid *wide = grid;
+  const PartQuantization *wide = quant;
   return partWiden((PartQuantized){sums, *wide}, wide->scale).data;
 }
 
@@ -78,33 +79,33 @@ static PartQuantized sumWindows(PartQuantized x, PartWindow window) {
   PartLowering *l = x.data->lowering;
   int64_t channels = x.data->sizes[x.data->rank - 3];
   const int64_t *kernel = window.kernel.items;
-  double reach = (double)kernel[0] * (double)kernel[1] * partReach(&x.grid);
-  PartGrid grid = partSumGrid(&x.grid, x.grid.scale, reach);
+  double reach = (double)kernel[0] * (double)kernel[1] * partReach(&x.quant);
+  PartQuantization quant = partSumQuantization(&x.quant, x.quant.scale, reach);
   PartConvolution c = {
       .input = x.data,
       .weight = partTosaSplat(l, PartInt8,
                               PART_INTS(channels, 1, kernel[0], kernel[1]), 1),
-      .sums = grid.dtype,
-      .inputZeroPoint = x.grid.zeroPoint,
-      .finish = {toInt32, &grid},
+      .sums = quant.dtype,
+      .inputZeroPoint = x.quant.zeroPoint,
+      .finish = {toInt32, &quant},
       .window = window,
       .groups = channels};
-  return partInt32WithReach(partTosaConvolve(&c), x.grid.scale, reach);
+  return partInt32WithReach(partTosaConvolve(&c), x.quant.scale, reach);
 }
 
 // tosa.avg_pool2d rounds to the input's steps, so it will do only if those are
 // no coarser than the result's.
-static bool mayRoundEarly(PartBracket *bracket, const PartQuantized *x) {
-  return partBracketTarget(bracket)->scale >= x->grid.scale;
+static bool mayRoundEarly(PartUnitLowering *u, const PartQuantized *x) {
+  return partUnitTarget(u)->scale >= x->quant.scale;
 }
 
-static PartQuantized lowerAveragePool(PartBracket *bracket) {
-  PartLowering *l = bracket->lowering;
-  PartQuantized x = partBracketActivation(bracket, 0);
+static PartQuantized lowerAveragePool(PartUnitLowering *u) {
+  PartLowering *l = u->lowering;
+  PartQuantized x = partUnitActivation(u, 0);
   int64_t given = partTosaIntsFor(l, "divisor_override", 1, 0, 0).items[0];
-  if (!given && mayRoundEarly(bracket, &x))
-    return (PartQuantized){partTosaAveragePool(x.data, x.grid.zeroPoint),
-                           x.grid};
+  if (!given && mayRoundEarly(u, &x))
+    return (PartQuantized){partTosaAveragePool(x.data, x.quant.zeroPoint),
+                           x.quant};
   Divisors divisors = newDivisors(x.data);
   PartWindow w = {.kernel = partTosaIntsFor(l, "kernel_size", 2, 0, 1),
                   .dilation = PART_INTS(1, 1)};
@@ -141,19 +142,19 @@ static PartQuantized sumSpans(PartQuantized x, int axis, int64_t count,
     int64_t start = i * size / count;
     outLengths[i] = ((i + 1) * size + count - 1) / count - start;
     PartQuantized part = {partTosaSlice(x.data, axis, start, outLengths[i]),
-                          x.grid};
+                          x.quant};
     part = partSumQuantized(part, 1U << axis);
     PART_PUSH(&l->arena, &parts, part.data);
-    if (partReach(&part.grid) > partReach(&result.grid))
-      result.grid = part.grid;
+    if (partReach(&part.quant) > partReach(&result.quant))
+      result.quant = part.quant;
   }
   result.data = partTosaConcat(parts.count, parts.items, axis);
   return result;
 }
 
-static PartQuantized lowerAdaptivePool(PartBracket *bracket) {
-  PartLowering *l = bracket->lowering;
-  PartQuantized x = partBracketActivation(bracket, 0);
+static PartQuantized lowerAdaptivePool(PartUnitLowering *u) {
+  PartLowering *l = u->lowering;
+  PartQuantized x = partUnitActivation(u, 0);
   Divisors divisors = newDivisors(x.data);
   if (partTosaFailed(l))
     return x;
@@ -161,18 +162,17 @@ static PartQuantized lowerAdaptivePool(PartBracket *bracket) {
   // Uneven windows are pooled, and so rounded, once for each axis.
   bool isEven = x.data->sizes[first] % divisors.counts[0] == 0 &&
                 x.data->sizes[first + 1] % divisors.counts[1] == 0;
-  if (mayRoundEarly(bracket, &x) &&
-      (isEven || bracket->target.scale == x.grid.scale))
+  if (mayRoundEarly(u, &x) && (isEven || u->target.scale == x.quant.scale))
     return (PartQuantized){
-        partTosaAdaptivePool(x.data, false, x.grid.zeroPoint), x.grid};
-  x = partWiden(x, x.grid.scale);
+        partTosaAdaptivePool(x.data, false, x.quant.zeroPoint), x.quant};
+  x = partWiden(x, x.quant.scale);
   for (int axis = 0; axis < 2 && !partTosaFailed(l); ++axis)
     x = sumSpans(x, first + axis, divisors.counts[axis], divisors.along[axis]);
   return partTosaFailed(l) ? x : divideSums(x, &divisors);
 }
 
 typedef struct Resize {
-  const PartGrid *input, *target;
+  const PartQuantization *input, *target;
   int64_t gain; // of the result, zero point and all
 } Resize;
 
@@ -182,14 +182,15 @@ static PartTensor *finishResize(PartTensor *sums, int64_t first,
   const Resize *resize = userData;
   double gain = (double)resize->gain;
   PartQuantized value = {plus(sums, (double)-resize->input->zeroPoint * gain),
-                         partSumGrid(resize->input, resize->input->scale / gain,
-                                     partReach(resize->input) * gain)};
+                         partSumQuantization(resize->input,
+                                             resize->input->scale / gain,
+                                             partReach(resize->input) * gain)};
   return partRequantize(value, resize->target).data;
 }
 
-static PartQuantized lowerBilinear(PartBracket *bracket) {
-  PartQuantized x = partBracketActivation(bracket, 0);
-  Resize resize = {&x.grid, partBracketTarget(bracket), 1};
+static PartQuantized lowerBilinear(PartUnitLowering *u) {
+  PartQuantized x = partUnitActivation(u, 0);
+  Resize resize = {&x.quant, partUnitTarget(u), 1};
   return (PartQuantized){
       partTosaResize(x.data, (PartFinish){finishResize, &resize}, &resize.gain),
       *resize.target};

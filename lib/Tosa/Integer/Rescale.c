@@ -1,6 +1,6 @@
 // tosa.rescale. TOSA leaves a product beyond 32 bits undefined, so whatever
 // could give one is bounded first.
-#include "Tosa/Integer/Grid.h"
+#include "Tosa/Integer/Values.h"
 
 #include "Tosa/Ops/Formula.h"
 
@@ -102,45 +102,48 @@ static PartTensor *bound(PartTensor *x, Factors factors) {
   return smaller(larger(x, bounds[0]), bounds[1]);
 }
 
-static PartTensor *rescale(PartQuantized value, const PartGrid *target) {
+static PartTensor *rescale(PartQuantized value,
+                           const PartQuantization *target) {
   PartLowering *l = value.data->lowering;
   PartTensor *x = value.data;
-  const PartGrid *grid = &value.grid;
+  const PartQuantization *quant = &value.quant;
   int last = x->rank - 1;
-  Factors factors = {grid->channelScales ? x->sizes[grid->axis] : 1, NULL};
+  Factors factors = {quant->channelScales ? x->sizes[quant->axis] : 1, NULL};
   factors.items = PART_NEW(&l->arena, double, (size_t)factors.count);
   double largest = 0;
   for (int64_t i = 0; i < factors.count; ++i) {
-    factors.items[i] = partScaleAt(grid, i) / target->scale;
+    factors.items[i] = partScaleAt(quant, i) / target->scale;
     if (target->dtype != PartInt32)
       factors.items[i] = fmin(factors.items[i], Saturating);
     largest = fmax(largest, factors.items[i]);
   }
   if (factors.count > 1)
-    x = partTosaMoveAxis(x, grid->axis, last);
-  int64_t zeroPoint = grid->zeroPoint;
+    x = partTosaMoveAxis(x, quant->axis, last);
+  int64_t zeroPoint = quant->zeroPoint;
   if (x->dtype == PartInt48) {
-    if (partReach(grid) * largest > INT32_MAX - Saturating || largest >= 0x1p12)
+    if (partReach(quant) * largest > INT32_MAX - Saturating ||
+        largest >= 0x1p12)
       return partTosaRefuse(
           l, PartReasonHardwareLimit,
           "a 48-bit sum could scale to %.3g, and TOSA's rescale "
           "holds only 32 bits",
-          partReach(grid) * largest);
+          partReach(quant) * largest);
   } else if (target->dtype != PartInt32 &&
-             partReach(grid) * largest >= MostProduct) {
+             partReach(quant) * largest >= MostProduct) {
     if (x->dtype != PartInt32)
       x = rescaleBy(x, 1, zeroPoint, PartInt32, 0);
     zeroPoint = 0;
     x = bound(x, factors);
   }
   x = emitRescale(x, factors, zeroPoint, target->dtype, target->zeroPoint);
-  return factors.count > 1 ? partTosaMoveAxis(x, last, grid->axis) : x;
+  return factors.count > 1 ? partTosaMoveAxis(x, last, quant->axis) : x;
 }
 
-PartQuantized partRequantize(PartQuantized value, const PartGrid *target) {
+PartQuantized partRequantize(PartQuantized value,
+                             const PartQuantization *target) {
   PartLowering *l = value.data->lowering;
   PartQuantized result = {value.data, *target};
-  PartGrid held = value.grid;
+  PartQuantization held = value.quant;
   if (partTosaFailed(l))
     return result;
   if (partTosaIsSplat(value.data) && !held.channelScales) {
@@ -154,7 +157,7 @@ PartQuantized partRequantize(PartQuantized value, const PartGrid *target) {
   if (held.channelScales || held.dtype != target->dtype ||
       held.scale != target->scale || held.zeroPoint != target->zeroPoint) {
     result.data = rescale(value, target);
-    held = partPlainGrid(target->dtype, target->scale);
+    held = partPlainQuantization(target->dtype, target->scale);
   }
   if (target->dtype != PartInt32 &&
       (held.low < target->low || held.high > target->high))
@@ -165,18 +168,18 @@ PartQuantized partRequantize(PartQuantized value, const PartGrid *target) {
 
 // The largest real number that `value` can hold.
 static double extentOf(const PartQuantized *value) {
-  const PartGrid *grid = &value->grid;
-  double scale = partScaleAt(grid, 0);
-  for (int64_t i = 1; grid->channelScales && i < value->data->sizes[grid->axis];
-       ++i)
-    scale = fmax(scale, partScaleAt(grid, i));
-  return scale * fmax(partReach(grid), 1);
+  const PartQuantization *quant = &value->quant;
+  double scale = partScaleAt(quant, 0);
+  for (int64_t i = 1;
+       quant->channelScales && i < value->data->sizes[quant->axis]; ++i)
+    scale = fmax(scale, partScaleAt(quant, i));
+  return scale * fmax(partReach(quant), 1);
 }
 
 PartQuantized partWiden(PartQuantized value, double scale) {
   if (partTosaFailed(value.data->lowering))
     return value;
-  PartGrid target = partPlainGrid(PartInt32, scale);
+  PartQuantization target = partPlainQuantization(PartInt32, scale);
   target.high = (int64_t)fmin(ceil(extentOf(&value) / scale), INT32_MAX);
   target.low = -target.high;
   return partRequantize(value, &target);
@@ -189,7 +192,7 @@ void partAlign(PartQuantized *a, PartQuantized *b) {
     return;
   // A power of two below the larger operand's scale keeps that one exact.
   const PartQuantized *wider = extentOf(a) >= extentOf(b) ? a : b;
-  double reach = fmax(partReach(&wider->grid), 1);
+  double reach = fmax(partReach(&wider->quant), 1);
   double scale =
       ldexp(extentOf(wider) / reach, ilogb(fmax(reach, ByteReach)) - Bits);
   *a = partWiden(*a, scale);

@@ -15,8 +15,8 @@ enum {
 };
 
 typedef struct Table {
-  PartFunction function;
-  const PartGrid *input, *output;
+  PartRealFunction function;
+  const PartQuantization *input, *output;
 } Table;
 
 static int64_t entryAt(const Table *table, int64_t input) {
@@ -82,18 +82,19 @@ static bool hasGather(const PartLowering *l) {
   return !partTosaHas(l->spec, PartTosaU55);
 }
 
-static PartQuantized lowerUnary(PartQuantized x, PartFunction function,
-                                const PartGrid *target) {
+static PartQuantized lowerUnary(PartQuantized x, PartRealFunction function,
+                                const PartQuantization *target) {
   PartLowering *l = x.data->lowering;
-  Table table = {function, &x.grid, target};
-  if (x.grid.dtype == PartInt8 && target->dtype == PartInt8)
+  Table table = {function, &x.quant, target};
+  if (x.quant.dtype == PartInt8 && target->dtype == PartInt8)
     return (PartQuantized){lookUp(x.data, tabulate(l, &table, Bytes), PartInt8),
                            *target};
-  if (x.grid.dtype == PartInt8) {
+  if (x.quant.dtype == PartInt8) {
     // Each int8 then falls on a knot.
-    PartGrid fine = partPlainGrid(PartInt16, x.grid.scale / Stride);
-    fine.low = (x.grid.low - x.grid.zeroPoint) * Stride;
-    fine.high = (x.grid.high - x.grid.zeroPoint) * Stride;
+    PartQuantization fine =
+        partPlainQuantization(PartInt16, x.quant.scale / Stride);
+    fine.low = (x.quant.low - x.quant.zeroPoint) * Stride;
+    fine.high = (x.quant.high - x.quant.zeroPoint) * Stride;
     if (hasGather(l))
       return (PartQuantized){
           partTosaTake(tabulate(l, &table, Bytes), 0, positionOf(x.data)),
@@ -109,21 +110,22 @@ static PartQuantized lowerUnary(PartQuantized x, PartFunction function,
     return (PartQuantized){partTosaTake(entries, 0, positionOf(x.data)),
                            *target};
   // The knots hold the target's integers, zero point and all.
-  PartGrid interpolated = partPlainGrid(PartInt32, 1.0 / Stride);
+  PartQuantization interpolated =
+      partPlainQuantization(PartInt32, 1.0 / Stride);
   interpolated.high = Stride * Words / 2;
   interpolated.low = -interpolated.high;
-  PartGrid whole = partPlainGrid(target->dtype, 1);
+  PartQuantization whole = partPlainQuantization(target->dtype, 1);
   x = (PartQuantized){lookUp(x.data, knots, PartInt32), interpolated};
   return (PartQuantized){partRequantize(x, &whole).data, *target};
 }
 
 // One entry for each pair of int8.
 static PartQuantized lowerBinary(PartQuantized a, PartQuantized b,
-                                 PartFunction function,
-                                 const PartGrid *target) {
+                                 PartRealFunction function,
+                                 const PartQuantization *target) {
   PartLowering *l = a.data->lowering;
-  partNeedActivation(l, &b.grid);
-  if (a.grid.dtype != PartInt8 || b.grid.dtype != PartInt8)
+  partNeedActivation(l, &b.quant);
+  if (a.quant.dtype != PartInt8 || b.quant.dtype != PartInt8)
     partTosaRefuse(l, PartReasonDtype,
                    "an input has 16 bits, and a table of two tensors takes 8");
   if (!hasGather(l))
@@ -131,9 +133,10 @@ static PartQuantized lowerBinary(PartQuantized a, PartQuantized b,
         l, PartReasonHardwareLimit,
         "a table of two tensors needs tosa.gather, which the U55 lacks");
   PartTensor *entries = partTosaNewConstant(l, target->dtype, PART_INTS(Words));
-  Table table = {function, &a.grid, target};
+  Table table = {function, &a.quant, target};
   for (int64_t row = 0; row < Bytes; ++row) {
-    table.function.arguments[0] = partDequantizeNumber(&b.grid, row + INT8_MIN);
+    table.function.arguments[0] =
+        partDequantizeNumber(&b.quant, row + INT8_MIN);
     fill(&table, entries, row * Bytes, Bytes);
   }
   PartTensor *row = times(positionOf(b.data), Bytes);
@@ -141,22 +144,21 @@ static PartQuantized lowerBinary(PartQuantized a, PartQuantized b,
                          *target};
 }
 
-PartQuantized partLowerByTable(PartBracket *bracket) {
-  PartLowering *l = bracket->lowering;
-  PartFunction function = partReadFunction(l);
-  PartQuantized x = partBracketActivation(bracket, 0);
+PartQuantized partLowerByTable(PartUnitLowering *u) {
+  PartLowering *l = u->lowering;
+  PartRealFunction function = partReadFunction(l);
+  PartQuantized x = partUnitActivation(u, 0);
   if (!partIsFloat(partTosaResultDtype(l)))
     partTosaRefuse(l, PartReasonDtype, "its result is not a float");
-  PartQuantized y = function.operands == 2
-                        ? partBracketValue(bracket, partOperand(l->op, 1))
-                        : x;
+  PartQuantized y =
+      function.operands == 2 ? partUnitValue(u, partOperand(l->op, 1)) : x;
   if (partTosaFailed(l))
     return x;
   if (function.operands == 2) {
-    if (!partTosaIsSplat(y.data) || y.grid.channelScales)
-      return lowerBinary(x, y, function, partBracketTarget(bracket));
+    if (!partTosaIsSplat(y.data) || y.quant.channelScales)
+      return lowerBinary(x, y, function, partUnitTarget(u));
     function.arguments[0] = (float)partRealAt(&y, 0);
     x.data = partTosaExpand(x.data, partStaticShape(l, partResult(l->op, 0)));
   }
-  return lowerUnary(x, function, partBracketTarget(bracket));
+  return lowerUnary(x, function, partUnitTarget(u));
 }

@@ -111,7 +111,7 @@ static bool lowerBody(PartLowering *l, MlirOperation op, intptr_t region,
                       PartTensors *results) {
   MlirBlock block = mlirRegionGetFirstBlock(mlirOperationGetRegion(op, region));
   bool hadFailed = partTosaFailed(l);
-  if (partTosaLowerBlock(l, block, results)) {
+  if (l->driver.lowerBlock(l, block, results)) {
     l->location = mlirOperationGetLocation(op);
     return true;
   }

@@ -81,7 +81,7 @@ static PartTensor *swapChannels(PartTensor *weight, int64_t groups) {
   int64_t in = shape.items[0] / groups, out = shape.items[1];
   weight = partTosaReshape(
       weight,
-      PART_INTS(groups, in, out, partTosaProduct(shape.items, 2, shape.count)));
+      PART_INTS(groups, in, out, partProduct(shape.items, 2, shape.count)));
   shape.items[0] = groups * out;
   shape.items[1] = in;
   return partTosaReshape(partTosaMoveAxis(weight, 2, 1), shape);
@@ -151,7 +151,7 @@ static PartTensor *convolveGroup(const PartConvolution *c, const char *name,
   op.operands[1] = partTosaValue(weight);
   if (c->bias)
     op.operands[2] = partTosaValue(partTosaSlice(c->bias, 0, first, count));
-  else if (c->sums == PartDtypeOther)
+  else if (c->sums == PartInt48)
     op.operands[2] = partTosaZeroPoint(l, c->sums, 0);
   else
     op.operands[2] =

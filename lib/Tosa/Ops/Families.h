@@ -1,13 +1,60 @@
-// The rows of each family of ops. Each array ends with a row of zeros.
+// The rows of the op table, by family. Each array ends with a row of zeros.
 #ifndef PART_TOSA_OPS_FAMILIES_H
 #define PART_TOSA_OPS_FAMILIES_H
 
-#include "Tosa/Lowering.h"
+#include "Tosa/Read/Arguments.h"
+
+enum {
+  PartRowFloat = 1 << 0, // is in the floating-point profile's list
+  PartRowInt = 1 << 1,   // is in the integer profile's, for plain integers
+  PartRowBoth = PartRowFloat | PartRowInt,
+  // Gives only values that its inputs hold or that are checked to fit int32,
+  // so an int64 result can be narrowed.
+  PartRowNarrows = 1 << 2,
+  PartRowDynamic = 1 << 3,    // takes dynamic sizes where the target does
+  PartRowEmptyInput = 1 << 4, // takes inputs of size 0
+  PartRowUncached = 1 << 5,   // looks at the ops around its own
+};
+
+// An op is supported if a trial run of `lower` is not refused, so the check and
+// the lowering cannot disagree.
+typedef struct PartTosaRow {
+  const char *ops; // keys, separated by spaces; null ends a table
+  unsigned flags;
+  // Returns the first result, which is then cast to the result's dtype. Other
+  // results are given to partTosaSetResult.
+  PartTensor *(*lower)(PartLowering *lowering);
+  const char *detail;    // for `lower`, such as the name of a TOSA op
+  const char *condition; // for the docs; may be null
+  PartTensor *(*formula)(PartTensor *x); // for `lower`
+} PartTosaRow;
 
 extern const PartTosaRow partActivationRows[], partArithmeticRows[],
     partComparisonRows[], partControlFlowRows[], partConvolutionRows[],
     partCreationRows[], partIndexingRows[], partMatMulRows[], partSlicingRows[],
     partNormalizationRows[], partPoolingRows[], partReductionRows[],
     partResizeRows[], partTranscendentalRows[], partViewRows[];
+
+// Pieces that several families use.
+
+// Accurate near zero.
+PartTensor *partTosaExpm1(PartTensor *x);
+PartTensor *partTosaLog1p(PartTensor *x);
+// A tosa.reduce_* over each axis whose bit is set, keeping them.
+PartTensor *partTosaReduceAll(const char *name, PartTensor *x, uint64_t axes);
+PartTensor *partTosaMean(PartTensor *x, uint64_t axes);
+// 0, 1, 2... along `axis`, in a constant whose other sizes are one.
+PartTensor *partTosaIota(PartLowering *lowering, PartDtype dtype, int rank,
+                         int axis, int64_t size);
+
+// The factor and the term, for each channel, that a batch norm amounts to.
+typedef struct PartAffine {
+  double *factors, *terms;
+} PartAffine;
+// Fails, without refusing, unless `op` is a batch norm of `channels` channels
+// whose statistics and weights are constant and which gives only its first
+// result.
+bool partTosaReadBatchNorm(PartLowering *lowering, MlirOperation op,
+                           int64_t channels, PartAffine *out);
 
 #endif

@@ -5,7 +5,6 @@
 #ifndef PART_TOSA_OPS_FORMULA_H
 #define PART_TOSA_OPS_FORMULA_H
 
-#include "Tosa/Build/Elements.h"
 #include "Tosa/Ops/Families.h"
 
 #include <inttypes.h>
@@ -97,27 +96,5 @@ static inline PartTensor *inputAs(PartLowering *l, int position,
 static inline PartTensor *wideInput(PartLowering *l, int position) {
   return inputAs(l, position, widened(partTosaResultDtype(l)));
 }
-
-// Pieces that several families use.
-
-// Accurate near zero.
-PartTensor *partTosaExpm1(PartTensor *x);
-PartTensor *partTosaLog1p(PartTensor *x);
-// A tosa.reduce_* over each axis whose bit is set, keeping them.
-PartTensor *partTosaReduceAll(const char *name, PartTensor *x, uint64_t axes);
-PartTensor *partTosaMean(PartTensor *x, uint64_t axes);
-// 0, 1, 2... along `axis`, in a constant whose other sizes are one.
-PartTensor *partTosaIota(PartLowering *lowering, PartDtype dtype, int rank,
-                         int axis, int64_t size);
-
-// The factor and the term, for each channel, that a batch norm amounts to.
-typedef struct PartAffine {
-  double *factors, *terms;
-} PartAffine;
-// Fails, without refusing, unless `op` is a batch norm of `channels` channels
-// whose statistics and weights are constant and which gives only its first
-// result.
-bool partTosaReadBatchNorm(PartLowering *lowering, MlirOperation op,
-                           int64_t channels, PartAffine *out);
 
 #endif

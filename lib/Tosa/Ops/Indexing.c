@@ -91,9 +91,9 @@ static PartTensor *rowsAlong(PartTensor *x, int axis,
   if (partTosaFailed(x->lowering))
     return x;
   x = partTosaMoveAxis(x, axis, x->rank - 1);
-  return partTosaReshape(
-      x, PART_INTS(partTosaProduct(x->sizes, 0, indices->rank - 1),
-                   x->sizes[indices->rank - 1], 1));
+  return partTosaReshape(x,
+                         PART_INTS(partProduct(x->sizes, 0, indices->rank - 1),
+                                   x->sizes[indices->rank - 1], 1));
 }
 
 static PartTensor *lowerGather(PartLowering *l) {
@@ -140,7 +140,7 @@ static Selection readSelection(PartTensor *x, PartTensors indices) {
     if ((size_t)i >= indices.count || !indices.items[i])
       partIntsPush(&s.order, i);
   s.moved = partTosaPermute(x, s.order);
-  PartDtype dtype = indexDtype(l, partTosaProduct(s.moved->sizes, 0, s.count));
+  PartDtype dtype = indexDtype(l, partProduct(s.moved->sizes, 0, s.count));
   for (int i = 0; i < s.count && !partTosaFailed(l); ++i) {
     int64_t size = s.moved->sizes[i];
     PartTensor *next =
@@ -153,9 +153,9 @@ static Selection readSelection(PartTensor *x, PartTensors indices) {
 // The tensor as [1, indexed elements, the rest].
 static PartTensor *tableOf(const Selection *s) {
   const PartTensor *x = s->moved;
-  return partTosaReshape(
-      s->moved, PART_INTS(1, partTosaProduct(x->sizes, 0, s->count),
-                          partTosaProduct(x->sizes, s->count, x->rank)));
+  return partTosaReshape(s->moved,
+                         PART_INTS(1, partProduct(x->sizes, 0, s->count),
+                                   partProduct(x->sizes, s->count, x->rank)));
 }
 
 // Rotates the first `length` dimensions to the left.
@@ -250,7 +250,7 @@ static PartTensor *accumulate(PartTensor *table, PartTensor *offsets,
   PartLowering *l = table->lowering;
   int64_t size = table->sizes[1], count = rows->sizes[1];
   int64_t terms =
-      partTosaProduct((int64_t[]){partTosaElements(table), count}, 0, 2);
+      partProduct((int64_t[]){partTosaElements(table), count}, 0, 2);
   if (terms > MaxTerms)
     return partTosaRefuse(l, PartReasonHardwareLimit,
                           "accumulating needs %" PRId64

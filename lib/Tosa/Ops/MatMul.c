@@ -8,7 +8,7 @@ static PartTensor *batchOf(const PartTensor *x) {
 
 // To [batch, rows, columns].
 static PartTensor *stack(PartTensor *x, PartInts batch) {
-  int64_t count = partTosaProduct(batch.items, 0, batch.count);
+  int64_t count = partProduct(batch.items, 0, batch.count);
   int64_t rows = x->sizes[x->rank - 2], columns = x->sizes[x->rank - 1];
   partIntsPush(&batch, rows);
   partIntsPush(&batch, columns);
@@ -38,7 +38,7 @@ PartTensor *partTosaMatMul(const PartProduct *product) {
   if (partTosaElements(batchOf(b)) == 1) {
     // All of `a` is one matrix, and `b` need not be repeated.
     a = partTosaReshape(
-        a, PART_INTS(1, partTosaProduct(a->sizes, 0, a->rank - 1), depth));
+        a, PART_INTS(1, partProduct(a->sizes, 0, a->rank - 1), depth));
     b = partTosaReshape(b, PART_INTS(1, depth, columns));
   } else {
     a = stack(a, shape);

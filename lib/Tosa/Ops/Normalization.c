@@ -1,4 +1,5 @@
 // Batch, layer, group and RMS norm.
+#include "Torch/Semantics/Arguments.h"
 #include "Tosa/Ops/Formula.h"
 
 static PartTensor *lowerBatchNorm(PartLowering *l);
@@ -25,13 +26,12 @@ static const PartTensor *channelConstant(PartLowering *l, MlirOperation op,
 
 bool partTosaReadBatchNorm(PartLowering *l, MlirOperation op, int64_t channels,
                            PartAffine *out) {
-  const PartTosaRow *row = partTosaFindRow(l, op);
+  const PartTosaRow *row = l->driver.findRow(l, op);
   if (!row || row->lower != lowerBatchNorm)
     return false;
   MlirValue training = partArgument(l->torch, op, "training");
-  bool trains = false;
   double epsilon = 0;
-  if ((training.ptr && !partConstantBool(training, &trains)) || trains ||
+  if ((training.ptr && partArgumentFlag(l->torch, op, "training", true)) ||
       !partConstantNumber(partArgument(l->torch, op, "eps"), &epsilon))
     return false;
   for (intptr_t i = 1; partResult(op, i).ptr; ++i)
@@ -145,7 +145,7 @@ static PartTensor *lowerGroupNorm(PartLowering *l) {
     return x;
   PartTensor *grouped =
       partTosaReshape(x, PART_INTS(x->sizes[0], groups, x->sizes[1] / groups,
-                                   partTosaProduct(x->sizes, 2, x->rank)));
+                                   partProduct(x->sizes, 2, x->rank)));
   grouped =
       standardize(grouped, UINT64_MAX << 2, &PART_INTS(x->sizes[0], groups));
   return scaleAndShift(partTosaReshape(grouped, partTosaShape(x)),

@@ -18,8 +18,8 @@ static PartTensor *pool2d(const Pool *pool, PartTensor *x, PartWindow window) {
   PartLowering *l = x->lowering;
   PartInts shape;
   x = partTosaFitWindow(x, &window, &shape);
-  if (partTosaProduct(window.kernel.items, 0, 2) == 1 &&
-      partTosaProduct(window.stride.items, 0, 2) == 1)
+  if (partProduct(window.kernel.items, 0, 2) == 1 &&
+      partProduct(window.stride.items, 0, 2) == 1)
     return x;
   PartTosaOp op = {
       pool->takesMax ? "tosa.max_pool2d" : "tosa.avg_pool2d",
@@ -59,8 +59,7 @@ static PartTensor *poolAny(const Pool *pool, PartTensor *x,
   if (x->rank == 4)
     return pool2d(pool, x, twoAxes(window, 0, 1));
   const int64_t *in = x->sizes;
-  x = partTosaReshape(
-      x, PART_INTS(partTosaProduct(in, 0, 2), in[2], in[3], in[4]));
+  x = partTosaReshape(x, PART_INTS(partProduct(in, 0, 2), in[2], in[3], in[4]));
   x = pool2d(pool, x, twoAxes(window, 1, 2));
   int64_t height = x->sizes[1], width = x->sizes[2];
   x = partTosaReshape(x, PART_INTS(in[0], in[1], height * width, in[4]));
@@ -122,7 +121,7 @@ static PartTensor *dilatedMax(PartTensor *x, const PartWindow *w,
   PartDtype dtype = x->dtype;
   for (int i = 0; i < sizes.count && !partTosaFailed(l); ++i) {
     if (l->spec && w->dilation.items[i] > 1 && w->stride.items[i] > 1 &&
-        partTosaProduct(sizes.items, 0, sizes.count) > 1)
+        partProduct(sizes.items, 0, sizes.count) > 1)
       return partTosaRefuse(l, PartReasonArgument,
                             "`dilation` is %" PRId64 " and `stride` is %" PRId64
                             ", and one of them must be 1",
@@ -151,7 +150,7 @@ PartTensor *partTosaMaxPool(PartTensor *input) {
   PartTensor *x = toChannelsLast(input);
   PartInts sizes;
   PartWindow window = readWindow(x, &sizes);
-  if (partTosaProduct(window.dilation.items, 0, sizes.count) > 1)
+  if (partProduct(window.dilation.items, 0, sizes.count) > 1)
     return likeInput(dilatedMax(x, &window, sizes), input);
   return likeInput(poolAny(&(Pool){.takesMax = true}, x, &window), input);
 }
@@ -180,7 +179,7 @@ PartTensor *partTosaAveragePool(PartTensor *input, int64_t zeroPoint) {
   x = partTosaPad(x, before, after, like(x, (double)zeroPoint));
   x = poolAny(&(Pool){.zeroPoint = zeroPoint}, x, &w);
   if (divisor)
-    x = times(x, (double)partTosaProduct(w.kernel.items, 0, sizes.count) /
+    x = times(x, (double)partProduct(w.kernel.items, 0, sizes.count) /
                      (double)divisor);
   return likeInput(x, input);
 }

@@ -211,7 +211,7 @@ static PartTensor *resize2d(PartTensor *x, const Axis *axes,
   bool isLinear = axes[0].mode == Linear;
   PartDtype dtype = x->dtype;
   if (isLinear && !partIsFloat(dtype))
-    dtype = dtype == PartInt16 ? PartDtypeOther : PartInt32;
+    dtype = dtype == PartInt16 ? PartInt48 : PartInt32;
   PartTosaOp op = {
       "tosa.resize",
       {partTosaValue(partTosaChannelsLast(x))},

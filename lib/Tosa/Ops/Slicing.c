@@ -13,11 +13,6 @@ typedef struct Range {
   int64_t start, count, step;
 } Range;
 
-static int64_t clampBound(int64_t bound, int64_t size) {
-  bound += bound < 0 ? size : 0;
-  return bound < 0 ? 0 : bound > size ? size : bound;
-}
-
 // Of a slice, or of a select, which has an `index`.
 static Range readRange(const PartTensor *x) {
   PartLowering *l = x->lowering;
@@ -37,8 +32,8 @@ static Range readRange(const PartTensor *x) {
                      size);
     return range;
   }
-  range.start = clampBound(partTosaIndex(l, "start", 0), size);
-  int64_t end = clampBound(partTosaIndex(l, "end", size), size);
+  range.start = partClampBound(partTosaIndex(l, "start", 0), size);
+  int64_t end = partClampBound(partTosaIndex(l, "end", size), size);
   range.count =
       end > range.start ? ((end - range.start - 1) / range.step) + 1 : 0;
   return range;

@@ -27,7 +27,7 @@ static PartInts inferSize(PartInts shape, int64_t elements) {
   for (int i = 0; i < shape.count && elements >= 0; ++i)
     if (shape.items[i] == -1) {
       shape.items[i] = 1;
-      int64_t others = partTosaProduct(shape.items, 0, shape.count);
+      int64_t others = partProduct(shape.items, 0, shape.count);
       shape.items[i] = others > 0 ? elements / others : 0;
     }
   return shape;
@@ -57,7 +57,7 @@ static PartTensor *lowerFlatten(PartLowering *l) {
   int first = partTosaAxis(l, partTosaInt(l, "start_dim", 0), x->rank);
   int last = partTosaAxis(l, partTosaInt(l, "end_dim", -1), x->rank);
   return splice(x, first, last,
-                PART_INTS(partTosaProduct(x->sizes, first, last + 1)));
+                PART_INTS(partProduct(x->sizes, first, last + 1)));
 }
 
 static PartTensor *lowerUnflatten(PartLowering *l) {
@@ -150,7 +150,7 @@ static PartTensor *lowerAsStrided(PartLowering *l) {
   if (isRearrangedView(l->torch, partOperand(l->op, 0)))
     partTosaRefuse(l, PartReasonArgument,
                    "the input is a view, and must be contiguous from offset 0");
-  int64_t count = partTosaProduct(shape.items, 0, shape.count);
+  int64_t count = partProduct(shape.items, 0, shape.count);
   if (count < 0 || count > partTosaElements(x))
     partTosaRefuse(l, PartReasonArgument, "`size` %s does not fit the input",
                    partTosaIntsText(l, shape));
@@ -159,8 +159,7 @@ static PartTensor *lowerAsStrided(PartLowering *l) {
       continue;
     step = step ? step : strides.items[i];
     if (step < 1 || strides.items[i] % step ||
-        strides.items[i] / step !=
-            partTosaProduct(shape.items, i + 1, shape.count))
+        strides.items[i] / step != partProduct(shape.items, i + 1, shape.count))
       return partTosaRefuse(
           l, PartReasonArgument,
           "`stride` is %s, and must be contiguous for size %s",
@@ -182,7 +181,7 @@ static PartTensor *lowerPixelShuffle(PartLowering *l) {
   if (!partTosaNeedRank(x, 3, PartMaxRank))
     return x;
   PartInts shape = partTosaShape(x);
-  int64_t batch = partTosaProduct(shape.items, 0, shape.count - 3);
+  int64_t batch = partProduct(shape.items, 0, shape.count - 3);
   int64_t *sizes = &shape.items[shape.count - 3];
   int64_t c = grows ? sizes[0] / r / r : sizes[0];
   int64_t h = grows ? sizes[1] : sizes[1] / r,

@@ -24,8 +24,8 @@ PartTensor *partTosaSpread(PartTensor *x, int axis, int64_t step,
   if (step == 1 || partTosaFailed(x->lowering) || shape.items[axis] == 1)
     return x;
   x = partTosaReshape(
-      x, PART_INTS(partTosaProduct(shape.items, 0, axis + 1), 1,
-                   partTosaProduct(shape.items, axis + 1, shape.count)));
+      x, PART_INTS(partProduct(shape.items, 0, axis + 1), 1,
+                   partProduct(shape.items, axis + 1, shape.count)));
   shape.items[axis] *= step;
   x = partTosaReshape(partTosaPadAxis(x, 1, 0, step - 1, value), shape);
   return partTosaSlice(x, axis, 0, shape.items[axis] - step + 1);
@@ -33,7 +33,7 @@ PartTensor *partTosaSpread(PartTensor *x, int axis, int64_t step,
 
 MlirAttribute partTosaAccumulator(PartLowering *l, PartDtype dtype) {
   PartDtype sums = partIsFloat(dtype) ? PartFloat32 : PartInt32;
-  if (dtype == PartDtypeOther)
+  if (dtype == PartInt48)
     sums = dtype;
   return mlirTypeAttrGet(partTosaElementType(l, sums));
 }

@@ -4,7 +4,7 @@
 #ifndef PART_TOSA_OPS_WINDOW_H
 #define PART_TOSA_OPS_WINDOW_H
 
-#include "Tosa/Lowering.h"
+#include "Tosa/Read/Arguments.h"
 
 // Turns what an op accumulated into its result, before anything moves it.
 // Channels are last, and the first of them is channel `first` of the whole.

@@ -2,25 +2,28 @@
 #ifndef PART_TRANSFORMS_RULES_RULES_H
 #define PART_TRANSFORMS_RULES_RULES_H
 
-#include "Transforms/Rewrite.h"
+#include "Transforms/Pieces/Arguments.h"
+#include "Transforms/Pieces/Pieces.h"
 
-extern const PartRule partActivationRules[];
-extern const PartRule partArithmeticRules[];
-extern const PartRule partAttentionRules[];
-extern const PartRule partConvolutionRules[];
-extern const PartRule partEinsumRules[];
-extern const PartRule partFactoryRules[];
-extern const PartRule partIndexingRules[];
-extern const PartRule partLossRules[];
-extern const PartRule partMatmulRules[];
-extern const PartRule partNormRules[];
-extern const PartRule partPaddingRules[];
-extern const PartRule partPoolRules[];
-extern const PartRule partRecurrentRules[];
-extern const PartRule partReductionRules[];
-extern const PartRule partResizeRules[];
-extern const PartRule partSplitRules[];
-extern const PartRule partViewRules[];
-extern const PartRule partWindowRules[];
+// A rule returns the first result, or null if it does not cover the case. Its
+// results are cast to the dtypes that the op declares.
+typedef struct PartRule {
+  const char *ops; // space-separated, less `aten.` and `.default`
+  MlirValue (*apply)(PartRewrite *r);
+  const char *detail;
+} PartRule;
+
+// Rules that many rows share. The first gives the operand itself. The others
+// call the op `detail`, matching arguments by position or by name.
+MlirValue partRuleIdentity(PartRewrite *r);
+MlirValue partRuleSynonym(PartRewrite *r);
+MlirValue partRuleOverload(PartRewrite *r);
+
+extern const PartRule partActivationRules[], partArithmeticRules[],
+    partAttentionRules[], partConvolutionRules[], partEinsumRules[],
+    partFactoryRules[], partIndexingRules[], partLossRules[], partMatmulRules[],
+    partNormRules[], partPaddingRules[], partPoolRules[], partRecurrentRules[],
+    partReductionRules[], partResizeRules[], partSplitRules[], partViewRules[],
+    partWindowRules[];
 
 #endif

@@ -71,14 +71,6 @@ static MlirValue splitSections(PartRewrite *r) {
   return splitInto(r, &sizes);
 }
 
-// Where a bound of a slice falls.
-static int64_t clampBound(int64_t bound, int64_t size) {
-  bound += bound < 0 ? size : 0;
-  if (bound < 0)
-    return 0;
-  return bound < size ? bound : size;
-}
-
 static MlirValue sliceBetween(PartRewrite *r, PartExtent start,
                               PartExtent end) {
   PartExtents shape = partExtentsOf(r, r->self);
@@ -87,8 +79,8 @@ static MlirValue sliceBetween(PartRewrite *r, PartExtent start,
   if (start.value.ptr || end.value.ptr) {
     *size = start.value.ptr ? start : end; // only to say that it is dynamic
   } else if (!size->value.ptr) {
-    int64_t length = clampBound(end.known, size->known) -
-                     clampBound(start.known, size->known);
+    int64_t length = partClampBound(end.known, size->known) -
+                     partClampBound(start.known, size->known);
     *size = partKnown(length > 0 ? length : 0);
   }
   return PART_ATEN(r, "aten.slice.Tensor",

@@ -202,7 +202,7 @@ static MlirValue pixelShuffle(PartRewrite *r) {
   PartExtent height = partExtentAt(r, r->self, -2);
   PartExtent width = partExtentAt(r, r->self, -1);
   return shuffle(r, PART_EXTENTS(channels, factor, factor, height, width),
-                 PART_INTS(0, 3, 1, 4, 2),
+                 &PART_INTS(0, 3, 1, 4, 2),
                  PART_EXTENTS(channels, partExtentMul(r, height, factor),
                               partExtentMul(r, width, factor)));
 }
@@ -214,7 +214,7 @@ static MlirValue pixelUnshuffle(PartRewrite *r) {
   PartExtent width = partExtentDiv(r, partExtentAt(r, r->self, -1), factor);
   PartExtent area = partExtentMul(r, factor, factor);
   return shuffle(r, PART_EXTENTS(channels, height, factor, width, factor),
-                 PART_INTS(0, 2, 4, 1, 3),
+                 &PART_INTS(0, 2, 4, 1, 3),
                  PART_EXTENTS(partExtentMul(r, channels, area), height, width));
 }
 

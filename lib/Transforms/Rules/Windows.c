@@ -66,7 +66,7 @@ static MlirValue imageToColumns(PartRewrite *r) {
   for (int axis = 1; axis >= 0; --axis)
     x = windowsOf(r, x, channel + 1 + axis, imageWindows(r, axis));
   x = partAtenPermute(
-      r, x, channel ? PART_INTS(0, 1, 3, 5, 2, 4) : PART_INTS(0, 2, 4, 1, 3));
+      r, x, channel ? &PART_INTS(0, 1, 3, 5, 2, 4) : &PART_INTS(0, 2, 4, 1, 3));
   x = partAtenFlatten(r, x, channel + 3, channel + 5);
   return partAtenFlatten(r, x, channel, channel + 3);
 }

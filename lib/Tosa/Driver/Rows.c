@@ -1,5 +1,5 @@
 // Lowers one op: the checks that hold for every row, and then the row.
-#include "Tosa/Lowering.h"
+#include "Tosa/Driver/Driver.h"
 
 static void checkType(PartLowering *l, MlirValue value, const char *role,
                       int position) {
@@ -71,10 +71,7 @@ static bool lowerEmpty(PartLowering *l) {
   if (l->spec || type->elements || partResult(l->op, 1).ptr ||
       !partDtypeInfo(type->dtype)->bytes)
     return false;
-  PartInts shape = {0};
-  for (int i = 0; i < type->rank; ++i)
-    partIntsPush(&shape, type->sizes[i]);
-  partTosaSetResult(l, 0, partTosaSplat(l, type->dtype, shape, 0));
+  partTosaSetResult(l, 0, partTosaSplat(l, type->dtype, partShapeOf(type), 0));
   return true;
 }
 
@@ -160,5 +157,3 @@ bool partTosaLowerOp(PartLowering *l, MlirOperation op) {
     lowerByRow(l);
   return !partTosaFailed(l);
 }
-
-void partTosaForgive(PartLowering *l) { l->refusal.message = NULL; }

@@ -1,4 +1,4 @@
-#include "Tosa/Build/Elements.h"
+#include "Torch/Semantics/Elements.h"
 
 #include <math.h>
 

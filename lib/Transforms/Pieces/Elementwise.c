@@ -1,5 +1,5 @@
 // Pieces that work on each element, or make a tensor.
-#include "Transforms/Rewrite.h"
+#include "Transforms/Pieces/Pieces.h"
 
 #include <math.h>
 

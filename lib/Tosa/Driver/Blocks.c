@@ -1,39 +1,8 @@
 // Walks a block, and builds its lowered form in another.
-#include "Torch/Semantics/Erase.h"
+#include "Tosa/Driver/Driver.h"
 #include "Tosa/Integer/Integer.h"
-#include "Tosa/Lowering.h"
-#include "Transforms/Decompose.h"
 
 enum { MaxNesting = 300, MaxInlinedOps = 1 << 24 };
-
-void partTosaIndexFunctions(PartLowering *l, MlirOperation module) {
-  PartStringMap *functions = PART_NEW(&l->torch->arena, PartStringMap, 1);
-  PART_FOR_OPS (op, partFirstBlock(module)) {
-    if (partOpIs(op, "func.func"))
-      partStringMapAt(&l->torch->arena, functions,
-                      partStringValue(partGetAttribute(op, "sym_name")))
-          ->pointer = op.ptr;
-  }
-  l->functions = functions;
-}
-
-void partTosaSkip(PartLowering *l, MlirOperation op) {
-  partPointerMapAt(&l->arena, &l->skipped, op.ptr)->index = 1;
-}
-
-PartTosaScope partTosaEnterBlock(PartLowering *l) {
-  PartTosaScope outer = l->scope;
-  l->scope = (PartTosaScope){.block = mlirBlockCreate(0, NULL, NULL),
-                             .id = ++l->serial,
-                             .depth = outer.block.ptr ? outer.depth + 1 : 0};
-  return outer;
-}
-
-void partTosaTerminate(PartLowering *l, const char *name, PartTensors results) {
-  MlirOperationState state = mlirOperationStateGet(partRef(name), l->location);
-  partTosaAddOperands(&state, results);
-  partTosaCreate(l, &state);
-}
 
 static PartTensors operandsOf(PartLowering *l, MlirOperation op) {
   PartTensors tensors = {0};
@@ -135,11 +104,10 @@ static bool enter(PartLowering *l) {
 static void lowerPieces(PartLowering *l, MlirOperation op) {
   PartOps pieces = {0};
   PartValues results = {0};
-  if (!partHasDecomposition(l->torch, op) ||
-      !partDecomposeOnce(l->torch, op, &pieces, &results))
+  if (!l->decompose(l->torch, op, &pieces, &results))
     return;
   PartRefusal whole = l->refusal;
-  partTosaForgive(l);
+  partTosaClearRefusal(l);
   enter(l);
   for (size_t i = 0; i < pieces.count && !partTosaFailed(l); ++i)
     lowerAny(l, pieces.items[i]);
@@ -254,25 +222,4 @@ bool partTosaLowerBlock(PartLowering *l, MlirBlock block,
   }
   --l->nesting;
   return !partTosaFailed(l);
-}
-
-static bool onlyGivesResults(MlirOperation op, void *userData) {
-  (void)userData;
-  return mlirOperationGetNumResults(op) && !mlirOperationGetNumRegions(op) &&
-         partBridgeEffect(op) == PartEffectNone;
-}
-
-void partTosaEraseUnused(PartLowering *l, MlirBlock block) {
-  PartOps ops = {0};
-  PART_FOR_OPS (op, block) {
-    PART_PUSH(&l->arena, &ops, op);
-    if (mlirOperationGetNumRegions(op))
-      partCollectOps(&l->arena, op, &ops);
-  }
-  partEraseUnused(&ops, onlyGivesResults, NULL);
-}
-
-bool partTosaReportFailure(PartLowering *l) {
-  return partError(mlirOperationGetLocation(l->op), "cannot lower %s: %s",
-                   partOpInfo(l->torch, l->op)->name, l->refusal.message);
 }

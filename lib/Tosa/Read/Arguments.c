@@ -1,5 +1,4 @@
-// Reads the operands of the op that is being lowered.
-#include "Tosa/Lowering.h"
+#include "Tosa/Read/Arguments.h"
 
 #include <inttypes.h>
 
@@ -107,12 +106,11 @@ PartInts partTosaIntsFor(PartLowering *l, const char *name, int count,
 }
 
 int partTosaAxis(PartLowering *l, int64_t dim, int rank) {
-  int size = rank ? rank : 1;
-  if (dim >= -size && dim < size)
-    return (int)(dim < 0 ? dim + size : dim);
-  partTosaRefuse(l, PartReasonArgument,
-                 "dim %" PRId64 " is out of range for rank %d", dim, rank);
-  return 0;
+  int axis = 0;
+  if (!partWrapDim(dim, rank, &axis))
+    partTosaRefuse(l, PartReasonArgument,
+                   "dim %" PRId64 " is out of range for rank %d", dim, rank);
+  return axis;
 }
 
 bool partTosaNeedRank(const PartTensor *tensor, int least, int most) {

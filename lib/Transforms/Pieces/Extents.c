@@ -1,5 +1,5 @@
 // Arithmetic on sizes. It folds what is known and builds ops for the rest.
-#include "Transforms/Rewrite.h"
+#include "Transforms/Pieces/Extents.h"
 
 static PartExtent computed(PartRewrite *r, const char *name, MlirValue a,
                            MlirValue b) {
@@ -109,6 +109,10 @@ PartExtent partExtentsProduct(PartRewrite *r, const PartExtents *shape,
   return product;
 }
 
+static int64_t sizeOf(PartExtent extent) {
+  return extent.value.ptr ? PartDynamic : extent.known;
+}
+
 void partExtentsBroadcast(PartRewrite *r, PartExtents *shape,
                           const PartExtents *other) {
   while (shape->rank < other->rank && !r->hasFailed)
@@ -116,11 +120,10 @@ void partExtentsBroadcast(PartRewrite *r, PartExtents *shape,
   for (int dim = 0; dim < other->rank && !r->hasFailed; ++dim) {
     PartExtent *mine = &shape->at[shape->rank - other->rank + dim];
     PartExtent theirs = other->at[dim];
-    if (partExtentIs(theirs, 1))
-      continue;
-    if (partExtentIs(*mine, 1) || (mine->value.ptr && !theirs.value.ptr))
+    int64_t size = sizeOf(*mine);
+    partRewriteNeeds(r, partBroadcastSize(&size, sizeOf(theirs)));
+    if (size != sizeOf(*mine))
       *mine = theirs;
-    partRewriteNeeds(r, theirs.value.ptr || mine->known == theirs.known);
   }
 }
 
@@ -136,7 +139,7 @@ MlirType partExtentsType(PartRewrite *r, const PartExtents *shape,
   int64_t sizes[PartMaxRank];
   for (int dim = 0; dim < shape->rank; ++dim) {
     partRewriteNeeds(r, shape->at[dim].known >= 0);
-    sizes[dim] = shape->at[dim].value.ptr ? PartDynamic : shape->at[dim].known;
+    sizes[dim] = sizeOf(shape->at[dim]);
   }
   return partTensorType(r->torch, shape->rank, sizes, dtype);
 }

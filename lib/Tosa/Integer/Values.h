@@ -1,35 +1,21 @@
 // Integer tensors that stand for real ones, and moving between their scales.
 // Like the builder, everything here refuses and returns something harmless.
-#ifndef PART_TOSA_INTEGER_GRID_H
-#define PART_TOSA_INTEGER_GRID_H
+#ifndef PART_TOSA_INTEGER_VALUES_H
+#define PART_TOSA_INTEGER_VALUES_H
 
-#include "Tosa/Lowering.h"
-
-// TOSA's 48-bit accumulator.
-#define PartInt48 PartDtypeOther
+#include "Torch/Semantics/Quantization.h"
+#include "Tosa/Read/Arguments.h"
 
 // Stands in for scales that are elided.
 #define PartTypicalScale 0x1p-10
 
-// The integer `i` stands for `(i - zeroPoint) * scale`.
-typedef struct PartGrid {
-  PartDtype dtype;
-  double scale;
-  int64_t zeroPoint;
-  int64_t low, high; // the integers that occur
-  // If not null, `scale` is multiplied by one of these for each slice along
-  // `axis`.
-  const double *channelScales;
-  int axis;
-  int64_t forNaN; // the integer that PyTorch makes of a NaN
-} PartGrid;
-
 typedef struct PartQuantized {
   PartTensor *data;
-  PartGrid grid;
+  PartQuantization quant;
 } PartQuantized;
 
-// Grid.c
+// The static shape of a torch tensor.
+PartInts partStaticShape(PartLowering *lowering, MlirValue value);
 
 // Like partTosaOperand, but a trial reads the values of a float constant too.
 // It takes those of an elided constant to be `typical`, and leaves the
@@ -39,26 +25,25 @@ PartTensor *partReadWithValues(PartLowering *lowering, MlirValue value,
 // The same for a weight, whose values a trial has no need of.
 PartTensor *partReadWeight(PartLowering *lowering, MlirValue value);
 
-// The grid of a q or dq op whose operand has the shape of `like`. uint8 is
-// given as int8, with everything 128 lower.
-PartGrid partReadGrid(PartLowering *lowering, MlirOperation op,
-                      const PartTensor *like);
+// The quantization of a q or dq op whose operand has the shape of `like`. uint8
+// is given as int8, with everything 128 lower.
+PartQuantization partTosaQuantization(PartLowering *lowering, MlirOperation op,
+                                      const PartTensor *like);
 // All of `dtype`, in steps of `scale`.
-PartGrid partPlainGrid(PartDtype dtype, double scale);
-double partScaleAt(const PartGrid *grid, int64_t channel);
+PartQuantization partPlainQuantization(PartDtype dtype, double scale);
+
 // The farthest that an integer is from the zero point.
-double partReach(const PartGrid *grid);
-// Both round as PyTorch does, on a grid without channels.
-int64_t partQuantizeNumber(const PartGrid *grid, double value);
-float partDequantizeNumber(const PartGrid *grid, int64_t value);
-PartTensor *partQuantizeConstant(PartTensor *constant, const PartGrid *grid);
+double partReach(const PartQuantization *quant);
+PartTensor *partQuantizeConstant(PartTensor *constant,
+                                 const PartQuantization *quant);
 // The real value of element `index` of a constant.
 double partRealAt(const PartQuantized *constant, int64_t index);
 
-// Rescale.c
+// Rescaling
 
 // The nearest integers of `target`, which has no channels, within its bounds.
-PartQuantized partRequantize(PartQuantized value, const PartGrid *target);
+PartQuantized partRequantize(PartQuantized value,
+                             const PartQuantization *target);
 // As int32 in steps of `scale`, with a zero point of zero. The caller knows
 // that it fits.
 PartQuantized partWiden(PartQuantized value, double scale);

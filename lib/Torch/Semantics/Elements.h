@@ -1,6 +1,6 @@
 // Reading and writing one element of a real dtype other than fp8.
-#ifndef PART_TOSA_BUILD_ELEMENTS_H
-#define PART_TOSA_BUILD_ELEMENTS_H
+#ifndef PART_TORCH_SEMANTICS_ELEMENTS_H
+#define PART_TORCH_SEMANTICS_ELEMENTS_H
 
 #include "Torch/Dialect/Dtype.h"
 

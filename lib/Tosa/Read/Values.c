@@ -1,5 +1,4 @@
-// The tensor that each torch value stands for.
-#include "Tosa/Lowering.h"
+#include "Tosa/Read/Values.h"
 
 // Below these, no product of sizes that a lowering forms can overflow.
 enum { MaxOperandRank = 16, MaxLog2Elements = 44 };
@@ -49,9 +48,6 @@ static PartTensor *checked(PartTensor *tensor) {
 
 static PartTensor *readConstant(PartLowering *l, MlirValue value) {
   MlirOperation op = partDefiningOp(value);
-  int64_t integer = 0;
-  bool truth = false;
-  double number = 0;
   if (partOpIs(op, "torch.vtensor.literal") ||
       (l->spec && partOpIs(op, "arith.constant") &&
        partIsTensor(partTypeOf(l->torch, value)))) {
@@ -60,19 +56,10 @@ static PartTensor *readConstant(PartLowering *l, MlirValue value) {
     PartTensor *tensor = checked(partTosaLiteral(l, attribute, dtype));
     return partTosaCast(tensor, dtype);
   }
-  if (partConstantInt(value, &integer))
-    return partTosaInteger(l, integer);
-  if (partConstantBool(value, &truth))
-    return partTosaScalar(l, PartBool, truth);
-  if (partConstantNumber(value, &number))
-    return partTosaScalar(l, PartFloat64, number);
-  if (!partOpIs(op, "torch.constant.number"))
-    return NULL;
-  MlirAttribute attribute = partGetAttribute(op, "value");
-  return mlirAttributeIsAInteger(attribute)
-             ? partTosaInteger(l, mlirIntegerAttrGetValueInt(attribute))
-             : partTosaScalar(l, PartFloat64,
-                              mlirFloatAttrGetValueDouble(attribute));
+  PartConstant number;
+  return partReadConstant(l->torch, &l->arena, value, &number)
+             ? partTosaConstant(l, number)
+             : NULL;
 }
 
 PartTensor *partTosaFind(PartLowering *l, MlirValue value) {
@@ -119,20 +106,20 @@ PartTensor *partTosaAddArgument(PartLowering *l, MlirBlock block,
   return tensor;
 }
 
-// Such glue will be cloned into the partition, so a trial includes it.
-static void lowerGlue(PartLowering *l, MlirOperation glue) {
+// Such a cast will be cloned into the partition, so a trial includes it.
+static void lowerCast(PartLowering *l, MlirOperation cast) {
   enum { MaxChain = 32 };
-  if (!partOpIs(glue, "torch.aten.Bool.Tensor") &&
-      !partOpIs(glue, "torch.prim.NumToTensor.Scalar") &&
-      !partOpIs(glue, "torch.tensor_static_info_cast"))
+  if (!partOpIs(cast, "torch.aten.Bool.Tensor") &&
+      !partOpIs(cast, "torch.prim.NumToTensor.Scalar") &&
+      !partOpIs(cast, "torch.tensor_static_info_cast"))
     return;
   MlirOperation op = l->op;
-  if (++l->glueDepth > MaxChain)
+  if (++l->castDepth > MaxChain)
     partTosaRefuse(l, PartReasonArgument,
                    "an operand passes through more than %d casts", MaxChain);
   else
-    partTosaLowerOp(l, glue);
-  --l->glueDepth;
+    l->driver.lowerOp(l, cast);
+  --l->castDepth;
   l->op = op;
 }
 
@@ -140,7 +127,7 @@ PartTensor *partTosaOperand(PartLowering *l, MlirValue value) {
   if (partIsNone(value))
     return partTosaRefuse(l, PartReasonArgument, "a needed operand is missing");
   if (l->isTrial && !partTosaFind(l, value))
-    lowerGlue(l, partDefiningOp(value));
+    lowerCast(l, partDefiningOp(value));
   PartTensor *known = partTosaFind(l, value);
   if (known && known->form != PartFormList)
     return known;
@@ -182,7 +169,8 @@ static bool fits(const PartTensor *tensor, const PartType *type) {
   PartLowering *l = tensor->lowering;
   if (tensor->form == PartFormList ||
       (type->dtype != PartDtypeUnknown &&
-       tensor->dtype != partTosaStorage(l, type->dtype)))
+       tensor->dtype != partTosaStorage(l, type->dtype) &&
+       !(tensor->dtype == PartInt48 && type->dtype == PartDtypeOther)))
     return false;
   if (type->rank < 0)
     return true;
@@ -226,4 +214,19 @@ void partTosaDefine(PartLowering *l, MlirValue value, PartTensor *tensor) {
                    partTypeText(&l->arena, type->type));
   if (value.ptr && !partTosaFailed(checked(tensor)->lowering))
     partTosaBind(l, value, tensor);
+}
+
+void partTosaSkip(PartLowering *l, MlirOperation op) {
+  partPointerMapAt(&l->arena, &l->skipped, op.ptr)->index = 1;
+}
+
+void partTosaIndexFunctions(PartLowering *l, MlirOperation module) {
+  PartStringMap *functions = PART_NEW(&l->torch->arena, PartStringMap, 1);
+  PART_FOR_OPS (op, partFirstBlock(module)) {
+    if (partOpIs(op, "func.func"))
+      partStringMapAt(&l->torch->arena, functions,
+                      partStringValue(partGetAttribute(op, "sym_name")))
+          ->pointer = op.ptr;
+  }
+  l->functions = functions;
 }

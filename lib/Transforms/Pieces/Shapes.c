@@ -1,6 +1,6 @@
 // Pieces that move, reduce or contract data. They name a dynamic size only
 // where they must, since few backends take one as an operand.
-#include "Transforms/Rewrite.h"
+#include "Transforms/Pieces/Pieces.h"
 
 static MlirType reshaped(PartRewrite *r, MlirValue tensor,
                          const PartExtents *shape) {

@@ -1,6 +1,6 @@
 // The constant operands of pieces. They would outnumber the pieces several
 // times over, so those that the op or an earlier piece has are used again.
-#include "Transforms/Rewrite.h"
+#include "Transforms/Pieces/Rewrite.h"
 
 static MlirValue recall(const PartRewrite *r, PartTypeKind kind,
                         int64_t number) {

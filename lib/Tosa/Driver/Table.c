@@ -1,7 +1,6 @@
 // The op table, which joins the rows of each family of ops.
+#include "Tosa/Driver/Driver.h"
 #include "Tosa/Integer/Integer.h"
-#include "Tosa/Ops/Families.h"
-#include "Tosa/Support.h"
 
 #include <stdlib.h>
 

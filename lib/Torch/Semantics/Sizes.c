@@ -1,0 +1,59 @@
+#include "Torch/Semantics/Sizes.h"
+
+PartInts partShapeOf(const PartType *type) {
+  PartInts shape = {0};
+  for (; partIsTensor(type) && shape.count < type->rank; ++shape.count)
+    shape.items[shape.count] = type->sizes[shape.count];
+  return shape;
+}
+
+bool partWrapDim(int64_t dim, int rank, int *out) {
+  rank = rank ? rank : 1;
+  if (dim < -rank || dim >= rank)
+    return false;
+  *out = (int)(dim < 0 ? dim + rank : dim);
+  return true;
+}
+
+bool partSameSizes(const int64_t *a, const int64_t *b, int count) {
+  return !count || memcmp(a, b, count * sizeof *a) == 0;
+}
+
+bool partSameShape(const PartInts *a, const PartInts *b) {
+  return a->count == b->count && partSameSizes(a->items, b->items, a->count);
+}
+
+int64_t partProduct(const int64_t *sizes, int from, int to) {
+  int64_t product = 1;
+  for (int i = from; i < to; ++i) {
+    if (sizes[i] < 0)
+      return PartDynamic;
+    if (__builtin_mul_overflow(product, sizes[i], &product))
+      product = INT64_MAX;
+  }
+  return product;
+}
+
+int64_t partClampBound(int64_t bound, int64_t size) {
+  bound += bound < 0 ? size : 0;
+  return bound < 0 ? 0 : bound > size ? size : bound;
+}
+
+bool partBroadcastSize(int64_t *size, int64_t other) {
+  if (*size == 1 || (*size < 0 && other != 1))
+    *size = other;
+  return *size == other || other == 1 || other < 0;
+}
+
+bool partBroadcast(PartInts *shape, const PartInts *other) {
+  PartInts old = *shape;
+  bool fits = true;
+  shape->count = old.count > other->count ? old.count : other->count;
+  for (int back = 1; back <= shape->count; ++back) {
+    int64_t *size = &shape->items[shape->count - back];
+    *size = back <= old.count ? old.items[old.count - back] : 1;
+    if (back <= other->count)
+      fits &= partBroadcastSize(size, other->items[other->count - back]);
+  }
+  return fits;
+}

@@ -1,0 +1,36 @@
+// PyTorch's rules for sizes, dimensions and broadcasting.
+#ifndef PART_TORCH_SEMANTICS_SIZES_H
+#define PART_TORCH_SEMANTICS_SIZES_H
+
+#include "Torch/Dialect/Torch.h"
+
+#define PART_INTS(...)                                                         \
+  ((PartInts){sizeof((int64_t[]){__VA_ARGS__}) / sizeof(int64_t),              \
+              {__VA_ARGS__}})
+
+// Fails if the list is full.
+static inline bool partIntsPush(PartInts *ints, int64_t item) {
+  if (ints->count >= PartMaxRank)
+    return false;
+  ints->items[ints->count++] = item;
+  return true;
+}
+
+// Empty for an unknown rank, and for anything but a tensor.
+PartInts partShapeOf(const PartType *type);
+bool partSameSizes(const int64_t *a, const int64_t *b, int count);
+bool partSameShape(const PartInts *a, const PartInts *b);
+// The product of sizes[from] up to sizes[to - 1], or PartDynamic. Saturates.
+int64_t partProduct(const int64_t *sizes, int from, int to);
+
+// Counts a negative `dim` from the end. Rank zero has the one dimension 0.
+bool partWrapDim(int64_t dim, int rank, int *out);
+// Where a bound of a slice falls, from 0 to `size`.
+int64_t partClampBound(int64_t bound, int64_t size);
+
+// Grows `*size` or `shape` to hold `other`; false if they do not fit. A dynamic
+// size is taken to equal any that is not one, as torch.export has it.
+bool partBroadcastSize(int64_t *size, int64_t other);
+bool partBroadcast(PartInts *shape, const PartInts *other);
+
+#endif

@@ -1,0 +1,124 @@
+// The state of a lowering, its refusal, and its tensors and their types.
+#ifndef PART_TOSA_BUILD_TENSOR_H
+#define PART_TOSA_BUILD_TENSOR_H
+
+#include "Attributes/Refusal.h"
+#include "Bridge/Bridge.h"
+#include "Torch/Semantics/Constants.h"
+#include "Tosa/Spec.h"
+
+typedef struct PartLowering PartLowering;
+typedef struct PartTensor PartTensor;
+typedef PART_VECTOR(PartTensor *) PartTensors;
+
+typedef enum PartTensorForm {
+  PartFormValue,
+  PartFormConstant,
+  PartFormPermuted, // of a value or a reshaped value
+  PartFormReshaped, // of a value
+  PartFormList,
+} PartTensorForm;
+
+// Lives in the arena of its lowering.
+struct PartTensor {
+  PartLowering *lowering;
+  PartDtype dtype; // uint8 is stored as i8
+  int rank;
+  const int64_t *sizes;
+
+  // The rest belongs to the builder.
+  PartTensorForm form;
+  size_t serial;
+  MlirValue value; // once built
+  size_t scope;    // the one that it was built in
+  PartTensor *source;
+  const int64_t *order;        // dimension i is order[i] of `source`
+  PartTensor *views, *sibling; // the permutations of this tensor so far
+  const char *bytes;
+  const int64_t *strides; // in elements; all zero for a splat
+  MlirAttribute resource; // that the bytes are, or were computed from
+  PartTensors items;
+};
+
+// Where ops go. Constants are made once in each scope.
+typedef struct PartTosaScope {
+  MlirBlock block;
+  PartPointerMap constants;
+  size_t id;
+  int depth;
+} PartTosaScope;
+
+// The functions of Driver/Driver.h, for the rows that lower what they hold.
+typedef struct PartTosaDriver {
+  const struct PartTosaRow *(*findRow)(PartLowering *lowering,
+                                       MlirOperation op);
+  bool (*lowerOp)(PartLowering *lowering, MlirOperation op);
+  bool (*lowerBlock)(PartLowering *lowering, MlirBlock block,
+                     PartTensors *results);
+} PartTosaDriver;
+
+struct PartLowering {
+  PartTorch *torch;
+  const PartTosaSpec *spec; // null on the host, which has no limits
+  PartArena arena;
+  PartRefusal refusal;
+  PartTosaScope scope;
+  MlirLocation location; // of the ops that are built
+  MlirOperation op;      // that is being lowered
+  const struct PartTosaRow *row;
+  // In a trial, the ops are thrown away and weights are not read.
+  bool isTrial;
+  // If not null, is called instead of partTosaLowerOp for each torch op.
+  bool (*lowerOp)(PartLowering *lowering, MlirOperation op);
+  void *userData;
+  // Splits a composite op, as partDecomposeOnce does.
+  bool (*decompose)(PartTorch *torch, MlirOperation op, PartOps *created,
+                    PartValues *replacements);
+
+  // The rest is private to lib/Tosa.
+  PartTosaDriver driver;
+  PartTosaRules *rules;
+  // In the arena of `torch`, so that they outlive a trial.
+  PartStringMap rows, allowed, resources, resourceNames;
+  const PartStringMap *functions;
+  PartPointerMap values, skipped;
+  size_t serial, inlinedOps, foldedElements;
+  int nesting, castDepth;
+};
+
+static inline bool partTosaFailed(const PartLowering *lowering) {
+  return lowering->refusal.message != NULL;
+}
+// Forgets the refusal, so that something else can be tried. The ops that were
+// built on the way are left for partTosaEraseUnused.
+static inline void partTosaClearRefusal(PartLowering *lowering) {
+  lowering->refusal.message = NULL;
+}
+// Records a reason unless there is one already, and returns the placeholder.
+PART_PRINTF(3)
+PartTensor *partTosaRefuse(PartLowering *lowering, PartReason reason,
+                           const char *format, ...);
+PartTensor *partTosaPlaceholder(PartLowering *lowering);
+// Whether the target has all of `features`, as the host does.
+bool partTosaAllows(const PartLowering *lowering, unsigned features);
+
+PartInts partTosaShape(const PartTensor *tensor);
+int64_t partTosaElements(const PartTensor *tensor);
+const char *partTosaIntsText(PartLowering *lowering, PartInts ints);
+
+MlirType partTosaElementType(PartLowering *lowering, PartDtype dtype);
+MlirType partTosaType(PartLowering *lowering, PartDtype dtype, int rank,
+                      const int64_t *sizes);
+
+PartTensor *partTosaNewTensor(PartLowering *lowering, PartDtype dtype, int rank,
+                              const int64_t *sizes);
+// A value of a builtin type that is visible in the current scope.
+PartTensor *partTosaWrap(PartLowering *lowering, MlirValue value);
+// The same bits under another dtype of that width: int8 or uint8.
+PartTensor *partTosaReinterpret(PartTensor *tensor, PartDtype dtype);
+
+// Makes a new block the current scope, and returns the scope to put back. The
+// caller owns the block.
+PartTosaScope partTosaEnterBlock(PartLowering *lowering);
+
+#endif
