@@ -5,6 +5,7 @@
 #include "Runner/Host/Host.h"
 #include "Runner/Pipeline.h"
 #include "Torch/Dialect/Builder.h"
+#include "Torch/Semantics/Sizes.h"
 
 // Choosing the function
 
@@ -103,14 +104,8 @@ static MlirValue buildCast(PartBuilder *builder, const char *name,
 }
 
 static bool fits(const PartType *type, const PartArray *array) {
-  if (type->dtype != PartDtypeUnknown && type->dtype != array->dtype)
-    return false;
-  if (type->rank != PartUnknownRank && type->rank != array->rank)
-    return false;
-  for (int i = 0; i < type->rank; ++i)
-    if (type->sizes[i] != PartDynamic && type->sizes[i] != array->sizes[i])
-      return false;
-  return true;
+  return (type->dtype == PartDtypeUnknown || type->dtype == array->dtype) &&
+         partAdmitsShape(type, array->rank, array->sizes);
 }
 
 // Null if the array is not one number of the right kind.

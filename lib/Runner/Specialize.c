@@ -236,11 +236,8 @@ static bool inferResult(PartTorch *torch, MlirOperation op, intptr_t index) {
     shape = partShapeOf(partTypeOf(torch, partOperand(source, position)));
   else if (!source.ptr || !partInferShape(torch, source, position, &shape))
     return false;
-  if (old->rank != PartUnknownRank && old->rank != shape.count)
+  if (!partAdmitsShape(old, shape.count, shape.items))
     return false;
-  for (int i = 0; i < old->rank; ++i)
-    if (old->sizes[i] != PartDynamic && old->sizes[i] != shape.items[i])
-      return false;
   mlirValueSetType(result,
                    partTensorType(torch, shape.count, shape.items, old->dtype));
   return true;

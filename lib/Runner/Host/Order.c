@@ -181,23 +181,14 @@ typedef struct Reduction {
 static bool readReduction(PartCode *code, const PartStorage *self,
                           Reduction *out) {
   *out = (Reduction){.outer = self->shape, .inner = self->shape};
-  MlirValue given = partCodeArgument(code, "dim");
-  PartInts dims = {0};
-  if (partConstantInt(given, &dims.items[0]))
-    dims.count = 1;
-  else if (!partIsNone(given) && !partConstantInts(given, &dims))
+  uint64_t dims = 0;
+  if (!partArgumentDims(code->torch, code->op, self->shape.count, &dims))
     return false;
-  for (int i = 0, dim; i < dims.count; ++i) {
-    if (!partWrapDim(dims.items[i], self->shape.count, &dim))
-      return false;
-    out->isReduced[dim] = true;
-  }
-  bool reducesAll =
-      !dims.count &&
-      (partIsNone(given) ||
-       !partOpIsOneOf(code->torch, code->op, "aten.any.dims aten.all.dims"));
+  bool reducesAll = !dims && (partIsNone(partCodeArgument(code, "dim")) ||
+                              !partOpIsOneOf(code->torch, code->op,
+                                             "aten.any.dims aten.all.dims"));
   for (int i = 0; i < self->shape.count; ++i) {
-    out->isReduced[i] = out->isReduced[i] || reducesAll;
+    out->isReduced[i] = ((dims >> i) & 1) || reducesAll;
     (out->isReduced[i] ? &out->outer : &out->inner)->items[i] = 1;
   }
   return true;

@@ -37,9 +37,7 @@ PartPlace partCodeIndexed(PartCode *code, const PartIndexing *indexing,
 
 PartPlace partCodeUnravel(PartCode *code, const PartStorage *self,
                           PartScalar offset, bool wraps) {
-  int64_t elements = 1;
-  for (int i = 0; i < self->shape.count; ++i)
-    elements *= self->shape.items[i];
+  int64_t elements = partProduct(self->shape.items, 0, self->shape.count);
   offset = partCodeIndex(code, offset, elements, wraps);
   PartPlace place = {0};
   for (int back = 1; back <= self->shape.count && back <= PartMaxRank; ++back) {

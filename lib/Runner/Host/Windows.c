@@ -11,8 +11,7 @@ static int64_t itemOr(const PartCode *code, const char *name, int index,
 // The first of the dimensions that the op's name counts, or -1.
 static int firstSpatialDim(const PartCode *code, const PartStorage *self,
                            const PartStorage *result) {
-  const char *key = partOpInfo(code->torch, code->op)->key;
-  int count = strstr(key, "1d") ? 1 : strstr(key, "3d") ? 3 : 2;
+  int count = partSpatialRank(code->torch, code->op);
   return self->shape.count == result->shape.count && self->shape.count > count
              ? self->shape.count - count
              : -1;

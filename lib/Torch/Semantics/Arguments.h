@@ -15,4 +15,11 @@ int64_t partArgumentItem(PartTorch *torch, MlirOperation op, const char *name,
 bool partArgumentDim(PartTorch *torch, MlirOperation op, const char *name,
                      int rank, int *out);
 
+// Sets the bit of each dimension in `dim`: one, a list of them, or None.
+bool partArgumentDims(PartTorch *torch, MlirOperation op, int rank,
+                      uint64_t *out);
+
+// The 2 of an op such as avg_pool2d.
+int partSpatialRank(PartTorch *torch, MlirOperation op);
+
 #endif

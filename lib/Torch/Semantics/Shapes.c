@@ -46,13 +46,8 @@ static int64_t itemOr(const Query *query, const char *name, int index,
 // Puts `with` in place of `count` dimensions from `first` on.
 static bool splice(PartInts *shape, int first, int count,
                    const PartInts *with) {
-  PartInts old = *shape;
-  shape->count = first;
-  bool fits = true;
-  for (int i = 0; i < with->count; ++i)
-    fits = fits && partIntsPush(shape, with->items[i]);
-  for (int i = first + count; i < old.count; ++i)
-    fits = fits && partIntsPush(shape, old.items[i]);
+  bool fits = shape->count - count + with->count <= PartMaxRank;
+  *shape = partSplice(*shape, first, first + count, *with);
   return fits;
 }
 
@@ -158,22 +153,15 @@ static bool unsqueeze(Query *query) {
 
 // Also squeeze, which drops only the sizes that are one.
 static bool reduce(Query *query) {
-  PartInts input = query->shape, dims = {0};
-  if (partConstantInt(argument(query, "dim"), &dims.items[0]))
-    dims.count = 1;
-  else
-    partConstantInts(argument(query, "dim"), &dims);
-  bool isChosen[PartMaxRank] = {0};
-  for (int i = 0, dim; i < dims.count; ++i) {
-    if (!partWrapDim(dims.items[i], input.count, &dim))
-      return false;
-    isChosen[dim] = true;
-  }
+  PartInts input = query->shape;
+  uint64_t dims = 0;
+  if (!partArgumentDims(query->torch, query->op, input.count, &dims))
+    return false;
   bool squeezes = isOneOf(query, "aten.squeeze.default aten.squeeze.dim "
                                  "aten.squeeze.dims");
   query->shape.count = 0;
   for (int i = 0; i < input.count; ++i) {
-    if ((dims.count && !isChosen[i]) || (squeezes && input.items[i] != 1))
+    if ((dims && !((dims >> i) & 1)) || (squeezes && input.items[i] != 1))
       partIntsPush(&query->shape, input.items[i]);
     else if (flag(query, "keepdim"))
       partIntsPush(&query->shape, 1);
@@ -315,8 +303,7 @@ static bool convolution(Query *query) {
 
 // The last two sizes for an op such as avg_pool2d; null if there are too few.
 static int64_t *spatialSizes(Query *query, int *outCount) {
-  const char *key = partOpInfo(query->torch, query->op)->key;
-  *outCount = strstr(key, "1d") ? 1 : strstr(key, "3d") ? 3 : 2;
+  *outCount = partSpatialRank(query->torch, query->op);
   return query->shape.count > *outCount
              ? query->shape.items + query->shape.count - *outCount
              : NULL;

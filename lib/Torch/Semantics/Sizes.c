@@ -57,3 +57,45 @@ bool partBroadcast(PartInts *shape, const PartInts *other) {
   }
   return fits;
 }
+
+bool partAdmitsShape(const PartType *type, int rank, const int64_t *sizes) {
+  for (int i = 0; i < type->rank && i < rank; ++i)
+    if (type->sizes[i] != PartDynamic && type->sizes[i] != sizes[i])
+      return false;
+  return type->rank == PartUnknownRank || type->rank == rank;
+}
+
+PartInts partSplice(PartInts shape, int first, int end, PartInts middle) {
+  PartInts result = shape;
+  result.count = first < shape.count ? first : shape.count;
+  if (result.count < 0)
+    result.count = 0;
+  for (int i = 0; i < middle.count; ++i)
+    partIntsPush(&result, middle.items[i]);
+  for (int i = end; i < shape.count; ++i)
+    partIntsPush(&result, shape.items[i]);
+  return result;
+}
+
+PartInts partShapeAlong(int rank, int dim, int64_t size) {
+  PartInts shape = {0};
+  for (int i = 0; i < rank; ++i)
+    partIntsPush(&shape, i == dim ? size : 1);
+  return shape;
+}
+
+PartInts partSwapOrder(int rank, int a, int b) {
+  PartInts order = {0};
+  for (int i = 0; i < rank; ++i)
+    partIntsPush(&order, i == a ? b : i == b ? a : i);
+  return order;
+}
+
+PartInts partMoveOrder(int rank, int from, int to) {
+  PartInts order = {0};
+  for (int i = 0, next = 0; i < rank; ++i) {
+    next += next == from;
+    partIntsPush(&order, i == to ? from : next++);
+  }
+  return order;
+}

@@ -23,6 +23,17 @@ bool partSameShape(const PartInts *a, const PartInts *b);
 // The product of sizes[from] up to sizes[to - 1], or PartDynamic. Saturates.
 int64_t partProduct(const int64_t *sizes, int from, int to);
 
+// Whether what `type` knows of its shape holds for these sizes.
+bool partAdmitsShape(const PartType *type, int rank, const int64_t *sizes);
+// `shape` with `middle` in place of its sizes from `first` up to `end`.
+PartInts partSplice(PartInts shape, int first, int end, PartInts middle);
+// All ones, but for `size` at `dim`.
+PartInts partShapeAlong(int rank, int dim, int64_t size);
+
+// Orders for a permute. With equal dimensions, they change nothing.
+PartInts partSwapOrder(int rank, int a, int b);
+PartInts partMoveOrder(int rank, int from, int to);
+
 // Counts a negative `dim` from the end. Rank zero has the one dimension 0.
 bool partWrapDim(int64_t dim, int rank, int *out);
 // Where a bound of a slice falls, from 0 to `size`.

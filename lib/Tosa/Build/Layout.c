@@ -2,12 +2,7 @@
 // in any.
 #include "Tosa/Build/Builder.h"
 
-static PartInts identity(int rank) {
-  PartInts order = {0};
-  for (int i = 0; i < rank; ++i)
-    partIntsPush(&order, i);
-  return order;
-}
+static PartInts identity(int rank) { return partSwapOrder(rank, 0, 0); }
 
 static PartInts orderOf(const PartTensor *tensor) {
   PartInts order = identity(tensor->rank);
@@ -160,12 +155,7 @@ PartTensor *partTosaPermute(PartTensor *tensor, PartInts order) {
 }
 
 PartTensor *partTosaMoveAxis(PartTensor *tensor, int from, int to) {
-  PartInts order = {0};
-  for (int i = 0, next = 0; i < tensor->rank; ++i) {
-    next += next == from;
-    partIntsPush(&order, i == to ? from : next++);
-  }
-  return partTosaPermute(tensor, order);
+  return partTosaPermute(tensor, partMoveOrder(tensor->rank, from, to));
 }
 
 // Finds, for each dimension of `shape`, a stride that walks the elements of a

@@ -218,7 +218,7 @@ static PartQuantized lowerSum(PartUnitLowering *u) {
 static PartQuantized lowerCumulativeSum(PartUnitLowering *u) {
   PartLowering *l = u->lowering;
   PartQuantized x = partUnitActivation(u, 0);
-  int axis = partTosaAxis(l, partTosaInt(l, "dim", 0), x.data->rank);
+  int axis = partTosaDim(l, "dim", 0, x.data->rank);
   int64_t size = x.data->rank ? x.data->sizes[axis] : 1;
   x = partWiden(x, x.quant.scale);
   for (int64_t back = 1; back < size && !partTosaFailed(l); back *= 2)

@@ -9,7 +9,7 @@ static PartTensor *parameter(PartTensor *x, PartTensor *given) {
   PartLowering *l = x->lowering;
   PartInts shape = {0};
   if (partTosaElements(given) != 1 && partTosaIsGiven(l, "axis")) {
-    int axis = partTosaAxis(l, partTosaInt(l, "axis", 0), x->rank);
+    int axis = partTosaDim(l, "axis", 0, x->rank);
     for (int i = 0; i < x->rank; ++i)
       partIntsPush(&shape, i == axis ? x->sizes[i] : 1);
   }
@@ -53,7 +53,7 @@ static PartTensor *fold(PartTensor *x, PartTensor *factors,
   double high = quantizes ? partTosaNumber(l, "quant_max", 0) : 0;
   if (l->isTrial)
     return partTosaSplat(l, dtype, shape, 1);
-  int axis = partTosaAxis(l, partTosaInt(l, "axis", 0), x->rank);
+  int axis = partTosaDim(l, "axis", 0, x->rank);
   int64_t run = partProduct(x->sizes, axis + 1, x->rank);
   PartTensor *result = partTosaNewConstant(l, dtype, shape);
   for (int64_t i = 0, n = partTosaElements(x); i < n && !partTosaFailed(l);

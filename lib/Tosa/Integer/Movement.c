@@ -18,11 +18,9 @@ static PartInts orderOf(PartLowering *l, int rank) {
       partTosaRefuse(l, PartReasonArgument, "`dims` repeats a dimension");
     return order;
   }
-  int a = partTosaAxis(l, partTosaInt(l, "dim0", 0), rank);
-  int b = partTosaAxis(l, partTosaInt(l, "dim1", -1), rank);
-  for (int i = 0; i < rank; ++i)
-    partIntsPush(&order, i == a ? b : i == b ? a : i);
-  return order;
+  int a = partTosaDim(l, "dim0", 0, rank);
+  int b = partTosaDim(l, "dim1", -1, rank);
+  return partSwapOrder(rank, a, b);
 }
 
 static PartQuantized permute(PartLowering *l, PartQuantized x) {
@@ -38,7 +36,7 @@ static PartQuantized permute(PartLowering *l, PartQuantized x) {
 static PartQuantized slice(PartLowering *l, PartQuantized x) {
   if (!partTosaNeedRank(x.data, 1, PartMaxRank))
     return x;
-  int axis = partTosaAxis(l, partTosaInt(l, "dim", 0), x.data->rank);
+  int axis = partTosaDim(l, "dim", 0, x.data->rank);
   int64_t size = x.data->sizes[axis], step = 1, count = 1;
   int64_t start = partTosaInt(l, "index", 0);
   start += start < 0 ? size : 0;

@@ -67,9 +67,7 @@ static PartTensor *lowerLeakyRelu(PartLowering *l) {
 
 static PartTensor *lowerPrelu(PartLowering *l) {
   PartTensor *x = wideInput(l, 0), *slope = wideInput(l, 1);
-  PartInts shape = partTosaShape(x);
-  for (int i = 0; i < shape.count; ++i)
-    shape.items[i] = i == 1 ? partTosaElements(slope) : 1;
+  PartInts shape = partShapeAlong(x->rank, 1, partTosaElements(slope));
   return ifPositive(x, x, multiply(x, partTosaReshape(slope, shape)));
 }
 
@@ -142,7 +140,7 @@ static PartTensor *lowerLogSigmoid(PartLowering *l) {
 
 static PartTensor *lowerGlu(PartLowering *l) {
   PartTensor *x = wideInput(l, 0);
-  int axis = partTosaAxis(l, partTosaInt(l, "dim", -1), x->rank);
+  int axis = partTosaDim(l, "dim", -1, x->rank);
   if (!partTosaNeedRank(x, 1, PartMaxRank))
     return x;
   int64_t half = x->sizes[axis] / 2;
@@ -163,8 +161,7 @@ static PartTensor *lowerLogit(PartLowering *l) {
 
 static PartTensor *lowerSoftmax(PartLowering *l) {
   PartTensor *x = wideInput(l, 0);
-  uint64_t axes = (uint64_t)1
-                  << partTosaAxis(l, partTosaInt(l, "dim", -1), x->rank);
+  uint64_t axes = (uint64_t)1 << partTosaDim(l, "dim", -1, x->rank);
   PartTensor *most = partTosaReduceAll("tosa.reduce_max", x, axes);
   PartTensor *shifted = subtract(x, most), *powers = exponential(shifted);
   PartTensor *sum = partTosaReduceAll("tosa.reduce_sum", powers, axes);

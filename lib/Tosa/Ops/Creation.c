@@ -3,9 +3,7 @@
 
 PartTensor *partTosaIota(PartLowering *l, PartDtype dtype, int rank, int axis,
                          int64_t size) {
-  PartInts shape = {0};
-  for (int i = 0; i < rank; ++i)
-    partIntsPush(&shape, i == axis ? size : 1);
+  PartInts shape = partShapeAlong(rank, axis, size);
   PartTensor *iota = partTosaNewConstant(l, dtype, shape);
   for (int64_t i = 0; i < size && !partTosaFailed(l); ++i)
     partTosaSetInteger(iota, i, i);

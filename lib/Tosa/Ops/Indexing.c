@@ -55,27 +55,15 @@ static PartTensor *indexMatrix(PartTensor *indices, int64_t rows) {
                                      : partTosaRawCast(indices, PartInt32);
 }
 
-// The sizes of `x`, with those from `first` up to `end` replaced by `middle`.
-static PartInts withSizes(const PartTensor *x, int first, int end,
-                          PartInts middle) {
-  PartInts shape = {0};
-  for (int i = 0; i < first; ++i)
-    partIntsPush(&shape, x->sizes[i]);
-  for (int i = 0; i < middle.count; ++i)
-    partIntsPush(&shape, middle.items[i]);
-  for (int i = end; i < x->rank; ++i)
-    partIntsPush(&shape, x->sizes[i]);
-  return shape;
-}
-
 static PartTensor *lowerSelectRows(PartLowering *l) {
   PartTensor *input = partTosaInput(l, 0), *x = partTosaRaise(input, 1);
   PartTensor *indices = partTosaArgument(l, l->row->detail);
-  int axis = partTosaAxis(l, partTosaInt(l, "dim", 0), x->rank);
+  int axis = partTosaDim(l, "dim", 0, x->rank);
   int64_t size = x->sizes[axis];
   if (partTosaIsGiven(l, "dim") && partTosaNeedRank(indices, 0, 1))
     indices = partTosaRaise(indices, input->rank ? 1 : 0);
-  PartInts shape = withSizes(x, axis, axis + 1, partTosaShape(indices));
+  PartInts shape =
+      partSplice(partTosaShape(x), axis, axis + 1, partTosaShape(indices));
   indices = readIndices(indices, size, false, indexDtype(l, size));
   x = partTosaTake(x, axis, indexMatrix(indices, 1));
   return partTosaReshape(x, input->rank ? shape : (PartInts){0});
@@ -99,8 +87,7 @@ static PartTensor *rowsAlong(PartTensor *x, int axis,
 static PartTensor *lowerGather(PartLowering *l) {
   PartTensor *x = partTosaRaise(partTosaInput(l, 0), 1);
   PartTensor *given = partTosaArgument(l, "index");
-  int axis = partTosaAxis(l, partTosaInt(l, "dim", 0), x->rank),
-      last = x->rank - 1;
+  int axis = partTosaDim(l, "dim", 0, x->rank), last = x->rank - 1;
   int64_t size = x->sizes[axis];
   PartTensor *indices =
       partTosaRaise(readIndices(given, size, false, indexDtype(l, size)), 1);
@@ -171,8 +158,8 @@ static PartTensor *lowerIndex(PartLowering *l) {
   Selection s = readSelection(x, partTosaOperands(l, partOperand(l->op, 1)));
   PartTensor *table = tableOf(&s);
   x = partTosaGather(table, indexMatrix(s.offsets, 1));
-  x = partTosaReshape(x,
-                      withSizes(s.moved, 0, s.count, partTosaShape(s.offsets)));
+  x = partTosaReshape(x, partSplice(partTosaShape(s.moved), 0, s.count,
+                                    partTosaShape(s.offsets)));
   return rotate(x, s.offsets->rank, s.offsets->rank + s.place);
 }
 
@@ -281,9 +268,9 @@ static PartTensor *lowerIndexPut(PartLowering *l) {
   if (partTosaFailed(l))
     return x;
   int rank = s.offsets->rank;
-  PartInts shape = withSizes(s.moved, 0, s.count, (PartInts){0});
-  shape = withSizes(partTosaNewTensor(l, x->dtype, shape.count, shape.items),
-                    s.place, s.place, partTosaShape(s.offsets));
+  PartInts shape =
+      partSplice(partTosaShape(s.moved), 0, s.count, (PartInts){0});
+  shape = partSplice(shape, s.place, s.place, partTosaShape(s.offsets));
   while (rows->rank > shape.count && rows->sizes[0] == 1)
     rows = partTosaSqueeze(rows, 0);
   rows = rotate(partTosaExpand(rows, shape), s.place, rank + s.place);

@@ -1,5 +1,4 @@
 // Batch, layer, group and RMS norm.
-#include "Torch/Semantics/Arguments.h"
 #include "Tosa/Ops/Formula.h"
 
 static PartTensor *lowerBatchNorm(PartLowering *l);
@@ -55,10 +54,7 @@ bool partTosaReadBatchNorm(PartLowering *l, MlirOperation op, int64_t channels,
 }
 
 static PartInts channelShape(const PartTensor *x) {
-  PartInts shape = partTosaShape(x);
-  for (int i = 0; i < shape.count; ++i)
-    shape.items[i] = i == 1 ? shape.items[i] : 1;
-  return shape;
+  return partShapeAlong(x->rank, 1, x->rank > 1 ? x->sizes[1] : 1);
 }
 
 static PartTensor *parameter(const PartTensor *x, const char *name,

@@ -8,11 +8,6 @@ typedef struct Pool {
   int64_t zeroPoint;
 } Pool;
 
-static int spatialRank(PartLowering *l) {
-  const char *key = partOpInfo(l->torch, l->op)->key;
-  return strstr(key, "1d") ? 1 : strstr(key, "3d") ? 3 : 2;
-}
-
 // `x` is [N,H,W,C].
 static PartTensor *pool2d(const Pool *pool, PartTensor *x, PartWindow window) {
   PartLowering *l = x->lowering;
@@ -69,7 +64,7 @@ static PartTensor *poolAny(const Pool *pool, PartTensor *x,
 }
 
 static PartTensor *toChannelsLast(PartTensor *input) {
-  int count = spatialRank(input->lowering);
+  int count = partSpatialRank(input->lowering->torch, input->lowering->op);
   partTosaNeedRank(input, count + 1, count + 2);
   for (int i = 1; i <= count && !partTosaFailed(input->lowering); ++i)
     if (input->sizes[input->rank - i] < 0)
@@ -86,7 +81,7 @@ static PartTensor *likeInput(PartTensor *y, const PartTensor *input) {
 // `after` is as much as the last window needs, and may be negative.
 static PartWindow readWindow(const PartTensor *x, PartInts *outSizes) {
   PartLowering *l = x->lowering;
-  int count = spatialRank(l);
+  int count = partSpatialRank(l->torch, l->op);
   bool roundsUp = partTosaFlag(l, "ceil_mode");
   PartWindow w = {.kernel = partTosaIntsFor(l, "kernel_size", count, 0, 1)};
   w.stride = partTosaInts(l, "stride").count
@@ -239,7 +234,8 @@ PartTensor *partTosaAdaptivePool(PartTensor *input, bool takesMax,
   PartLowering *l = input->lowering;
   Pool pool = {takesMax, zeroPoint};
   PartTensor *x = toChannelsLast(input);
-  PartInts sizes = partTosaIntsFor(l, "output_size", spatialRank(l), 0, 1);
+  PartInts sizes =
+      partTosaIntsFor(l, "output_size", partSpatialRank(l->torch, l->op), 0, 1);
   PartWindow window = emptyWindow(sizes.count);
   for (int i = 0; i < sizes.count && !partTosaFailed(l); ++i) {
     int64_t in = x->sizes[i + 1], out = sizes.items[i];

@@ -168,7 +168,7 @@ static PartTensor *lowerVectorNorm(PartLowering *l) {
 // Each step doubles how far back an element reaches.
 static PartTensor *lowerScan(PartLowering *l) {
   PartTensor *x = wideInput(l, 0);
-  int axis = partTosaAxis(l, partTosaInt(l, "dim", 0), x->rank);
+  int axis = partTosaDim(l, "dim", 0, x->rank);
   PartTensor *neutral = like(x, strcmp(l->row->detail, "tosa.mul") == 0);
   for (int64_t step = 1; x->rank && step < x->sizes[axis]; step *= 2)
     x = partTosaBinary(l->row->detail, x,

@@ -233,8 +233,7 @@ static PartTensor *resize2d(PartTensor *x, const Axis *axes,
 PartTensor *partTosaResize(PartTensor *x, PartFinish finish,
                            int64_t *outFactor) {
   PartLowering *l = x->lowering;
-  const char *key = partOpInfo(l->torch, l->op)->key;
-  int count = strstr(key, "1d") ? 1 : strstr(key, "3d") ? 3 : 2;
+  int count = partSpatialRank(l->torch, l->op);
   Axis axes[3] = {0};
   Grid grids[2];
   *outFactor = 1;

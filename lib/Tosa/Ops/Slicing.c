@@ -5,7 +5,7 @@
 // The `dim` argument, for a tensor that must have one.
 static int readAxis(const PartTensor *x) {
   partTosaNeedRank(x, 1, PartMaxRank);
-  return partTosaAxis(x->lowering, partTosaInt(x->lowering, "dim", 0), x->rank);
+  return partTosaDim(x->lowering, "dim", 0, x->rank);
 }
 
 typedef struct Range {
@@ -126,8 +126,7 @@ static PartTensor *lowerConcat(PartLowering *l) {
   if (!parts.count)
     return partTosaRefuse(l, PartReasonArgument, "it joins no elements");
   bool stacks = l->row->detail != NULL;
-  int axis =
-      partTosaAxis(l, partTosaInt(l, "dim", 0), parts.items[0]->rank + stacks);
+  int axis = partTosaDim(l, "dim", 0, parts.items[0]->rank + stacks);
   for (size_t i = 0; stacks && i < parts.count; ++i)
     parts.items[i] = partTosaUnsqueeze(parts.items[i], axis);
   return partTosaConcat(parts.count, parts.items, axis);
@@ -210,7 +209,7 @@ static PartTensor *lowerFlip(PartLowering *l) {
 
 static PartTensor *lowerUnfold(PartLowering *l) {
   PartTensor *x = partTosaInput(l, 0);
-  int axis = partTosaAxis(l, partTosaInt(l, "dimension", 0), x->rank);
+  int axis = partTosaDim(l, "dimension", 0, x->rank);
   int64_t size = partTosaIntsFor(l, "size", 1, 0, 1).items[0];
   int64_t step = partTosaIntsFor(l, "step", 1, 0, 1).items[0];
   if (!partTosaNeedRank(x, 1, PartMaxRank))

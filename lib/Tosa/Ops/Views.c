@@ -42,27 +42,21 @@ static PartTensor *lowerView(PartLowering *l) {
 
 // Replaces the dimensions from `first` to `last` by `sizes`.
 static PartTensor *splice(PartTensor *x, int first, int last, PartInts sizes) {
-  PartInts shape = {0};
-  for (int i = 0; i < first; ++i)
-    partIntsPush(&shape, x->sizes[i]);
-  for (int i = 0; i < sizes.count; ++i)
-    partIntsPush(&shape, sizes.items[i]);
-  for (int i = last + 1; i < x->rank; ++i)
-    partIntsPush(&shape, x->sizes[i]);
-  return partTosaReshape(x, shape);
+  return partTosaReshape(x,
+                         partSplice(partTosaShape(x), first, last + 1, sizes));
 }
 
 static PartTensor *lowerFlatten(PartLowering *l) {
   PartTensor *x = partTosaRaise(partTosaInput(l, 0), 1);
-  int first = partTosaAxis(l, partTosaInt(l, "start_dim", 0), x->rank);
-  int last = partTosaAxis(l, partTosaInt(l, "end_dim", -1), x->rank);
+  int first = partTosaDim(l, "start_dim", 0, x->rank);
+  int last = partTosaDim(l, "end_dim", -1, x->rank);
   return splice(x, first, last,
                 PART_INTS(partProduct(x->sizes, first, last + 1)));
 }
 
 static PartTensor *lowerUnflatten(PartLowering *l) {
   PartTensor *x = partTosaRaise(partTosaInput(l, 0), 1);
-  int axis = partTosaAxis(l, partTosaInt(l, "dim", 0), x->rank);
+  int axis = partTosaDim(l, "dim", 0, x->rank);
   return splice(x, axis, axis,
                 inferSize(partTosaInts(l, "sizes"), x->sizes[axis]));
 }
@@ -81,8 +75,7 @@ static PartTensor *lowerSqueeze(PartLowering *l) {
 
 static PartTensor *lowerUnsqueeze(PartLowering *l) {
   PartTensor *x = partTosaInput(l, 0);
-  return partTosaUnsqueeze(
-      x, partTosaAxis(l, partTosaInt(l, "dim", 0), x->rank + 1));
+  return partTosaUnsqueeze(x, partTosaDim(l, "dim", 0, x->rank + 1));
 }
 
 static PartTensor *lowerPermute(PartLowering *l) {
@@ -102,12 +95,9 @@ static PartTensor *lowerPermute(PartLowering *l) {
 
 static PartTensor *lowerTranspose(PartLowering *l) {
   PartTensor *x = partTosaInput(l, 0);
-  int a = partTosaAxis(l, partTosaInt(l, "dim0", 0), x->rank);
-  int b = partTosaAxis(l, partTosaInt(l, "dim1", -1), x->rank);
-  PartInts order = {0};
-  for (int i = 0; i < x->rank; ++i)
-    partIntsPush(&order, i == a ? b : i == b ? a : i);
-  return partTosaPermute(x, order);
+  int a = partTosaDim(l, "dim0", 0, x->rank);
+  int b = partTosaDim(l, "dim1", -1, x->rank);
+  return partTosaPermute(x, partSwapOrder(x->rank, a, b));
 }
 
 static PartTensor *lowerExpand(PartLowering *l) {

@@ -4,18 +4,13 @@
 #include <inttypes.h>
 
 PartTensor *partTosaUnsqueeze(PartTensor *x, int axis) {
-  PartInts shape = {0};
-  for (int i = 0; i <= x->rank; ++i)
-    partIntsPush(&shape, i == axis ? 1 : x->sizes[i - (i > axis)]);
-  return partTosaReshape(x, shape);
+  return partTosaReshape(
+      x, partSplice(partTosaShape(x), axis, axis, PART_INTS(1)));
 }
 
 PartTensor *partTosaSqueeze(PartTensor *x, int axis) {
-  PartInts shape = {0};
-  for (int i = 0; i < x->rank; ++i)
-    if (i != axis)
-      partIntsPush(&shape, x->sizes[i]);
-  return partTosaReshape(x, shape);
+  return partTosaReshape(
+      x, partSplice(partTosaShape(x), axis, axis + 1, (PartInts){0}));
 }
 
 PartTensor *partTosaSpread(PartTensor *x, int axis, int64_t step,

@@ -113,6 +113,11 @@ int partTosaAxis(PartLowering *l, int64_t dim, int rank) {
   return axis;
 }
 
+int partTosaDim(PartLowering *l, const char *name, int64_t otherwise,
+                int rank) {
+  return partTosaAxis(l, partTosaInt(l, name, otherwise), rank);
+}
+
 bool partTosaNeedRank(const PartTensor *tensor, int least, int most) {
   if (tensor->rank < least || tensor->rank > most)
     partTosaRefuse(tensor->lowering, PartReasonRank,

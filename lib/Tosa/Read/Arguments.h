@@ -3,6 +3,7 @@
 #ifndef PART_TOSA_READ_ARGUMENTS_H
 #define PART_TOSA_READ_ARGUMENTS_H
 
+#include "Torch/Semantics/Arguments.h"
 #include "Tosa/Read/Values.h"
 
 // Null if the schema has no such name.
@@ -29,6 +30,9 @@ PartInts partTosaIntsFor(PartLowering *lowering, const char *name, int count,
 // A dimension, which may be negative, of a tensor of `rank`. As in PyTorch,
 // rank 0 counts as rank 1.
 int partTosaAxis(PartLowering *lowering, int64_t dim, int rank);
+// The same for the argument `name`.
+int partTosaDim(PartLowering *lowering, const char *name, int64_t otherwise,
+                int rank);
 // Refuses a rank outside the range, and returns whether all is well so far.
 bool partTosaNeedRank(const PartTensor *tensor, int least, int most);
 

@@ -172,14 +172,7 @@ static bool fits(const PartTensor *tensor, const PartType *type) {
        tensor->dtype != partTosaStorage(l, type->dtype) &&
        !(tensor->dtype == PartInt48 && type->dtype == PartDtypeOther)))
     return false;
-  if (type->rank < 0)
-    return true;
-  if (type->rank != tensor->rank)
-    return false;
-  for (int i = 0; i < type->rank; ++i)
-    if (type->sizes[i] != tensor->sizes[i] && type->sizes[i] != PartDynamic)
-      return false;
-  return true;
+  return partAdmitsShape(type, tensor->rank, tensor->sizes);
 }
 
 void partTosaBind(PartLowering *l, MlirValue value, PartTensor *tensor) {
@@ -189,15 +182,11 @@ void partTosaBind(PartLowering *l, MlirValue value, PartTensor *tensor) {
 PartTensor *partTosaConform(PartTensor *tensor, MlirValue value) {
   PartLowering *l = tensor->lowering;
   const PartType *type = partTypeOf(l->torch, value);
-  if (type->rank != tensor->rank)
-    return tensor;
   PartInts shape = {0};
-  bool differs = false;
-  for (int i = 0; i < type->rank; ++i) {
+  for (int i = 0; i < type->rank; ++i)
     partIntsPush(&shape, type->sizes[i]);
-    differs = differs || type->sizes[i] != tensor->sizes[i];
-  }
-  if (!differs)
+  if (type->rank != tensor->rank ||
+      partSameSizes(type->sizes, tensor->sizes, type->rank))
     return tensor;
   return partTosaEmit(
       l, tensor->dtype, shape,

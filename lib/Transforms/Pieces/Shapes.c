@@ -95,24 +95,16 @@ MlirValue partAtenPermute(PartRewrite *r, MlirValue tensor,
 }
 
 MlirValue partAtenTranspose(PartRewrite *r, MlirValue tensor, int a, int b) {
-  PartInts order = {.count = partAtenRank(r, tensor)};
-  a = partRewriteDim(r, a, order.count);
-  b = partRewriteDim(r, b, order.count);
-  for (int dim = 0; dim < order.count; ++dim)
-    order.items[dim] = dim;
-  order.items[a] = b;
-  order.items[b] = a;
+  int rank = partAtenRank(r, tensor);
+  PartInts order = partSwapOrder(rank, partRewriteDim(r, a, rank),
+                                 partRewriteDim(r, b, rank));
   return partAtenPermute(r, tensor, &order);
 }
 
 MlirValue partAtenMoveDim(PartRewrite *r, MlirValue tensor, int from, int to) {
-  PartInts order = {.count = partAtenRank(r, tensor)};
-  from = partRewriteDim(r, from, order.count);
-  to = partRewriteDim(r, to, order.count);
-  for (int dim = 0; dim < order.count; ++dim) {
-    int rest = dim - (dim > to);
-    order.items[dim] = dim == to ? from : rest + (rest >= from);
-  }
+  int rank = partAtenRank(r, tensor);
+  PartInts order = partMoveOrder(rank, partRewriteDim(r, from, rank),
+                                 partRewriteDim(r, to, rank));
   return partAtenPermute(r, tensor, &order);
 }
 
