@@ -15,15 +15,11 @@ typedef struct Job {
   PartPointerMap copiedFor; // the partition that last took each function
 } Job;
 
-static MlirStringRef nameOf(MlirOperation function) {
-  return partStringValue(partGetAttribute(function, "sym_name"));
-}
-
 // Every byte that could lead out of the directory or hide the file is written
 // as %XX. So is `%`, and therefore distinct names stay distinct.
 static const char *pathOf(Job *job, MlirOperation function) {
   PartText path = {.arena = &job->arena};
-  MlirStringRef name = nameOf(function);
+  MlirStringRef name = partSymbolName(function);
   partTextPrintf(&path, "%s/", job->directory);
   for (size_t i = 0; i < name.length; ++i) {
     unsigned char c = (unsigned char)name.data[i];
@@ -59,9 +55,7 @@ static void copyWithCallees(Job *job, MlirOperation function, MlirBlock body) {
   for (size_t i = 0; i < ops.count; ++i) {
     MlirOperation op = ops.items[i];
     if (partOpIs(op, "func.call"))
-      op.ptr = partStringMapGet(&job->functions,
-                                partStringValue(partGetAttribute(op, "callee")))
-                   .pointer;
+      op.ptr = partStringMapGet(&job->functions, partCalleeName(op)).pointer;
     if (!partOpIs(op, "func.func"))
       continue;
     PartMapValue *taker =
@@ -121,17 +115,12 @@ static bool exportFunction(Job *job, MlirOperation function) {
 }
 
 static bool exportModule(Job *job, MlirOperation module) {
-  job->functions = (PartStringMap){0};
+  job->functions = partFunctionsByName(&job->arena, module);
   PART_FOR_OPS (op, partFirstBlock(module)) {
-    if (partOpIs(op, "func.func"))
-      partStringMapAt(&job->arena, &job->functions, nameOf(op))->pointer =
-          op.ptr;
-  }
-  PART_FOR_OPS (op, partFirstBlock(module)) {
-    if (!partOpIs(op, "func.func") || !partFirstBlock(op).ptr ||
-        !partIsPartition(op))
+    if (!partIsDefinition(op) || !partIsPartition(op))
       continue;
-    if (partStringMapAt(&job->arena, &job->written, nameOf(op))->index++)
+    if (partStringMapAt(&job->arena, &job->written, partSymbolName(op))
+            ->index++)
       return partError(
           mlirOperationGetLocation(op),
           "a partition of another module has this name, and its file");

@@ -55,7 +55,7 @@ static const struct {
 
 void partCorrectKernels(PartTorch *torch, MlirOperation module) {
   PART_FOR_OPS (kernel, partFirstBlock(module)) {
-    MlirStringRef name = partStringValue(partGetAttribute(kernel, "sym_name"));
+    MlirStringRef name = partSymbolName(kernel);
     name =
         partConsume(&name, "tosa.") ? partSplit(&name, '.') : partRef("none");
     for (size_t i = 0; i < PART_COUNT(Corrections); ++i) {

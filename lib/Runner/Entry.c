@@ -9,24 +9,16 @@
 
 // Choosing the function
 
-static MlirStringRef nameOf(MlirOperation function) {
-  return partStringValue(partGetAttribute(function, "sym_name"));
-}
-
-static bool isDefinition(MlirOperation op) {
-  return partOpIs(op, "func.func") && partFirstBlock(op).ptr;
-}
-
 static MlirOperation findFunction(MlirOperation module, const char *name) {
   PartNearest nearest = {.wanted = partRef(name ? name : "main")};
   MlirOperation last = {0}, lastPublic = {0};
   size_t count = 0, publicCount = 0;
   PART_FOR_OPS (op, partFirstBlock(module)) {
-    if (!isDefinition(op))
+    if (!partIsDefinition(op))
       continue;
-    if (partSame(nameOf(op), nearest.wanted))
+    if (partSame(partSymbolName(op), nearest.wanted))
       return op;
-    partNearestConsider(&nearest, nameOf(op));
+    partNearestConsider(&nearest, partSymbolName(op));
     last = op;
     ++count;
     if (!partGetAttribute(op, "sym_visibility").ptr) {
@@ -50,17 +42,11 @@ static MlirOperation findFunction(MlirOperation module, const char *name) {
   return (MlirOperation){0};
 }
 
-static MlirWalkResult findCall(MlirOperation op, void *found) {
-  if (!partOpIs(op, "func.call"))
-    return MlirWalkResultAdvance;
-  *(MlirOperation *)found = op;
-  return MlirWalkResultInterrupt;
-}
-
 static MlirOperation firstCall(MlirOperation function) {
-  MlirOperation call = {0};
-  mlirOperationWalk(function, findCall, &call, MlirWalkPreOrder);
-  return call;
+  PART_FOR_NESTED_OPS (op, function)
+    if (partOpIs(op, "func.call"))
+      return op;
+  return (MlirOperation){0};
 }
 
 MlirOperation partIsolateFunction(MlirOperation module, const char *name) {
@@ -87,7 +73,7 @@ MlirOperation partIsolateFunction(MlirOperation module, const char *name) {
     partError(
         mlirOperationGetLocation(call),
         "cannot run the call of '%.*s', which is recursive or has no body",
-        PART_SLICE(partStringValue(partGetAttribute(call, "callee"))));
+        PART_SLICE(partCalleeName(call)));
   else if (partNextBlock(partFirstBlock(function)).ptr)
     partError(mlirOperationGetLocation(function),
               "cannot run a function of several blocks");

@@ -114,6 +114,31 @@ const char *partTypeText(PartArena *arena, MlirType type) {
   return partTextRef(&text).data;
 }
 
+MlirStringRef partSymbolName(MlirOperation symbol) {
+  return partStringValue(partGetAttribute(symbol, "sym_name"));
+}
+
+MlirStringRef partCalleeName(MlirOperation call) {
+  return partStringValue(partGetAttribute(call, "callee"));
+}
+
+bool partIsPrivate(MlirOperation symbol) {
+  return partEquals(partStringValue(partGetAttribute(symbol, "sym_visibility")),
+                    "private");
+}
+
+bool partIsDefinition(MlirOperation op) {
+  return partOpIs(op, "func.func") && partFirstBlock(op).ptr;
+}
+
+PartStringMap partFunctionsByName(PartArena *arena, MlirOperation module) {
+  PartStringMap functions = {0};
+  PART_FOR_OPS (op, partFirstBlock(module))
+    if (partOpIs(op, "func.func"))
+      partStringMapAt(arena, &functions, partSymbolName(op))->pointer = op.ptr;
+  return functions;
+}
+
 MlirOperation partFunctionCreate(MlirLocation location, MlirStringRef name,
                                  bool isPrivate, MlirBlock body) {
   MlirContext context = mlirLocationGetContext(location);
@@ -170,7 +195,7 @@ MlirOperation partCallCreate(MlirLocation location, MlirOperation function,
     mlirOperationStateAddOperands(&state, (intptr_t)arguments->count,
                                   arguments->items);
   MlirOperation call = mlirOperationCreate(&state);
-  MlirStringRef name = partStringValue(partGetAttribute(function, "sym_name"));
+  MlirStringRef name = partSymbolName(function);
   partSetAttribute(
       call, "callee",
       mlirFlatSymbolRefAttrGet(mlirLocationGetContext(location), name));

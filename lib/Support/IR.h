@@ -2,6 +2,7 @@
 #ifndef PART_SUPPORT_IR_H
 #define PART_SUPPORT_IR_H
 
+#include "Support/Map.h"
 #include "Support/Text.h"
 #include "mlir-c/BuiltinAttributes.h"
 #include "mlir-c/BuiltinTypes.h"
@@ -65,6 +66,13 @@ MlirStringRef partStringValue(MlirAttribute attribute);
 MlirAttribute partDictionaryGet(MlirAttribute dictionary, MlirStringRef key);
 
 const char *partTypeText(PartArena *arena, MlirType type);
+
+MlirStringRef partSymbolName(MlirOperation symbol);
+MlirStringRef partCalleeName(MlirOperation call);
+bool partIsPrivate(MlirOperation symbol);
+// Whether `op` is a `func.func` with a body.
+bool partIsDefinition(MlirOperation op);
+PartStringMap partFunctionsByName(PartArena *arena, MlirOperation module);
 
 // Creates a detached `func.func` that takes over `body`. The caller owns it.
 MlirOperation partFunctionCreate(MlirLocation location, MlirStringRef name,

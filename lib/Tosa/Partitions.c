@@ -39,10 +39,6 @@ bool partTosaSpecOf(PartArena *arena, MlirOperation function,
                    partPrintable(arena, text, false), problem);
 }
 
-static MlirStringRef nameOf(MlirOperation function) {
-  return partStringValue(partGetAttribute(function, "sym_name"));
-}
-
 static PartLowering *loweringFor(Job *job, MlirOperation function) {
   PartArena *arena = &job->torch.arena;
   PartMapValue *known = partStringMapAt(arena, &job->loweringsBySpec,
@@ -165,8 +161,8 @@ static void commit(Job *job) {
     mlirRegionTakeBody(mlirOperationGetRegion(function, 0), region);
     mlirRegionDestroy(region);
     partFunctionUpdateType(arena, function);
-    partStringMapAt(arena, &job->loweredByName, nameOf(function))->pointer =
-        function.ptr;
+    partStringMapAt(arena, &job->loweredByName, partSymbolName(function))
+        ->pointer = function.ptr;
   }
   PartOps ops = {0};
   PART_FOR_OPS (op, partFirstBlock(job->module)) {
@@ -178,8 +174,7 @@ static void commit(Job *job) {
     if (!partOpIs(ops.items[i], "func.call"))
       continue;
     MlirOperation callee = {
-        partStringMapGet(&job->loweredByName, partStringValue(partGetAttribute(
-                                                  ops.items[i], "callee")))
+        partStringMapGet(&job->loweredByName, partCalleeName(ops.items[i]))
             .pointer};
     if (callee.ptr)
       rewriteCall(&job->torch, ops.items[i], callee);
@@ -190,18 +185,15 @@ static void commit(Job *job) {
 // appends those calls to `calls`.
 static void countCalls(Job *job, MlirOperation root, int change,
                        PartStringMap *counts, PartOps *calls) {
-  PartOps ops = {0};
-  partCollectOps(&job->torch.arena, root, &ops);
-  for (size_t i = 0; i < ops.count; ++i) {
+  PART_FOR_NESTED_OPS (op, root) {
     MlirAttribute callee = partGetAttribute(
-        ops.items[i],
-        partOpIs(ops.items[i], "func.constant") ? "value" : "callee");
+        op, partOpIs(op, "func.constant") ? "value" : "callee");
     if (!partStringValue(callee).data)
       continue;
     partStringMapAt(&job->torch.arena, counts, partStringValue(callee))
         ->index += (size_t)change;
     if (calls)
-      PART_PUSH(&job->torch.arena, calls, ops.items[i]);
+      PART_PUSH(&job->torch.arena, calls, op);
   }
 }
 
@@ -215,14 +207,11 @@ static PartOps findInlined(Job *job) {
   if (calls.count)
     countCalls(job, job->module, 1, &counts, NULL);
   while (calls.count) {
-    MlirStringRef name =
-        partStringValue(partGetAttribute(PART_POP(&calls), "callee"));
+    MlirStringRef name = partCalleeName(PART_POP(&calls));
     MlirOperation callee = {
         partStringMapGet(job->lowerings.items[0]->functions, name).pointer};
     if (!callee.ptr || partStringMapGet(&counts, name).index ||
-        partIsPartition(callee) ||
-        !partEquals(partStringValue(partGetAttribute(callee, "sym_visibility")),
-                    "private") ||
+        partIsPartition(callee) || !partIsPrivate(callee) ||
         partStringMapAt(&job->torch.arena, &found, name)->index++)
       continue;
     PART_PUSH(&job->torch.arena, &inlined, callee);
@@ -235,8 +224,7 @@ static bool lowerModule(MlirOperation module, bool (*isChosen)(MlirOperation)) {
   Job job = {.torch = partTorchCreate(module), .module = module};
   bool succeeded = true;
   PART_FOR_OPS (op, partFirstBlock(module)) {
-    if (succeeded && partOpIs(op, "func.func") && partFirstBlock(op).ptr &&
-        isChosen(op) && !partIsLowered(op))
+    if (succeeded && partIsDefinition(op) && isChosen(op) && !partIsLowered(op))
       succeeded = lowerFunction(&job, op);
   }
   if (succeeded && job.lowered.count) {

@@ -3,7 +3,7 @@
 #define PART_TOSA_PARTITIONS_H
 
 #include "Torch/Dialect/Torch.h"
-#include "Tosa/Spec.h"
+#include "Tosa/Build/Spec.h"
 
 // Whether no op or type of torch is left in a partition.
 bool partIsLowered(MlirOperation function);

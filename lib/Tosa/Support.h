@@ -4,7 +4,7 @@
 
 #include "Attributes/Refusal.h"
 #include "Torch/Semantics/Quantized.h"
-#include "Tosa/Spec.h"
+#include "Tosa/Build/Spec.h"
 
 typedef struct PartTosaSupport PartTosaSupport;
 

@@ -241,10 +241,9 @@ static PartMemoryFormat formatOf(Merger *merger, MlirValue value) {
   // What comes from outside the module is contiguous.
   MlirBlock block = partDefiningBlock(value);
   MlirOperation owner = mlirBlockGetParentOperation(block);
-  bool isInput =
-      partOpIs(owner, "func.func") && partFirstBlock(owner).ptr == block.ptr &&
-      !partEquals(partStringValue(partGetAttribute(owner, "sym_visibility")),
-                  "private");
+  bool isInput = partOpIs(owner, "func.func") &&
+                 partFirstBlock(owner).ptr == block.ptr &&
+                 !partIsPrivate(owner);
   return isInput ? PartFormatContiguous : PartFormatPreserved;
 }
 

@@ -6,14 +6,6 @@
 
 #include "Torch/Semantics/OpSet.h"
 
-// c10::MemoryFormat.
-typedef enum PartMemoryFormat {
-  PartFormatContiguous,
-  PartFormatPreserved,
-  PartFormatChannelsLast,
-  PartFormatChannelsLast3d,
-} PartMemoryFormat;
-
 // Gives each of `ops` under `root` channels-last copies of its rank-4
 // activations, and its users contiguous copies of its rank-4 results. Null
 // `ops` means 2-D convolutions.

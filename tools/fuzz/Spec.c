@@ -1,7 +1,7 @@
 // A TOSA specification string.
 #include "Harness.h"
 
-#include "Tosa/Spec.h"
+#include "Tosa/Build/Spec.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   PartArena arena = {0};

@@ -67,6 +67,14 @@ static inline bool partIsFloat(PartDtype dtype) {
 // The dtype of an elementwise op on two tensors of rank one or more.
 PartDtype partPromote(PartDtype a, PartDtype b);
 
+// c10::MemoryFormat.
+typedef enum PartMemoryFormat {
+  PartFormatContiguous,
+  PartFormatPreserved,
+  PartFormatChannelsLast,
+  PartFormatChannelsLast3d,
+} PartMemoryFormat;
+
 // A set of dtypes.
 #define PART_DTYPE(dtype) (1U << (dtype))
 

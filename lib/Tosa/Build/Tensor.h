@@ -5,7 +5,7 @@
 #include "Attributes/Refusal.h"
 #include "Bridge/Bridge.h"
 #include "Torch/Semantics/Constants.h"
-#include "Tosa/Spec.h"
+#include "Tosa/Build/Spec.h"
 
 typedef struct PartLowering PartLowering;
 typedef struct PartTensor PartTensor;

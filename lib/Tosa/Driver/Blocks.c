@@ -21,7 +21,7 @@ static bool hasOneBlock(PartLowering *l, MlirRegion region) {
 }
 
 static void inlineCall(PartLowering *l, MlirOperation call) {
-  MlirStringRef name = partStringValue(partGetAttribute(call, "callee"));
+  MlirStringRef name = partCalleeName(call);
   MlirOperation callee = {
       l->functions ? partStringMapGet(l->functions, name).pointer : NULL};
   if (!callee.ptr || !partFirstBlock(callee).ptr)

@@ -211,11 +211,6 @@ void partTosaSkip(PartLowering *l, MlirOperation op) {
 
 void partTosaIndexFunctions(PartLowering *l, MlirOperation module) {
   PartStringMap *functions = PART_NEW(&l->torch->arena, PartStringMap, 1);
-  PART_FOR_OPS (op, partFirstBlock(module)) {
-    if (partOpIs(op, "func.func"))
-      partStringMapAt(&l->torch->arena, functions,
-                      partStringValue(partGetAttribute(op, "sym_name")))
-          ->pointer = op.ptr;
-  }
+  *functions = partFunctionsByName(&l->torch->arena, module);
   l->functions = functions;
 }

@@ -1,5 +1,4 @@
 // Casts, and ops that make a tensor from numbers.
-#include "Transforms/MemoryFormats.h"
 #include "Transforms/Rules/Rules.h"
 
 static MlirValue resultDtype(PartRewrite *r) {

@@ -1,6 +1,6 @@
 // A TOSA specification string, such as TOSA-1.0+INT+int16+u55.
-#ifndef PART_TOSA_SPEC_H
-#define PART_TOSA_SPEC_H
+#ifndef PART_TOSA_BUILD_SPEC_H
+#define PART_TOSA_BUILD_SPEC_H
 
 #include "Support/Text.h"
 

@@ -1,4 +1,4 @@
-#include "Tosa/Spec.h"
+#include "Tosa/Build/Spec.h"
 
 enum { V080 = 1, V10 = 2, V11 = 4, V1 = V10 | V11 };
 
