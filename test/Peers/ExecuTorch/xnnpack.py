@@ -155,6 +155,15 @@ class Adapter(unittest.TestCase):
         self.assertNotIn("delegation_tag", sigmoid.meta)
         self.assertIn("delegation_tag", tanh.meta)
 
+    def test_replaced_partitioner_bounds_the_op_list(self):
+        program, inputs, expected = bundled("classifier")
+        edge = lower(program, ours := xnnpack("*", replaces=XnnpackPartitioner()))
+        self.assertIn("aten.topk.default", [op["op"] for op in ours.report["host"]])
+        self.assertLessEqual(
+            delegates(edge), delegates(lower(program, XnnpackPartitioner()))
+        )
+        self.assert_runs(edge, inputs, expected)
+
     def test_errors(self):
         program = to_edge(bundled("classifier")[0]).exported_program()
         for partitioner, words in [

@@ -9,6 +9,8 @@ import torch
 from executorch.exir.delegate import executorch_call_delegate
 from executorch.exir.dialects.edge._ops import EdgeOpOverload
 from executorch.exir.dim_order_utils import get_memory_format
+from torch._export.serde.serialize import _SYM_OPS
+from torch._ops import OperatorBase
 from torch._subclasses import FakeTensor
 from torch.export import ExportedProgram
 from torch.fx import Graph, GraphModule, Node
@@ -24,6 +26,23 @@ DIM_ORDER_OPS = {
 torch.library.define(
     "part_executorch::delegate_call", "(Tensor[] tensors, SymInt[] sizes) -> Tensor[]"
 )
+# Stands for arithmetic on sizes that an archive cannot hold, such as math.ceil.
+torch.library.define(
+    "part_executorch::size_op", "(Scalar a, Scalar? b=None, Scalar? c=None) -> Scalar"
+)
+
+
+def _is_unsaved_size_op(node: Node) -> bool:
+    return (
+        isinstance(node.meta.get("val"), torch.SymInt | torch.SymFloat | torch.SymBool)
+        and not isinstance(node.target, OperatorBase | EdgeOpOverload)
+        and node.target not in (operator.getitem, *_SYM_OPS)
+    )
+
+
+def has_stand_in(node: Node) -> bool:
+    """Such a node is another op in the copy, so no backend may take it."""
+    return node.target is executorch_call_delegate or _is_unsaved_size_op(node)
 
 
 def _memory_format(dim_order: list[int] | None) -> Any:
@@ -50,6 +69,9 @@ def _convert_call(node: Node) -> None:
         node.args = (tensors, [x for x in inputs if x not in tensors])
         if not lowered.users:
             node.graph.erase_node(lowered)
+    elif _is_unsaved_size_op(node):
+        node.target = torch.ops.part_executorch.size_op.default
+        node.args = tuple(node.all_input_nodes)
 
 
 def _convert_attribute(node: Node, value: Any) -> None:

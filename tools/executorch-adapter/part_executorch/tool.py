@@ -6,7 +6,7 @@ import re
 import subprocess
 import warnings
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -58,12 +58,17 @@ def _report(tool: str, path: Path, flag: str) -> dict[str, Any]:
 
 
 def decide(
-    tool: str, path: Path, partition_pass: str, skipped: Sequence[str] = ()
+    tool: str,
+    path: Path,
+    partition_pass: str,
+    skipped: Sequence[str] = (),
+    barred: Container[str] = (),
 ) -> Decision:
-    """part-opt copies a shared dq for each user, which a partitioner may not do.
+    """`barred` nodes are skipped only if part-opt has no reason of its own.
 
-    One whose copies part ways is left on the host. part-opt then groups again,
-    since taking a node out of a finished partition can make a cycle.
+    So is a shared dq whose copies part ways: part-opt copies it for each user,
+    which a partitioner may not do. part-opt then groups again, since taking a
+    node out of a finished partition can make a cycle.
     """
     while True:
         report = _report(tool, path, _pass_flag(partition_pass, skipped))
@@ -73,10 +78,14 @@ def decide(
         for partition in report["partitions"]:
             for op in partition["ops"]:
                 places[op["name"]].add(partition["tag"])
-        divided = [name for name, tags in places.items() if len(tags) > 1]
-        if not divided:
+        misplaced = [
+            name
+            for name, tags in places.items()
+            if len(tags) > 1 or (name in barred and tags != {None})
+        ]
+        if not misplaced:
             tags = {name: tag for name, [tag] in places.items() if tag}
             return Decision(tags, report)
-        if set(divided) <= set(skipped):
-            raise PartOptError(f"part-opt did not leave {divided[0]} on the host")
-        skipped = [*skipped, *divided]
+        if set(misplaced) <= set(skipped):
+            raise PartOptError(f"part-opt did not leave {misplaced[0]} on the host")
+        skipped = [*skipped, *misplaced]
