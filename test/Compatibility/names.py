@@ -10,9 +10,31 @@ from pathlib import Path
 from part import opt, report
 
 inputs, models, build = map(Path, sys.argv[1:])
-symbols = subprocess.check_output(["nm", "-D", build / "lib/libPart.so"], text=True)
-offered = set(re.findall(r"[\w-]+", opt("--help") + symbols))
-released = {n for n in (inputs / "names.txt").read_text().splitlines() if n[0] != "#"}
+
+
+def pairs(name, options):
+    return {(name, None), *((name, option) for option in options)}
+
+
+def output(*command):
+    return subprocess.check_output(command, text=True)
+
+
+# The hidden help is MLIR's own list of the passes and options that it parses.
+offered = set()
+for name, lines in re.findall(
+    r"^ {6}(--[\w-]+) .*\n((?: {8}--.*\n)*)", opt("--help-hidden"), re.M
+):
+    offered |= pairs(name, re.findall(r"^ +--([\w-]+)", lines, re.M))
+runner = re.findall(r"^  --([\w-]+)", output("part-run", "--help"), re.M)
+offered |= pairs("part-run", runner)
+symbols = output("nm", "-Dj", "--defined-only", build / "lib/libPart.so")
+offered |= {(symbol.partition("@")[0], None) for symbol in symbols.split()}
+
+released = set()
+for name, *options in map(str.split, (inputs / "names.txt").read_text().splitlines()):
+    if name != "#":
+        released |= pairs(name, options)
 assert released <= offered, released - offered
 
 

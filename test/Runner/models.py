@@ -18,11 +18,25 @@ PIPELINES = {
     "neuropilot": ["--neuropilot-partition"],
     "mps": ["--mps-partition"],
     "executor": ["--mps-partition", "--executor-partition"],
-    "custom": ["--custom-partition=backend=mine ops=aten.add.*,aten.conv*,aten.view.*"],
+    "custom": [
+        "--custom-partition=backend=mine ops=aten.add.*,aten.conv*,aten.view.*,"
+        "aten.linear.*,aten.addmm.*,aten.mm.*"
+    ],
     "permuted": ["--permute-memory-formats"],
     "merged": ["--permute-memory-formats", "--merge-memory-formats"],
 }
 QUANTIZED = ("quantized", "int8_qdq")
+# TOSA 1.0 has no dynamic sizes.
+DYNAMIC = ("dynamic", "dynamic_batch")
+# What shows that a pipeline did its work, since the host alone is right too.
+MARKS = {
+    "arm": rb"= tosa\.",
+    "arm-int": rb"= tosa\.",
+    "neuropilot": rb'part.backend = "neuropilot"',
+    "mps": rb'part.backend = "mps"',
+    "executor": rb'part.backend = "executor"',
+    "custom": rb'part.backend = "mine"',
+}
 
 
 def transform(model, *flags):
@@ -39,16 +53,29 @@ def output_step(model):
     )
 
 
+def name_of(model):
+    return model.name.split(".")[0]
+
+
+def is_idle(model, pipeline, text):
+    """Whether the pipeline left alone a model that it has work in."""
+    if pipeline in MARKS:
+        is_exempt = pipeline == "arm" and name_of(model) in DYNAMIC
+        return not is_exempt and not re.search(MARKS[pipeline], text)
+    has_convolution = re.search(rb"aten\.conv(2d|olution)\b", text)
+    return has_convolution and text == transform(model)
+
+
 def check(model, pipeline):
     """Returns what went wrong, if anything."""
-    name = model.name.split(".")[0]
+    name = name_of(model)
     arrays = model.with_name(name + ".npz")
     flags = [f"--input={arrays}", f"--expect={arrays}"]
     if name in QUANTIZED:
         flags.append(f"--atol={2.001 * output_step(model)}")
-    elif pipeline == "arm-int":
-        return None
     text = transform(model, *PIPELINES[pipeline]) if PIPELINES[pipeline] else b""
+    if is_idle(model, pipeline, text):
+        return f"{model.name}, {pipeline}: nothing was delegated or changed"
     done = subprocess.run(
         ["part-run", "-" if text else model, *flags],
         input=text,
@@ -63,9 +90,15 @@ def check(model, pipeline):
 models = [
     x for x in sorted(Path(sys.argv[1]).glob("*.pt2")) if "custom_op" not in x.name
 ]
-assert models
+runs = [
+    (model, pipeline)
+    for model in models
+    for pipeline in sys.argv[2:]
+    if pipeline != "arm-int" or name_of(model) in QUANTIZED
+]
+assert {pipeline for _, pipeline in runs} == set(sys.argv[2:])
 with ThreadPoolExecutor(os.cpu_count()) as pool:
-    jobs = [pool.submit(check, x, name) for x in models for name in sys.argv[2:]]
+    jobs = [pool.submit(check, *run) for run in runs]
     problems = [job.result() for job in jobs if job.result()]
 print(*problems, sep="\n")
 assert not problems
