@@ -31,6 +31,11 @@ def lowered_ops():
     return {op for op in _words("lowered-ops") if op.startswith(("aten.", "prims."))}
 
 
+def host_rows():
+    """For each kind of loops in part-run, its ops."""
+    return [row.split() for row in _rows("host-loops")]
+
+
 def host_ops():
     """The ops that part-run has loops for."""
     return _words("host-loops")

@@ -48,12 +48,18 @@ def difference(actual, wanted, is_relative):
     )
 
 
+def has_numbers(tensors):
+    """A match of empty tensors shows nothing but their types."""
+    return any(torch.as_tensor(x).numel() for x in tensors)
+
+
 class Checker:
     def __init__(self, folder):
         self.folder = Path(folder)
         shutil.rmtree(self.folder, ignore_errors=True)
         self.folder.mkdir(parents=True)
         self.matched, self.refused, self.failures = Counter(), Counter(), []
+        self.matches_by_spec = Counter()
 
     def check(self, programs, spec):
         """Each must be refused with a reason, or validate and match.
@@ -97,7 +103,9 @@ class Checker:
             ]
             if any(found):
                 self.fail(program, spec, next(filter(None, found)))
-            elif spec != "host":
+                continue
+            self.matches_by_spec[spec] += 1
+            if spec != "host" and has_numbers(x.tensor for x in program.outputs):
                 self.matched.update(set(program.ops))
 
     def compute(self, programs, partition):

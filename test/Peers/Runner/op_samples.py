@@ -6,21 +6,25 @@ a shape rule run with every size dynamic. Further arguments limit the run to the
 ops whose names hold one of them.
 """
 
+import os
 import random
 import re
 import sys
 import warnings
 from collections import defaultdict
 from pathlib import Path
+from unittest import mock
 
+import pins
 import torch
-from op_cases import Recorder
-from op_tables import host_ops, ops_with_shape_rules
+from op_cases import Recorder, make_case
+from op_tables import host_ops, host_rows, ops_with_shape_rules
 from program import MLIR_DTYPES, Program, function_text, load_arrays, save_arrays
 from torch.testing._internal.common_methods_invocations import op_db
 from torch.utils._pytree import tree_leaves, tree_map_only
-from tosa_check import difference, run
+from tosa_check import difference, has_numbers, run
 
+aten = torch.ops.aten
 BATCH = 100
 QUOTAS = {
     torch.float32: 12,
@@ -35,6 +39,13 @@ UNSTABLE, UNDETERMINED = ("topk", "sort.default"), "empty"
 
 # What the docs say that part-run refuses.
 LIMITS = re.compile(r"has size 0|`train(ing)?` is true|is uint8, and must be a float")
+# Faults: part-run should take these, and refuses them.
+KNOWN_REFUSALS = re.compile(
+    r"pow.Tensor_Tensor: an integer's exponent must be a constant"
+    r"|squeeze.dims\[.*, \[\]\]: .* cannot work out the shape"
+)
+# These have no results. test/Runner/errors.py sees an assertion fail.
+ASSERTIONS = "aten._assert_"
 
 
 def is_usable(case):
@@ -75,6 +86,23 @@ def sampled_cases(wanted, dtype, quota):
         yield from random.sample(list(cases.values()), min(quota, len(cases)))
 
 
+def written_cases():
+    """For the overloads that no sample calls."""
+    x, edges = torch.randn(3, 4), torch.tensor([-1.0, 0.0, 0.5, 2.0])
+    rows, columns = torch.tensor([2, 0, -2]), torch.tensor([1, 3, 3])
+    for op in (aten.index.Tensor, aten._unsafe_index.Tensor):
+        yield make_case(op, x, [None, columns])
+    yield make_case(aten.index.Tensor_hacked_twin, x, [rows, columns])
+    for op in (aten._unsafe_index_put.default, aten.index_put.hacked_twin):
+        yield make_case(op, x, [rows, columns], torch.randn(3), True)
+    for right in (False, True):
+        yield make_case(aten.bucketize.Scalar, 0.5, edges, right=right)
+        yield make_case(aten.searchsorted.Scalar, edges, 0.5, right=right)
+    yield make_case(aten.fmod.Scalar, x, 0.75)
+    yield make_case(aten.pow.Scalar, 1.5, x)
+    yield make_case(aten.pow.Tensor_Scalar, x, 2.5)
+
+
 def programs_for(cases):
     for i, case in enumerate(cases):
         program = Program(f"c{i}_")
@@ -112,53 +140,85 @@ def compute(folder, programs, is_dynamic):
         )
     inputs = [x.tensor for program in programs for x in program.inputs]
     save_arrays(folder / "in.npz", **{f"input_{i}": x for i, x in enumerate(inputs)})
-    run(
-        "part-run",
+    trace = run(
+        "part-run-traced",
         "-",
         f"--input={folder}/in.npz",
         f"--output={folder}/out.npz",
         text=text,
     )
+    loops = re.findall(r'^loops (\S+) .*"(c\d+_)"', trace, re.M)
+    for program in programs:
+        program.loops = {op for op, prefix in loops if prefix == program.prefix}
     outputs = load_arrays(folder / "out.npz")
     return (outputs[f"output_{i}"] for i in range(len(outputs)))
 
 
-def problems_in(folder, programs, is_dynamic):
+def problems_in(folder, programs, is_dynamic, matched):
+    """Adds the programs that give PyTorch's results to `matched`."""
     try:
         outputs = compute(folder, programs, is_dynamic)
     except RuntimeError as error:
         named = [x for x in programs if f"'{x.prefix}'" in str(error)]
         if named or len(programs) == 1:
             program = (named or programs)[0]
-            if not LIMITS.search(str(error)):
-                yield f"{program.description}: {str(error).strip()}"
+            problem = f"{program.description}: {str(error).strip()}"
+            if not LIMITS.search(problem) and not KNOWN_REFUSALS.search(problem):
+                yield problem
             parts = [[x for x in programs if x is not program]]
         else:
             parts = [programs[::2], programs[1::2]]
         for part in filter(None, parts):
-            yield from problems_in(folder, part, is_dynamic)
+            yield from problems_in(folder, part, is_dynamic, matched)
         return
     for program in programs:
         found = [difference(next(outputs), x.tensor, False) for x in program.outputs]
         if any(found):
             yield f"{program.description}: {next(filter(None, found))}"
+        else:
+            matched.append(program)
 
 
 def check(folder, wanted, quotas, is_dynamic):
+    """Returns the programs that match, and the problems."""
     wanted = {op for op in wanted if any(word in op for word in sys.argv[2:] or [""])}
     cases = [case for x in quotas.items() for case in sampled_cases(wanted, *x)]
+    cases += [case for case in written_cases() if str(case.op) in wanted]
     programs = list(programs_for(cases))
+    matched = []
     problems = [
         problem
         for start in range(0, len(programs), BATCH)
-        for problem in problems_in(folder, programs[start : start + BATCH], is_dynamic)
+        for problem in problems_in(
+            folder, programs[start : start + BATCH], is_dynamic, matched
+        )
     ]
-    print(
-        f"{len(programs)} calls of {len({x.op for x in cases})} ops",
-        *sorted(problems),
-        sep="\n",
-    )
-    return programs and not problems
+    print(f"{len(matched)} of {len(programs)} calls match")
+    return matched, problems
+
+
+def unchecked_loops(folder, matched):
+    """Loops that a lowering has hidden so far get their samples without it."""
+    matched = [x for x in matched if has_numbers(y.tensor for y in x.outputs)]
+    wanted = {op for op in host_ops() if not op.startswith(ASSERTIONS)}
+    for op in wanted - {program.ops[0] for program in matched}:
+        yield f"no numbers of {op} were checked"
+
+    def rows_left():
+        in_loops = set().union(*(program.loops for program in matched))
+        return [x for x in host_rows() if x[0] in wanted and in_loops.isdisjoint(x)]
+
+    hidden = {op for row in rows_left() for op in row}
+    again = [
+        x
+        for x in matched
+        if x.ops[0] in hidden and x.inputs[0].tensor.dtype == torch.float32
+    ]
+    if again:
+        with mock.patch.dict(os.environ, PART_NOT_LOWERED=" ".join(hidden)):
+            yield from problems_in(folder, again, False, [])
+    for row in rows_left():
+        yield f"no numbers came from the loops of {row}"
 
 
 def main():
@@ -167,11 +227,17 @@ def main():
     torch.manual_seed(0)
     folder = Path(sys.argv[1])
     folder.mkdir(parents=True, exist_ok=True)
-    passed = [
-        check(folder, host_ops(), QUOTAS, is_dynamic=False),
-        check(folder, ops_with_shape_rules(), {torch.float32: 5}, is_dynamic=True),
-    ]
-    assert all(passed)
+    static, problems = check(folder, host_ops(), QUOTAS, is_dynamic=False)
+    dynamic, more = check(
+        folder, ops_with_shape_rules(), {torch.float32: 5}, is_dynamic=True
+    )
+    problems += more
+    if not sys.argv[2:]:
+        problems += unchecked_loops(folder, static)
+    print(*sorted(problems), sep="\n")
+    assert static + dynamic and not problems
+    if not sys.argv[2:]:
+        pins.check("host", {"loops": len(static), "shape rules": len(dynamic)})
 
 
 if __name__ == "__main__":

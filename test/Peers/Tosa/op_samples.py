@@ -12,6 +12,7 @@ import sys
 import warnings
 from collections import defaultdict
 
+import pins
 import torch
 from op_cases import Recorder, make_case
 from op_tables import lowered_ops
@@ -184,6 +185,8 @@ def main():
     print("never accepted:", sorted(unchecked))
     checker.finish()
     assert not unchecked
+    if not sys.argv[2:]:
+        pins.check("lowerings", checker.matches_by_spec)
 
 
 if __name__ == "__main__":

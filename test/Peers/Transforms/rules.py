@@ -16,6 +16,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import interpret
+import pins
 import torch
 from composite import composite_ops
 from extra_cases import extra_cases
@@ -23,6 +24,7 @@ from op_cases import MLIR_DTYPES, Function, Recorder, make_case, snapshot
 from op_tables import rule_rows
 from torch.testing._internal.common_methods_invocations import op_db
 from torch.utils._pytree import tree_leaves
+from tosa_check import has_numbers
 
 # How many calls of each op to keep.
 QUOTAS = {
@@ -149,10 +151,14 @@ def variants(case):
 
 
 def compare(outputs, case):
+    """Tells whether that checked all that can be checked of the op."""
     expected = [x for x in tree_leaves(case.results[: case.used]) if x is not None]
     for actual, wanted in zip(outputs, expected, strict=True):
         if not is_random(case):
             interpret.assert_matches(actual, torch.as_tensor(wanted), 2e-5)
+    if any(word in str(case.op) for word in UNDETERMINED):
+        return True
+    return not is_random(case) and has_numbers(expected)
 
 
 def main():
@@ -172,7 +178,7 @@ def main():
     path.write_text("".join(function.text for function in functions.values()))
     module = interpret.load(path, "--decompose-aten")
 
-    checked, failures = Counter(), defaultdict(list)
+    checked, matches, failures = set(), Counter(), defaultdict(list)
     for name, function in functions.items():
         case, op = function.case, str(function.case.op)
         own = "torch." + op.removesuffix(".default")
@@ -184,17 +190,19 @@ def main():
                 failures[op].append(f"{name} {case} leaves {sorted(left)}")
             continue
         try:
-            compare(module.run(function.inputs, name), case)
-            checked[op] += 1
+            if compare(module.run(function.inputs, name), case):
+                checked.add(op)
+            matches[function.mode] += 1
         except Exception as error:
             failures[op].append(f"{name} {case}: {' '.join(str(error).split())[:200]}")
-    for op in wanted - set(checked):
-        failures[op].append(f"no call of {op} was checked")
-    print(f"{checked.total()} calls of {len(checked)} ops match")
+    for op in wanted - checked:
+        failures[op].append(f"no numbers of {op} were checked")
+    print(f"{matches.total()} calls of {len(checked)} ops match")
     for op in sorted(failures):
         print(f"{len(failures[op])} failed:", *failures[op][:2], sep="\n  ")
-    return bool(failures)
+    assert not failures
+    pins.check("decompositions", matches)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main()
