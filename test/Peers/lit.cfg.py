@@ -1,6 +1,7 @@
 """Checks against PyTorch and other peers, on top of the main suite's settings."""
 
 import os
+from pathlib import Path
 
 if not config.part_peer_python:
     lit_config.fatal("the peers are not installed; run tools/scripts/test-peers")
@@ -9,6 +10,13 @@ config.name = "part-peers"
 config.test_source_root = os.path.dirname(__file__)
 config.test_exec_root = os.path.join(config.part_build, "test", "Peers")
 config.substitutions.insert(0, ("%python", config.part_peer_python))
+# tools/scripts/install-peers puts the older ExecuTorch beside the current one.
+older = Path(f"{Path(config.part_peer_python).parents[1]}-1.4.1/bin/python")
+if older.exists():
+    config.available_features.add("executorch-1.4.1")
+    config.substitutions.insert(0, ("%python-1.4.1", str(older)))
+if "repin" in lit_config.params:
+    config.environment["PART_REPIN"] = "1"
 for variable, folder in [
     ("PATH", os.path.dirname(config.part_peer_python)),
     ("PYTHONPATH", os.path.join(config.test_source_root, "Inputs")),

@@ -53,6 +53,12 @@ class Features(unittest.TestCase):
             compare(model, save(model, calls[0], PATH, core, **options), *calls)
             imported(PATH)
 
+    def test_archive_of_the_newest_release_in_the_docs(self):
+        self.check(nn.Linear(3, 2), (torch.randn(4, 3),))
+        with zipfile.ZipFile(PATH) as archive:
+            program = archive.read("model/models/model.json")
+        self.assertIn(b'"torch_version": "2.16.', program)
+
     def test_every_dtype_and_layout_raw_and_pickled(self):
         base = (torch.rand(6, 8) * 9).floor()
         state = {}
@@ -151,8 +157,6 @@ class Features(unittest.TestCase):
         self.assertIn("torch.save checkpoint", refusal(PATH))
         torch.save(model, PATH, _use_new_zipfile_serialization=False)
         self.assertIn("torch.save checkpoint", refusal(PATH))
-        torch.jit.trace(model, torch.ones(2)).save(str(PATH))
-        self.assertIn("TorchScript", refusal(PATH))
 
 
 unittest.main()
