@@ -23,6 +23,7 @@ config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
 
 config.substitutions += [
     ("%python", config.part_python),
+    ("%lit_script", config.part_lit),
     ("%mlir_include", config.mlir_include),
     ("%models", str(tests / "Inputs" / "models")),
     ("%corpus", config.part_corpus),
