@@ -105,7 +105,7 @@ class PartOptPartitioner(Partitioner):
             warnings.warn(
                 f"part-opt leaves {len(reasons)} ops on the host that "
                 f"{type(self.replaces).__name__} delegates, such as {name}: "
-                f"{reason['message']}. The pass --custom-partition=ops=* takes them too",
+                f"{reason['message']}. --custom-partition=ops=* takes them too",
                 stacklevel=2,
             )
 
