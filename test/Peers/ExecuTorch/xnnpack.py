@@ -9,7 +9,6 @@ from pathlib import Path
 
 import numpy as np
 import torch
-import torchvision
 from executorch.backends.xnnpack import XnnpackBackend
 from executorch.backends.xnnpack.partition.xnnpack_partitioner import XnnpackPartitioner
 from executorch.exir import to_edge, to_edge_transform_and_lower
@@ -61,6 +60,8 @@ class Adapter(unittest.TestCase):
         torch.testing.assert_close(actual, expected, rtol=0, atol=limit)
 
     def test_mobilenet_v2(self):
+        import torchvision  # which the older ExecuTorch's environment lacks
+
         model = torchvision.models.mobilenet_v2(width_mult=0.5, num_classes=10)
         # An untrained model needs real statistics to give more than zeros.
         for module in model.modules():

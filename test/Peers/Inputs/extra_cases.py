@@ -4,6 +4,7 @@ import itertools
 
 import torch
 from op_cases import make_case
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 aten, prims = torch.ops.aten, torch.ops.prims
 rand = torch.randn
@@ -151,7 +152,10 @@ def layers():
     mask[2] = False
     attention = "scaled_dot_product_attention"
     yield from each(attention, x, key, key, mask, enable_gqa=True)
-    yield from each(attention, x, key, key, is_causal=True, scale=-0.3)
+    # PyTorch's fused kernel gives NaN for this one, and its reference does not.
+    with sdpa_kernel(SDPBackend.MATH):
+        negative = list(each(attention, x, key, key, is_causal=True, scale=-0.3))
+    yield from negative
     query, key = rand(1, 6, 3, 4), rand(1, 2, 5, 4)
     yield from each(attention, query, key, key, enable_gqa=True)
 

@@ -44,6 +44,7 @@ FIRST_RESULT_ONLY = re.compile(
 # The calls that stay whole, as docs/transforms.md lists them.
 STAYS_WHOLE = {
     "alpha_dropout|feature_dropout": lambda x: x.train and x.p,
+    "logit": lambda x: (x.eps or 0) > 0.5,
     "rrelu": lambda x: x.training,
     "batch_norm": lambda x: vars(x).get("training") and x.running_mean is not None,
     "instance_norm": lambda x: x.use_input_stats and x.running_mean is not None,
