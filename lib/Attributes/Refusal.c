@@ -1,23 +1,53 @@
 #include "Attributes/Refusal.h"
 
+static const struct {
+  const char *code, *advice;
+} Reasons[] = {
+    [PartReasonUnsupportedOp] =
+        {"unsupported-op",
+         "Rewrite it with supported ops, move it to either end of "
+         "the model, or add a backend that takes it."},
+    [PartReasonDtype] =
+        {"dtype", "Cast the tensor to a type that the target has, or name the "
+                  "extension in the spec."},
+    [PartReasonRank] = {"rank",
+                        "Reshape so that the op sees a known, lower rank."},
+    [PartReasonDynamicShape] = {"dynamic-shape", "Export with static shapes."},
+    [PartReasonArgument] =
+        {"argument", "Change the argument, or rewrite the op without it."},
+    [PartReasonHardwareLimit] =
+        {"hardware-limit", "Split the op into smaller ones, or choose a larger "
+                           "target."},
+    [PartReasonNotQuantized] =
+        {"not-quantized", "Quantize the model, or choose a spec with +FP."},
+    [PartReasonBoundary] =
+        {"boundary",
+         "Fix the refused op next to it, or cast the value to a type "
+         "that may cross."},
+    [PartReasonSideEffect] =
+        {"side-effect",
+         "Remove the check or the mutation from the exported model."},
+    [PartReasonRegion] = {"region",
+                          "Fix the op inside that the message names."},
+    [PartReasonSkipped] = {"skipped", "Take it off the skip list."},
+    [PartReasonNoCompute] =
+        {"no-compute", "Nothing is lost. It moves once its neighbours do."},
+    [PartReasonTooSmall] = {"too-small",
+                            "Lower min-ops, or fix the ops around it."},
+    [PartReasonTooMany] =
+        {"too-many",
+         "Raise max-partitions, or fix the ops between partitions."},
+};
+
 const char *partReasonCode(PartReason reason) {
-  static const char *const Codes[] = {
-      [PartReasonUnsupportedOp] = "unsupported-op",
-      [PartReasonDtype] = "dtype",
-      [PartReasonRank] = "rank",
-      [PartReasonDynamicShape] = "dynamic-shape",
-      [PartReasonArgument] = "argument",
-      [PartReasonHardwareLimit] = "hardware-limit",
-      [PartReasonNotQuantized] = "not-quantized",
-      [PartReasonBoundary] = "boundary",
-      [PartReasonSideEffect] = "side-effect",
-      [PartReasonRegion] = "region",
-      [PartReasonSkipped] = "skipped",
-      [PartReasonNoCompute] = "no-compute",
-      [PartReasonTooSmall] = "too-small",
-      [PartReasonTooMany] = "too-many",
-  };
-  return Codes[(size_t)reason < PART_COUNT(Codes) ? reason : 0];
+  return Reasons[(size_t)reason < PART_COUNT(Reasons) ? reason : 0].code;
+}
+
+const char *partAdviceFor(MlirStringRef code) {
+  for (size_t i = 0; i < PART_COUNT(Reasons); ++i)
+    if (partEquals(code, Reasons[i].code))
+      return Reasons[i].advice;
+  return "";
 }
 
 bool partRefuse(PartRefusal *refusal, PartReason reason, const char *format,

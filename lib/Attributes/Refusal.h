@@ -14,6 +14,8 @@ struct PartRefusal {
 
 // The stable code of a reason, such as "unsupported-op".
 const char *partReasonCode(PartReason reason);
+// What a user can do about it; empty for an unknown code.
+const char *partAdviceFor(MlirStringRef code);
 
 // Sets `backend`'s entry in the op's `part.refused`; null removes it.
 void partRecordRefusal(PartArena *scratch, MlirOperation op,

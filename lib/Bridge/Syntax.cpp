@@ -53,32 +53,17 @@ public:
 
 private:
   ParseResult readLiteral(StringRef text) {
-    switch (text[0]) {
-    case ' ':
-      return success();
-    case ',':
-      return parser.parseComma();
-    case ':':
-      return parser.parseColon();
-    case '=':
-      return parser.parseEqual();
-    case '-':
-      return parser.parseArrow();
-    case '(':
-      return parser.parseLParen();
-    case ')':
-      return parser.parseRParen();
-    case '[':
-      return parser.parseLSquare();
-    case ']':
-      return parser.parseRSquare();
-    case '{':
-      return parser.parseLBrace();
-    case '}':
-      return parser.parseRBrace();
-    default:
-      return parser.parseKeyword(text);
-    }
+    using Take = ParseResult (AsmParser::*)();
+    static constexpr std::pair<char, Take> Marks[] = {
+        {',', &AsmParser::parseComma},   {':', &AsmParser::parseColon},
+        {'=', &AsmParser::parseEqual},   {'-', &AsmParser::parseArrow},
+        {'(', &AsmParser::parseLParen},  {')', &AsmParser::parseRParen},
+        {'[', &AsmParser::parseLSquare}, {']', &AsmParser::parseRSquare},
+        {'{', &AsmParser::parseLBrace},  {'}', &AsmParser::parseRBrace}};
+    for (auto [mark, take] : Marks)
+      if (text[0] == mark)
+        return (parser.*take)();
+    return text == " " ? ParseResult(success()) : parser.parseKeyword(text);
   }
 
   ParseResult readDirective(const Piece &piece) {

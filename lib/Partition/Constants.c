@@ -12,9 +12,8 @@ typedef struct Tagger {
 static MlirOperation *copySlot(Tagger *tagger, MlirOperation original,
                                const PartTag *tag) {
   const void *key[] = {original.ptr, tag};
-  return (MlirOperation *)&partStringMapAt(
-             &tagger->copies.arena, &tagger->copyFor,
-             mlirStringRefCreate((const char *)key, sizeof(key)))
+  return (MlirOperation *)&partStringMapAt(&tagger->copies.arena,
+                                           &tagger->copyFor, PART_KEY(key))
       ->pointer;
 }
 
@@ -72,15 +71,6 @@ static MlirValue ownList(Tagger *tagger, MlirValue value, const PartTag *tag) {
   return partResult(copy, 0);
 }
 
-// The tag of `op`, or of the nearest op around it that has one.
-static const PartTag *enclosingTag(const Tagger *tagger, MlirOperation op) {
-  const PartTag *tag = NULL;
-  for (; !tag && !partOpIs(op, "func.func");
-       op = mlirOperationGetParentOperation(op))
-    tag = partTagOf(tagger->table, op);
-  return tag;
-}
-
 void partTagConstants(const PartProgram *program, const PartTagTable *table,
                       size_t firstTag) {
   Tagger tagger = {program, table, .copies = {.program = program}};
@@ -89,7 +79,7 @@ void partTagConstants(const PartProgram *program, const PartTagTable *table,
     partCollectOps(&tagger.copies.arena, program->functions.items[i]->op, &ops);
   for (size_t i = 0; i < ops.count; ++i) {
     MlirOperation op = ops.items[i];
-    const PartTag *tag = enclosingTag(&tagger, op);
+    const PartTag *tag = partEnclosingTag(table, op);
     if (!tag || tag->index < firstTag || tag->passesConstants)
       continue;
     for (intptr_t j = 0, n = mlirOperationGetNumOperands(op); j < n; ++j) {

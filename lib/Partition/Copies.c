@@ -21,11 +21,10 @@ MlirOperation partCopyGlue(PartCopies *copies, MlirOperation original) {
   if (!partPointerMapAt(arena, &copies->isCopied, original.ptr)->index++)
     PART_PUSH(arena, &copies->originals, original);
   if (isLargeInlineWeight(copies->program->torch, original)) {
-    PartMapValue *entry =
-        partPointerMapAt(arena, &copies->weights, original.ptr);
-    if (!entry->pointer)
-      entry->pointer = PART_NEW(arena, PartOps, 1);
-    PART_PUSH(arena, (PartOps *)entry->pointer, copy);
+    PartOps *holders = partMapObject(
+        arena, partPointerMapAt(arena, &copies->weights, original.ptr),
+        sizeof(PartOps));
+    PART_PUSH(arena, holders, copy);
   }
   return copy;
 }

@@ -1,6 +1,5 @@
 #include "Partition/Extract.h"
 
-#include "Bridge/Bridge.h"
 #include "Partition/Copies.h"
 
 typedef struct Body {
@@ -35,24 +34,16 @@ typedef struct Extraction {
 
 static Source *sourceOf(Extraction *extraction, MlirValue value) {
   PartArena *arena = &extraction->graph->arena;
-  PartMapValue *entry =
-      partPointerMapAt(arena, &extraction->sources, value.ptr);
-  if (!entry->pointer)
-    entry->pointer = PART_NEW(arena, Source, 1);
-  return entry->pointer;
-}
-
-static bool isWithin(MlirBlock body, MlirBlock block) {
-  while (block.ptr && block.ptr != body.ptr) {
-    MlirOperation parent = mlirBlockGetParentOperation(block);
-    block = parent.ptr ? mlirOperationGetBlock(parent) : (MlirBlock){0};
-  }
-  return block.ptr;
+  return partMapObject(arena,
+                       partPointerMapAt(arena, &extraction->sources, value.ptr),
+                       sizeof(Source));
 }
 
 // What stands for `value` in the current body; null if nothing does yet.
 static MlirValue lookUp(Extraction *extraction, MlirValue value) {
-  if (isWithin(extraction->body->block, partDefiningBlock(value)))
+  MlirBlock body = extraction->body->block, block = partDefiningBlock(value);
+  if (block.ptr == body.ptr ||
+      partAncestorIn(body, mlirBlockGetParentOperation(block)).ptr)
     return value;
   const Source *source = sourceOf(extraction, value);
   return source->body == extraction->body ? source->inside : (MlirValue){0};
@@ -201,8 +192,7 @@ static void moveMembers(Extraction *extraction, const PartOutlined *outlined) {
 }
 
 static bool isOutsideUse(const Body *body, MlirOpOperand use) {
-  return !isWithin(body->block,
-                   mlirOperationGetBlock(mlirOpOperandGetOwner(use)));
+  return !partAncestorIn(body->block, mlirOpOperandGetOwner(use)).ptr;
 }
 
 static bool escapes(const Extraction *extraction, const Body *body,

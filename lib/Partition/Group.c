@@ -79,8 +79,7 @@ static void formGroups(PartGrouping *grouping, PartTies *ties) {
     PartIndex pieces = firstGroups[level];
     firstGroups[level] = (PartIndex)grouping->groups.count;
     for (PartIndex piece = 0; piece < pieces; ++piece)
-      PART_PUSH(&graph->arena, &grouping->groups,
-                (PartGroup){.level = level, .piece = piece});
+      PART_PUSH(&graph->arena, &grouping->groups, (PartGroup){.piece = piece});
   }
   for (PartIndex i = 0; i < graph->vertices.count; ++i) {
     if (!grouping->levels.isAccepted[i])

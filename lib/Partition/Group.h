@@ -7,7 +7,6 @@
 
 // The ops of one function-to-be.
 typedef struct PartGroup {
-  PartIndex level;
   PartIndex piece; // within its level: odd for an op that stands alone
   size_t opCount;
   bool computes;

@@ -8,8 +8,6 @@
 #include "Partition/Work.h"
 #include "Torch/Dialect/Location.h"
 
-#include <stdlib.h>
-
 enum { MostObstaclesListed = 20 };
 
 typedef struct Run {
@@ -21,15 +19,10 @@ typedef struct Run {
 } Run;
 
 static void cloneSharedDequantizes(Run *run, MlirOperation function) {
-  PartArena scratch = {0};
-  PART_VECTOR(MlirBlock) blocks = {0};
   for (MlirOperation op = function; op.ptr; op = partNextOp(function, op))
     PART_FOR_BLOCKS (block, op)
-      PART_PUSH(&scratch, &blocks, block);
-  for (size_t i = 0; i < blocks.count; ++i)
-    partCloneSharedDequantizes(run->program.torch, blocks.items[i],
-                               &run->dequantizeCopies);
-  partArenaRelease(&scratch);
+      partCloneSharedDequantizes(run->program.torch, block,
+                                 &run->dequantizeCopies);
 }
 
 // An entry of a skip list may name an op that decomposition then removes.

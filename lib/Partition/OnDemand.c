@@ -1,7 +1,5 @@
 #include "Partition/OnDemand.h"
 
-#include "Partition/Work.h"
-
 // Rules nest a few deep. This only keeps a faulty pair from looping.
 enum { MaxRuleDepth = 12 };
 
@@ -201,21 +199,13 @@ static bool trySplit(Splitter *splitter, MlirOperation op, Trial *trial) {
   return true;
 }
 
-static bool isInsideTaggedOp(const PartChecker *checker, MlirOperation op) {
-  for (; checker->table->tags.count && !partOpIs(op, "func.func");
-       op = mlirOperationGetParentOperation(op))
-    if (partTagOf(checker->table, op))
-      return true;
-  return false;
-}
-
 static bool splitOnDemand(PartChecker *checker, const PartFunction *function) {
   PartTorch *torch = checker->program->torch;
   Splitter splitter = {checker, .hasUnits = partHasUnits(checker, function)};
   PartOps candidates = {0}, pending = {0};
   PART_FOR_NESTED_OPS (op, function->op)
     if (hasRewriter(checker, op) && partOpRole(torch, op) == PartRoleNode &&
-        !isInsideTaggedOp(checker, op))
+        !partEnclosingTag(checker->table, op))
       PART_PUSH(&splitter.arena, &candidates, op);
   bool hasChanged = false;
   for (size_t next = 0; pending.count || next < candidates.count;) {
@@ -241,7 +231,7 @@ static bool splitOnDemand(PartChecker *checker, const PartFunction *function) {
 static bool staysWhole(MlirOperation op, void *userData) {
   PartChecker *checker = userData;
   PartRefusal refusal = {.arena = &checker->program->torch->arena};
-  return isInsideTaggedOp(checker, op) ||
+  return partEnclosingTag(checker->table, op) ||
          !partSkipsAllow(checker->skips, op, &refusal);
 }
 

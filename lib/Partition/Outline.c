@@ -3,7 +3,6 @@
 #include "Partition/Extract.h"
 
 #include <ctype.h>
-#include <stdlib.h>
 
 // Functions are numbered in the order of the numbers in their tags, so that
 // outlining later gives the same names as outlining at once.
@@ -137,9 +136,7 @@ bool partOutline(const PartProgram *program, PartTagTable *table,
   outliner.outlined =
       PART_NEW(&outliner.arena, PartOutlined, table->tags.count);
   findTaggedBlocks(&outliner);
-  if (outliner.ranks.count)
-    qsort(outliner.ranks.items, outliner.ranks.count, sizeof(Rank),
-          compareRanks);
+  PART_SORT(&outliner.ranks, compareRanks);
   nameFunctions(&outliner);
 
   partTagTableForgetBlocks(table);

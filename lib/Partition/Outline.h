@@ -2,6 +2,7 @@
 #ifndef PART_PARTITION_OUTLINE_H
 #define PART_PARTITION_OUTLINE_H
 
+#include "Bridge/Bridge.h"
 #include "Partition/Tags.h"
 
 typedef struct PartOutlineRequest {
@@ -15,5 +16,7 @@ typedef struct PartOutlineRequest {
 // blocks outlined so far stay so.
 PART_MUST_USE bool partOutline(const PartProgram *program, PartTagTable *table,
                                PartOutlineRequest request);
+
+extern const PartPassSpec partOutlinePass; // it has no options
 
 #endif

@@ -1,5 +1,4 @@
 // The last two steps of a partition pass, on their own.
-#include "Bridge/Bridge.h"
 #include "Partition/Constants.h"
 #include "Partition/Outline.h"
 

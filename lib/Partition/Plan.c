@@ -11,7 +11,7 @@ typedef struct Planner {
   PartChecker *checker;
   PartPlan *plan;
   MlirIdentifier backend;
-  PART_VECTOR(Item) pending; // a stack, whose top runs first
+  PART_VECTOR(Item) pending; // a stack; what is pushed in order is turned over
   bool *isPlanned;           // by function
 } Planner;
 
@@ -45,16 +45,6 @@ void partPlanRefuse(PartPlan *plan, PartChecker *checker, MlirOperation op,
 static void pushBlocks(Planner *planner, MlirOperation op) {
   PART_FOR_BLOCKS (block, op)
     PART_PUSH(&planner->plan->arena, &planner->pending, (Item){.block = block});
-}
-
-// Items are pushed in the order in which they run, and then turned over.
-static void reverseFrom(Planner *planner, size_t first) {
-  Item *items = planner->pending.items;
-  for (size_t last = planner->pending.count; first + 1 < last; ++first) {
-    Item item = items[first];
-    items[first] = items[--last];
-    items[last] = item;
-  }
 }
 
 static void pushHostOp(Planner *planner, const PartVertex *vertex,
@@ -119,7 +109,7 @@ static void pushGrouping(Planner *planner, PartGrouping *grouping,
                 (Item){.partition = &kept[group]});
     previous = group;
   }
-  reverseFrom(planner, first);
+  PART_REVERSE(&planner->pending, first);
 }
 
 static bool planBlock(Planner *planner, MlirBlock block) {
@@ -151,7 +141,7 @@ static void planCallee(Planner *planner, PartFunction *function) {
   partCheckerOpen(checker, function);
   size_t first = planner->pending.count;
   pushBlocks(planner, function->op);
-  reverseFrom(planner, first);
+  PART_REVERSE(&planner->pending, first);
 }
 
 static void claimCalleesOfEarlierPartitions(PartChecker *checker) {

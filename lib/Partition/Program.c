@@ -15,9 +15,9 @@ static void addFunction(PartProgram *program, MlirOperation module,
   PART_PUSH(arena, &program->functions, function);
   PartMapValue *modules = partPointerMapAt(
       arena, &program->functionsBySymbol, partGetAttribute(op, "sym_name").ptr);
-  if (!modules->pointer)
-    modules->pointer = PART_NEW(arena, PartPointerMap, 1);
-  partPointerMapAt(arena, modules->pointer, module.ptr)->pointer = function;
+  partPointerMapAt(arena, partMapObject(arena, modules, sizeof(PartPointerMap)),
+                   module.ptr)
+      ->pointer = function;
 }
 
 static void findFunctions(PartProgram *program) {

@@ -10,17 +10,11 @@ static bool isString(MlirAttribute attribute) {
 }
 
 static bool areCompileSpecs(MlirAttribute specs) {
-  if (!mlirAttributeIsAArray(specs))
-    return false;
-  for (intptr_t i = 0; i < mlirArrayAttrGetNumElements(specs); ++i) {
-    MlirAttribute pair = mlirArrayAttrGetElement(specs, i);
-    if (!mlirAttributeIsAArray(pair) ||
-        mlirArrayAttrGetNumElements(pair) != 2 ||
-        !isString(mlirArrayAttrGetElement(pair, 0)) ||
-        !isString(mlirArrayAttrGetElement(pair, 1)))
+  PartCompileSpec spec;
+  for (intptr_t i = 0; partCompileSpec(specs, i, &spec); ++i)
+    if (!spec.key.data || !spec.value.data)
       return false;
-  }
-  return true;
+  return mlirAttributeIsAArray(specs);
 }
 
 PartTag *partTagTableAdd(PartTagTable *table, PartTag tag) {
@@ -141,6 +135,13 @@ PartTag *partTagOf(const PartTagTable *table, MlirOperation op) {
   MlirAttribute name =
       mlirOperationGetDiscardableAttributeByName(op, partRef(PART_ATTR_TAG));
   return name.ptr ? partPointerMapGet(&table->byName, name.ptr).pointer : NULL;
+}
+
+PartTag *partEnclosingTag(const PartTagTable *table, MlirOperation op) {
+  while (table->tags.count && !partTagOf(table, op) &&
+         !partOpIs(op, "func.func"))
+    op = mlirOperationGetParentOperation(op);
+  return partOpIs(op, "func.func") ? NULL : partTagOf(table, op);
 }
 
 static void describeStep(PartText *text, const PartTagTable *table,

@@ -32,6 +32,8 @@ void partTagTableWrite(const PartTagTable *table, MlirOperation module);
 
 // Null if `op` has none.
 PartTag *partTagOf(const PartTagTable *table, MlirOperation op);
+// That of `op`, or of the nearest op around it in its function that has one.
+PartTag *partEnclosingTag(const PartTagTable *table, MlirOperation op);
 
 // A block's tagged ops as groups, sorted. What unpacks a tagged op's results is
 // in its group.

@@ -1,8 +1,6 @@
 // Ranks the refused kinds of op by the partitions that they cost.
 #include "Report/Regroup.h"
 
-#include <stdlib.h>
-
 // Each kind and each set costs one grouping, so these keep the time linear.
 enum { MaxKinds = 256, MaxKindsInSets = 64, MaxSets = 8, MaxSetSize = 12 };
 
@@ -68,9 +66,7 @@ static void findGaps(const Ranker *ranker, const PartReportScope *scope,
     int size = __builtin_popcountll(sets[level]);
     if (size < 2 || size > MaxSetSize)
       continue;
-    PartMapValue *entry = partStringMapAt(
-        arena, known,
-        mlirStringRefCreate((const char *)&sets[level], sizeof(KindSet)));
+    PartMapValue *entry = partStringMapAt(arena, known, PART_KEY(sets[level]));
     if (!entry->index || !gaps->count) {
       PART_PUSH(arena, gaps, (Gap){sets[level], 0});
       entry->index = gaps->count;
@@ -145,8 +141,7 @@ static void rankBackend(PartReport *report, PartRegrouper *regrouper,
     PART_PUSH(&report->torch->arena, &report->blockers, blocker);
   }
 
-  if (gaps.count)
-    qsort(gaps.items, gaps.count, sizeof(Gap), compareGaps);
+  PART_SORT(&gaps, compareGaps);
   for (size_t i = 0; i < gaps.count && i < MaxSets; ++i)
     gaps.items[i].kinds =
         addSet(&ranker, gaps.items[i].kinds, &(Gaps){gaps.items, i, i});
@@ -175,9 +170,6 @@ void partReportFindBlockers(PartReport *report, const PartProgram *program) {
   for (PartIndex backend = 0; backend < report->backends.count; ++backend)
     rankBackend(report, &regrouper, backend);
   partRegrouperDestroy(&regrouper);
-  PartBlockers *lists[] = {&report->blockers, &report->blockerSets};
-  for (size_t i = 0; i < PART_COUNT(lists); ++i)
-    if (lists[i]->count)
-      qsort(lists[i]->items, lists[i]->count, sizeof(PartBlocker),
-            compareBlockers);
+  PART_SORT(&report->blockers, compareBlockers);
+  PART_SORT(&report->blockerSets, compareBlockers);
 }

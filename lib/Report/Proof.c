@@ -64,11 +64,7 @@ static PartProof prove(PartArena *arena, const PartReportScope *scope) {
     if (!scope->levels.isAccepted[path->vertex] && node != PART_NO_INDEX)
       PART_PUSH(arena, &proof.chain, (PartProofStep){node, path->score / 2});
   }
-  for (size_t first = 0, last = proof.chain.count; first + 1 < last; ++first) {
-    PartProofStep step = proof.chain.items[first];
-    proof.chain.items[first] = proof.chain.items[--last];
-    proof.chain.items[last] = step;
-  }
+  PART_REVERSE(&proof.chain, 0);
   partArenaRelease(&scratch);
   return proof;
 }

@@ -16,13 +16,11 @@ typedef struct Finder {
 
 static PartReportScope *scopeOf(Finder *finder, MlirBlock block) {
   PartArena *arena = &finder->regrouper->arena;
-  PartMapValue *known = partPointerMapAt(arena, &finder->scopes, block.ptr);
-  if (!known->pointer) {
-    PartReportScope *scope = known->pointer =
-        PART_NEW(arena, PartReportScope, 1);
-    scope->graph.block = block;
-  }
-  return known->pointer;
+  PartReportScope *scope =
+      partMapObject(arena, partPointerMapAt(arena, &finder->scopes, block.ptr),
+                    sizeof(*scope));
+  scope->graph.block = block;
+  return scope;
 }
 
 static bool isInsidePartition(const PartReportScope *scope, MlirOperation op) {

@@ -1,40 +1,6 @@
 // Totals by backend, by kind of op and by reason.
 #include "Report/Model.h"
 
-#include <stdlib.h>
-
-static const struct {
-  const char *code, *advice;
-} Advice[] = {
-    {"unsupported-op",
-     "Rewrite it with supported ops, move it to either end of "
-     "the model, or add a backend that takes it."},
-    {"dtype", "Cast the tensor to a type that the target has, or name the "
-              "extension in the spec."},
-    {"rank", "Reshape so that the op sees a known, lower rank."},
-    {"dynamic-shape", "Export with static shapes."},
-    {"argument", "Change the argument, or rewrite the op without it."},
-    {"hardware-limit", "Split the op into smaller ones, or choose a larger "
-                       "target."},
-    {"not-quantized", "Quantize the model, or choose a spec with +FP."},
-    {"boundary", "Fix the refused op next to it, or cast the value to a type "
-                 "that may cross."},
-    {"side-effect",
-     "Remove the check or the mutation from the exported model."},
-    {"region", "Fix the op inside that the message names."},
-    {"skipped", "Take it off the skip list."},
-    {"no-compute", "Nothing is lost. It moves once its neighbours do."},
-    {"too-small", "Lower min-ops, or fix the ops around it."},
-    {"too-many", "Raise max-partitions, or fix the ops between partitions."},
-};
-
-static const char *adviceFor(MlirStringRef code) {
-  for (size_t i = 0; i < PART_COUNT(Advice); ++i)
-    if (partEquals(code, Advice[i].code))
-      return Advice[i].advice;
-  return "";
-}
-
 PartIndex partReportBackend(PartReport *report, MlirStringRef name) {
   PartArena *arena = &report->torch->arena;
   PartMapValue *known = partStringMapAt(arena, &report->backendIndices, name);
@@ -60,10 +26,9 @@ static void countRefusal(Summary *summary, PartIndex node, const char *op,
   struct {
     size_t backend;
     const char *op, *advice; // the advice stands for the code
-  } key = {backend, op, adviceFor(refusal->code)};
+  } key = {backend, op, partAdviceFor(refusal->code)};
   PartMapValue *known =
-      partStringMapAt(&summary->scratch, &summary->groups,
-                      mlirStringRefCreate((const char *)&key, sizeof(key)));
+      partStringMapAt(&summary->scratch, &summary->groups, PART_KEY(key));
   if (!known->index) {
     PartRefusalGroup group = {
         backend, node, op, key.advice, refusal->code, refusal->message, 0};
@@ -134,10 +99,6 @@ void partReportSummarize(PartReport *report) {
     backend->ops += partition->nodes.count;
     backend->multiplyAccumulates += partition->multiplyAccumulates;
   }
-  if (report->opCounts.count)
-    qsort(report->opCounts.items, report->opCounts.count, sizeof(PartOpCount),
-          compareOpCounts);
-  if (report->refusals.count)
-    qsort(report->refusals.items, report->refusals.count,
-          sizeof(PartRefusalGroup), compareRefusals);
+  PART_SORT(&report->opCounts, compareOpCounts);
+  PART_SORT(&report->refusals, compareRefusals);
 }

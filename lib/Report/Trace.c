@@ -43,8 +43,7 @@ static PartReportWeight *weightOf(Tracer *tracer, MlirOperation op) {
   const void *key[] = {value.ptr,
                        isResource ? NULL : mlirOperationGetLocation(op).ptr};
   PartMapValue *entry =
-      partStringMapAt(&tracer->scratch, &tracer->weights,
-                      mlirStringRefCreate((const char *)key, sizeof(key)));
+      partStringMapAt(&tracer->scratch, &tracer->weights, PART_KEY(key));
   if (!entry->pointer) {
     PartReportWeight *weight = entry->pointer =
         PART_NEW(&torch->arena, PartReportWeight, 1);
@@ -70,10 +69,10 @@ static Origin originOf(Tracer *tracer, MlirValue value) {
 }
 
 static void setOrigin(Tracer *tracer, MlirValue value, Origin origin) {
-  Origin *kept = PART_NEW(&tracer->scratch, Origin, 1);
-  *kept = origin;
-  partPointerMapAt(&tracer->scratch, &tracer->origins, value.ptr)->constant =
-      kept;
+  PartArena *arena = &tracer->scratch;
+  *(Origin *)partMapObject(arena,
+                           partPointerMapAt(arena, &tracer->origins, value.ptr),
+                           sizeof(Origin)) = origin;
 }
 
 static PartIndex addNode(PartReport *report, PartReportNode node) {
@@ -171,11 +170,7 @@ static void pushBlocks(Tracer *tracer, MlirOperation holder, Frame frame) {
     frame.next = mlirBlockGetFirstOperation(block);
     PART_PUSH(&tracer->scratch, &tracer->stack, frame);
   }
-  for (size_t last = tracer->stack.count; first + 1 < last; ++first) {
-    frame = tracer->stack.items[first];
-    tracer->stack.items[first] = tracer->stack.items[--last];
-    tracer->stack.items[last] = frame;
-  }
+  PART_REVERSE(&tracer->stack, first);
 }
 
 // A function is traced once on the host and once in each partition that calls

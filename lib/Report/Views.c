@@ -1,6 +1,5 @@
 #include "Report/Views.h"
 
-#include "Bridge/Bridge.h"
 #include "Partition/Outline.h"
 
 PartReportView *partViewNamed(MlirStringRef format, MlirLocation location) {
@@ -18,43 +17,29 @@ PartReportView *partViewNamed(MlirStringRef format, MlirLocation location) {
   return NULL;
 }
 
-static MlirWalkResult findTaggedOp(MlirOperation op, void *found) {
-  *(bool *)found =
-      partGetAttribute(op, PART_ATTR_TAG).ptr && !partOpIs(op, "func.func");
-  return *(bool *)found ? MlirWalkResultInterrupt : MlirWalkResultAdvance;
-}
-
-static bool outlineTags(MlirOperation module) {
-  PartTorch torch = partTorchCreate(module);
-  PartProgram program = partProgramCreate(&torch, module);
-  PartTagTable table;
-  bool succeeded = partTagTableRead(&program, &table) &&
-                   partOutline(&program, &table, (PartOutlineRequest){0});
-  partTorchDestroy(&torch);
-  return succeeded;
-}
-
-static void show(MlirOperation module, PartReportView *view,
-                 MlirStringCallback write, void *userData) {
-  PartTorch torch = partTorchCreate(module);
-  PartProgram program = partProgramCreate(&torch, module);
-  PartReport report = {.torch = &torch};
-  partReportTrace(&report, &program);
-  partReportSummarize(&report);
-  partReportFindBlockers(&report, &program);
-  view(&report, write, userData);
-  partTorchDestroy(&torch);
+static bool hasTaggedOp(MlirOperation module) {
+  PART_FOR_NESTED_OPS (op, module)
+    if (partGetAttribute(op, PART_ATTR_TAG).ptr && !partOpIs(op, "func.func"))
+      return true;
+  return false;
 }
 
 // A tagged module is reported as it would be once outlined.
 bool partShowReport(MlirOperation module, PartReportView *view,
                     MlirStringCallback write, void *userData) {
-  bool hasTags = false;
-  mlirOperationWalk(module, findTaggedOp, &hasTags, MlirWalkPreOrder);
+  bool hasTags = hasTaggedOp(module);
   MlirOperation shown = hasTags ? mlirOperationClone(module) : module;
-  bool succeeded = !hasTags || outlineTags(shown);
-  if (succeeded)
-    show(shown, view, write, userData);
+  bool succeeded = !hasTags || partOutlinePass.run(shown, NULL);
+  if (succeeded) {
+    PartTorch torch = partTorchCreate(shown);
+    PartProgram program = partProgramCreate(&torch, shown);
+    PartReport report = {.torch = &torch};
+    partReportTrace(&report, &program);
+    partReportSummarize(&report);
+    partReportFindBlockers(&report, &program);
+    view(&report, write, userData);
+    partTorchDestroy(&torch);
+  }
   if (hasTags)
     mlirOperationDestroy(shown);
   return succeeded;

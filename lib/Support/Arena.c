@@ -1,6 +1,5 @@
 #include "Support/Arena.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 // AddressSanitizer sees an overrun only if each allocation is a chunk.

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdlib.h>
 
 #define PART_MUST_USE __attribute__((warn_unused_result))
 #define PART_PRINTF(formatIndex)                                               \
@@ -55,6 +56,17 @@ void partArenaRelease(PartArena *arena);
   } while (0)
 #define PART_POP(vector) ((vector)->items[--(vector)->count])
 #define PART_LAST(vector) ((vector)->items[(vector)->count - 1])
+#define PART_SORT(vector, compare)                                             \
+  ((vector)->count ? qsort((void *)(vector)->items, (vector)->count,           \
+                           sizeof(__typeof__(*(vector)->items)), compare)      \
+                   : (void)0)
+// Turns over the elements from index `first` on.
+#define PART_REVERSE(vector, first)                                            \
+  for (size_t low = (first), high = (vector)->count; low + 1 < high; ++low) {  \
+    __typeof__(*(vector)->items) held = (vector)->items[low];                  \
+    (vector)->items[low] = (vector)->items[--high];                            \
+    (vector)->items[high] = held;                                              \
+  }
 
 // Returns a larger copy of a full array and updates `*capacity`.
 __attribute__((returns_nonnull)) void *partArenaGrow(PartArena *arena,

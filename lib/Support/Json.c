@@ -1,7 +1,5 @@
 #include "Support/Json.h"
 
-#include <math.h>
-#include <stdlib.h>
 #include <yajl/yajl_parse.h>
 
 enum { MaxKeyLength = 1 << 20 };
@@ -169,6 +167,11 @@ static const char *parse(PartArena *arena, MlirStringRef text,
   return problem;
 }
 
+static bool consumeNonFinite(MlirStringRef *text) {
+  return partConsume(text, "NaN") || partConsume(text, "Infinity") ||
+         partConsume(text, "-Infinity");
+}
+
 // PyTorch 2.5 and 2.6 write non-finite numbers bare, which JSON forbids.
 static MlirStringRef quoteNonFinite(PartArena *arena, MlirStringRef text) {
   PartText out = {.arena = arena};
@@ -182,8 +185,7 @@ static MlirStringRef quoteNonFinite(PartArena *arena, MlirStringRef text) {
       continue;
     }
     MlirStringRef rest = mlirStringRefCreate(text.data + i, text.length - i);
-    if (!partConsume(&rest, "NaN") && !partConsume(&rest, "Infinity") &&
-        !partConsume(&rest, "-Infinity"))
+    if (!consumeNonFinite(&rest))
       continue;
     partTextAppend(&out, mlirStringRefCreate(text.data + copied, i - copied));
     copied = text.length - rest.length;
@@ -206,10 +208,9 @@ const char *partJsonParse(PartArena *arena, MlirStringRef text,
   if (offset > 0 && offset <= text.length)
     near =
         mlirStringRefCreate(text.data + offset - 1, text.length - offset + 1);
-  if (!partStartsWith(near, "NaN") && !partStartsWith(near, "Infinity") &&
-      !partStartsWith(near, "-Infinity"))
-    return problem;
-  return parse(arena, quoteNonFinite(arena, text), out, &offset);
+  return consumeNonFinite(&near)
+             ? parse(arena, quoteNonFinite(arena, text), out, &offset)
+             : problem;
 }
 
 const PartJson *partJsonGet(const PartJson *object, const char *key) {
@@ -252,12 +253,9 @@ bool partJsonReal(const PartJson *json, double *out) {
     *out = json->real;
   else if (partJsonIs(json, PartJsonInteger))
     *out = (double)json->integer;
-  else if (partIsOneOf(text, "Infinity -Infinity"))
-    *out = text.data[0] == '-' ? -INFINITY : INFINITY;
-  else if (partEquals(text, "NaN"))
-    *out = NAN;
   else
-    return false;
+    return partIsOneOf(text, "Infinity -Infinity NaN") &&
+           partParseDouble(text, out);
   return true;
 }
 

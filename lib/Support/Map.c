@@ -2,9 +2,6 @@
 
 #include "Support/Text.h"
 
-#include <stdint.h>
-#include <string.h>
-
 typedef struct PartStringEntry {
   MlirStringRef key;
   size_t hash;

@@ -38,6 +38,16 @@ PartMapValue *partPointerMapAt(PartArena *arena, PartPointerMap *map,
 PartMapValue *partStringMapAt(PartArena *arena, PartStringMap *map,
                               MlirStringRef key);
 PartMapValue partStringMapGet(const PartStringMap *map, MlirStringRef key);
+// A variable with no padding, as a string key.
+#define PART_KEY(variable)                                                     \
+  mlirStringRefCreate((const char *)&(variable), sizeof(variable))
+
+// What `value` points to; if nothing, `size` new zeroed bytes.
+static inline void *partMapObject(PartArena *arena, PartMapValue *value,
+                                  size_t size) {
+  return value->pointer ? value->pointer
+                        : (value->pointer = partArenaAlloc(arena, 1, size));
+}
 
 // Makes room for `count` keys in an empty map, which saves growing it.
 void partPointerMapReserve(PartArena *arena, PartPointerMap *map, size_t count);

@@ -218,8 +218,7 @@ static void reduce(Machine *machine) {
 }
 
 static PartMapValue *memoAt(Machine *machine, uint64_t index) {
-  return partStringMapAt(machine->arena, &machine->memo,
-                         mlirStringRefCreate((char *)&index, sizeof(index)));
+  return partStringMapAt(machine->arena, &machine->memo, PART_KEY(index));
 }
 
 static void recall(Machine *machine, uint64_t index) {

@@ -10,4 +10,8 @@ MlirValue partImportArgument(PartScope *scope, const PartJson *argument,
 // Appends a slot for each of its items, also for constants.
 bool partScopeSlots(PartScope *scope, const PartJson *argument, PartSlots *out);
 
+static inline MlirStringRef partInputName(const PartJson *input) {
+  return partJsonText(partJsonGet(input, "name"));
+}
+
 #endif

@@ -6,10 +6,6 @@
 
 enum { KeywordKind = 2 };
 
-static MlirStringRef inputName(const PartJson *input) {
-  return partJsonText(partJsonGet(input, "name"));
-}
-
 static void setNames(PartImporter *importer, MlirOperation op,
                      const PartAttributes *names) {
   partSetAttribute(op, PART_ATTR_OPERAND_NAMES,
@@ -26,7 +22,7 @@ void partNameKeywordOperands(PartImporter *importer, const PartJson *node,
     hasKeyword |= partJsonInteger(partJsonGet(input, "kind"), &kind) &&
                   kind == KeywordKind;
     PART_PUSH(importer->arena, &names,
-              mlirStringAttrGet(importer->torch.context, inputName(input)));
+              mlirStringAttrGet(importer->torch.context, partInputName(input)));
   }
   if (hasKeyword)
     setNames(importer, op, &names);
@@ -38,7 +34,7 @@ void partNameKeywordOperands(PartImporter *importer, const PartJson *node,
 bool partWritesWholeTensors(const PartJson *node) {
   const PartJson *inputs = partJsonGet(node, "inputs");
   PART_FOR_JSON(input, inputs) {
-    MlirStringRef name = inputName(input);
+    MlirStringRef name = partInputName(input);
     if (partStartsWith(name, "_") && !partEquals(name, "_all_bases") &&
         !partEndsWith(name, "_base_index") && !partEndsWith(name, "_alias"))
       return false;
@@ -64,12 +60,12 @@ static bool importOperands(PartScope *scope, const PartJson *inputs,
   PartImporter *importer = scope->importer;
   PartSlots bases = {0};
   PART_FOR_JSON(input, inputs) {
-    if (partEquals(inputName(input), "_all_bases") &&
+    if (partEquals(partInputName(input), "_all_bases") &&
         !partScopeSlots(scope, partJsonGet(input, "arg"), &bases))
       return false;
   }
   for (size_t i = 1; i < partJsonCount(inputs); ++i) {
-    MlirStringRef name = inputName(partJsonAt(inputs, i));
+    MlirStringRef name = partInputName(partJsonAt(inputs, i));
     const PartJson *argument = partJsonGet(partJsonAt(inputs, i), "arg");
     bool isWritten = partConsume(&name, "_");
     if (isWritten && !partEndsWith(name, "_base_index"))
@@ -101,24 +97,18 @@ bool partImportAutoFunctionalized(PartScope *scope, const PartJson *node) {
         !partFlattenArgument(importer, output, &outputs))
       return false;
   }
-  PartSlot **slots = PART_NEW(importer->arena, PartSlot *, outputs.count);
-  MlirType *types = PART_NEW(importer->arena, MlirType, outputs.count);
-  for (size_t i = 0; i < outputs.count; ++i) {
-    slots[i] = partScopeDefine(scope, outputs.items[i]);
-    if (!slots[i])
-      return false;
-    types[i] = slots[i]->type;
-  }
+  PartResults results;
+  if (!partDefineResults(scope, &outputs, &results))
+    return false;
   MlirStringRef name =
       partJsonText(partJsonChoice(partJsonGet(partJsonAt(inputs, 0), "arg")));
   partConsume(&name, "torch.ops.");
-  MlirOperation op =
-      partBuildOp(scope->builder, partCopy(importer->arena, name),
-                  operands.count, operands.items, outputs.count, types);
+  MlirOperation op = partBuildOp(
+      scope->builder, partCopy(importer->arena, name), operands.count,
+      operands.items, outputs.count, results.types.items);
   setNames(importer, op, &names);
   partSetAttribute(op, PART_ATTR_FUNCTIONALIZED,
                    mlirUnitAttrGet(importer->torch.context));
-  for (size_t i = 0; i < outputs.count; ++i)
-    slots[i]->value = partResult(op, (intptr_t)i);
+  partGiveResults(&results, op);
   return true;
 }

@@ -9,14 +9,10 @@
 #include "Import/Graph/Symbols.h"
 #include "Import/Scope/Origin.h"
 
-static MlirStringRef inputName(const PartJson *input) {
-  return partJsonText(partJsonGet(input, "name"));
-}
-
 // An argument that the schema lacks may change the op's meaning.
 static bool checkInputNames(PartImporter *importer, const PartNode *node) {
   PART_FOR_JSON(input, partJsonGet(node->json, "inputs")) {
-    const char *name = partCopy(importer->arena, inputName(input));
+    const char *name = partCopy(importer->arena, partInputName(input));
     if (partSchemaArgumentIndex(node->schema, name) < 0)
       return partImportFail(importer,
                             "%s has no argument '%s' in the PyTorch that this "
@@ -36,7 +32,7 @@ static bool importSchemaOperands(PartScope *scope, PartNode *node) {
   for (PartSchemaArgument argument; partSchemaNextArgument(&rest, &argument);) {
     const PartJson *given = NULL;
     PART_FOR_JSON(input, inputs) {
-      if (partSame(inputName(input), argument.name))
+      if (partSame(partInputName(input), argument.name))
         given = partJsonGet(input, "arg");
     }
     matched += given != NULL;
@@ -80,11 +76,11 @@ static bool holdsStatically(PartScope *scope, const PartJson *node) {
     int64_t number = 0;
     if (partJsonKeyIs(choice, "as_none"))
       continue;
-    if (partEquals(inputName(input), "dtype") &&
+    if (partEquals(partInputName(input), "dtype") &&
         !(partJsonInteger(choice, &number) &&
           partDtypeFromArchiveCode(number) == type->dtype))
       return false;
-    if (!partEquals(inputName(input), "size"))
+    if (!partEquals(partInputName(input), "size"))
       continue;
     if ((int)partJsonCount(choice) != type->rank)
       return false;

@@ -41,29 +41,15 @@ static bool flattenOutputs(PartImporter *importer, const PartJson *node,
   return true;
 }
 
-typedef struct Results {
-  PartSlots slots;
-  PartTypes types;
-} Results;
-
-static bool defineResults(PartScope *scope, const PartJson *node,
-                          Results *out) {
+// Reads the operands from `first` on, and defines the node's results.
+static bool readNode(PartScope *scope, const PartJson *node, size_t first,
+                     PartValues *operands, PartResults *out) {
+  PartSlots slots = {0};
   PartReferences outputs = {0};
-  if (!flattenOutputs(scope->importer, node, &outputs))
-    return false;
-  for (size_t i = 0; i < outputs.count; ++i) {
-    PartSlot *slot = partScopeDefine(scope, outputs.items[i]);
-    if (!slot)
-      return false;
-    PART_PUSH(scope->importer->arena, &out->slots, slot);
-    PART_PUSH(scope->importer->arena, &out->types, slot->type);
-  }
-  return true;
-}
-
-static void giveResults(const Results *results, MlirOperation op) {
-  for (size_t i = 0; i < results->slots.count; ++i)
-    results->slots.items[i]->value = partResult(op, (intptr_t)i);
+  return operandsFrom(scope, node, first, &slots) &&
+         readAll(scope, &slots, operands) &&
+         flattenOutputs(scope->importer, node, &outputs) &&
+         partDefineResults(scope, &outputs, out);
 }
 
 // The two sides of a branch or a loop may know different sizes.
@@ -174,12 +160,9 @@ static bool importCond(PartScope *scope, const PartJson *node) {
   MlirValue predicate =
       partImportArgument(scope, argumentAt(node, 0), partRef(""));
   predicate = toBool(importer, scope->builder, predicate);
-  PartSlots slots = {0};
   PartValues operands = {0};
-  Results results = {0};
-  if (!predicate.ptr || !operandsFrom(scope, node, 3, &slots) ||
-      !readAll(scope, &slots, &operands) ||
-      !defineResults(scope, node, &results))
+  PartResults results = {0};
+  if (!predicate.ptr || !readNode(scope, node, 3, &operands, &results))
     return false;
   MlirOperation op =
       partBuildRaw(scope->builder, "torch.prim.If", 1, &predicate,
@@ -195,7 +178,7 @@ static bool importCond(PartScope *scope, const PartJson *node) {
     partBuildRaw(&branch, "torch.prim.If.yield", yielded.count, yielded.items,
                  0, NULL, 0);
   }
-  giveResults(&results, op);
+  partGiveResults(&results, op);
   return true;
 }
 
@@ -259,12 +242,9 @@ static bool testLoop(PartImporter *importer, PartBuilder *builder,
 static bool importWhileLoop(PartScope *scope, const PartJson *node) {
   PartImporter *importer = scope->importer;
   PartBuilder *builder = scope->builder;
-  PartSlots slots = {0};
   PartValues operands = {0}, first = {0}, next = {0}, carried = {0};
-  Results results = {0};
-  if (!operandsFrom(scope, node, 2, &slots) ||
-      !readAll(scope, &slots, &operands) ||
-      !defineResults(scope, node, &results))
+  PartResults results = {0};
+  if (!readNode(scope, node, 2, &operands, &results))
     return false;
   size_t index = importer->loopCount++;
   MlirOperation condition =
@@ -292,7 +272,7 @@ static bool importWhileLoop(PartScope *scope, const PartJson *node) {
     return false;
   partBuildRaw(&step, "torch.prim.Loop.condition", next.count, next.items, 0,
                NULL, 0);
-  giveResults(&results, op);
+  partGiveResults(&results, op);
   return true;
 }
 
@@ -349,12 +329,9 @@ static bool importAutocast(PartScope *scope, const PartJson *node) {
 static bool importOpaque(PartScope *scope, const PartJson *node,
                          MlirStringRef name) {
   PartImporter *importer = scope->importer;
-  PartSlots slots = {0};
   PartValues operands = {0};
-  Results results = {0};
-  if (!operandsFrom(scope, node, 0, &slots) ||
-      !readAll(scope, &slots, &operands) ||
-      !defineResults(scope, node, &results))
+  PartResults results = {0};
+  if (!readNode(scope, node, 0, &operands, &results))
     return false;
   PartReferences graphs = {0};
   for (size_t i = 0; argumentAt(node, i); ++i)
@@ -376,7 +353,7 @@ static bool importOpaque(PartScope *scope, const PartJson *node,
     partBuildRaw(&body, "torch.operator_terminator", yielded.count,
                  yielded.items, 0, NULL, 0);
   }
-  giveResults(&results, op);
+  partGiveResults(&results, op);
   return true;
 }
 

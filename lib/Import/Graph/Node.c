@@ -213,21 +213,6 @@ static MlirType listType(PartTorch *torch, const PartJson *output) {
                                      : "!torch.list<vtensor>");
 }
 
-static void giveValues(PartBuilder *builder, const PartJson *output,
-                       MlirValue result, PartSlot **slots) {
-  if (!isList(output)) {
-    slots[0]->value = result;
-    return;
-  }
-  size_t count = partJsonCount(partJsonChoice(output));
-  MlirType *types = PART_NEW(&builder->torch->arena, MlirType, count);
-  for (size_t i = 0; i < count; ++i)
-    types[i] = slots[i]->type;
-  MlirOperation unpack = partBuildUnpack(builder, result, count, types);
-  for (size_t i = 0; i < count; ++i)
-    slots[i]->value = partResult(unpack, (intptr_t)i);
-}
-
 MlirOperation partBuildNode(PartScope *scope, PartNode *node) {
   PartImporter *importer = scope->importer;
   const PartJson *outputs = outputsOf(node);
@@ -245,20 +230,29 @@ MlirOperation partBuildNode(PartScope *scope, PartNode *node) {
     if (!partFlattenArgument(importer, partJsonAt(outputs, i), &references))
       return (MlirOperation){0};
   }
-  PartSlot **slots = PART_NEW(importer->arena, PartSlot *, references.count);
-  node->results = (PartSlots){slots, references.count, references.count};
-  for (size_t i = 0; i < references.count; ++i) {
-    slots[i] = partScopeDefine(scope, references.items[i]);
-    if (!slots[i])
-      return (MlirOperation){0};
-  }
+  PartResults results;
+  if (!partDefineResults(scope, &references, &results))
+    return (MlirOperation){0};
+  node->results = results.slots;
   for (size_t i = 0; i < count; ++i)
     types[i] = isList(partJsonAt(outputs, i))
                    ? listType(&importer->torch, partJsonAt(outputs, i))
-                   : slots[firsts[i]]->type;
+                   : results.types.items[firsts[i]];
   MlirOperation op = partBuildNodeOp(scope, node, count, types);
-  for (size_t i = 0; i < count; ++i)
-    giveValues(scope->builder, partJsonAt(outputs, i),
-               partResult(op, (intptr_t)i), slots + firsts[i]);
+  for (size_t i = 0; i < count; ++i) {
+    MlirValue result = partResult(op, (intptr_t)i);
+    const PartJson *output = partJsonAt(outputs, i);
+    if (!isList(output)) {
+      results.slots.items[firsts[i]]->value = result;
+      continue;
+    }
+    size_t items = partJsonCount(partJsonChoice(output));
+    MlirOperation unpack =
+        partBuildUnpack(scope->builder, result, items,
+                        items ? &results.types.items[firsts[i]] : NULL);
+    for (size_t j = 0; j < items; ++j)
+      results.slots.items[firsts[i] + j]->value =
+          partResult(unpack, (intptr_t)j);
+  }
   return op;
 }

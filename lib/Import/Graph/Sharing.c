@@ -2,6 +2,7 @@
 
 #include "Import/Alias/Alias.h"
 #include "Import/Graph/Arguments.h"
+#include "Torch/Semantics/Arguments.h"
 
 // When an op gives a view and not a copy.
 typedef enum Condition {
@@ -69,12 +70,6 @@ static PartViewKind kindByLayout(PartViewKind kind, const PartSlot *parent,
              : PartViewNone;
 }
 
-static bool isZero(PartTorch *torch, MlirOperation op, const char *argument) {
-  double value = 1;
-  return partConstantNumber(partArgument(torch, op, argument), &value) &&
-         value == 0;
-}
-
 static PartViewKind applyCondition(PartTorch *torch, size_t row,
                                    MlirOperation op, const PartSlot *parent,
                                    const PartSlot *result) {
@@ -83,10 +78,13 @@ static PartViewKind applyCondition(PartTorch *torch, size_t row,
   case Always:
     return kind;
   case IfNotTraining:
-    return isZero(torch, op, "train") || isZero(torch, op, "p") ? kind
-                                                                : PartViewNone;
+    return partArgumentFlag(torch, op, "train", true) &&
+                   partArgumentFlag(torch, op, "p", true)
+               ? PartViewNone
+               : kind;
   default:
-    if (partArgument(torch, op, "copy").ptr && !isZero(torch, op, "copy"))
+    if (partArgument(torch, op, "copy").ptr &&
+        partArgumentFlag(torch, op, "copy", true))
       return PartViewNone;
     return kindByLayout(kind, parent, result,
                         partOpIsOneOf(torch, op, "aten.ravel.default"));

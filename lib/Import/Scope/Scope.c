@@ -7,10 +7,8 @@ typedef struct Name {
 
 static Name *nameAt(PartScope *scope, MlirStringRef text) {
   PartArena *arena = scope->importer->arena;
-  PartMapValue *entry = partStringMapAt(arena, &scope->names, text);
-  if (!entry->pointer)
-    entry->pointer = PART_NEW(arena, Name, 1);
-  return entry->pointer;
+  return partMapObject(arena, partStringMapAt(arena, &scope->names, text),
+                       sizeof(Name));
 }
 
 PartScope partScopeCreate(PartImporter *importer, const PartJson *graph,
@@ -125,4 +123,22 @@ bool partFlattenArgument(PartImporter *importer, const PartJson *argument,
     PART_PUSH(arena, out, unwrapOptional(asSingle(arena, choice, item)));
   }
   return true;
+}
+
+bool partDefineResults(PartScope *scope, const PartReferences *references,
+                       PartResults *out) {
+  *out = (PartResults){0};
+  for (size_t i = 0; i < references->count; ++i) {
+    PartSlot *slot = partScopeDefine(scope, references->items[i]);
+    if (!slot)
+      return false;
+    PART_PUSH(scope->importer->arena, &out->slots, slot);
+    PART_PUSH(scope->importer->arena, &out->types, slot->type);
+  }
+  return true;
+}
+
+void partGiveResults(const PartResults *results, MlirOperation op) {
+  for (size_t i = 0; i < results->slots.count; ++i)
+    results->slots.items[i]->value = partResult(op, (intptr_t)i);
 }

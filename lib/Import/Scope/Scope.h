@@ -43,4 +43,13 @@ typedef PART_VECTOR(const PartJson *) PartReferences;
 bool partFlattenArgument(PartImporter *importer, const PartJson *argument,
                          PartReferences *out);
 
+typedef struct PartResults {
+  PartSlots slots;
+  PartTypes types;
+} PartResults;
+// Defines a slot for each reference, to be given the results of an op.
+bool partDefineResults(PartScope *scope, const PartReferences *references,
+                       PartResults *out);
+void partGiveResults(const PartResults *results, MlirOperation op);
+
 #endif
