@@ -124,7 +124,7 @@ static bool checkHeld(PartChecker *checker, MlirOperation op, bool trustsCalls,
                        checker->functions[callee->index].isWhole)) ||
            partRefuse(
                refusal, PartReasonRegion, "not all of @%.*s can be delegated",
-               PART_SLICE(partStringValue(partGetAttribute(op, "callee"))));
+               PART_SLICE(partCalleeName(op)));
   return role != PartRoleNode || checkNode(checker, op, refusal);
 }
 

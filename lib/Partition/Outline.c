@@ -81,7 +81,7 @@ static void nameFunctions(Outliner *outliner) {
     if (partPointerMapAt(arena, &isListed, module.ptr)->index++)
       continue;
     PART_FOR_OPS (op, module) {
-      MlirStringRef name = partStringValue(partGetAttribute(op, "sym_name"));
+      MlirStringRef name = partSymbolName(op);
       if (name.data)
         partStringMapAt(arena, &isTaken, name)->index = true;
     }

@@ -133,8 +133,7 @@ static void planCallee(Planner *planner, PartFunction *function) {
     PartRefusal refusal = {.arena = &planner->plan->arena};
     partRefuse(&refusal, PartReasonRegion,
                "a partition calls @%.*s too, so it stays whole",
-               PART_SLICE(partStringValue(
-                   partGetAttribute(function->op, "sym_name"))));
+               PART_SLICE(partSymbolName(function->op)));
     partPlanRefuse(planner->plan, checker, function->op, &refusal);
     return;
   }

@@ -10,8 +10,7 @@ static void addFunction(PartProgram *program, MlirOperation module,
       .op = op,
       .index = program->functions.count,
       .isPartition = partIsPartition(op),
-      .isPrivate = partEquals(
-          partStringValue(partGetAttribute(op, "sym_visibility")), "private")};
+      .isPrivate = partIsPrivate(op)};
   PART_PUSH(arena, &program->functions, function);
   PartMapValue *modules = partPointerMapAt(
       arena, &program->functionsBySymbol, partGetAttribute(op, "sym_name").ptr);
@@ -96,7 +95,7 @@ PartFunction *partCallee(const PartProgram *program, MlirOperation op) {
   if (!partOpIs(op, "func.call"))
     return NULL;
   MlirAttribute name = mlirStringAttrGet(
-      program->torch->context, partStringValue(partGetAttribute(op, "callee")));
+      program->torch->context, partCalleeName(op));
   const PartPointerMap *modules =
       partPointerMapGet(&program->functionsBySymbol, name.ptr).pointer;
   while (op.ptr && !partBridgeIsSymbolTable(op))

@@ -143,17 +143,16 @@ static PartIndex addPartition(Tracer *tracer, MlirOperation function,
   PartReport *report = tracer->report;
   PartArena *arena = &report->torch->arena;
   PartPartition partition = {
-      partFirstBlock(function), textOf(function, "sym_name"),
+      partFirstBlock(function), partSymbolName(function),
       textOf(function, PART_ATTR_TAG),
       .backend = partReportBackend(report, textOf(function, PART_ATTR_BACKEND)),
       .outer = outer};
   while (call.ptr && !partOpIs(call, "func.func"))
     call = mlirOperationGetParentOperation(call);
   if (call.ptr)
-    partition.parent = textOf(call, "sym_name");
-  MlirBlock body = partFirstBlock(function);
-  for (intptr_t i = 0; i < mlirBlockGetNumArguments(body); ++i) {
-    MlirValue argument = mlirBlockGetArgument(body, i);
+    partition.parent = partSymbolName(call);
+  for (intptr_t i = 0; i < mlirBlockGetNumArguments(partition.body); ++i) {
+    MlirValue argument = mlirBlockGetArgument(partition.body, i);
     PartPort port = portOf(tracer, argument);
     PART_PUSH(arena, &partition.inputs, port);
     if (!originOf(tracer, argument).weight)

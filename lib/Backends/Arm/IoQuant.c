@@ -40,9 +40,7 @@ static bool run(MlirOperation module, const PartOptions *options) {
   PartTorch torch = partTorchCreate(module);
   PART_FOR_OPS (function, partFirstBlock(module)) {
     if (!partOpIs(function, "func.func") || !partFirstBlock(function).ptr ||
-        partEquals(
-            partStringValue(partGetAttribute(function, "sym_visibility")),
-            "private"))
+        partIsPrivate(function))
       continue;
     tagInputs(&torch, partFirstBlock(function));
     PART_FOR_BLOCKS (block, function)
