@@ -122,9 +122,9 @@ static bool checkHeld(PartChecker *checker, MlirOperation op, bool trustsCalls,
   if (role == PartRoleCall)
     return (callee && (callee->isPartition || trustsCalls ||
                        checker->functions[callee->index].isWhole)) ||
-           partRefuse(
-               refusal, PartReasonRegion, "not all of @%.*s can be delegated",
-               PART_SLICE(partCalleeName(op)));
+           partRefuse(refusal, PartReasonRegion,
+                      "not all of @%.*s can be delegated",
+                      PART_SLICE(partCalleeName(op)));
   return role != PartRoleNode || checkNode(checker, op, refusal);
 }
 

@@ -6,11 +6,10 @@ static void addFunction(PartProgram *program, MlirOperation module,
                         MlirOperation op) {
   PartArena *arena = &program->torch->arena;
   PartFunction *function = PART_NEW(arena, PartFunction, 1);
-  *function = (PartFunction){
-      .op = op,
-      .index = program->functions.count,
-      .isPartition = partIsPartition(op),
-      .isPrivate = partIsPrivate(op)};
+  *function = (PartFunction){.op = op,
+                             .index = program->functions.count,
+                             .isPartition = partIsPartition(op),
+                             .isPrivate = partIsPrivate(op)};
   PART_PUSH(arena, &program->functions, function);
   PartMapValue *modules = partPointerMapAt(
       arena, &program->functionsBySymbol, partGetAttribute(op, "sym_name").ptr);
@@ -94,8 +93,8 @@ PartProgram partProgramCreate(PartTorch *torch, MlirOperation module) {
 PartFunction *partCallee(const PartProgram *program, MlirOperation op) {
   if (!partOpIs(op, "func.call"))
     return NULL;
-  MlirAttribute name = mlirStringAttrGet(
-      program->torch->context, partCalleeName(op));
+  MlirAttribute name =
+      mlirStringAttrGet(program->torch->context, partCalleeName(op));
   const PartPointerMap *modules =
       partPointerMapGet(&program->functionsBySymbol, name.ptr).pointer;
   while (op.ptr && !partBridgeIsSymbolTable(op))

@@ -166,8 +166,7 @@ static void readRefusal(Chooser *chooser, PartReportScope *scope,
   scope->outcomes[vertex] = outcome;
   scope->hasNeighbourly |= outcome == PartOutcomeRefusedForNeighbours;
   if (outcome == PartOutcomeRefused ||
-      (partEquals(code, "boundary") && !partIsQuantize(torch, op) &&
-       !partIsDequantize(torch, op)))
+      (partEquals(code, "boundary") && !partIsQuantizeOrDequantize(torch, op)))
     scope->kinds[vertex] = countKind(chooser, op);
 }
 

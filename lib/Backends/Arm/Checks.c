@@ -41,8 +41,7 @@ static void addResult(PartArm *arm, MlirValue result) {
 
 PartArmTensors partArmTensorsOf(PartArm *arm, MlirOperation op) {
   // The scales and zero points of q and dq never become tensors of TOSA's.
-  bool hasParameters =
-      partIsQuantize(arm->torch, op) || partIsDequantize(arm->torch, op);
+  bool hasParameters = partIsQuantizeOrDequantize(arm->torch, op);
   arm->tensors.count = 0;
   for (intptr_t i = 0, n = mlirOperationGetNumOperands(op);
        i < n && !(i && hasParameters); ++i)

@@ -196,17 +196,14 @@ static bool checkSum(const Check *check) {
   PartInts dims = {0};
   partConstantInts(partArgument(check->torch, check->op, "dim"), &dims);
   for (int i = 0; i < (dims.count ? dims.count : input->rank); ++i) {
-    int64_t reduced = dims.count ? dims.items[i] : i, before = 1, after = 1;
-    reduced += reduced < 0 ? input->rank : 0;
-    for (int dim = 0; dim < input->rank; ++dim) {
-      before = dim < reduced ? times(before, input->sizes[dim]) : before;
-      after = dim > reduced ? times(after, input->sizes[dim]) : after;
-    }
-    if (!isAtMost(check, "a summed size", sizeOf(input, (int)reduced),
-                  MaxSize) ||
-        !isAtMost(check, "the product of the sizes before it", before,
-                  MaxSize) ||
-        !isAtMost(check, "the product of the sizes after it", after, MaxSize))
+    int dim = i;
+    if (dims.count && !partWrapDim(dims.items[i], input->rank, &dim))
+      continue;
+    if (!isAtMost(check, "a summed size", sizeOf(input, dim), MaxSize) ||
+        !isAtMost(check, "the product of the sizes before it",
+                  partProduct(input->sizes, 0, dim), MaxSize) ||
+        !isAtMost(check, "the product of the sizes after it",
+                  partProduct(input->sizes, dim + 1, input->rank), MaxSize))
       return false;
   }
   return true;

@@ -5,10 +5,6 @@
 #include "Torch/Semantics/Arguments.h"
 #include "Transforms/Decompose.h"
 
-static bool isQuantizeOrDequantize(const PartArm *arm, MlirOperation op) {
-  return partIsQuantize(arm->torch, op) || partIsDequantize(arm->torch, op);
-}
-
 static bool isOn2024List(PartArm *arm, MlirOperation op, PartRefusal *refusal) {
   const PartOpInfo *info = partOpInfo(arm->torch, op);
   if (!partOpSetHas(arm->torch, &arm->ops, info))
@@ -63,7 +59,7 @@ static bool isIntegerIfItMustBe(const PartArm *arm,
                                 PartRefusal *refusal) {
   if (partTosaHas(&arm->spec, PartTosaFloat))
     return true;
-  if (isQuantizeOrDequantize(arm, tensors->op))
+  if (partIsQuantizeOrDequantize(arm->torch, tensors->op))
     return partRefuse(refusal, PartReasonBoundary,
                       "its float side is on the host, and only integers cross "
                       "under %s",
@@ -101,7 +97,8 @@ bool partArmAcceptsUnit(MlirOperation op, intptr_t memberCount,
     MlirOperation member = members[i];
     PartArmTensors tensors = partArmTensorsOf(arm, member);
     bool isLinear = unit.isLinear && member.ptr == op.ptr;
-    bool isNamed = member.ptr == op.ptr || isQuantizeOrDequantize(arm, member);
+    bool isNamed =
+        member.ptr == op.ptr || partIsQuantizeOrDequantize(arm->torch, member);
     if ((isNamed && !isLinear && !isKnown(arm, member, refusal)) ||
         !isUnbarred(member, refusal) ||
         !partArmCheckShapes(arm, &tensors, refusal) ||
@@ -121,6 +118,6 @@ bool partArmComputes(MlirOperation op, void *userData) {
   if (partOpHasTrait(torch, op, PartTraitKeepsIfSameType))
     return partTypeOf(torch, partOperand(op, 0)) !=
            partTypeOf(torch, partResult(op, 0));
-  return !isQuantizeOrDequantize(arm, op) &&
+  return !partIsQuantizeOrDequantize(arm->torch, op) &&
          !partOpHasTrait(torch, op, PartTraitKeepsElements);
 }

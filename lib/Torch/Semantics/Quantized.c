@@ -23,6 +23,10 @@ bool partIsDequantize(PartTorch *torch, MlirOperation op) {
   return isQuantizedOp(torch, op, "quantized_decomposed.dequantize_per_");
 }
 
+bool partIsQuantizeOrDequantize(PartTorch *torch, MlirOperation op) {
+  return partIsQuantize(torch, op) || partIsDequantize(torch, op);
+}
+
 static MlirOperation producerOfInput(MlirOperation op) {
   return partDefiningOp(partOperand(op, 0));
 }

@@ -8,6 +8,7 @@
 // Per tensor or per channel. `op` may be null.
 bool partIsQuantize(PartTorch *torch, MlirOperation op);
 bool partIsDequantize(PartTorch *torch, MlirOperation op);
+bool partIsQuantizeOrDequantize(PartTorch *torch, MlirOperation op);
 
 typedef struct PartUnit {
   // The one that computes. If none does: the first shape-only op, or the q of a
