@@ -56,18 +56,6 @@ static bool writeAlongDim(PartCode *code, const char *isBySlice) {
   return finish(code, &result, &to, &self, &from);
 }
 
-static bool writeTake(PartCode *code, const char *detail) {
-  (void)detail;
-  PartStorage self = partCodeNamed(code, "self"), result = partCodeResult(code);
-  PartPlace to = partCodeForEach(code, &result.shape);
-  PartPlace from =
-      partCodeUnravel(code, &self,
-                      partCodeOperand(code, partCodeArgument(code, "index"),
-                                      &result.shape, &to),
-                      true);
-  return finish(code, &result, &to, &self, &from);
-}
-
 static bool writeAsStrided(PartCode *code, const char *detail) {
   (void)detail;
   PartStorage self = partCodeNamed(code, "self"), result = partCodeResult(code);
@@ -82,7 +70,7 @@ static bool writeAsStrided(PartCode *code, const char *detail) {
   PartScalar offset = partCodeInt(code, start);
   for (int i = 0; i < strides.count; ++i)
     offset = partCodeAffine(code, to.at[i], strides.items[i], offset);
-  PartPlace from = partCodeUnravel(code, &self, offset, false);
+  PartPlace from = partCodeUnravel(code, &self, offset);
   return finish(code, &result, &to, &self, &from);
 }
 
@@ -114,7 +102,6 @@ const PartHostRow partHostGatherRows[] = {
     {"aten.embedding.default", writeEmbedding, NULL},
     {"aten.index_select.default", writeAlongDim, "by slice"},
     {"aten.gather.default", writeAlongDim, NULL},
-    {"aten.take.default", writeTake, NULL},
     {"aten.as_strided.default", writeAsStrided, NULL},
     {"aten.diagonal.default", writeDiagonal, NULL},
     {0},

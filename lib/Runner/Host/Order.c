@@ -1,5 +1,6 @@
-// Ops that walk along a dimension: sorts, searches, scans and reductions.
+// Ops that walk along a dimension: sorts, searches and reductions.
 #include "Runner/Host/Rows.h"
+#include <stdlib.h>
 
 // Opens a loop over the lines of `self` along `dim`.
 static PartPlace forEachLine(PartCode *code, const PartStorage *self, int dim) {
@@ -144,141 +145,14 @@ static bool writeSearch(PartCode *code, const char *boundariesName) {
   return true;
 }
 
-// What a sum or a product is kept in while it is formed.
-static PartScalar identityOf(PartCode *code, const char *combine,
-                             PartDtype dtype) {
-  bool isOne = partIsOneOf(partRef(combine), "* &");
-  return partCodeNumber(code, partIsFloat(dtype) ? PartFloat64 : dtype, isOne);
-}
-
-static bool writeScan(PartCode *code, const char *combine) {
-  PartStorage self = partCodeNamed(code, "self"), result = partCodeResult(code);
-  int dim = 0;
-  if (!partCodeDim(code, &self, &dim) ||
-      !partSameShape(&self.shape, &result.shape))
+// TOSA reduces every tensor but an empty one, which gives `identity`.
+static bool writeEmptyReduction(PartCode *code, const char *identity) {
+  if (partTypeOf(code->torch, partOperand(code->op, 0))->elements)
     return false;
-  PartPlace place = forEachLine(code, &self, dim);
-  PartStorage total =
-      partCodeVariable(code, identityOf(code, combine, result.dtype));
-  place.at[dim] = forUpTo(code, partSizeAlong(&self, dim));
-  PartScalar item =
-      partCodeConvert(code, partCodeLoad(code, &self, &place), result.dtype);
-  PartScalar next =
-      partCodeApply(code, partCodeLoad(code, &total, NULL), combine, item);
-  partCodeStore(code, &total, NULL, next);
-  partCodeStore(code, &result, &place, next);
-  partCodeEnd(code);
-  partCodeEnd(code);
-  return true;
-}
-
-// `self` as the dimensions that stay, and those that are reduced.
-typedef struct Reduction {
-  PartInts outer, inner; // each has size one where the other has the dimension
-  bool isReduced[PartMaxRank];
-} Reduction;
-
-static bool readReduction(PartCode *code, const PartStorage *self,
-                          Reduction *out) {
-  *out = (Reduction){.outer = self->shape, .inner = self->shape};
-  uint64_t dims = 0;
-  if (!partArgumentDims(code->torch, code->op, self->shape.count, &dims))
-    return false;
-  bool reducesAll = !dims && (partIsNone(partCodeArgument(code, "dim")) ||
-                              !partOpIsOneOf(code->torch, code->op,
-                                             "aten.any.dims aten.all.dims"));
-  for (int i = 0; i < self->shape.count; ++i) {
-    out->isReduced[i] = ((dims >> i) & 1) || reducesAll;
-    (out->isReduced[i] ? &out->outer : &out->inner)->items[i] = 1;
-  }
-  return true;
-}
-
-// Opens the loop over one reduced group, and loads its next element.
-static PartScalar forEachReduced(PartCode *code, const Reduction *reduction,
-                                 const PartStorage *self, PartPlace place,
-                                 PartScalar *outPosition) {
-  PartPlace inner = partCodeForEach(code, &reduction->inner);
-  *outPosition = partCodeInt(code, 0);
-  for (int i = 0; i < self->shape.count; ++i) {
-    if (!reduction->isReduced[i])
-      continue;
-    place.at[i] = inner.at[i];
-    *outPosition =
-        partCodeAffine(code, *outPosition, self->shape.items[i], inner.at[i]);
-  }
-  return partCodeLoad(code, self, &place);
-}
-
-static void storeReduced(PartCode *code, const Reduction *reduction,
-                         const PartPlace *place, const PartStorage *result,
-                         PartScalar value) {
-  bool keepsDims = result->shape.count == reduction->outer.count;
-  PartInts shape = {0};
-  PartPlace to = {0};
-  for (int i = 0; i < reduction->outer.count; ++i) {
-    if (reduction->isReduced[i] && !keepsDims)
-      continue;
-    to.at[shape.count] = place->at[i];
-    shape.items[shape.count++] = reduction->outer.items[i];
-  }
-  code->isBroken = code->isBroken || !partSameShape(&shape, &result->shape);
-  partCodeStore(code, result, &to, value);
-}
-
-static bool writeReduce(PartCode *code, const char *combine) {
-  PartStorage self = partCodeNamed(code, "self"), result = partCodeResult(code);
-  Reduction reduction;
-  if (!readReduction(code, &self, &reduction))
-    return false;
-  PartDtype dtype =
-      partIsOneOf(partRef(combine), "& |") ? PartBool : result.dtype;
-  PartPlace place = partCodeForEach(code, &reduction.outer);
-  PartStorage total = partCodeVariable(code, identityOf(code, combine, dtype));
-  PartScalar position;
-  PartScalar item = partCodeConvert(
-      code, forEachReduced(code, &reduction, &self, place, &position), dtype);
-  partCodeStore(
-      code, &total, NULL,
-      partCodeApply(code, partCodeLoad(code, &total, NULL), combine, item));
-  partCodeEnd(code);
-  storeReduced(code, &reduction, &place, &result,
-               partCodeLoad(code, &total, NULL));
-  partCodeEnd(code);
-  return true;
-}
-
-// The first largest or smallest element, or the first NaN, and where it is.
-static bool writeExtreme(PartCode *code, const char *beats) {
-  PartStorage self = partCodeNamed(code, "self");
-  Reduction reduction;
-  if (!readReduction(code, &self, &reduction))
-    return false;
-  PartPlace place = partCodeForEach(code, &reduction.outer);
-  PartStorage best[] = {
-      partCodeVariable(code, partCodeNumber(code, self.dtype, 0)),
-      partCodeVariable(code, partCodeInt(code, 0))};
-  PartScalar position;
-  PartScalar item = forEachReduced(code, &reduction, &self, place, &position);
-  PartScalar held = partCodeLoad(code, &best[0], NULL);
-  PartScalar wins =
-      partCodeApply(code, partCodeApply(code, item, beats, held), "|",
-                    partCodeApply(code, partCodeIsNaN(code, item), ">",
-                                  partCodeIsNaN(code, held)));
-  partCodeIf(code, partCodeApply(code, wins, "|",
-                                 partCodeApplyInt(code, position, "==", 0)));
-  partCodeStore(code, &best[0], NULL, item);
-  partCodeStore(code, &best[1], NULL, position);
-  partCodeEnd(code);
-  partCodeEnd(code);
-  int first = partOpIsOneOf(code->torch, code->op,
-                            "aten.argmax.default aten.argmin.default");
-  for (int i = first; i < 2 && partResult(code->op, i - first).ptr; ++i) {
-    PartStorage result = partCodeResult(code);
-    storeReduced(code, &reduction, &place, &result,
-                 partCodeLoad(code, &best[i], NULL));
-  }
-  partCodeEnd(code);
+  PartStorage result = partCodeResult(code);
+  PartStorage value = partCodeVariable(
+      code, partCodeNumber(code, result.dtype, strtod(identity, NULL)));
+  partCodeCopy(code, &result, &value);
   return true;
 }
 
@@ -288,15 +162,11 @@ const PartHostRow partHostOrderRows[] = {
     {"aten.searchsorted.Tensor aten.searchsorted.Scalar", writeSearch,
      "sorted_sequence"},
     {"aten.bucketize.Tensor aten.bucketize.Scalar", writeSearch, "boundaries"},
-    {"aten.cumsum.default", writeScan, "+"},
-    {"aten.cumprod.default", writeScan, "*"},
-    {"aten.sum.default aten.sum.dim_IntList", writeReduce, "+"},
-    {"aten.prod.default aten.prod.dim_int", writeReduce, "*"},
-    {"aten.any.default aten.any.dim aten.any.dims", writeReduce, "|"},
-    {"aten.all.default aten.all.dim aten.all.dims", writeReduce, "&"},
-    {"aten.max.default aten.max.dim aten.amax.default aten.argmax.default",
-     writeExtreme, ">"},
-    {"aten.min.default aten.min.dim aten.amin.default aten.argmin.default",
-     writeExtreme, "<"},
+    {"aten.sum.default aten.sum.dim_IntList aten.any.default aten.any.dim "
+     "aten.any.dims",
+     writeEmptyReduction, "0"},
+    {"aten.prod.default aten.prod.dim_int aten.all.default aten.all.dim "
+     "aten.all.dims",
+     writeEmptyReduction, "1"},
     {0},
 };

@@ -54,32 +54,8 @@ static bool writeMetadataAssertion(PartCode *code, const char *detail) {
   return true;
 }
 
-#define UNARY(name) {"aten." name ".default", writeMath, name}
-
 const PartHostRow partHostPointwiseRows[] = {
-    UNARY("acos"),
-    UNARY("acosh"),
-    UNARY("asin"),
-    UNARY("asinh"),
-    UNARY("atan"),
-    UNARY("atanh"),
-    UNARY("cos"),
-    UNARY("cosh"),
-    UNARY("erf"),
-    UNARY("erfc"),
-    UNARY("exp"),
-    UNARY("exp2"),
-    UNARY("expm1"),
-    UNARY("log"),
-    UNARY("log10"),
-    UNARY("log1p"),
-    UNARY("log2"),
-    UNARY("sin"),
-    UNARY("sinh"),
-    UNARY("sqrt"),
-    UNARY("tan"),
-    UNARY("tanh"),
-    UNARY("trunc"),
+    {"aten.erfc.default", writeMath, "erfc"},
     {"aten.atan2.default", writeMath, "atan2"},
     {"aten.copysign.Tensor aten.copysign.Scalar", writeMath, "copysign"},
     {"aten.pow.Tensor_Tensor aten.pow.Tensor_Scalar aten.pow.Scalar", writeMath,

@@ -36,9 +36,9 @@ PartPlace partCodeIndexed(PartCode *code, const PartIndexing *indexing,
 }
 
 PartPlace partCodeUnravel(PartCode *code, const PartStorage *self,
-                          PartScalar offset, bool wraps) {
+                          PartScalar offset) {
   int64_t elements = partProduct(self->shape.items, 0, self->shape.count);
-  offset = partCodeIndex(code, offset, elements, wraps);
+  offset = partCodeIndex(code, offset, elements, false);
   PartPlace place = {0};
   for (int back = 1; back <= self->shape.count && back <= PartMaxRank; ++back) {
     int i = self->shape.count - back;

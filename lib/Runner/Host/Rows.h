@@ -40,7 +40,7 @@ PartScalar partCodeOperand(PartCode *code, MlirValue value,
 // The place of element `offset`, which is counted in row-major order and
 // checked.
 PartPlace partCodeUnravel(PartCode *code, const PartStorage *self,
-                          PartScalar offset, bool wraps);
+                          PartScalar offset);
 // Where `place`, in a selection, is in the tensor `self` that is indexed.
 PartPlace partCodeIndexed(PartCode *code, const PartIndexing *indexing,
                           const PartStorage *self, const PartPlace *place);

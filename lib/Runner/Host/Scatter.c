@@ -136,34 +136,6 @@ static bool writeAlongDim(PartCode *code, const char *combine) {
   return true;
 }
 
-static bool writeSliceScatter(PartCode *code, const char *dropsDim) {
-  PartStorage source = partCodeNamed(code, "src"), result = copyOfSelf(code);
-  int dim = 0;
-  int64_t start = 0, step = 1;
-  PartInts shape = result.shape;
-  if (!shape.count || !partCodeDim(code, &result, &dim))
-    return false;
-  if (dropsDim ? !partConstantInt(partCodeArgument(code, "index"), &start)
-               : !partReadSlice(code->torch, code->op, shape.items[dim], &start,
-                                &step, &shape.items[dim]))
-    return false;
-  if (dropsDim)
-    shape.items[dim] = 1;
-  PartPlace from = partCodeForEach(code, &shape), to = from;
-  to.at[dim] = partCodeIndex(
-      code, partCodeAffine(code, from.at[dim], step, partCodeInt(code, start)),
-      result.shape.items[dim], true);
-  shape.count -= dropsDim != NULL;
-  for (int i = dim; dropsDim && i < shape.count; ++i) {
-    shape.items[i] = shape.items[i + 1];
-    from.at[i] = from.at[i + 1];
-  }
-  partCodeStore(code, &result, &to,
-                partCodeLoadBroadcast(code, &source, &shape, &from));
-  partCodeEnd(code);
-  return true;
-}
-
 static bool writeMaskedScatter(PartCode *code, const char *detail) {
   (void)detail;
   PartStorage source = partCodeNamed(code, "source"), result = copyOfSelf(code);
@@ -175,7 +147,7 @@ static bool writeMaskedScatter(PartCode *code, const char *detail) {
                                        &result.shape, &to),
                        PartBool));
   PartScalar next = partCodeLoad(code, &taken, NULL);
-  PartPlace from = partCodeUnravel(code, &source, next, false);
+  PartPlace from = partCodeUnravel(code, &source, next);
   partCodeStore(code, &result, &to, partCodeLoad(code, &source, &from));
   partCodeStore(code, &taken, NULL, partCodeApplyInt(code, next, "+", 1));
   partCodeEnd(code);
@@ -195,7 +167,5 @@ const PartHostRow partHostScatterRows[] = {
      writeAlongDim, NULL},
     {"aten.scatter_add.default aten.index_add.default", writeAlongDim, "+"},
     {"aten.masked_scatter.default", writeMaskedScatter, NULL},
-    {"aten.slice_scatter.default", writeSliceScatter, NULL},
-    {"aten.select_scatter.default", writeSliceScatter, "drops the dimension"},
     {0},
 };

@@ -219,55 +219,6 @@ static PartScalar sample(PartCode *code, const PartStorage *self,
   return partCodeLoad(code, &total, NULL);
 }
 
-// The factor that the op gives for a spatial dimension, or zero.
-static double givenScale(const PartCode *code, int axis, int count) {
-  MlirOperation list = partListOp(partCodeArgument(code, "scale_factors"));
-  double scale = 0;
-  partConstantNumber(
-      list.ptr ? partOperand(list, axis)
-      : partCodeArgument(code, "scale_factors").ptr
-          ? (MlirValue){0}
-          : partOperand(code->op,
-                        mlirOperationGetNumOperands(code->op) - count + axis),
-      &scale);
-  return scale;
-}
-
-static bool writeUpsample(PartCode *code, const char *mode) {
-  PartStorage self = partCodeInput(code, partOperand(code->op, 0));
-  PartStorage result = partCodeResult(code);
-  Sampling sampling = {.kernel = strcmp(mode, "linear") == 0  ? Linear
-                                 : strcmp(mode, "cubic") == 0 ? Cubic
-                                                              : Nearest,
-                       .border = Clamp,
-                       .alignsCorners = partCodeFlag(code, "align_corners"),
-                       .first = firstSpatialDim(code, &self, &result)};
-  if (sampling.first < 0 ||
-      (sampling.kernel != Nearest && !partIsFloat(self.dtype)))
-    return false;
-  PartPlace place = partCodeForEach(code, &result.shape);
-  for (int dim = sampling.first; dim < self.shape.count; ++dim) {
-    double from = (double)self.shape.items[dim],
-           to = (double)result.shape.items[dim];
-    double given = givenScale(code, dim - sampling.first,
-                              self.shape.count - sampling.first);
-    double step = sampling.alignsCorners ? (to > 1 ? (from - 1) / (to - 1) : 0)
-                  : given > 0            ? 1 / given
-                                         : from / to;
-    double half =
-        sampling.alignsCorners || strcmp(mode, "nearest") == 0 ? 0 : 0.5;
-    PartScalar x =
-        partCodeConvert(code, place.at[dim],
-                        self.dtype == PartFloat64 ? PartFloat64 : PartFloat32);
-    x = withNumber(code, withNumber(code, x, "+", half), "*", step);
-    sampling.point[dim - sampling.first] =
-        sampling.kernel == Nearest ? x : withNumber(code, x, "-", half);
-  }
-  partCodeStore(code, &result, &place, sample(code, &self, &sampling, place));
-  partCodeEnd(code);
-  return true;
-}
-
 static bool writeGridSample(PartCode *code, const char *detail) {
   (void)detail;
   static const Kernel Kernels[] = {Linear, Nearest, Cubic};
@@ -309,8 +260,6 @@ static bool writeGridSample(PartCode *code, const char *detail) {
   return true;
 }
 
-#define WITH_VEC(name) "aten." name ".default aten." name ".vec "
-
 const PartHostRow partHostWindowRows[] = {
     {"aten.max_pool1d.default aten.max_pool2d.default aten.max_pool3d.default "
      "aten.max_pool1d_with_indices.default "
@@ -323,16 +272,6 @@ const PartHostRow partHostWindowRows[] = {
      "aten.adaptive_avg_pool3d.default aten._adaptive_avg_pool2d.default "
      "aten._adaptive_avg_pool3d.default",
      writePool, "averages"},
-    {WITH_VEC("upsample_nearest1d") WITH_VEC("upsample_nearest2d")
-         WITH_VEC("upsample_nearest3d"),
-     writeUpsample, "nearest"},
-    {WITH_VEC("_upsample_nearest_exact1d") WITH_VEC("_upsample_nearest_exact2d")
-         WITH_VEC("_upsample_nearest_exact3d"),
-     writeUpsample, "nearest centre"},
-    {WITH_VEC("upsample_linear1d") WITH_VEC("upsample_bilinear2d")
-         WITH_VEC("upsample_trilinear3d"),
-     writeUpsample, "linear"},
-    {WITH_VEC("upsample_bicubic2d"), writeUpsample, "cubic"},
     {"aten.grid_sampler.default aten.grid_sampler_2d.default "
      "aten.grid_sampler_3d.default",
      writeGridSample, NULL},

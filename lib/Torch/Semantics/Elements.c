@@ -1,5 +1,6 @@
 #include "Torch/Semantics/Elements.h"
 
+#include <float.h>
 #include <math.h>
 
 bool partHasArithmetic(PartDtype dtype) {
@@ -108,4 +109,12 @@ double partHighest(PartDtype dtype) {
   if (dtype == PartBool || dtype == PartUInt8)
     return dtype == PartBool ? 1 : UINT8_MAX;
   return -partLowest(dtype) - 1;
+}
+
+double partLargestFinite(PartDtype dtype) {
+  static const double Largest[PartDtypeCount] = {[PartFloat16] = 0x1.ffcp15,
+                                                 [PartBFloat16] = 0x1.fep127,
+                                                 [PartFloat32] = FLT_MAX,
+                                                 [PartFloat64] = DBL_MAX};
+  return Largest[dtype];
 }

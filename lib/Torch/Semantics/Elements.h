@@ -15,5 +15,7 @@ void partStoreInteger(PartDtype dtype, char *bytes, int64_t value);
 // The range of a dtype, which for a float is infinite.
 double partLowest(PartDtype dtype);
 double partHighest(PartDtype dtype);
+// Zero unless `dtype` is a float of 16 bits or more.
+double partLargestFinite(PartDtype dtype);
 
 #endif

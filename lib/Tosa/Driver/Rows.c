@@ -29,7 +29,8 @@ static void checkInput(PartLowering *l, MlirValue value, int position) {
   const PartTensor *tensor = partPointerMapGet(&l->values, value.ptr).pointer;
   int64_t elements =
       tensor ? partTosaElements(tensor) : partTypeOf(l->torch, value)->elements;
-  if (!elements && !(l->row->flags & PartRowEmptyInput))
+  if (!elements && !(l->row->flags &
+                     (PartRowEmptyInput | (l->spec ? 0 : PartRowEmptyOnHost))))
     partTosaRefuse(l, PartReasonArgument,
                    "input %d has size 0, and TOSA's least size is 1", position);
   if (tensor && elements == PartDynamic && !(l->row->flags & PartRowDynamic))
@@ -65,13 +66,15 @@ static void checkOp(PartLowering *l) {
       checkResult(l, i);
 }
 
-// On the host, an op whose one result is empty has nothing to compute.
+// On the host, an op whose results are all empty has nothing to compute.
 static bool lowerEmpty(PartLowering *l) {
-  const PartType *type = partTypeOf(l->torch, partResult(l->op, 0));
-  if (l->spec || type->elements || partResult(l->op, 1).ptr ||
-      !partDtypeInfo(type->dtype)->bytes)
-    return false;
-  partTosaSetResult(l, 0, partTosaSplat(l, type->dtype, partShapeOf(type), 0));
+  for (int i = 0; !i || partResult(l->op, i).ptr; ++i) {
+    const PartType *type = partTypeOf(l->torch, partResult(l->op, i));
+    if (l->spec || type->elements || !partDtypeInfo(type->dtype)->bytes)
+      return false;
+    partTosaSetResult(l, i,
+                      partTosaSplat(l, type->dtype, partShapeOf(type), 0));
+  }
   return true;
 }
 

@@ -1,6 +1,7 @@
 // Sums, products, comparisons and choices, worked out in int32.
 #include "Tosa/Integer/Rows.h"
 
+#include "Tosa/Ops/Families.h"
 #include "Tosa/Ops/Formula.h"
 
 static PartQuantized operand(PartUnitLowering *u, int position) {
@@ -201,11 +202,8 @@ PartQuantized partSumQuantized(PartQuantized x, uint64_t axes) {
 static PartQuantized lowerSum(PartUnitLowering *u) {
   PartLowering *l = u->lowering;
   PartQuantized x = partUnitActivation(u, 0);
-  PartInts dims = partTosaInts(l, "dim");
-  uint64_t axes = dims.count ? 0 : UINT64_MAX;
-  for (int i = 0; i < dims.count; ++i)
-    axes |= (uint64_t)1 << partTosaAxis(l, dims.items[i], x.data->rank);
-  PartQuantized sum = partSumQuantized(partWiden(x, x.quant.scale), axes);
+  PartQuantized sum =
+      partSumQuantized(partWiden(x, x.quant.scale), partTosaReadAxes(x.data));
   if (u->row->detail)
     sum.quant.scale *=
         (double)partTosaElements(sum.data) / (double)partTosaElements(x.data);

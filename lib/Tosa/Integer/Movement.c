@@ -2,29 +2,13 @@
 #include "Tosa/Integer/Rows.h"
 
 #include "Torch/Semantics/Indexing.h"
+#include "Tosa/Ops/Families.h"
 #include "Tosa/Ops/Formula.h"
 
 // Shape-only ops
 
-static PartInts orderOf(PartLowering *l, int rank) {
-  PartInts order = partTosaInts(l, "dims");
-  uint64_t seen = 0;
-  if (partTosaNamed(l, "dims").ptr) {
-    for (int i = 0; i < order.count; ++i) {
-      order.items[i] = partTosaAxis(l, order.items[i], rank);
-      seen |= (uint64_t)1 << order.items[i];
-    }
-    if (__builtin_popcountll(seen) != order.count)
-      partTosaRefuse(l, PartReasonArgument, "`dims` repeats a dimension");
-    return order;
-  }
-  int a = partTosaDim(l, "dim0", 0, rank);
-  int b = partTosaDim(l, "dim1", -1, rank);
-  return partSwapOrder(rank, a, b);
-}
-
 static PartQuantized permute(PartLowering *l, PartQuantized x) {
-  PartInts order = orderOf(l, x.data->rank);
+  PartInts order = partTosaReadOrder(l, x.data->rank);
   int axis = x.quant.axis;
   for (int i = 0; i < order.count; ++i)
     if (order.items[i] == axis)

@@ -1,7 +1,6 @@
 // Comparisons, logic and selection.
+#include "Torch/Semantics/Elements.h"
 #include "Tosa/Ops/Formula.h"
-
-#include <float.h>
 
 // PyTorch lets a tensor outrank one of rank zero, and that a number, unless the
 // lesser is of a higher kind.
@@ -94,24 +93,11 @@ static PartTensor *lowerClassify(PartLowering *l) {
                        l->row->formula == isFinite);
 }
 
-static double largestFinite(PartDtype dtype) {
-  switch (dtype) {
-  case PartFloat16:
-    return 0x1.ffcp15;
-  case PartBFloat16:
-    return 0x1.fep127;
-  case PartFloat32:
-    return FLT_MAX;
-  default:
-    return DBL_MAX;
-  }
-}
-
 static PartTensor *lowerNanToNum(PartLowering *l) {
   PartTensor *x = partTosaInput(l, 0);
   if (!partIsFloat(x->dtype))
     return x;
-  double most = largestFinite(x->dtype);
+  double most = partLargestFinite(x->dtype);
   PartTensor *y =
       partTosaSelect(isEqual(x, x), x, like(x, partTosaNumber(l, "nan", 0)));
   y = partTosaSelect(isEqual(x, like(x, INFINITY)),

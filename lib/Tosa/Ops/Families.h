@@ -11,9 +11,10 @@ enum {
   // Gives only values that its inputs hold or that are checked to fit int32,
   // so an int64 result can be narrowed.
   PartRowNarrows = 1 << 2,
-  PartRowDynamic = 1 << 3,    // takes dynamic sizes where the target does
-  PartRowEmptyInput = 1 << 4, // takes inputs of size 0
-  PartRowUncached = 1 << 5,   // looks at the ops around its own
+  PartRowDynamic = 1 << 3,     // takes dynamic sizes where the target does
+  PartRowEmptyInput = 1 << 4,  // takes inputs of size 0
+  PartRowUncached = 1 << 5,    // looks at the ops around its own
+  PartRowEmptyOnHost = 1 << 6, // takes inputs of size 0 where there is no spec
 };
 
 // An op is supported if a trial run of `lower` is not refused, so the check and
@@ -40,6 +41,10 @@ extern const PartTosaRow partActivationRows[], partArithmeticRows[],
 // Accurate near zero.
 PartTensor *partTosaExpm1(PartTensor *x);
 PartTensor *partTosaLog1p(PartTensor *x);
+// The axes that `dim` names, one bit each. No dims at all means every one.
+uint64_t partTosaReadAxes(const PartTensor *x);
+// The order that a permute, a transpose or a `t` gives to `rank` dimensions.
+PartInts partTosaReadOrder(PartLowering *lowering, int rank);
 // A tosa.reduce_* over each axis whose bit is set, keeping them.
 PartTensor *partTosaReduceAll(const char *name, PartTensor *x, uint64_t axes);
 PartTensor *partTosaMean(PartTensor *x, uint64_t axes);

@@ -26,8 +26,7 @@ PartTensor *partTosaMean(PartTensor *x, uint64_t axes) {
                1 / countOf(x, axes));
 }
 
-// No dims at all means every one.
-static uint64_t readAxes(const PartTensor *x) {
+uint64_t partTosaReadAxes(const PartTensor *x) {
   PartInts dims = partTosaInts(x->lowering, "dim");
   uint64_t axes = dims.count ? 0 : UINT64_MAX;
   for (int i = 0; i < dims.count; ++i)
@@ -54,12 +53,12 @@ static PartTensor *reduce(const char *name, PartTensor *x, uint64_t axes) {
 
 static PartTensor *lowerSum(PartLowering *l) {
   PartTensor *x = wideInput(l, 0);
-  return reduce(l->row->detail, x, readAxes(x));
+  return reduce(l->row->detail, x, partTosaReadAxes(x));
 }
 
 static PartTensor *lowerMean(PartLowering *l) {
   PartTensor *x = wideInput(l, 0);
-  return dropAxes(partTosaMean(x, readAxes(x)), readAxes(x));
+  return dropAxes(partTosaMean(x, partTosaReadAxes(x)), partTosaReadAxes(x));
 }
 
 // TOSA orders signed integers and floats.
@@ -71,14 +70,14 @@ static PartTensor *ordered(PartTensor *x) {
 
 static PartTensor *lowerExtreme(PartLowering *l) {
   PartTensor *x = ordered(partTosaInput(l, 0));
-  return reduce(l->row->detail, x, readAxes(x));
+  return reduce(l->row->detail, x, partTosaReadAxes(x));
 }
 
 static PartTensor *lowerAnyOrAll(PartLowering *l) {
   PartTensor *x = partTosaCast(partTosaInput(l, 0), PartBool);
   // Here, unlike elsewhere, an empty list means no dims.
   bool isEmpty = partTosaIsGiven(l, "dim") && !partTosaInts(l, "dim").count;
-  return reduce(l->row->detail, x, isEmpty ? 0 : readAxes(x));
+  return reduce(l->row->detail, x, isEmpty ? 0 : partTosaReadAxes(x));
 }
 
 // The first position that holds the extreme, for integers that tosa.argmax
@@ -97,7 +96,7 @@ static PartTensor *searchExtreme(const char *name, PartTensor *x, int axis) {
 static PartTensor *positionOfExtreme(const char *name, PartTensor *x) {
   PartLowering *l = x->lowering;
   bool takesMax = strcmp(name, "tosa.reduce_max") == 0;
-  uint64_t axes = readAxes(x);
+  uint64_t axes = partTosaReadAxes(x);
   PartInts shape = reducedShape(x, axes);
   int axis = __builtin_ctzll(axes);
   if (axes == UINT64_MAX || !x->rank)
@@ -133,7 +132,7 @@ static PartTensor *lowerExtremeAndPosition(PartLowering *l) {
 
 static PartTensor *lowerVariance(PartLowering *l) {
   PartTensor *x = wideInput(l, 0);
-  uint64_t axes = readAxes(x);
+  uint64_t axes = partTosaReadAxes(x);
   double correction =
       partTosaNumber(l, "correction", partTosaNumber(l, "unbiased", 1));
   PartTensor *mean = partTosaMean(x, axes), *centred = subtract(x, mean);
@@ -147,7 +146,7 @@ static PartTensor *lowerVariance(PartLowering *l) {
 
 static PartTensor *lowerVectorNorm(PartLowering *l) {
   PartTensor *x = wideInput(l, 0);
-  uint64_t axes = readAxes(x);
+  uint64_t axes = partTosaReadAxes(x);
   double order = partTosaNumber(l, "ord", 2);
   if (order == 2)
     return squareRoot(reduce("tosa.reduce_sum", multiply(x, x), axes));

@@ -229,8 +229,8 @@ static PartTensor *lowerUnfold(PartLowering *l) {
 const PartTosaRow partSlicingRows[] = {
     {"aten.slice.Tensor", Moves, lowerSlice, .condition = "a positive step"},
     {"aten.select.int", Moves, .lower = lowerSlice},
-    {"aten.slice_scatter.default aten.select_scatter.default", Moves,
-     .lower = lowerScatterSlice},
+    {"aten.slice_scatter.default aten.select_scatter.default",
+     Moves | PartRowEmptyOnHost, .lower = lowerScatterSlice},
     {"aten.split.Tensor aten.split_with_sizes.default aten.chunk.default",
      Moves, .lower = lowerSplit},
     {"aten.unbind.int", Moves, lowerSplit, .detail = "squeeze"},

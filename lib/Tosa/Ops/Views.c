@@ -78,26 +78,26 @@ static PartTensor *lowerUnsqueeze(PartLowering *l) {
   return partTosaUnsqueeze(x, partTosaDim(l, "dim", 0, x->rank + 1));
 }
 
-static PartTensor *lowerPermute(PartLowering *l) {
-  PartTensor *x = partTosaInput(l, 0);
+PartInts partTosaReadOrder(PartLowering *l, int rank) {
+  if (!partTosaNamed(l, "dims").ptr) {
+    int first = partTosaDim(l, "dim0", 0, rank);
+    return partSwapOrder(rank, first, partTosaDim(l, "dim1", -1, rank));
+  }
   PartInts order = partTosaInts(l, "dims");
   uint64_t seen = 0;
   for (int i = 0; i < order.count; ++i) {
-    order.items[i] = partTosaAxis(l, order.items[i], x->rank);
+    order.items[i] = partTosaAxis(l, order.items[i], rank);
     seen |= (uint64_t)1 << order.items[i];
   }
-  if (order.count != x->rank || __builtin_popcountll(seen) != x->rank)
-    return partTosaRefuse(l, PartReasonArgument,
-                          "%s is not an order of %d dims",
-                          partTosaIntsText(l, order), x->rank);
-  return partTosaPermute(x, order);
+  if (order.count != rank || __builtin_popcountll(seen) != rank)
+    partTosaRefuse(l, PartReasonArgument, "%s is not an order of %d dims",
+                   partTosaIntsText(l, order), rank);
+  return order;
 }
 
-static PartTensor *lowerTranspose(PartLowering *l) {
+static PartTensor *lowerPermute(PartLowering *l) {
   PartTensor *x = partTosaInput(l, 0);
-  int a = partTosaDim(l, "dim0", 0, x->rank);
-  int b = partTosaDim(l, "dim1", -1, x->rank);
-  return partTosaPermute(x, partSwapOrder(x->rank, a, b));
+  return partTosaPermute(x, partTosaReadOrder(l, x->rank));
 }
 
 static PartTensor *lowerExpand(PartLowering *l) {
@@ -211,8 +211,8 @@ const PartTosaRow partViewRows[] = {
     {"aten.squeeze.default aten.squeeze.dim aten.squeeze.dims", Views,
      .lower = lowerSqueeze},
     {"aten.unsqueeze.default", Views, .lower = lowerUnsqueeze},
-    {"aten.permute.default", Views, .lower = lowerPermute},
-    {"aten.transpose.int aten.t.default", Views, .lower = lowerTranspose},
+    {"aten.permute.default aten.transpose.int aten.t.default", Views,
+     .lower = lowerPermute},
     {"aten.expand.default aten.broadcast_to.default", Views, lowerExpand,
      .detail = "size"},
     {"aten.expand_as.default", Views, .lower = lowerExpand},

@@ -8,6 +8,12 @@ void partRewriteGive(PartRewrite *r, intptr_t index, MlirValue value) {
     r->replacements[index] = value;
 }
 
+MlirValue partRewriteGiveAll(PartRewrite *r, MlirOperation piece) {
+  for (intptr_t i = 0; piece.ptr && partResult(piece, i).ptr; ++i)
+    partRewriteGive(r, i, partResult(piece, i));
+  return r->replacements[0];
+}
+
 const PartType *partRewriteTensor(PartRewrite *r, MlirValue value) {
   static const PartType Scalar = {
       .kind = PartTypeTensor, .dtype = PartFloat32, .elements = 1};

@@ -36,6 +36,8 @@ void partRewriteAdoptConstants(PartRewrite *r);
 // Sets a result other than the first.
 void partRewriteGive(PartRewrite *r, intptr_t index, MlirValue value);
 
+// Makes the results of `piece`, which may be null, the op's. Returns the first.
+MlirValue partRewriteGiveAll(PartRewrite *r, MlirOperation piece);
 // Fails the rule unless `condition`. Returns whether it is still going.
 static inline bool partRewriteNeeds(PartRewrite *r, bool condition) {
   if (!condition)

@@ -1,7 +1,7 @@
 // Elementwise arithmetic, comparisons and selection.
+#include "Torch/Semantics/Elements.h"
 #include "Transforms/Rules/Rules.h"
 
-#include <float.h>
 #include <math.h>
 
 static const double Pi = 3.14159265358979323846;
@@ -164,20 +164,12 @@ static MlirValue isInfinity(PartRewrite *r) {
   return partAtenWith(r, "eq", r->self, r->detail ? -INFINITY : INFINITY);
 }
 
-static double largestFinite(PartRewrite *r, PartDtype dtype) {
-  static const double Largest[PartDtypeCount] = {[PartFloat16] = 0x1.ffcp15,
-                                                 [PartBFloat16] = 0x1.fep127,
-                                                 [PartFloat32] = FLT_MAX,
-                                                 [PartFloat64] = DBL_MAX};
-  partRewriteNeeds(r, Largest[dtype] > 0);
-  return Largest[dtype];
-}
-
 static MlirValue nanToNumber(PartRewrite *r) {
   MlirValue x = r->self;
   if (partDtypeInfo(r->result->dtype)->kind < PartKindFloat)
     return x;
-  double largest = largestFinite(r, r->result->dtype);
+  double largest = partLargestFinite(r->result->dtype);
+  partRewriteNeeds(r, largest > 0);
   MlirValue value =
       partAtenWhere(r, partAtenUnary(r, "isnan", x),
                     partAtenFloat(r, partGivenNumber(r, "nan", 0)), x);

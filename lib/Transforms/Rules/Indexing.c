@@ -201,11 +201,8 @@ static MlirValue embeddingBag(PartRewrite *r) {
   MlirValue operands[9] = {[8] = partExtentValue(r, padding)};
   for (intptr_t i = 0; i < 8; ++i)
     operands[i] = partOperand(r->op, i);
-  MlirOperation op =
-      partAtenOp(r, "aten._embedding_bag.default", 4, NULL, 9, operands);
-  for (intptr_t i = 0; op.ptr && i < 4; ++i)
-    partRewriteGive(r, i, partResult(op, i));
-  return r->replacements[0];
+  return partRewriteGiveAll(
+      r, partAtenOp(r, "aten._embedding_bag.default", 4, NULL, 9, operands));
 }
 
 const PartRule partIndexingRules[] = {

@@ -47,9 +47,7 @@ static MlirValue batchNorm(PartRewrite *r) {
              PART_VALUES(r->self, partGiven(r, "weight"), partGiven(r, "bias"),
                          partGiven(r, "training"), partGiven(r, "momentum"),
                          partGiven(r, "eps")));
-  for (intptr_t i = 1; op.ptr && i < 3; ++i)
-    partRewriteGive(r, i, partResult(op, i));
-  return normalized(op);
+  return partRewriteGiveAll(r, op);
 }
 
 // Over the dimensions from `first` on.

@@ -5,12 +5,9 @@ MlirValue partRuleIdentity(PartRewrite *r) { return r->self; }
 
 static MlirValue replaceWhole(PartRewrite *r, size_t count,
                               const MlirValue *operands) {
-  intptr_t results = mlirOperationGetNumResults(r->op);
-  MlirOperation op =
-      partAtenOp(r, r->detail, (size_t)results, NULL, count, operands);
-  for (intptr_t i = 0; op.ptr && i < results; ++i)
-    partRewriteGive(r, i, partResult(op, i));
-  return r->replacements[0];
+  size_t results = (size_t)mlirOperationGetNumResults(r->op);
+  return partRewriteGiveAll(
+      r, partAtenOp(r, r->detail, results, NULL, count, operands));
 }
 
 MlirValue partRuleSynonym(PartRewrite *r) {

@@ -200,7 +200,7 @@ def empty_result(f):
 
 
 # CHECK-LABEL: @repeated_dimension(
-# CHECK: aten.permute{{.*}}argument: `dims` repeats a dimension
+# CHECK: aten.permute{{.*}}argument: {{.*}} is not an order of {{.*}} dims
 @case
 def repeated_dimension(f):
     f.q(f.op("aten.permute", [2, 2], f.dq([2, 2], A), [0, 0]), A)
