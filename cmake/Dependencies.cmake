@@ -1,4 +1,4 @@
-# Finds MLIR, libzip and yajl. MLIR's C API changes between releases, so only
+# Finds MLIR, libzip, yajl and FlatBuffers. MLIR's C API changes between releases, so only
 # one major version is accepted.
 set(PART_MLIR_MAJOR 22)
 set(part_packages "libmlir-22-dev mlir-22-tools llvm-22-dev llvm-22-tools")
@@ -50,3 +50,10 @@ foreach(dependency "zip;zip.h;libzip-dev" "yajl;yajl/yajl_parse.h;libyajl-dev")
     message(FATAL_ERROR "lib${name} was not found. On Debian, install ${package}.")
   endif()
 endforeach()
+
+# Its builder is all in headers.
+find_path(PART_flatbuffers_INCLUDE_DIR flatbuffers/flatbuffers.h)
+if(NOT PART_flatbuffers_INCLUDE_DIR)
+  message(FATAL_ERROR "FlatBuffers was not found. On Debian, install libflatbuffers-dev.")
+endif()
+find_package(Threads REQUIRED)

@@ -64,10 +64,19 @@ typedef struct PartBackend {
 
   bool takesConstantsAsArguments; // instead of holding them
   bool nestsPartitions;           // takes the calls of earlier partitions
+
+  // Gives `write` the bytes that the backend's delegate loads for `function`, a
+  // new partition, in as many pieces as it likes. It must not change the IR. On
+  // failure it returns false, and the reason in `refusal` becomes the pass's
+  // error. If null, the partitions are left to --compile-partitions.
+  bool (*compile)(MlirOperation function, MlirStringCallback write,
+                  void *writeData, PartRefusal *refusal, void *userData);
+  // The delegate's name in ExecuTorch's runtime. If null, it is `name`.
+  const char *delegate;
 } PartBackend;
 
 // A pass that partitions a module for `backend`, with the options that all
-// partition passes share. The struct and its name are copied; its `userData`
+// partition passes share. The struct and its names are copied; its `userData`
 // must outlive the pass. Ownership and failure are as for partCreatePass.
 MLIR_CAPI_EXPORTED MlirPass partCreateBackendPass(const PartBackend *backend,
                                                   MlirStringRef options,

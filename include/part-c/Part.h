@@ -26,6 +26,11 @@ MLIR_CAPI_EXPORTED void partRegisterDialects(MlirDialectRegistry registry);
 MLIR_CAPI_EXPORTED MlirModule partModuleCreateFromFile(MlirContext context,
                                                        MlirStringRef path);
 
+// The same, for a module that is to become a .pte. An archive's functions also
+// get its tree specs, and the inputs that export made constants.
+MLIR_CAPI_EXPORTED MlirModule partModuleCreateWithSignature(MlirContext context,
+                                                            MlirStringRef path);
+
 // Creates a pass on `builtin.module` from its name and options as part-opt
 // takes them, such as "arm-partition" and "tosa-spec=TOSA-1.0+FP tag-only".
 // Hand it to mlirPassManagerAddOwnedPass. On failure `ptr` is null, and

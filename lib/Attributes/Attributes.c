@@ -26,11 +26,24 @@ MlirAttribute partAppendCompileSpec(PartArena *arena, MlirAttribute specs,
   return mlirArrayAttrGet(context, count + 1, pairs);
 }
 
-MlirStringRef partTosaSpecTextOf(MlirOperation function) {
+MlirStringRef partCompileSpecOf(MlirOperation function, const char *keys) {
   MlirAttribute specs = partGetAttribute(function, PART_ATTR_COMPILE_SPECS);
   PartCompileSpec spec;
   for (intptr_t i = 0; partCompileSpec(specs, i, &spec); ++i)
-    if (spec.key.data && partIsOneOf(spec.key, "tosa_spec tosa_version"))
-      return spec.value;
-  return partRef(PART_DEFAULT_TOSA_SPEC);
+    if (spec.key.data && partIsOneOf(spec.key, keys))
+      return spec.value.data ? spec.value : partRef("");
+  return (MlirStringRef){0};
+}
+
+MlirStringRef partTosaSpecTextOf(MlirOperation function) {
+  MlirStringRef text = partCompileSpecOf(function, "tosa_spec tosa_version");
+  return text.data ? text : partRef(PART_DEFAULT_TOSA_SPEC);
+}
+
+MlirLocation partPartitionLocation(MlirOperation function) {
+  PART_FOR_NESTED_OPS (op, function)
+    if (mlirOperationGetNumOperands(op) &&
+        mlirLocationIsAName(mlirOperationGetLocation(op)))
+      return mlirOperationGetLocation(op);
+  return mlirOperationGetLocation(function);
 }

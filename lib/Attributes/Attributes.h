@@ -7,9 +7,17 @@
 // On a module.
 #define PART_ATTR_PARTITIONS "part.partitions"
 #define PART_ATTR_PASSES_CONSTANTS "part.passes_constants"
+#define PART_ATTR_COMPILED "part.compiled"
+// On a public function, if its signature was kept.
+#define PART_ATTR_INPUT_TREE "part.in_spec"
+#define PART_ATTR_OUTPUT_TREE "part.out_spec"
+#define PART_ATTR_FIXED_INPUTS "part.fixed_inputs"
 // On a partition's function, beside its tag.
 #define PART_ATTR_BACKEND "part.backend"
 #define PART_ATTR_COMPILE_SPECS "part.compile_specs"
+#define PART_ATTR_BLOB "part.blob"
+#define PART_ATTR_DELEGATE "part.delegate"
+#define PART_ATTR_ESTIMATES "part.estimates"
 // On the argument that stands for a mutable buffer: its name and first value.
 #define PART_ATTR_BUFFER "part.buffer"
 #define PART_ATTR_INITIAL "part.initial"
@@ -31,6 +39,9 @@ static inline MlirStringRef partBackendOf(MlirOperation function) {
   return partStringValue(partGetAttribute(function, PART_ATTR_BACKEND));
 }
 
+// Where an error about a whole partition goes: its first op with a node name.
+MlirLocation partPartitionLocation(MlirOperation function);
+
 typedef struct PartCompileSpec {
   MlirStringRef key, value; // null data for what is not a string in a pair
 } PartCompileSpec;
@@ -41,6 +52,9 @@ bool partCompileSpec(MlirAttribute specs, intptr_t index, PartCompileSpec *out);
 // `specs` with one more pair at its end.
 MlirAttribute partAppendCompileSpec(PartArena *arena, MlirAttribute specs,
                                     MlirStringRef key, MlirStringRef value);
+// The value of a partition's first compile spec with one of the space-separated
+// `keys`; null data if there is none.
+MlirStringRef partCompileSpecOf(MlirOperation function, const char *keys);
 // The TOSA spec that a partition's compile specs name, or else the default.
 MlirStringRef partTosaSpecTextOf(MlirOperation function);
 

@@ -1,12 +1,30 @@
 // A second ExecuTorch runtime, which can run anything that the first can.
+#include "Attributes/Compiled.h"
 #include "Backends/Backends.h"
 #include "Backends/Options.h"
+#include "Pte/Pte.h"
 
 static bool acceptsAll(MlirOperation op, PartRefusal *refusal, void *userData) {
   (void)op;
   (void)refusal;
   (void)userData;
   return true;
+}
+
+bool partCompileNested(MlirOperation module, const PartOps *partitions,
+                       const char *delegate) {
+  PartPte pte;
+  partPteOpen(&pte, module, partitions);
+  bool succeeded = true;
+  for (size_t i = 0; i < partitions->count && succeeded; ++i) {
+    PartText blob = {.arena = &pte.torch.arena};
+    succeeded = partPteWrite(&pte, &(PartOps){&partitions->items[i], 1, 1},
+                             partTextCallback, &blob);
+    if (succeeded)
+      partSetBlob(partitions->items[i], delegate, partTextRef(&blob));
+  }
+  partPteClose(&pte);
+  return succeeded;
 }
 
 static bool run(MlirOperation module, const PartOptions *options) {

@@ -1,14 +1,25 @@
 #include "Backends/Targets.h"
 
 #include "Attributes/Attributes.h"
+#include "Backends/Arm/Devices.h"
 #include "Backends/Backends.h"
+#include "Torch/Semantics/Constants.h"
 #include "Tosa/Partitions.h"
 
 static const PartTarget Targets[] = {
-    {.backend = "tosa", .pass = &partArmPass, .lowersToTosa = true},
-    {.backend = "neuropilot", .pass = &partNeuropilotPass},
-    {.backend = "mps", .pass = &partMpsPass},
-    {.backend = "executor", .pass = &partExecutorPass},
+    {.backend = "tosa",
+     .pass = &partArmPass,
+     .lowersToTosa = true,
+     .delegate = "TOSABackend",
+     .chooseCompiler = partArmChooseCompiler},
+    {.backend = "neuropilot",
+     .pass = &partNeuropilotPass,
+     .delegate = "NeuropilotBackend"},
+    {.backend = "mps", .pass = &partMpsPass, .delegate = "MPSBackend"},
+    {.backend = "executor",
+     .pass = &partExecutorPass,
+     .delegate = "ExecutorBackend",
+     .compile = partCompileNested},
     {.pass = &partCustomPass},
 };
 
@@ -24,13 +35,47 @@ const PartTarget *partTargetOf(MlirOperation partition) {
   return target;
 }
 
+void partWarnOfNoPartitions(MlirOperation module, const char *pass) {
+  const char *advice = "it must come after a partition pass";
+  PART_FOR_NESTED_OPS (op, module) {
+    if (partIsPartition(op))
+      return;
+    if (partGetAttribute(op, PART_ATTR_TAG).ptr) {
+      advice = "the ops are only tagged; run --outline-partitions first";
+      break;
+    }
+    advice = partGetAttribute(op, PART_ATTR_REFUSED).ptr ? NULL : advice;
+  }
+  if (advice)
+    partWarning(mlirOperationGetLocation(module), "%s has nothing to do: %s",
+                pass, advice);
+}
+
 static bool lowersToTosa(MlirOperation function) {
   return partTargetOf(function)->lowersToTosa;
 }
 
+// Null if every weight that is to be lowered has its values.
+static MlirLocation findAbsentWeight(MlirOperation module) {
+  PartTorch torch = partTorchCreate(module);
+  MlirLocation found = {0};
+  PART_FOR_NESTED_OPS (op, module)
+    if (!found.ptr && partOpIs(op, "torch.vtensor.literal") && lowersToTosa(mlirOperationGetParentOperation(op)) &&
+        !partIsReadable(&torch, partGetAttribute(op, "value")))
+      found = mlirOperationGetLocation(op);
+  partTorchDestroy(&torch);
+  return found;
+}
+
 static bool runLowering(MlirOperation module, const PartOptions *options) {
   (void)options;
-  return partLowerToTosa(module, lowersToTosa);
+  partWarnOfNoPartitions(module, "--lower-to-tosa");
+  MlirLocation absent = findAbsentWeight(module);
+  if (!partLowerToTosa(module, lowersToTosa))
+    return false;
+  if (absent.ptr)
+    partWarning(absent, "a weight has no values, so the TOSA can be neither run nor compiled");
+  return true;
 }
 
 const PartPassSpec partLowerToTosaPass = {

@@ -2,17 +2,32 @@
 #ifndef PART_BACKENDS_TARGETS_H
 #define PART_BACKENDS_TARGETS_H
 
+#include "Backends/Compile/Compiler.h"
 #include "Bridge/Bridge.h"
 
 typedef struct PartTarget {
   const char *backend; // as partitions name it; null if the user chooses
   const PartPassSpec *pass;
   bool lowersToTosa;
+  const char *delegate; // its name in ExecuTorch's runtime, if it has only one
+  // It has at most one of these, and both emit an error on failure. The first
+  // fills in the run of another program. The second stores the blobs itself.
+  bool (*chooseCompiler)(PartCompilerRun *run);
+  bool (*compile)(MlirOperation module, const PartOps *partitions,
+                  const char *delegate);
 } PartTarget;
 
 // In the order of the help text; null past the last.
 const PartTarget *partTargetAt(size_t index);
 // Never null: a backend that is not built in has a target with nothing set.
 const PartTarget *partTargetOf(MlirOperation partition);
+
+static inline const PartFormat *partMlirFormatOf(const PartTarget *target) {
+  return target->lowersToTosa ? &partTosaMlirFormat : &partMlirFormat;
+}
+
+// For a `pass` that found no partition: warns unless a partition pass has run
+// and took nothing.
+void partWarnOfNoPartitions(MlirOperation module, const char *pass);
 
 #endif

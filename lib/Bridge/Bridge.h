@@ -156,13 +156,20 @@ typedef struct PartPrintOptions {
 typedef struct PartOptJob {
   MlirStringRef input; // text or bytecode, aligned as malloc does
   const char *inputName;
-  int outputDescriptor;
+  int outputDescriptor; // negative to print nothing
   void *userData;
   // Runs on each new context before its passes. May be null.
   void (*prepareContext)(MlirContext context, bool verifiesDiagnostics,
                          void *userData);
   // If not null, fills the parsed module before any pass.
   bool (*import)(MlirOperation module, void *userData);
+  // Is shown each of the user's passes, before any runs. Returns whether the
+  // pass only reads the module.
+  bool (*inspectPass)(MlirStringRef name, void *userData);
+  // If not null, these run before the last passes that only read the module,
+  // and after all passes. They return false after an error.
+  bool (*compile)(MlirOperation module, void *userData);
+  bool (*write)(MlirOperation module, void *userData);
   // Runs before each pass on the whole module. May be null.
   void (*announcePass)(MlirStringRef name, void *userData);
   // Runs after the last pass. `options` starts zeroed, and yields to any

@@ -55,17 +55,36 @@ private:
 };
 
 // --pass-pipeline replaces whatever a pass manager holds, and a pass manager
-// can only append. So the import goes in last and is rotated to the front.
+// can only append. So a step goes in last and is rotated to its place.
 struct PassSlot : OpPassManager::pass_iterator {
   explicit PassSlot(OpPassManager::pass_iterator at)
       : OpPassManager::pass_iterator(at) {}
   std::unique_ptr<Pass> *get() const { return wrapped(); }
 };
 
-void prependPass(OpPassManager &passes, std::unique_ptr<Pass> pass) {
-  passes.addPass(std::move(pass));
+void insertStep(OpPassManager &passes, size_t place, StringRef name,
+                bool changesIr, bool (*action)(MlirOperation, void *),
+                void *userData) {
+  if (!action)
+    return;
+  passes.addPass(std::make_unique<Step>(name, changesIr, [=](Operation *op) {
+    return action(wrap(op), userData);
+  }));
   std::unique_ptr<Pass> *end = PassSlot(passes.end()).get();
-  std::rotate(PassSlot(passes.begin()).get(), end - 1, end);
+  std::rotate(PassSlot(passes.begin()).get() + place, end - 1, end);
+}
+
+void addSteps(OpPassManager &passes, const PartOptJob &job) {
+  size_t count = 0, changers = 0;
+  for (Pass &pass : passes) {
+    ++count;
+    if (!job.inspectPass(wrap(pass.getArgument()), job.userData))
+      changers = count;
+  }
+  insertStep(passes, count, "export-program", false, job.write, job.userData);
+  insertStep(passes, changers, "compile-partitions", false, job.compile,
+             job.userData);
+  insertStep(passes, 0, "import", true, job.import, job.userData);
 }
 
 // MlirOptMain reads its printing flags from the command line alone.
@@ -130,11 +149,7 @@ bool partBridgeRunOpt(const PartOptJob *job, MlirDialectRegistry registry) {
       return failure();
     if (job->announcePass)
       passes.addInstrumentation(std::make_unique<Announcer>(job));
-    if (job->import)
-      prependPass(passes,
-                  std::make_unique<Step>("import", true, [&](Operation *op) {
-                    return job->import(wrap(op), job->userData);
-                  }));
+    addSteps(passes, *job);
     passes.addPass(
         std::make_unique<Step>("prepare-output", false, [&](Operation *op) {
           preparePrinting(*job, op,
@@ -151,6 +166,12 @@ bool partBridgeRunOpt(const PartOptJob *job, MlirDialectRegistry registry) {
       input.starts_with("ML\xefR")
           ? llvm::MemoryBuffer::getMemBuffer(input, job->inputName, false)
           : llvm::MemoryBuffer::getMemBufferCopy(input, job->inputName);
+  if (job->outputDescriptor < 0) {
+    bool done = succeeded(MlirOptMain(llvm::nulls(), std::move(buffer),
+                                      *unwrap(registry), config));
+    errno = 0;
+    return done;
+  }
   llvm::raw_fd_ostream output(job->outputDescriptor, /*shouldClose=*/false);
   output.SetBufferSize(1 << 16);
   bool done = succeeded(

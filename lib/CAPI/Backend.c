@@ -1,5 +1,7 @@
 #include "part-c/Backend.h"
 
+#include "Attributes/Compiled.h"
+#include "Attributes/Refusal.h"
 #include "Backends/Options.h"
 
 // A pass's spec, with all that it points to.
@@ -9,12 +11,33 @@ typedef struct BackendPass {
   PartArena arena; // holds this struct too
 } BackendPass;
 
+static bool compile(const PartBackend *backend, MlirOperation function) {
+  PartArena arena = {0};
+  PartText blob = {.arena = &arena};
+  PartRefusal refusal = {.arena = &arena};
+  bool succeeded = backend->compile(function, partTextCallback, &blob, &refusal,
+                                    backend->userData);
+  if (succeeded)
+    partSetBlob(function, backend->delegate, partTextRef(&blob));
+  else
+    partError(partPartitionLocation(function), "%s did not compile '%.*s': %s",
+              backend->name, PART_SLICE(partSymbolName(function)),
+              refusal.message ? refusal.message : "it gave no reason");
+  partArenaRelease(&arena);
+  return succeeded;
+}
+
 static bool run(MlirOperation module, const PartOptions *options) {
   const BackendPass *pass = (const BackendPass *)partOptionsOwner(options);
   PartTorch torch = partTorchCreate(module);
   PartJob job = {pass->backend, .decomposition = PartDecomposeOnDemand};
   bool succeeded = partRunBackend(&torch, module, options, job, NULL);
   partTorchDestroy(&torch);
+  if (pass->backend.compile)
+    PART_FOR_NESTED_OPS (op, module)
+      if (succeeded && partIsDefinition(op) && !partIsCompiled(op) &&
+          partEquals(partBackendOf(op), pass->backend.name))
+        succeeded = compile(&pass->backend, op);
   return succeeded;
 }
 
@@ -36,6 +59,9 @@ static BackendPass *describe(const PartBackend *given) {
   PartArena arena = {0};
   BackendPass *pass = PART_NEW(&arena, BackendPass, 1);
   backend.name = partCopy(&arena, partRef(backend.name));
+  backend.delegate = backend.delegate
+                         ? partCopy(&arena, partRef(backend.delegate))
+                         : backend.name;
   pass->spec =
       (PartPassSpec){partFormat(&arena, "%s-partition", backend.name),
                      partFormat(&arena, "Partition for %s", backend.name),

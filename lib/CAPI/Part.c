@@ -31,7 +31,8 @@ static MlirModule readModule(MlirContext context, const PartInput *input,
   return partBridgeParseModule(context, text, input->name);
 }
 
-MlirModule partModuleCreateFromFile(MlirContext context, MlirStringRef path) {
+static MlirModule readFile(MlirContext context, MlirStringRef path,
+                           bool keepsSignature) {
   MlirDialectRegistry registry = mlirDialectRegistryCreate();
   partRegisterDialects(registry);
   mlirContextAppendDialectRegistry(context, registry);
@@ -47,11 +48,21 @@ MlirModule partModuleCreateFromFile(MlirContext context, MlirStringRef path) {
     partError(mlirLocationFileLineColGet(context, path, 0, 0), "%s",
               message ? message + strlen(": error: ") : error);
   } else {
+    input.keepsSignature = keepsSignature;
     module = readModule(context, &input, &arena);
     partFileRelease(input.file);
   }
   partArenaRelease(&arena);
   return module;
+}
+
+MlirModule partModuleCreateFromFile(MlirContext context, MlirStringRef path) {
+  return readFile(context, path, false);
+}
+
+MlirModule partModuleCreateWithSignature(MlirContext context,
+                                         MlirStringRef path) {
+  return readFile(context, path, true);
 }
 
 MlirPass partCreatePass(MlirStringRef name, MlirStringRef options,

@@ -5,13 +5,14 @@
 extern const PartPassSpec partTagIoQuantPass, partReportPass,
     partLowerToTosaPass, partExportPartitionsPass, partDecomposePass,
     partPermuteFormatsPass, partMergeFormatsPass, partTagConstantsPass,
-    partOutlinePass;
+    partOutlinePass, partCompilePass, partExportProgramPass;
 
 const PartPassSpec *partPassAt(size_t index) {
   static const PartPassSpec *const Others[] = {
-      &partTagIoQuantPass,       &partReportPass,       &partLowerToTosaPass,
-      &partExportPartitionsPass, &partDecomposePass,    &partPermuteFormatsPass,
-      &partMergeFormatsPass,     &partTagConstantsPass, &partOutlinePass,
+      &partTagIoQuantPass,   &partReportPass,         &partLowerToTosaPass,
+      &partCompilePass,      &partExportProgramPass,  &partExportPartitionsPass,
+      &partDecomposePass,    &partPermuteFormatsPass, &partMergeFormatsPass,
+      &partTagConstantsPass, &partOutlinePass,
   };
   size_t targets = 0;
   while (partTargetAt(targets))

@@ -2,34 +2,48 @@
 #include "Tosa/Partitions.h"
 #include "Attributes/Attributes.h"
 #include "Backends/Targets.h"
-#include "Bridge/Bridge.h"
+#include "Export/Manifest.h"
 #include "Support/File.h"
+#include "Support/Json.h"
+#include "Support/Paths.h"
 
 #include <errno.h>
 #include <sys/stat.h>
+#include <unistd.h>
+
+// The first is the default.
+static const PartFormat *const Formats[] = {&partMlirFormat, &partTosaFormat,
+                                            &partBlobFormat};
 
 typedef struct Job {
   PartArena arena;
+  MlirOperation module;
   const char *directory;
-  PartStringMap functions, written;
-  PartPointerMap copiedFor; // the partition that last took each function
+  const PartFormat *format;
+  PartStringMap stems; // of the files of all partitions, whatever the format
+  PartExports exports;
 } Job;
 
 // Every byte that could lead out of the directory or hide the file is written
 // as %XX. So is `%`, and therefore distinct names stay distinct.
-static const char *pathOf(Job *job, MlirOperation function) {
-  PartText path = {.arena = &job->arena};
-  MlirStringRef name = partSymbolName(function);
-  partTextPrintf(&path, "%s/", job->directory);
+static const char *stemOf(PartArena *arena, MlirStringRef name) {
+  PartText stem = {.arena = arena};
   for (size_t i = 0; i < name.length; ++i) {
     unsigned char c = (unsigned char)name.data[i];
     bool isPlain = (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') ||
                    (c >= '0' && c <= '9') || c == '_' ||
                    (i && (c == '.' || c == '-'));
-    partTextPrintf(&path, isPlain ? "%c" : "%%%02X", c);
+    partTextPrintf(&stem, isPlain ? "%c" : "%%%02X", c);
   }
-  partTextPrintf(&path, ".mlir");
-  return partTextRef(&path).data;
+  return partTextRef(&stem).data;
+}
+
+// A later export of the same command may write it again.
+static const char *pathOf(Job *job, const char *file) {
+  const char *path = partFormat(&job->arena, "%s/%s", job->directory, file);
+  if (partPathUse(path) == PartPathWritten)
+    partNotePath(path, PartPathUnused);
+  return path;
 }
 
 static bool makeDirectory(Job *job) {
@@ -39,132 +53,112 @@ static bool makeDirectory(Job *job) {
     if (kept && kept != '/')
       continue;
     *end = '\0';
+    struct stat status;
     if (mkdir(path, 0777) != 0 && errno != EEXIST)
       return false;
+    errno = ENOTDIR;
     if (!kept)
-      return true;
+      return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
     *end = kept;
   }
 }
 
-// Appends copies of `function` and of all that it calls.
-static void copyWithCallees(Job *job, MlirOperation function, MlirBlock body) {
-  PartArena arena = {0};
-  PartOps ops = {0};
-  PART_PUSH(&arena, &ops, function);
-  for (size_t i = 0; i < ops.count; ++i) {
-    MlirOperation op = ops.items[i];
-    if (partOpIs(op, "func.call"))
-      op.ptr = partStringMapGet(&job->functions, partCalleeName(op)).pointer;
-    if (!partOpIs(op, "func.func"))
-      continue;
-    PartMapValue *taker =
-        partPointerMapAt(&job->arena, &job->copiedFor, op.ptr);
-    if (taker->pointer == function.ptr)
-      continue;
-    taker->pointer = function.ptr;
-    mlirBlockAppendOwnedOperation(body, mlirOperationClone(op));
-    partCollectOps(&arena, op, &ops);
-  }
-  partArenaRelease(&arena);
-}
-
-static void writeText(MlirStringRef text, void *stream) {
-  fwrite(text.data, 1, text.length, stream);
-}
-
-static bool writeFile(Job *job, MlirOperation module, MlirOperation function) {
-  const char *path = pathOf(job, function);
-  PartOutput output;
-  if (partOutputOpen(&output, path)) {
-    MlirOpPrintingFlags flags = mlirOpPrintingFlagsCreate();
-    mlirOpPrintingFlagsEnableDebugInfo(flags, true, false);
-    mlirOpPrintingFlagsAssumeVerified(flags);
-    mlirOperationPrintWithFlags(module, flags, writeText, output.stream);
-    mlirOpPrintingFlagsDestroy(flags);
-    if (partOutputCommit(&output))
-      return true;
-  }
-  const char *reason = strerror(errno);
-  return partError(mlirOperationGetLocation(function), "cannot write %s: %s",
-                   partPrintable(&job->arena, partRef(path), false), reason);
-}
-
-static bool exportFunction(Job *job, MlirOperation function) {
-  MlirLocation location = mlirOperationGetLocation(function);
-  bool isTosa = partTargetOf(function)->lowersToTosa && partIsLowered(function);
-  PartTosaSpec spec;
-  if (isTosa && !partTosaSpecOf(&job->arena, function, &spec))
-    return false;
-  MlirModule module = mlirModuleCreateEmpty(location);
-  MlirBlock body = mlirModuleGetBody(module);
-  copyWithCallees(job, function, body);
-  // A private function would be dropped as unused.
-  mlirOperationSetInherentAttributeByName(mlirBlockGetFirstOperation(body),
-                                          partRef("sym_visibility"),
-                                          mlirAttributeGetNull());
-  if (isTosa) {
-    MlirContext context = mlirLocationGetContext(location);
-    partSetAttribute(mlirModuleGetOperation(module), "tosa.target_env",
-                     mlirAttributeParseGet(context, partRef(partTosaTargetEnv(
-                                                        &job->arena, &spec))));
-  }
-  bool succeeded = writeFile(job, mlirModuleGetOperation(module), function);
-  mlirModuleDestroy(module);
-  return succeeded;
-}
-
 static bool exportModule(Job *job, MlirOperation module) {
-  job->functions = partFunctionsByName(&job->arena, module);
+  PartStringMap functions = partFunctionsByName(&job->arena, module);
   PART_FOR_OPS (op, partFirstBlock(module)) {
     if (!partIsDefinition(op) || !partIsPartition(op))
       continue;
-    if (partStringMapAt(&job->arena, &job->written, partSymbolName(op))
-            ->index++)
+    const char *stem = stemOf(&job->arena, partSymbolName(op));
+    if (partStringMapAt(&job->arena, &job->stems, partRef(stem))->index++)
       return partError(
           mlirOperationGetLocation(op),
           "a partition of another module has this name, and its file");
-    if (!exportFunction(job, op))
+    const PartFormat *format = job->format;
+    if (format == &partMlirFormat)
+      format = partMlirFormatOf(partTargetOf(op));
+    else if (format == &partTosaFormat && !partTargetOf(op)->lowersToTosa)
+      continue;
+    const char *file = partFormat(&job->arena, "%s.%s", stem, format->name);
+    if (!partWritePartition(format, op, &functions, pathOf(job, file)))
       return false;
+    PART_PUSH(&job->arena, &job->exports, (PartExported){op, file});
   }
   return true;
 }
 
-static bool exportPartitions(MlirOperation module, const char *directory) {
-  Job job = {.directory = directory};
-  bool succeeded = makeDirectory(&job);
-  if (!succeeded)
-    partError(mlirOperationGetLocation(module), "cannot create %s: %s",
-              directory, strerror(errno));
-  PartOps tables = partSymbolTables(&job.arena, module);
-  for (size_t i = 0; i < tables.count && succeeded; ++i)
-    succeeded = exportModule(&job, tables.items[i]);
+// Removes the files of partitions that an earlier export's manifest names, and
+// that are no more.
+static void removeStaleFiles(Job *job, const char *manifestPath) {
+  PartPathUse use = partPathUse(manifestPath);
+  PartFile *file = partFileOpen(manifestPath);
+  const PartJson *old = NULL;
+  partNotePath(manifestPath, use);
+  if (!file)
+    return;
+  if (!partJsonParse(&job->arena, partFileContents(file), &old))
+    PART_FOR_JSON(entry, partJsonGet(old, "partitions")) {
+      const char *stem =
+          stemOf(&job->arena, partJsonText(partJsonGet(entry, "function")));
+      for (size_t i = 0; i < PART_COUNT(Formats) && *stem; ++i) {
+        const char *path = partFormat(&job->arena, "%s/%s.%s", job->directory,
+                                      stem, Formats[i]->name);
+        if (!partStringMapGet(&job->stems, partRef(stem)).index &&
+            partPathUse(path) == PartPathUnused)
+          unlink(path);
+      }
+    }
+  partFileRelease(file);
+}
+
+static bool fillManifest(FILE *stream, void *userData) {
+  const Job *job = userData;
+  partWriteManifest(job->module, &job->exports, stream);
+  return true;
+}
+
+static bool exportAll(Job *job) {
+  MlirLocation location = mlirOperationGetLocation(job->module);
+  if (!makeDirectory(job))
+    return partError(location, "cannot create %s: %s", job->directory,
+                     strerror(errno));
+  PartOps tables = partSymbolTables(&job->arena, job->module);
+  for (size_t i = 0; i < tables.count; ++i)
+    if (!exportModule(job, tables.items[i]))
+      return false;
+  if (!job->stems.count)
+    partWarnOfNoPartitions(job->module, "--export-partitions");
+  else if (!job->exports.count)
+    partWarning(location, "--export-partitions: no partition is TOSA's");
+  const char *manifest = pathOf(job, "manifest.json");
+  removeStaleFiles(job, manifest);
+  return partWriteFile(location, manifest, fillManifest, job);
+}
+
+static bool run(MlirOperation module, const PartOptions *options) {
+  MlirLocation location = mlirOperationGetLocation(module);
+  Job job = {.module = module, .directory = partOptionText(options, "dir")};
+  const char *format = partOptionText(options, "format");
+  if (!job.directory)
+    return partError(location, "--export-partitions needs dir=DIRECTORY");
+  for (size_t i = PART_COUNT(Formats); i--;)
+    if (!format || strcmp(format, Formats[i]->name) == 0)
+      job.format = Formats[i];
+  if (!job.format)
+    return partError(
+        location,
+        "--export-partitions has no format '%s'; it has mlir, tosa and blob",
+        format);
+  bool succeeded = exportAll(&job);
   partArenaRelease(&job.arena);
   return succeeded;
 }
 
-static bool runExport(MlirOperation module, const PartOptions *options) {
-  MlirLocation location = mlirOperationGetLocation(module);
-  const char *directory = partOptionText(options, "dir");
-  const char *format = partOptionText(options, "format");
-  if (!directory || !*directory)
-    return partError(location, "--export-partitions needs dir=DIRECTORY");
-  if (format && strcmp(format, "mlir") != 0)
-    return partError(location, "--export-partitions has no format '%s'",
-                     format);
-  return exportPartitions(module, directory);
-}
-
-static const PartOptionSpec ExportOptions[] = {
-    {"dir", PartOptionText, "directory", "Where to write; created if need be"},
-    {"format", PartOptionText, "name", "mlir (the default)"},
-    {0},
-};
-
 const PartPassSpec partExportPartitionsPass = {
-    .name = "export-partitions",
-    .summary = "Write each partition as a module that stands alone",
-    .options = ExportOptions,
-    .run = runExport,
-    .leavesIrUnchanged = true,
-};
+    "export-partitions",
+    "Write each partition to a file that stands alone, and a manifest",
+    (const PartOptionSpec[]){
+        {"dir", PartOptionText, "directory",
+         "Where to write; created if need be"},
+        {"format", PartOptionText, "name", "mlir (the default), tosa or blob"},
+        {0}},
+    .run = run, .leavesIrUnchanged = true};

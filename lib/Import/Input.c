@@ -131,6 +131,7 @@ bool partImportArchive(MlirOperation module, const PartInput *input) {
   PartImporter importer = {.torch = partTorchCreate(module),
                            .arena = &importer.torch.arena,
                            .fileName = input->name,
+                           .keepsSignature = input->keepsSignature,
                            .store = partStoreCreate(input->file)};
   const char *problem =
       partArchiveOpen(importer.arena, importer.store,

@@ -7,9 +7,10 @@
 
 typedef struct PartInput {
   PartFile *file;
-  const char *name;   // for messages
-  bool isArchive;     // a .pt2, for partImportArchive
-  MlirStringRef mlir; // otherwise: text or bytecode for MLIR's parser
+  const char *name;    // for messages
+  bool isArchive;      // a .pt2, for partImportArchive
+  MlirStringRef mlir;  // otherwise: text or bytecode for MLIR's parser
+  bool keepsSignature; // of an archive's programs; the caller's to set
 } PartInput;
 
 // "-" is standard input. Returns null, and the caller releases `out->file`; or

@@ -2,7 +2,7 @@
 #ifndef PART_RUNNER_COMPARE_H
 #define PART_RUNNER_COMPARE_H
 
-#include "Runner/Array.h"
+#include "Arrays/Array.h"
 
 // An element may be off by the larger of the two.
 typedef struct PartTolerance {

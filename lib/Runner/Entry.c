@@ -179,23 +179,15 @@ static void followStates(PartEntry *entry, PartPointerMap *states) {
   }
 }
 
-static MlirAttribute argumentAttribute(MlirOperation function, intptr_t index,
-                                       const char *name) {
-  MlirAttribute all = partGetAttribute(function, "arg_attrs");
-  return all.ptr ? partDictionaryGet(mlirArrayAttrGetElement(all, index),
-                                     partRef(name))
-                 : all;
-}
-
 // `*inputs` counts the arguments that are not buffers.
 static State bindArgument(PartEntry *entry, PartBuilder *builder,
                           intptr_t index, size_t *inputs) {
   PartTorch *torch = entry->torch;
   MlirValue argument = mlirBlockGetArgument(builder->block, index);
   MlirStringRef buffer = partStringValue(
-      argumentAttribute(entry->function, index, PART_ATTR_BUFFER));
+      partArgumentAttribute(entry->function, index, PART_ATTR_BUFFER));
   MlirAttribute initial =
-      argumentAttribute(entry->function, index, PART_ATTR_INITIAL);
+      partArgumentAttribute(entry->function, index, PART_ATTR_INITIAL);
   State state = {.name = buffer.data ? partCopy(&torch->arena, buffer)
                                      : partFormat(&torch->arena, "input_%zu",
                                                   (*inputs)++)};

@@ -3,7 +3,7 @@
 #ifndef PART_RUNNER_ENTRY_H
 #define PART_RUNNER_ENTRY_H
 
-#include "Runner/Array.h"
+#include "Arrays/Array.h"
 
 typedef struct PartEntry {
   PartTorch *torch;

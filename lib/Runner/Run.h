@@ -2,7 +2,7 @@
 #ifndef PART_RUNNER_RUN_H
 #define PART_RUNNER_RUN_H
 
-#include "Runner/Array.h"
+#include "Arrays/Array.h"
 
 enum { PartOptLevelBySize = -1, PartMaxOptLevel = 3 };
 

@@ -2,17 +2,12 @@
 
 #include "Bridge/Bridge.h"
 #include "Runner/Pipeline.h"
-#include "Runner/Scalars.h"
 #include "Runner/Symbols.h"
 #include "Torch/Semantics/Indexing.h"
-#include "Torch/Semantics/Shapes.h"
-#include "Transforms/Decompose.h"
+#include "Torch/Semantics/Scalars.h"
+#include "Transforms/Infer.h"
 
 #include <inttypes.h>
-
-static const char ScalarReads[] =
-    "aten.item.default aten._local_scalar_dense.default aten.Int.Tensor "
-    "aten.Float.Tensor aten.IntImplicit.default aten.FloatImplicit.default";
 
 typedef struct Specializer {
   PartTorch *torch;
@@ -21,29 +16,7 @@ typedef struct Specializer {
   PartPointerMap symbols;
 } Specializer;
 
-// What became of an op. After a rewrite, the walk goes on at the first new op.
-typedef enum Outcome { Failed, Kept, Rewritten } Outcome;
-
-#define FAIL(...) (partError(__VA_ARGS__), Failed)
-
-static bool isDynamic(PartTorch *torch, MlirValue value) {
-  const PartType *type = partTypeOf(torch, value);
-  return partIsTensor(type) && type->elements == PartDynamic;
-}
-
-static bool hasDynamicResult(PartTorch *torch, MlirOperation op) {
-  for (intptr_t i = 0, n = mlirOperationGetNumResults(op); i < n; ++i)
-    if (isDynamic(torch, partResult(op, i)))
-      return true;
-  return false;
-}
-
-static Outcome replace(MlirOperation op, MlirValue value) {
-  if (value.ptr)
-    mlirValueReplaceAllUsesOfWith(partResult(op, 0), value);
-  mlirOperationDestroy(op);
-  return Rewritten;
-}
+#define FAIL(...) (partError(__VA_ARGS__), PartFailed)
 
 // Sizes and scalars that depend on a tensor's contents
 
@@ -57,18 +30,18 @@ static bool evaluate(Specializer *self, MlirOperation user, MlirValue tensor,
   return self->evaluator.evaluate(tensor, out, self->evaluator.userData);
 }
 
-static Outcome readScalar(Specializer *self, MlirOperation op) {
+static PartOutcome readScalar(Specializer *self, MlirOperation op) {
   PartBuilder builder = partBuilderBefore(self->torch, op);
   PartArray array = {0};
   if (!evaluate(self, op, partOperand(op, 0), &array))
-    return Failed;
+    return PartFailed;
   MlirValue value =
       array.count == 1
           ? partBuildScalar(&builder,
                             partTypeOf(self->torch, partResult(op, 0)),
                             partArrayAt(&array, 0), partIsFloat(array.dtype))
           : (MlirValue){0};
-  return value.ptr ? replace(op, value)
+  return value.ptr ? partReplaceOp(op, value)
                    : FAIL(builder.location, "%s is not a scalar in range",
                           partArrayShapeText(&self->torch->arena, &array));
 }
@@ -108,14 +81,14 @@ static int64_t *findNonzero(PartArena *arena, const PartArray *mask,
   return places;
 }
 
-static Outcome foldNonzero(Specializer *self, MlirOperation op) {
+static PartOutcome foldNonzero(Specializer *self, MlirOperation op) {
   PartBuilder builder = partBuilderBefore(self->torch, op);
   PartArray mask = {0};
   if (!evaluate(self, op, partOperand(op, 0), &mask))
-    return Failed;
+    return PartFailed;
   int64_t sizes[] = {0, mask.rank};
   const int64_t *places = findNonzero(&self->torch->arena, &mask, true, sizes);
-  return replace(op, buildIndices(&builder, 2, sizes, places));
+  return partReplaceOp(op, buildIndices(&builder, 2, sizes, places));
 }
 
 // Appends an index tensor for each dimension of `mask`.
@@ -163,7 +136,7 @@ static bool replaceMasks(Specializer *self, MlirOperation op) {
   return true;
 }
 
-static Outcome rewriteMaskedSelect(Specializer *self, MlirOperation op) {
+static PartOutcome rewriteMaskedSelect(Specializer *self, MlirOperation op) {
   PartTorch *torch = self->torch;
   PartBuilder builder = partBuilderBefore(torch, op);
   MlirValue both[] = {partOperand(op, 0), partOperand(op, 1)};
@@ -179,20 +152,21 @@ static Outcome rewriteMaskedSelect(Specializer *self, MlirOperation op) {
         partTensorType(torch, shape.count, shape.items,
                        partTypeOf(torch, both[i])->dtype),
         both[i], partBuildInts(&builder, (size_t)shape.count, shape.items));
-  return replace(op, PART_BUILD(&builder, "aten.index.Tensor",
-                                mlirValueGetType(partResult(op, 0)), both[0],
-                                partBuildList(&builder, "optional<vtensor>", 1,
-                                              &both[1])));
+  return partReplaceOp(
+      op,
+      PART_BUILD(&builder, "aten.index.Tensor",
+                 mlirValueGetType(partResult(op, 0)), both[0],
+                 partBuildList(&builder, "optional<vtensor>", 1, &both[1])));
 }
 
 // Assertions on scalars
 
-static Outcome checkAssertion(Specializer *self, MlirOperation op) {
+static PartOutcome checkAssertion(Specializer *self, MlirOperation op) {
   PartTorch *torch = self->torch;
   int64_t value = 0, least = INT64_MIN, most = INT64_MAX;
   double truth = 0;
   if (!partConstantNumber(partOperand(op, 0), &truth))
-    return Kept;
+    return PartKept;
   MlirLocation location = mlirOperationGetLocation(op);
   if (!partOpIsOneOf(torch, op,
                      "aten._assert_scalar.default runtime.assert.default")) {
@@ -211,99 +185,47 @@ static Outcome checkAssertion(Specializer *self, MlirOperation op) {
     return FAIL(location, "assertion failed: %.*s", (int)message.length,
                 message.data ? message.data : "");
   }
-  return replace(op, (MlirValue){0});
+  return partReplaceOp(op, (MlirValue){0});
 }
 
 // Shapes
 
-static Outcome failToInfer(PartTorch *torch, MlirOperation op) {
+static PartOutcome failToInfer(PartTorch *torch, MlirOperation op) {
   return FAIL(mlirOperationGetLocation(op),
               "cannot work out the shape that '%s' gives for these inputs",
               partOpInfo(torch, op)->name);
 }
 
-static bool inferResult(PartTorch *torch, MlirOperation op, intptr_t index) {
-  MlirValue result = partResult(op, index);
-  const PartType *old = partTypeOf(torch, result);
-  MlirOperation source = op;
-  int64_t position = index;
-  if (partOpRole(torch, op) == PartRoleFollowsProducer) {
-    source = partDefiningOp(partOperand(op, 0));
-    partConstantInt(partOperand(op, 1), &position);
-  }
-  PartInts shape;
-  if (partOpIs(source, "torch.prim.ListConstruct"))
-    shape = partShapeOf(partTypeOf(torch, partOperand(source, position)));
-  else if (!source.ptr || !partInferShape(torch, source, position, &shape))
-    return false;
-  if (!partAdmitsShape(old, shape.count, shape.items))
-    return false;
-  mlirValueSetType(result,
-                   partTensorType(torch, shape.count, shape.items, old->dtype));
-  return true;
-}
-
-static Outcome inferResults(PartTorch *torch, MlirOperation op) {
-  for (intptr_t i = 0, n = mlirOperationGetNumResults(op); i < n; ++i) {
-    if (!isDynamic(torch, partResult(op, i)) || inferResult(torch, op, i))
-      continue;
-    PartOps created = {0};
-    PartValues replacements = {0};
-    if (!partHasDecomposition(torch, op) ||
-        !partDecomposeOnce(torch, op, &created, &replacements))
-      return failToInfer(torch, op);
-    partReplaceDecomposed(torch, op, &replacements);
-    return Rewritten;
-  }
-  return Kept;
-}
-
-// Gives a cast between torch's tensors and builtin ones its operand's shape.
-static Outcome followCast(PartTorch *torch, MlirOperation op) {
-  const PartType *from = partTypeOf(torch, partOperand(op, 0));
-  const PartType *to = partTypeOf(torch, partResult(op, 0));
-  if (from->elements == PartDynamic)
-    return Kept;
-  mlirValueSetType(
-      partResult(op, 0),
-      mlirTypeIsATensor(to->type)
-          ? mlirRankedTensorTypeGet(from->rank, from->sizes,
-                                    mlirShapedTypeGetElementType(to->type),
-                                    mlirAttributeGetNull())
-          : partTensorType(torch, from->rank, from->sizes, to->dtype));
-  return Kept;
-}
-
-static Outcome specializeBuiltin(PartTorch *torch, MlirOperation op) {
-  if (partOpIs(op, "tensor.cast") && !isDynamic(torch, partOperand(op, 0)))
-    return replace(op, partOperand(op, 0));
-  if (!hasDynamicResult(torch, op))
-    return Kept;
+static PartOutcome specializeBuiltin(PartTorch *torch, MlirOperation op) {
+  if (partOpIs(op, "tensor.cast") && !partIsDynamic(torch, partOperand(op, 0)))
+    return partReplaceOp(op, partOperand(op, 0));
+  if (!partHasDynamicResult(torch, op))
+    return PartKept;
   MlirOperation module = op;
   while (mlirOperationGetParentOperation(module).ptr)
     module = mlirOperationGetParentOperation(module);
   // One run settles every tosa op up to the next op of another dialect.
   if (!partRunPasses(module, "func.func(tosa-infer-shapes)"))
-    return Failed;
-  return hasDynamicResult(torch, op) ? failToInfer(torch, op) : Kept;
+    return PartFailed;
+  return partHasDynamicResult(torch, op) ? failToInfer(torch, op) : PartKept;
 }
 
 // Regions
 
 // NOLINTBEGIN(misc-no-recursion): as deep as the regions nest.
-static bool specializeBlock(Specializer *self, MlirBlock block);
+static PartOutcome specializeOp(MlirOperation op, void *userData);
 
 static bool holdsDynamicOps(PartTorch *torch, MlirOperation op) {
   PartOps ops = {0};
   partCollectOps(&torch->arena, op, &ops);
   for (size_t i = 0; i < ops.count; ++i)
-    if (hasDynamicResult(torch, ops.items[i]) ||
-        partOpIsOneOf(torch, ops.items[i], ScalarReads))
+    if (partHasDynamicResult(torch, ops.items[i]) ||
+        partReadsScalar(torch, ops.items[i]))
       return true;
-  return hasDynamicResult(torch, op);
+  return partHasDynamicResult(torch, op);
 }
 
-static Outcome takeBranch(MlirOperation op, bool condition) {
+static PartOutcome takeBranch(MlirOperation op, bool condition) {
   MlirBlock branch =
       mlirRegionGetFirstBlock(mlirOperationGetRegion(op, !condition));
   MlirOperation yield = mlirBlockGetTerminator(branch);
@@ -312,31 +234,31 @@ static Outcome takeBranch(MlirOperation op, bool condition) {
     mlirOperationMoveBefore(first, op);
   for (intptr_t i = 0, n = mlirOperationGetNumResults(op); i < n; ++i)
     mlirValueReplaceAllUsesOfWith(partResult(op, i), partOperand(yield, i));
-  return replace(op, (MlirValue){0});
+  return partReplaceOp(op, (MlirValue){0});
 }
 
 // Gives the results of `op` the types that each of its blocks yields, from
 // operand `first` of the terminator on.
-static Outcome specializeRegions(Specializer *self, MlirOperation op,
-                                 intptr_t first) {
+static PartOutcome specializeRegions(Specializer *self, MlirOperation op,
+                                     intptr_t first) {
   PART_FOR_BLOCKS (block, op) {
-    if (!specializeBlock(self, block))
-      return Failed;
+    if (!partWalkBlock(self->torch, block, specializeOp, self))
+      return PartFailed;
     for (intptr_t i = 0, n = mlirOperationGetNumResults(op); i < n; ++i) {
       MlirValue result = partResult(op, i);
       MlirType type = mlirValueGetType(
           partOperand(mlirBlockGetTerminator(block), first + i));
-      if (isDynamic(self->torch, result))
+      if (partIsDynamic(self->torch, result))
         mlirValueSetType(result, type);
       else if (!mlirTypeEqual(mlirValueGetType(result), type))
         return FAIL(mlirOperationGetLocation(op),
                     "cannot run a loop in which shapes change");
     }
   }
-  return Kept;
+  return PartKept;
 }
 
-static Outcome specializeIf(Specializer *self, MlirOperation op) {
+static PartOutcome specializeIf(Specializer *self, MlirOperation op) {
   bool condition = false;
   if (partConstantBool(partOperand(op, 0), &condition))
     return takeBranch(op, condition);
@@ -348,10 +270,10 @@ static Outcome specializeIf(Specializer *self, MlirOperation op) {
   PartArray array = {0};
   return evaluate(self, op, partOperand(test, 0), &array)
              ? takeBranch(op, array.count && partArrayAt(&array, 0) != 0)
-             : Failed;
+             : PartFailed;
 }
 
-static Outcome specializeLoop(Specializer *self, MlirOperation op) {
+static PartOutcome specializeLoop(Specializer *self, MlirOperation op) {
   for (intptr_t i = 0, n = mlirOperationGetNumResults(op); i < n; ++i) {
     MlirType type = mlirValueGetType(partOperand(op, i + 2));
     mlirValueSetType(partResult(op, i), type);
@@ -360,11 +282,12 @@ static Outcome specializeLoop(Specializer *self, MlirOperation op) {
   return specializeRegions(self, op, 1);
 }
 
-static Outcome specializeOp(Specializer *self, MlirOperation op) {
+static PartOutcome specializeOp(MlirOperation op, void *userData) {
+  Specializer *self = userData;
   PartTorch *torch = self->torch;
   if (partOpRole(torch, op) == PartRoleConversion &&
-      hasDynamicResult(torch, op))
-    return followCast(torch, op);
+      partHasDynamicResult(torch, op))
+    return partInferResults(torch, op);
   if (!partOpInfo(torch, op)->isTorch)
     return specializeBuiltin(torch, op);
   if (partOpIs(op, "torch.prim.If"))
@@ -372,11 +295,11 @@ static Outcome specializeOp(Specializer *self, MlirOperation op) {
   if (partOpIs(op, "torch.prim.Loop"))
     return specializeLoop(self, op);
   if (partOpIs(op, "torch.tensor_static_info_cast"))
-    return replace(op, partOperand(op, 0));
+    return partReplaceOp(op, partOperand(op, 0));
   if (partOpIs(op, "torch.bind_symbolic_shape"))
     return partCheckSymbols(torch, op, &self->symbols)
-               ? replace(op, (MlirValue){0})
-               : Failed;
+               ? partReplaceOp(op, (MlirValue){0})
+               : PartFailed;
   if (!mlirOperationGetNumResults(op) &&
       partOpIsOneOf(torch, op,
                     "aten._assert_scalar.default runtime.assert.default "
@@ -385,7 +308,7 @@ static Outcome specializeOp(Specializer *self, MlirOperation op) {
     return checkAssertion(self, op);
   if (mlirOperationGetNumResults(op) == 1 &&
       partIsTensor(partTypeOf(torch, partOperand(op, 0)))) {
-    if (partOpIsOneOf(torch, op, ScalarReads))
+    if (partReadsScalar(torch, op))
       return readScalar(self, op);
     if (partOpIsOneOf(torch, op, "aten.nonzero.default"))
       return foldNonzero(self, op);
@@ -393,37 +316,17 @@ static Outcome specializeOp(Specializer *self, MlirOperation op) {
       return rewriteMaskedSelect(self, op);
     if (partOpIsOneOf(torch, op, "aten.index.Tensor aten.index_put.default") &&
         !replaceMasks(self, op))
-      return Failed;
+      return PartFailed;
   }
-  PartBuilder builder = partBuilderBefore(torch, op);
-  MlirValue folded = partFoldScalar(&builder, op);
-  return folded.ptr ? replace(op, folded) : inferResults(torch, op);
+  PartOutcome outcome = partInferResults(torch, op);
+  return outcome == PartFailed ? failToInfer(torch, op) : outcome;
 }
 
-static bool specializeBlock(Specializer *self, MlirBlock block) {
-  // Stands before the op at hand, since a rewrite may erase any list there.
-  PartBuilder builder = {.torch = self->torch,
-                         .block = block,
-                         .before = mlirBlockGetFirstOperation(block),
-                         .location =
-                             mlirLocationUnknownGet(self->torch->context)};
-  MlirOperation cursor = partDefiningOp(partBuildNone(&builder));
-  Outcome outcome = Kept;
-  for (MlirOperation op; outcome != Failed &&
-                         (op = mlirOperationGetNextInBlock(cursor)).ptr &&
-                         mlirOperationGetNextInBlock(op).ptr;) {
-    outcome = specializeOp(self, op);
-    if (outcome == Kept)
-      mlirOperationMoveAfter(cursor, op);
-  }
-  mlirOperationDestroy(cursor);
-  return outcome != Failed;
-}
 // NOLINTEND(misc-no-recursion)
 
 bool partSpecialize(PartTorch *torch, MlirOperation function,
                     PartEvaluator evaluator) {
   Specializer self = {
       .torch = torch, .body = partFirstBlock(function), .evaluator = evaluator};
-  return specializeBlock(&self, self.body);
+  return partWalkBlock(torch, self.body, specializeOp, &self);
 }

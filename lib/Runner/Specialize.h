@@ -2,7 +2,7 @@
 #ifndef PART_RUNNER_SPECIALIZE_H
 #define PART_RUNNER_SPECIALIZE_H
 
-#include "Runner/Array.h"
+#include "Arrays/Array.h"
 
 // Runs the function as far as `tensor`, which is defined outside any region and
 // after only static ops. Emits an error on failure.

@@ -1,5 +1,9 @@
 #include "Support/File.h"
 
+#include "Support/Paths.h"
+#include "Support/Text.h"
+#include "mlir-c/Diagnostics.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <iconv.h>
@@ -73,6 +77,7 @@ PartFile *partFileOpen(const char *path) {
   int descriptor = open(path, O_RDONLY | O_CLOEXEC);
   if (descriptor < 0)
     return NULL;
+  partNotePath(path, PartPathRead);
   PartFile *file = readDescriptor(descriptor);
   int cause = errno;
   close(descriptor);
@@ -139,11 +144,13 @@ static int createTemporary(PartOutput *output) {
     if (asprintf(&path, "%.*s.part-%ld-%d.tmp", folderLength, output->finalPath,
                  (long)getpid(), attempt) < 0)
       return -1;
+    partNotePath(path, PartPathTemporary);
     int descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (descriptor >= 0) {
       output->temporaryPath = path;
       return descriptor;
     }
+    partNotePath(path, PartPathUnused);
     free(path);
     if (errno != EEXIST)
       break;
@@ -157,6 +164,21 @@ static bool namesDescriptor(const char *path) {
   return strncmp(path, "/dev/std", strlen("/dev/std")) == 0 ||
          strncmp(path, "/dev/fd/", strlen("/dev/fd/")) == 0 ||
          strncmp(path, "/proc/self/fd/", strlen("/proc/self/fd/")) == 0;
+}
+
+enum { IsRead = ETXTBSY, IsWritten = EALREADY };
+
+static bool isFree(const char *path, PartPathUse expected) {
+  PartPathUse use = partPathUse(path);
+  errno = use == PartPathRead ? IsRead : IsWritten;
+  return use == expected || use == PartPathUnused;
+}
+
+const char *partOutputProblem(int cause) {
+  if (cause == IsRead)
+    return "it is an input of this command";
+  return cause == IsWritten ? "it is another output of this command"
+                            : strerror(cause);
 }
 
 bool partOutputOpen(PartOutput *output, const char *path) {
@@ -173,6 +195,9 @@ bool partOutputOpen(PartOutput *output, const char *path) {
   }
   if (exists && access(path, W_OK) != 0)
     return false;
+  if (!isFree(path, PartPathUnused))
+    return false;
+  partNotePath(path, PartPathWritten);
   // Writing through a symbolic link must leave the link in place.
   output->finalPath = exists ? realpath(path, NULL) : strdup(path);
   int descriptor = output->finalPath ? createTemporary(output) : -1;
@@ -200,7 +225,8 @@ static bool closeStream(PartOutput *output) {
 bool partOutputCommit(PartOutput *output) {
   bool done = closeStream(output);
   if (done && output->temporaryPath) {
-    done = rename(output->temporaryPath, output->finalPath) == 0;
+    done = isFree(output->finalPath, PartPathWritten) &&
+           rename(output->temporaryPath, output->finalPath) == 0;
     if (done) {
       free(output->temporaryPath);
       output->temporaryPath = NULL;
@@ -219,4 +245,30 @@ void partOutputDiscard(PartOutput *output) {
   free(output->finalPath);
   *output = (PartOutput){0};
   errno = cause;
+}
+
+bool partWriteFile(MlirLocation location, const char *path,
+                   bool (*fill)(FILE *stream, void *userData), void *userData) {
+  PartOutput output;
+  if (partOutputOpen(&output, path)) {
+    if (!fill(output.stream, userData)) {
+      partOutputDiscard(&output);
+      return false;
+    }
+    if (partOutputCommit(&output))
+      return true;
+  }
+  const char *problem = partOutputProblem(errno);
+  PartArena arena = {0};
+  mlirEmitError(location,
+                partFormat(&arena, "cannot write %s: %s",
+                           partPrintable(&arena, partRef(path), false),
+                           problem));
+  partArenaRelease(&arena);
+  return false;
+}
+
+void partStreamCallback(MlirStringRef text, void *stream) {
+  if (text.length)
+    (void)fwrite(text.data, 1, text.length, stream);
 }

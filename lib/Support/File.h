@@ -3,7 +3,7 @@
 #define PART_SUPPORT_FILE_H
 
 #include "Support/Arena.h"
-#include "mlir-c/Support.h"
+#include "mlir-c/IR.h"
 
 #include <stdio.h>
 
@@ -27,7 +27,8 @@ void partFileRetain(PartFile *file);
 void partFileRelease(PartFile *file);
 
 // A file being written. A regular file is written under another name and
-// renamed at the end, so the old one survives a failure and may be the input.
+// renamed at the end, so the old one survives a failure. A tool that guards its
+// paths cannot replace a file that it reads or has written.
 typedef struct PartOutput {
   FILE *stream;
   char *temporaryPath; // null when writing in place, to a device or a pipe
@@ -39,5 +40,16 @@ PART_MUST_USE bool partOutputOpen(PartOutput *output, const char *path);
 // Closes the file and puts it in place. On failure sets errno and discards it.
 PART_MUST_USE bool partOutputCommit(PartOutput *output);
 void partOutputDiscard(PartOutput *output);
+// As strerror, for the errno that those set.
+const char *partOutputProblem(int cause);
+
+// Writes a file whole, or not at all. `fill` returns false after emitting an
+// error. Any other failure is an error at `location`.
+PART_MUST_USE bool partWriteFile(MlirLocation location, const char *path,
+                                 bool (*fill)(FILE *stream, void *userData),
+                                 void *userData);
+// An MlirStringCallback for a FILE, which remembers a failure until it is
+// closed.
+void partStreamCallback(MlirStringRef text, void *stream);
 
 #endif

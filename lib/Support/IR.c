@@ -131,6 +131,14 @@ bool partIsDefinition(MlirOperation op) {
   return partOpIs(op, "func.func") && partFirstBlock(op).ptr;
 }
 
+MlirAttribute partArgumentAttribute(MlirOperation function, intptr_t index,
+                                    const char *name) {
+  MlirAttribute all = partGetAttribute(function, "arg_attrs");
+  return all.ptr ? partDictionaryGet(mlirArrayAttrGetElement(all, index),
+                                     partRef(name))
+                 : all;
+}
+
 PartStringMap partFunctionsByName(PartArena *arena, MlirOperation module) {
   PartStringMap functions = {0};
   PART_FOR_OPS (op, partFirstBlock(module))

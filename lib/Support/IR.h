@@ -72,6 +72,12 @@ MlirStringRef partCalleeName(MlirOperation call);
 bool partIsPrivate(MlirOperation symbol);
 // Whether `op` is a `func.func` with a body.
 bool partIsDefinition(MlirOperation op);
+static inline bool partIsPublicFunction(MlirOperation op) {
+  return partIsDefinition(op) && !partIsPrivate(op);
+}
+// Null if that argument of `function` has none of this name.
+MlirAttribute partArgumentAttribute(MlirOperation function, intptr_t index,
+                                    const char *name);
 PartStringMap partFunctionsByName(PartArena *arena, MlirOperation module);
 
 // Creates a detached `func.func` that takes over `body`. The caller owns it.

@@ -182,9 +182,8 @@ static void placePieces(PartRewrite *r, PartArena *scratch, MlirValue value,
   }
 }
 
-bool partDecomposeOnce(PartTorch *torch, MlirOperation op, PartOps *created,
-                       PartValues *replacements) {
-  PartRule rule = ruleFor(torch, op);
+static bool applyRule(PartTorch *torch, MlirOperation op, PartRule rule,
+                      PartOps *created, PartValues *replacements) {
   if (!rule.apply || !matchesItsSchema(torch, op))
     return false;
   MlirValue values[MaxResults] = {0};
@@ -216,6 +215,11 @@ bool partDecomposeOnce(PartTorch *torch, MlirOperation op, PartOps *created,
   partArenaRelease(&scratch);
   mlirBlockDestroy(r.builder.block);
   return !r.hasFailed;
+}
+
+bool partDecomposeOnce(PartTorch *torch, MlirOperation op, PartOps *created,
+                       PartValues *replacements) {
+  return applyRule(torch, op, ruleFor(torch, op), created, replacements);
 }
 
 // Lets the users of `reader`, which takes items out of `list`, use the items.
@@ -275,6 +279,16 @@ void partReplaceDecomposed(PartTorch *torch, MlirOperation op,
   partEraseWithOperands(torch, op);
   if (givesList)
     dissolveList(torch, list);
+}
+
+bool partRewriteOp(PartTorch *torch, MlirOperation op, const PartRule *rule) {
+  PartOps created = {0};
+  PartValues replacements = {0};
+  if (!applyRule(torch, op, rule ? *rule : ruleFor(torch, op), &created,
+                 &replacements))
+    return false;
+  partReplaceDecomposed(torch, op, &replacements);
+  return true;
 }
 
 void partDecomposeAll(PartTorch *torch, MlirOperation root,

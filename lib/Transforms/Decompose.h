@@ -25,6 +25,12 @@ PART_MUST_USE bool partDecomposeOnce(PartTorch *torch, MlirOperation op,
 void partReplaceDecomposed(PartTorch *torch, MlirOperation op,
                            const PartValues *replacements);
 
+// Both steps at once, by `rule` or, if that is null, by the op's decomposition.
+// With a rule, `op` must have a schema.
+struct PartRule;
+bool partRewriteOp(PartTorch *torch, MlirOperation op,
+                   const struct PartRule *rule);
+
 // Decomposes every op under `root`, and every piece, unless `keeps` it. That
 // may be null.
 void partDecomposeAll(PartTorch *torch, MlirOperation root,

@@ -71,14 +71,16 @@ class WrongFiles(ImportTest):
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder) / "model.pt2"
             path.write_bytes(MODEL[:100])
+            old = Path(folder) / "old.mlir"
+            old.write_text("old")
             for source, words in (path, "truncated"), (f"{path}x", "No such file"):
-                command = ["part-opt", source, "-o", path]
+                command = ["part-opt", source, "-o", old]
                 done = subprocess.run(command, capture_output=True, text=True)
                 self.assertEqual(done.returncode, 1)
                 self.assertIn(f"{source}: error: ", done.stderr)
                 self.assertIn(words, done.stderr)
-            self.assertEqual(list(Path(folder).iterdir()), [path])
-            self.assertEqual(path.read_bytes(), MODEL[:100])
+            self.assertEqual(sorted(Path(folder).iterdir()), [path, old])
+            self.assertEqual(old.read_text(), "old")
 
 
 unittest.main()

@@ -9,6 +9,7 @@
 // FILES-NOT: {{.}}
 // FILES: ./a/b/%2E.%2F..%2Fescape.mlir
 // FILES-NEXT: ./a/b/executor_0.mlir
+// FILES-NEXT: ./a/b/manifest.json
 // FILES-NEXT: ./a/b/tosa_0.mlir
 // FILES-NOT: {{.}}
 

@@ -18,11 +18,12 @@ static const char Introduction[] =
     "default is standard input. Passes run in the order given.\n"
     "\n"
     "Example:\n"
-    "  part-opt model.pt2 --arm-partition=\"tosa-spec=TOSA-1.0+FP\" \\\n"
-    "    --partition-report -o model.mlir\n";
+    "  part-opt model.pt2 --arm-partition=target=ethos-u55-128 \\\n"
+    "    --partition-report -o model.pte\n";
 
 static const char *const Options[][2] = {
-    {"-o FILE", "Where the result goes; /dev/null skips printing it"},
+    {"-o FILE", "Where the result goes: an ExecuTorch program if FILE ends in "
+                ".pte, and otherwise MLIR; /dev/null skips printing it"},
     {"--emit-bytecode", "Write MLIR bytecode instead of text"},
     {"--pass-pipeline=TEXT", "Give the passes as one textual pipeline"},
     {"--mlir-timing", "Show the time that each pass takes"},
@@ -68,4 +69,29 @@ void printHelp(void) {
   printf("\nOptions:\n");
   for (size_t i = 0; i < PART_COUNT(Options); ++i)
     finishEntry(printf("  %s", Options[i][0]), Options[i][1]);
+}
+
+static bool hasOption(const PartOptionSpec *option, MlirStringRef name) {
+  while (option && option->name && !partEquals(name, option->name))
+    ++option;
+  return option && option->name;
+}
+
+bool explainStrayOption(const char *argument) {
+  MlirStringRef text = partRef(argument);
+  if (!partConsume(&text, "--"))
+    return false;
+  MlirStringRef rest = text, name = partSplit(&rest, '=');
+  for (size_t i = 0; partPassAt(i); ++i) {
+    const PartPassSpec *pass = partPassAt(i);
+    if (hasOption(pass->options, name) ||
+        hasOption(pass->sharedOptions, name)) {
+      (void)fprintf(
+          stderr,
+          "part-opt: error: %.*s is an option of a pass, as in --%s=\"%s\"\n",
+          PART_SLICE(name), pass->name, text.data);
+      return true;
+    }
+  }
+  return false;
 }

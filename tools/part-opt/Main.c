@@ -1,8 +1,12 @@
 // mlir-opt with this project's passes, that also opens .pt2 files.
 #include "Bridge/Bridge.h"
+#include "CAPI/Passes.h"
+#include "Export/Compile.h"
+#include "Export/Program.h"
 #include "Help.h"
 #include "Import/Input.h"
 #include "Progress.h"
+#include "Support/Paths.h"
 #include "Torch/Dialect/Location.h"
 #include "Torch/Dialect/Torch.h"
 #include "mlir-c/RegisterEverything.h"
@@ -10,6 +14,7 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <strings.h>
 #include <unistd.h>
 
 enum { MostElementsOnTerminal = 64 };
@@ -17,11 +22,14 @@ enum { MostElementsOnTerminal = 64 };
 typedef struct Run {
   PartOptCommand command;
   PartInput input;
+  PartOutput output;
+  bool writesProgram, hasProgram;
   bool writesToTerminal, hasElided;
 } Run;
 
 static bool writesNothing(const Run *run) {
-  return strcmp(run->command.outputPath, "/dev/null") == 0;
+  return run->writesProgram ||
+         strcmp(run->command.outputPath, "/dev/null") == 0;
 }
 
 // MLIR would print a place in an archive as `model.pt2:0:0`, and an imported
@@ -75,6 +83,30 @@ static bool importArchive(MlirOperation module, void *userData) {
   return partImportArchive(module, &((const Run *)userData)->input);
 }
 
+static bool inspectPass(MlirStringRef name, void *userData) {
+  Run *run = userData;
+  run->input.keepsSignature |=
+      partIsOneOf(name, "compile-partitions export-program");
+  for (size_t i = 0; partPassAt(i); ++i)
+    if (partEquals(name, partPassAt(i)->name))
+      return partPassAt(i)->leavesIrUnchanged;
+  return false;
+}
+
+static bool compile(MlirOperation module, void *unused) {
+  (void)unused;
+  return partCompilePartitions(module, &(PartCompileSettings){0});
+}
+
+static bool writeProgram(MlirOperation module, void *userData) {
+  Run *run = userData;
+  if (run->hasProgram)
+    return partError(mlirOperationGetLocation(module),
+                     "a .pte file holds one module");
+  run->hasProgram = true;
+  return partExportProgram(module, partStreamCallback, run->output.stream);
+}
+
 static void announce(MlirStringRef stage, void *unused) {
   (void)unused;
   progressStage(stage.data, stage.length);
@@ -118,23 +150,34 @@ static void choosePrinting(MlirOperation module, PartPrintOptions *options,
 static bool failToWrite(const Run *run) {
   const char *path = run->command.outputPath;
   (void)fprintf(stderr, "%s: error: cannot write: %s\n",
-                strcmp(path, "-") == 0 ? "<stdout>" : path, strerror(errno));
+                strcmp(path, "-") == 0 ? "<stdout>" : path,
+                partOutputProblem(errno));
   return false;
 }
 
 static bool transform(Run *run, MlirDialectRegistry registry) {
-  PartOutput output;
-  if (!partOutputOpen(&output, run->command.outputPath))
+  const char *path = run->command.outputPath, *extension = strrchr(path, '.');
+  run->input.keepsSignature = run->writesProgram =
+      extension && strcasecmp(extension, ".pte") == 0;
+  // MLIR may replace the MLIR that it came from, as with mlir-opt.
+  if (!run->input.isArchive && !run->writesProgram &&
+      partPathUse(path) == PartPathRead)
+    partNotePath(path, PartPathUnused);
+  if (!partOutputOpen(&run->output, path))
     return failToWrite(run);
   run->writesToTerminal =
-      !run->command.emitsBytecode && isatty(fileno(output.stream));
+      !run->command.emitsBytecode && isatty(fileno(run->output.stream));
   bool imports = run->input.isArchive;
   PartOptJob job = {.input = imports ? partRef("module {}") : run->input.mlir,
                     .inputName = run->input.name,
-                    .outputDescriptor = fileno(output.stream),
+                    .outputDescriptor =
+                        run->writesProgram ? -1 : fileno(run->output.stream),
                     .userData = run,
                     .prepareContext = prepareContext,
                     .import = imports ? importArchive : NULL,
+                    .inspectPass = inspectPass,
+                    .compile = run->writesProgram ? compile : NULL,
+                    .write = run->writesProgram ? writeProgram : NULL,
                     .announcePass = announce,
                     .choosePrinting = choosePrinting};
   announce(partRef("parsing"), NULL);
@@ -148,14 +191,14 @@ static bool transform(Run *run, MlirDialectRegistry registry) {
     else if (partInputAdvice(&run->input))
       (void)fprintf(stderr, "%s: note: %s\n", run->input.name,
                     partInputAdvice(&run->input));
-    partOutputDiscard(&output);
+    partOutputDiscard(&run->output);
     return false;
   }
   if (run->hasElided)
     (void)fputs("note: large weights are elided on a terminal; -o FILE or a "
                 "pipe gets them whole\n",
                 stderr);
-  return partOutputCommit(&output) || failToWrite(run);
+  return partOutputCommit(&run->output) || failToWrite(run);
 }
 
 static bool openAndTransform(Run *run, MlirDialectRegistry registry) {
@@ -192,6 +235,10 @@ int main(int argc, char **argv) {
       return EXIT_SUCCESS;
     }
   }
+  for (int i = 1; i < argc && strcmp(argv[i], "--") != 0; ++i)
+    if (explainStrayOption(argv[i]))
+      return EXIT_FAILURE;
+  partGuardPaths();
   MlirDialectRegistry registry = mlirDialectRegistryCreate();
   mlirRegisterAllDialects(registry);
   partRegisterDialects(registry);

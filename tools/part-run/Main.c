@@ -1,8 +1,9 @@
 // Runs a model on the CPU, and writes or checks what it computes.
+#include "Arrays/Npz.h"
 #include "Import/Input.h"
 #include "Options.h"
 #include "Progress.h"
-#include "Runner/Npz.h"
+#include "Support/Paths.h"
 #include "Torch/Dialect/Dialect.h"
 #include "Torch/Dialect/Location.h"
 #include "mlir-c/Diagnostics.h"
@@ -56,6 +57,15 @@ static bool readArrays(Run *run, const char *path, PartArrays *out) {
     return fail(run, path, strerror(errno));
   const char *error = partNpzRead(&run->arena, partFileContents(file), out);
   partFileRelease(file);
+  for (size_t i = 0; !error && i < out->count; ++i) {
+    MlirStringRef name = partRef(out->items[i].name);
+    partConsume(&name, "alt_");
+    if (out->items[i].problem &&
+        partIsOneOf(partSplit(&name, '_'), "input output state initial") &&
+        name.length)
+      error = partFormat(&run->arena, "array '%s' %s", out->items[i].name,
+                         out->items[i].problem);
+  }
   return !error || fail(run, path, error);
 }
 
@@ -151,6 +161,7 @@ static bool deliver(Run *run) {
 }
 
 int main(int argc, char **argv) {
+  partGuardPaths();
   Run run = {.options = parseOptions(argc, argv)};
   const char *error = partInputOpen(&run.arena, run.options.model, &run.model);
   bool succeeded = !error && readArrays(&run, run.options.input, &run.inputs) &&

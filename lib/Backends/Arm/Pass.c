@@ -1,5 +1,6 @@
 // --arm-partition: its options, and the compile specs that stand for them.
 #include "Backends/Arm/Arm.h"
+#include "Backends/Arm/Devices.h"
 #include "Backends/Backends.h"
 #include "Backends/Options.h"
 
@@ -65,6 +66,28 @@ static bool readCompileSpec(Settings *settings, MlirStringRef key,
                             strcasecmp(text, "yes") == 0);
 }
 
+// A target sets the spec. VGF's may be narrowed, as its devices differ.
+static bool setTarget(Settings *settings, const char *target, PartJob *job) {
+  PartArm *arm = settings->arm;
+  const PartArmDevice *device =
+      partArmDeviceNamed(partRef(target), settings->location);
+  if (!device)
+    return false;
+  PartTosaSpec spec;
+  partTosaSpecParse(&arm->torch->arena, partRef(device->tosaSpec), &spec);
+  if (!settings->specSource)
+    arm->spec = spec;
+  else if (device->systemConfig && strcmp(spec.text, arm->spec.text) != 0)
+    return partError(settings->location,
+                     "target=%s has the spec %s, which conflicts with %s=%s",
+                     target, spec.text, settings->specSource, arm->spec.text);
+  arm->takesExtraOps = true;
+  job->compileSpecs =
+      partAppendCompileSpec(&arm->torch->arena, job->compileSpecs,
+                            partRef("target"), partRef(target));
+  return true;
+}
+
 static bool readSettings(PartArm *arm, MlirOperation module,
                          const PartOptions *options, PartJob *job) {
   arm->quantizesIo = partOptionFlag(options, "quantize-io");
@@ -77,6 +100,9 @@ static bool readSettings(PartArm *arm, MlirOperation module,
   for (intptr_t i = 0; partCompileSpec(job->compileSpecs, i, &spec); ++i)
     if (!readCompileSpec(&settings, spec.key, spec.value))
       return false;
+  const char *target = partOptionText(options, "target");
+  if (target && !setTarget(&settings, target, job))
+    return false;
   if (!arm->spec.text)
     partTosaSpecParse(&arm->torch->arena, partRef(PART_DEFAULT_TOSA_SPEC),
                       &arm->spec);
@@ -127,8 +153,10 @@ static bool run(MlirOperation module, const PartOptions *options) {
 const PartPassSpec partArmPass = {
     "arm-partition", "Partition for Arm's TOSA targets, such as Ethos-U",
     (const PartOptionSpec[]){
+        {"target", PartOptionText, "DEVICE",
+         "An NPU as Vela names it, such as ethos-u55-128, or vgf"},
         {"tosa-spec", PartOptionText, "SPEC",
-         "The target, such as TOSA-1.0+INT+u55 "
+         "What the device has, such as TOSA-1.0+INT+u55 "
          "(default: " PART_DEFAULT_TOSA_SPEC ")"},
         {"quantize-io", PartOptionFlag, NULL,
          "Leave the q and dq at a partition's border on the host"},

@@ -11,6 +11,7 @@ typedef struct PartImporter {
   PartTorch torch;
   PartArena *arena; // the one of `torch`
   const char *fileName;
+  bool keepsSignature;
   PartStore *store;
   PartArchive *archive;
   PartOps functions; // detached until all is well

@@ -1,5 +1,7 @@
 #include "Import/Archive/Layout.h"
 
+#include "Torch/Semantics/Gather.h"
+
 enum { StridedLayout = 7 };
 
 static bool readExtent(const PartJson *json, bool usesHints, int64_t *out) {
@@ -113,20 +115,10 @@ bool partLayoutFits(const PartLayout *layout, size_t bytes) {
 }
 
 void partLayoutGather(const PartLayout *layout, const char *storage, char *to) {
-  size_t bytes = partDtypeInfo(layout->dtype)->bytes;
-  int64_t index[PartMaxRank] = {0};
-  int64_t at = layout->offset;
-  for (int64_t left = partLayoutElements(layout); left > 0; --left) {
-    memcpy(to, storage + ((size_t)at * bytes), bytes);
-    to += bytes;
-    for (int i = layout->rank - 1; i >= 0; --i) {
-      // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): ranks are checked.
-      if (++index[i] < layout->sizes[i]) {
-        at += layout->strides[i];
-        break;
-      }
-      at -= (layout->sizes[i] - 1) * layout->strides[i];
-      index[i] = 0;
-    }
-  }
+  if (partLayoutElements(layout))
+    partGatherElements(
+        &(PartConstant){
+            layout->dtype, layout->rank, layout->sizes, layout->strides,
+            storage + (layout->offset * partDtypeInfo(layout->dtype)->bytes)},
+        to);
 }

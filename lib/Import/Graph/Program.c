@@ -4,6 +4,7 @@
 #include "Import/Alias/Alias.h"
 #include "Import/Graph/Arguments.h"
 #include "Import/Graph/Dispatch.h"
+#include "Import/Graph/Signature.h"
 #include "Import/Graph/Symbols.h"
 #include "Torch/Dialect/Dialect.h"
 
@@ -291,5 +292,7 @@ bool partImportProgram(PartImporter *importer, const PartJson *json,
     return false;
   finishFunction(&program, function, &results, finals);
   partEraseSpareViews(importer, function);
+  if (importer->keepsSignature)
+    partImportSignature(importer, module, function);
   return true;
 }

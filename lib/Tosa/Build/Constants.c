@@ -3,6 +3,8 @@
 #include "Tosa/Build/Constants.h"
 #include "Bridge/Resources.h"
 
+#include "Torch/Semantics/Gather.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -179,40 +181,10 @@ int64_t partTosaIntegerAt(const PartTensor *constant, int64_t index) {
   return partLoadInteger(constant->dtype, addressOf(constant, index));
 }
 
-// A constant width lets the compiler turn each memcpy into a move.
-static inline void copyRun(char *to, const char *from, int64_t count,
-                           int64_t stride, size_t width) {
-  for (int64_t i = 0; i < count; ++i)
-    memcpy(to + (i * width), from + (i * stride * (int64_t)width), width);
-}
-
-// Copies a strip of columns at a time, so that a transpose stays in the cache.
 static void copyElements(char *to, const PartTensor *from) {
-  enum { Strip = 64 };
-  int64_t count = partTosaElements(from);
-  size_t width = widthOf(from);
-  if (!from->bytes)
-    return;
-  if (isPacked(from)) {
-    memcpy(to, from->bytes, count * width);
-    return;
-  }
-  int last = from->rank - 1;
-  while (from->sizes[last] == 1)
-    --last;
-  int64_t columns = from->sizes[last], stride = from->strides[last];
-  for (int64_t block = 0; block < count; block += Strip * columns)
-    for (int64_t column = 0; column < columns; column += Strip)
-      for (int64_t row = block; row < count && row < block + (Strip * columns);
-           row += columns) {
-        int64_t run = columns - column < Strip ? columns - column : Strip;
-        char *target = to + ((row + column) * width);
-        const char *source = addressOf(from, row + column);
-        if (width == sizeof(float))
-          copyRun(target, source, run, stride, sizeof(float));
-        else
-          copyRun(target, source, run, stride, width);
-      }
+  PartConstant elements = partTosaElementsOf(from);
+  if (from->bytes)
+    partGatherElements(&elements, to);
 }
 
 PartTensor *partTosaPack(PartTensor *constant) {

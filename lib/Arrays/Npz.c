@@ -1,4 +1,4 @@
-#include "Runner/Npz.h"
+#include "Arrays/Npz.h"
 
 #include "Support/File.h"
 
@@ -67,6 +67,15 @@ static void copyElements(PartArena *arena, PartArray *array, const char *from,
   }
 }
 
+static const char *keepRaw(PartArena *arena, MlirStringRef raw,
+                           PartArray *array, const char *problem) {
+  *array = (PartArray){.dtype = PartUInt8,
+                       .count = raw.length,
+                       .data = (char *)partCopy(arena, raw),
+                       .problem = problem};
+  return NULL;
+}
+
 static const char *readNpy(PartArena *arena, MlirStringRef bytes,
                            PartArray *array) {
   if (!partConsume(&bytes, Magic) || bytes.length < 6 || bytes.data[0] < 1 ||
@@ -80,8 +89,10 @@ static const char *readNpy(PartArena *arena, MlirStringRef bytes,
       partCopy(arena, mlirStringRefCreate(bytes.data + start, length));
 
   MlirStringRef descriptor = headerValue(arena, header, "descr");
+  MlirStringRef raw = {bytes.data + start + length,
+                       bytes.length - start - length};
   if (!partConsume(&descriptor, "'"))
-    return "does not have a plain dtype";
+    return keepRaw(arena, raw, array, "does not have a plain dtype");
   descriptor = partSplit(&descriptor, '\'');
   bool isBigEndian = partConsume(&descriptor, ">");
   if (!partConsume(&descriptor, "<"))
@@ -90,19 +101,18 @@ static const char *readNpy(PartArena *arena, MlirStringRef bytes,
     if (Descriptors[dtype] && partEquals(descriptor, Descriptors[dtype]))
       array->dtype = dtype;
   if (!array->dtype)
-    return partFormat(arena, "has the unsupported dtype '%.*s'",
-                      PART_SLICE(descriptor));
+    return keepRaw(arena, raw, array,
+                   partFormat(arena, "has the unsupported dtype '%.*s'",
+                              PART_SLICE(descriptor)));
   MlirStringRef order = headerValue(arena, header, "fortran_order");
   bool isColumnMajor = partStartsWith(order, "True");
   if ((!isColumnMajor && !partStartsWith(order, "False")) ||
       !readShape(arena, headerValue(arena, header, "shape"), array))
     return "has a malformed header";
-  size_t stored = bytes.length - start - length;
-  if (!partArrayCount(array) || partArrayBytes(array) != stored)
+  if (!partArrayCount(array) || partArrayBytes(array) != raw.length)
     return partFormat(arena, "is %s, but holds %zu bytes",
-                      partArrayShapeText(arena, array), stored);
-  copyElements(arena, array, bytes.data + start + length, isBigEndian,
-               isColumnMajor);
+                      partArrayShapeText(arena, array), raw.length);
+  copyElements(arena, array, raw.data, isBigEndian, isColumnMajor);
   return NULL;
 }
 
@@ -259,11 +269,12 @@ const char *partNpzWrite(PartArena *arena, const char *path,
                          const PartArrays *arrays) {
   PartOutput output;
   if (!partOutputOpen(&output, path))
-    return partFormat(arena, "cannot write: %s", strerror(errno));
+    return partFormat(arena, "cannot write: %s", partOutputProblem(errno));
   bool isWritten = writeArchive(arena, arrays, output.stream);
   if (isWritten && partOutputCommit(&output))
     return NULL;
-  const char *error = partFormat(arena, "cannot write: %s", strerror(errno));
+  const char *error =
+      partFormat(arena, "cannot write: %s", partOutputProblem(errno));
   if (!isWritten)
     partOutputDiscard(&output);
   return error;

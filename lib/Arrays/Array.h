@@ -1,6 +1,6 @@
 // Named arrays in memory: what a run takes and gives.
-#ifndef PART_RUNNER_ARRAY_H
-#define PART_RUNNER_ARRAY_H
+#ifndef PART_ARRAYS_ARRAY_H
+#define PART_ARRAYS_ARRAY_H
 
 #include "Torch/Dialect/Torch.h"
 
@@ -15,6 +15,8 @@ typedef struct PartArray {
   const int64_t *sizes;
   size_t count;
   char *data;
+  // If not null, why it is no array of numbers. It then holds its raw bytes.
+  const char *problem;
 } PartArray;
 
 typedef PART_VECTOR(PartArray) PartArrays;

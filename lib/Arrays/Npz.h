@@ -1,9 +1,9 @@
 // NumPy's .npz: a zip archive of .npy arrays. NumPy has no bfloat16, so such an
 // array is stored as its uint16 bits, under its name followed by `_bf16`.
-#ifndef PART_RUNNER_NPZ_H
-#define PART_RUNNER_NPZ_H
+#ifndef PART_ARRAYS_NPZ_H
+#define PART_ARRAYS_NPZ_H
 
-#include "Runner/Array.h"
+#include "Arrays/Array.h"
 
 // Both return null, or what went wrong, in `arena`.
 

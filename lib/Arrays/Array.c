@@ -1,4 +1,4 @@
-#include "Runner/Array.h"
+#include "Arrays/Array.h"
 #include "Torch/Semantics/Elements.h"
 #include "Torch/Semantics/Sizes.h"
 

@@ -1,6 +1,6 @@
 // Arithmetic on sizes and other scalars, done while compiling.
-#ifndef PART_RUNNER_SCALARS_H
-#define PART_RUNNER_SCALARS_H
+#ifndef PART_TORCH_SEMANTICS_SCALARS_H
+#define PART_TORCH_SEMANTICS_SCALARS_H
 
 #include "Torch/Dialect/Builder.h"
 

@@ -1,4 +1,4 @@
-#include "Runner/Scalars.h"
+#include "Torch/Semantics/Scalars.h"
 
 #include "Torch/Semantics/Indexing.h"
 

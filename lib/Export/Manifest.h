@@ -1,0 +1,19 @@
+// manifest.json: how to call exported partitions, for firmware that has no
+// ExecuTorch. docs/programs.md has the schema.
+#ifndef PART_EXPORT_MANIFEST_H
+#define PART_EXPORT_MANIFEST_H
+
+#include "Support/IR.h"
+
+#include <stdio.h>
+
+typedef struct PartExported {
+  MlirOperation partition;
+  const char *file; // its name in the folder
+} PartExported;
+typedef PART_VECTOR(PartExported) PartExports;
+
+void partWriteManifest(MlirOperation module, const PartExports *exports,
+                       FILE *stream);
+
+#endif

@@ -1,0 +1,221 @@
+#include "Pte/Emit/Calls.h"
+
+#include "Attributes/Compiled.h"
+#include "Pte/Host/Kernels.h"
+#include "Torch/Dialect/Effects.h"
+#include "Torch/Semantics/Arguments.h"
+#include "Torch/Semantics/Gather.h"
+
+// Arguments
+
+static PartPteValue *asDouble(PartEmitter *e, MlirValue value) {
+  double number = 0;
+  if (partConstantNumber(value, &number))
+    return partEmitDouble(e, number);
+  return partEmitted(e, value);
+}
+
+// `type` is the schema's. A custom op has none, so its items tell.
+static PartPteKind listKind(PartEmitter *e, MlirStringRef type,
+                            MlirValue item) {
+  static const struct {
+    const char *prefix;
+    PartTypeKind item;
+    PartPteKind list;
+  } Kinds[] = {{"Tensor?[]", PartTypeOther, PartPteOptionalTensorList},
+               {"Tensor", PartTypeTensor, PartPteTensorList},
+               {"float", PartTypeFloat, PartPteDoubleList},
+               {"bool", PartTypeBool, PartPteBoolList}};
+  for (size_t i = 0; i < PART_COUNT(Kinds); ++i)
+    if (type.length ? partStartsWith(type, Kinds[i].prefix)
+                    : partTypeOf(e->torch, item)->kind == Kinds[i].item)
+      return Kinds[i].list;
+  return PartPteIntList;
+}
+
+static PartPteValue *argument(PartEmitter *e, MlirValue value,
+                              MlirStringRef type) {
+  MlirOperation list = partListOp(value);
+  if (!list.ptr && (partIsNone(value) || !partContains(type, partRef("[]"))))
+    return partStartsWith(type, "float") ? asDouble(e, value)
+                                         : partEmitted(e, value);
+  // One number may stand for a list.
+  intptr_t count = list.ptr ? mlirOperationGetNumOperands(list) : 1;
+  PartPteKind kind = listKind(e, type, list.ptr ? partOperand(list, 0) : value);
+  PartPteValues items = {0};
+  for (intptr_t i = 0; i < count; ++i) {
+    MlirValue given = list.ptr ? partOperand(list, i) : value;
+    PartPteValue *item =
+        kind == PartPteDoubleList ? asDouble(e, given) : partEmitted(e, given);
+    if (item->producer &&
+        (kind == PartPteDoubleList || kind == PartPteBoolList))
+      partEmitFail(e, "a list of floats or bools must be constant");
+    if (item->kind == PartPteNone && kind == PartPteTensorList)
+      kind = PartPteOptionalTensorList;
+    PART_PUSH(&e->torch->arena, &items, item);
+  }
+  return partEmitList(e, kind, items);
+}
+
+// An out variant leaves to its result what that can say. Every tensor is
+// contiguous, so no memory format matters.
+static PartPteValues kernelArguments(PartEmitter *e, const PartKernel *kernel) {
+  const PartSchema *schema = partOpInfo(e->torch, e->op)->schema;
+  bool isFactory = schema && partSchemaArgumentIndex(schema, "layout") >= 0;
+  MlirStringRef rest = partRef(schema ? schema->arguments : "");
+  PartPteValues arguments = {0};
+  for (intptr_t i = 0; i < mlirOperationGetNumOperands(e->op); ++i) {
+    PartSchemaArgument formal = {0};
+    partSchemaNextArgument(&rest, &formal);
+    int rank = partTypeOf(e->torch, partOperand(e->op, 0))->rank, dim = 0;
+    PartPteValue *value = NULL;
+    if (isFactory && partIsOneOf(formal.name, "dtype layout device pin_memory"))
+      continue;
+    if (partEquals(formal.name, "memory_format"))
+      value = partEmitConstant(e, PartPteNone, 0);
+    else if (partIsOneOf(formal.name, "non_blocking implicit"))
+      value = partEmitConstant(e, PartPteBool, false);
+    else if ((kernel->flags & PartKernelWrapsNoDim) &&
+             partEquals(formal.name, "dim") &&
+             partArgumentDim(e->torch, e->op, "dim", rank, &dim))
+      value = partEmitConstant(e, PartPteInt, (uint64_t)dim);
+    else
+      value = argument(e, partOperand(e->op, i), formal.type);
+    PART_PUSH(&e->torch->arena, &arguments, value);
+  }
+  return arguments;
+}
+
+static PartPteValues results(PartEmitter *e) {
+  PartPteValues values = {0};
+  for (intptr_t i = 0; i < mlirOperationGetNumResults(e->op); ++i) {
+    PART_PUSH(&e->torch->arena, &values,
+              partEmitVariable(e, partResult(e->op, i)));
+    partEmitDefine(e, partResult(e->op, i), PART_LAST(&values));
+  }
+  return values;
+}
+
+// Ops that need no call
+
+static bool readPermutation(PartEmitter *e, PartInts *order) {
+  int rank = partTypeOf(e->torch, partOperand(e->op, 0))->rank;
+  uint64_t seen = 0;
+  if (!partOpIsOneOf(e->torch, e->op, "aten.permute.default") ||
+      !partConstantInts(partOperand(e->op, 1), order) || order->count != rank)
+    return false;
+  for (int i = 0, dim = 0; i < rank; ++i) {
+    if (!partWrapDim(order->items[i], rank, &dim) || (seen >> dim & 1))
+      return false;
+    seen |= (uint64_t)1 << dim;
+    order->items[i] = dim;
+  }
+  return true;
+}
+
+static bool movesOnlyOnes(const PartType *type, const PartInts *order) {
+  for (int i = 0, last = -1; i < order->count; ++i) {
+    if (type->sizes[order->items[i]] == 1)
+      continue;
+    if (order->items[i] < last)
+      return false;
+    last = (int)order->items[i];
+  }
+  return true;
+}
+
+// Null if the op at hand has work to do at run time.
+static PartPteValue *withoutCall(PartEmitter *e, const PartKernel *kernel) {
+  MlirValue self = partOperand(e->op, 0), result = partResult(e->op, 0);
+  const PartType *from = partTypeOf(e->torch, self),
+                 *to = partTypeOf(e->torch, result);
+  PartInts order;
+  bool permutes = readPermutation(e, &order);
+  if (!(permutes || (kernel->flags & PartKernelReshapes)) ||
+      !partIsTensor(from) || from->dtype != to->dtype)
+    return NULL;
+  PartPteValue *base = partEmitted(e, self);
+  if (partOpIsOneOf(
+          e->torch, e->op,
+          "aten.alias.default aten.clone.default aten._to_copy.default"))
+    return base;
+  if (from->elements == PartDynamic || from->elements != to->elements)
+    return NULL;
+  if (!permutes || movesOnlyOnes(from, &order))
+    return partEmitView(e, base, result);
+  MlirOperation literal = partDefiningOp(self);
+  if (!partOpIs(literal, "torch.vtensor.literal") ||
+      e->source->failure.message ||
+      partPointerMapGet(&e->source->readAsGiven,
+                        partGetAttribute(literal, "value").ptr)
+          .index)
+    return NULL;
+  return partEmitWeight(
+      e, partPermuteConstant(&e->torch->arena, base->contents, order.items));
+}
+
+void partEmitKernelOp(PartEmitter *e) {
+  const PartOpInfo *info = partOpInfo(e->torch, e->op);
+  const char *problem = partKernelProblem(e->torch, e->op);
+  if (problem) {
+    partEmitFail(e,
+                 "%s cannot run on the host: %s; rewrite the model without it, "
+                 "or give it to a backend that takes it",
+                 info->name, problem);
+    return;
+  }
+  const PartKernel *kernel = partKernelOf(e->torch, e->op);
+  PartPteValue *known = withoutCall(e, kernel);
+  if (known) {
+    partEmitDefine(e, partResult(e->op, 0), known);
+    return;
+  }
+  PartPteValues arguments = kernelArguments(e, kernel);
+  if (strcmp(info->key, "aten.view.default") == 0 && arguments.count &&
+      arguments.items[0]->buffer) {
+    PartPteValue *view =
+        partEmitView(e, arguments.items[0], partResult(e->op, 0));
+    partEmitDefine(e, partResult(e->op, 0), view);
+    partEmitKernel(e, PART_PTE_VIEW, arguments, view);
+    return;
+  }
+  PartPteValues outputs = results(e);
+  for (size_t i = 0; i < outputs.count; ++i)
+    if ((outputs.items[i]->kind == PartPteTensor) ==
+        !!(kernel->flags & PartKernelGivesNumber))
+      partEmitFail(e, "%s must give tensors to be called as an out variant",
+                   info->name);
+  PartPteStep *step = partEmitKernel(
+      e, kernel->name, arguments,
+      outputs.count == 1 ? outputs.items[0]
+                         : partEmitList(e, PartPteTensorList, outputs));
+  step->readsOnlySizes = kernel->flags & PartKernelReadsSizes;
+  step->isPinned = partOpEffect(e->torch, e->op) != PartEffectNone;
+  bool readsSelf =
+      step->reads.count && step->reads.items[0] == arguments.items[0];
+  if (!e->source->failure.message &&
+      (kernel->reuse == PartReuseAny || readsSelf))
+    step->reuse = kernel->reuse;
+}
+
+void partEmitDelegateCall(PartEmitter *e) {
+  MlirStringRef name = partCalleeName(e->op);
+  MlirOperation callee = {
+      partStringMapGet(&e->source->functions, name).pointer};
+  if (!callee.ptr || !partIsPartition(callee))
+    partEmitFail(e, "'%.*s' is recursive, or has no body of one block",
+                 PART_SLICE(name));
+  else if (!partBlobOf(callee).data || !partDelegateOf(callee).length)
+    partEmitFail(e, "the partition '%.*s' %s", PART_SLICE(name),
+                 partIsCompiled(callee)
+                     ? "has lost its blob or its delegate's name"
+                     : "is not compiled; run --compile-partitions first");
+  PartPteValues arguments = {0}, outputs = results(e);
+  for (intptr_t i = 0; i < mlirOperationGetNumOperands(e->op); ++i)
+    PART_PUSH(&e->torch->arena, &arguments,
+              partEmitted(e, partOperand(e->op, i)));
+  size_t count = arguments.count;
+  for (size_t i = 0; i < outputs.count; ++i)
+    PART_PUSH(&e->torch->arena, &arguments, outputs.items[i]);
+  partEmitStep(e, PartStepDelegate, arguments, count)->delegate = callee;
+}

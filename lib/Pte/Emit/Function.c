@@ -1,0 +1,194 @@
+#include "Pte/Emit/Function.h"
+
+#include "Attributes/Attributes.h"
+#include "Pte/Emit/Blocks.h"
+
+// An argument that the function may write.
+typedef struct Mutable {
+  MlirValue argument;
+  PartPteValue *first, *last;
+} Mutable;
+typedef PART_VECTOR(Mutable) Mutables;
+
+// Inputs
+
+// The runtime checks that callers pass the value that export saw.
+static PartPteValue *fixedInput(PartEmitter *e, MlirAttribute held) {
+  MlirAttribute value = mlirArrayAttrGetNumElements(held)
+                            ? mlirArrayAttrGetElement(held, 0)
+                            : held;
+  if (mlirAttributeIsABool(value))
+    return partEmitConstant(e, PartPteBool, mlirBoolAttrGetValue(value));
+  if (mlirAttributeIsAInteger(value))
+    return partEmitConstant(e, PartPteInt,
+                            (uint64_t)mlirIntegerAttrGetValueInt(value));
+  if (mlirAttributeIsAFloat(value))
+    return partEmitDouble(e, mlirFloatAttrGetValueDouble(value));
+  return mlirAttributeIsAString(value)
+             ? partEmitString(e, partStringValue(value))
+             : partEmitConstant(e, PartPteNone, 0);
+}
+
+// Appends the fixed inputs that come before the next argument.
+static void addFixedInputs(PartEmitter *e, MlirOperation function) {
+  MlirAttribute all = partGetAttribute(function, PART_ATTR_FIXED_INPUTS);
+  PartPteValues *inputs = &e->method->inputs;
+  while (all.ptr && mlirAttributeIsAArray(all) &&
+         (intptr_t)inputs->count < mlirArrayAttrGetNumElements(all)) {
+    MlirAttribute entry = mlirArrayAttrGetElement(all, (intptr_t)inputs->count);
+    if (!mlirAttributeIsAArray(entry))
+      break;
+    PartPteValue *input = fixedInput(e, entry);
+    PART_PUSH(&e->torch->arena, inputs, input);
+  }
+}
+
+static void makeState(PartEmitter *e, PartPteValue *state,
+                      MlirAttribute initial) {
+  state->contents =
+      partEmitWeight(e, partEmitReadLiteral(e, initial))->contents;
+  state->buffer->isState = true;
+  if (state->isDynamic || state->dtype != state->contents->dtype ||
+      state->rank != state->contents->rank ||
+      !partSameSizes(state->sizes, state->contents->sizes, state->rank))
+    partEmitFail(e, "a buffer's first value is not of the buffer's type");
+}
+
+static Mutables addArguments(PartEmitter *e, MlirOperation function) {
+  MlirBlock body = partFirstBlock(function);
+  Mutables mutables = {0};
+  addFixedInputs(e, function);
+  for (intptr_t i = 0; i < mlirBlockGetNumArguments(body); ++i) {
+    MlirValue argument = mlirBlockGetArgument(body, i);
+    PartPteValue *value = partEmitVariable(e, argument);
+    partEmitDefine(e, argument, value);
+    if (!value->buffer)
+      partEmitFail(e,
+                   "an input is a %s, and ExecuTorch takes a number only if it "
+                   "never changes; pass it in a tensor",
+                   partTypeText(&e->torch->arena, mlirValueGetType(argument)));
+    if (e->source->failure.message) {
+      if (mlirLocationIsAName(mlirValueGetLocation(argument)))
+        e->source->failure.location = mlirValueGetLocation(argument);
+      break;
+    }
+    if (partTypeOf(e->torch, argument)->kind == PartTypeMutableTensor)
+      PART_PUSH(&e->torch->arena, &mutables, (Mutable){argument, value, NULL});
+    if (partArgumentAttribute(function, i, PART_ATTR_BUFFER).ptr) {
+      value->text =
+          partStringValue(partArgumentAttribute(function, i, PART_ATTR_BUFFER));
+      makeState(e, value,
+                partArgumentAttribute(function, i, PART_ATTR_INITIAL));
+      continue;
+    }
+    value->buffer->isInput = true;
+    PART_PUSH(&e->torch->arena, &e->method->inputs, value);
+    addFixedInputs(e, function);
+  }
+  return mutables;
+}
+
+// Outputs
+
+// `value`, or a copy if it is a state's old contents, which are about to go.
+static PartPteValue *detach(PartEmitter *e, PartPteValue *value,
+                            MlirValue type) {
+  return value->buffer && value->buffer->isState ? partEmitClone(e, value, type)
+                                                 : value;
+}
+
+static void addOutput(PartEmitter *e, PartPteValue *value, MlirValue type) {
+  if (value->kind == PartPteTensor && !value->buffer)
+    value = partEmitClone(e, value, type);
+  value = detach(e, value, type);
+  PART_PUSH(&e->torch->arena, &e->method->outputs, value);
+}
+
+// As in ExecuTorch's own files, the inputs that were written come first among
+// the outputs.
+static void finish(PartEmitter *e, Mutables *mutables) {
+  for (Mutable *m = mutables->items; m && m < mutables->items + mutables->count;
+       ++m) {
+    m->last = partEmitted(e, m->argument);
+    if (!m->first->buffer->isState)
+      addOutput(e, m->last, m->argument);
+    else if (m->last->buffer != m->first->buffer)
+      m->last = detach(e, m->last, m->argument);
+  }
+  for (intptr_t i = 0; i < mlirOperationGetNumOperands(e->op); ++i)
+    addOutput(e, partEmitted(e, partOperand(e->op, i)), partOperand(e->op, i));
+  for (Mutable *m = mutables->items; m && m < mutables->items + mutables->count;
+       ++m) {
+    if (!m->first->buffer->isState || m->last->buffer == m->first->buffer)
+      continue;
+    PartPteStep *step = partEmitCopy(e, m->last, m->first);
+    step->isPinned = step->updatesState = true;
+    m->first->buffer->update = m->last->buffer;
+  }
+}
+
+// Leaves one buffer of those that branches share.
+static void mergeBuffers(PartMethod *method) {
+  for (size_t i = 0; i < method->values.count; ++i)
+    method->values.items[i]->buffer =
+        partRootBuffer(method->values.items[i]->buffer);
+  size_t count = 0;
+  for (size_t i = 0; i < method->buffers.count; ++i) {
+    PartBuffer *buffer = method->buffers.items[i];
+    buffer->update = partRootBuffer(buffer->update);
+    if (buffer->owner == buffer)
+      method->buffers.items[buffer->index = count++] = buffer;
+  }
+  method->buffers.count = count;
+  for (size_t i = 0; i < method->outputs.count; ++i)
+    if (method->outputs.items[i]->buffer)
+      method->outputs.items[i]->buffer->isOutput = true;
+}
+
+// Tree specs, in PyTorch's JSON
+
+#define LEAF "{\"type\": null, \"context\": null, \"children_spec\": []}"
+#define TUPLE                                                                  \
+  "{\"type\": \"builtins.tuple\", \"context\": \"null\", \"children_spec\": ["
+#define NO_KEYWORDS                                                            \
+  "{\"type\": \"builtins.dict\", \"context\": \"[]\", \"children_spec\": []}"
+
+static const char *flatTuple(PartArena *arena, size_t count) {
+  PartText text = {.arena = arena};
+  partTextAppend(&text, partRef(TUPLE));
+  for (size_t i = 0; i < count; ++i)
+    partTextAppend(&text, partRef(i ? ", " LEAF : LEAF));
+  partTextAppend(&text, partRef("]}"));
+  return partTextRef(&text).data;
+}
+
+static void setTrees(PartArena *arena, PartMethod *method,
+                     MlirOperation function, size_t results) {
+  method->inputTree =
+      partStringValue(partGetAttribute(function, PART_ATTR_INPUT_TREE));
+  method->outputTree =
+      partStringValue(partGetAttribute(function, PART_ATTR_OUTPUT_TREE));
+  if (!method->inputTree.data)
+    method->inputTree =
+        partRef(partFormat(arena, "[1, " TUPLE "%s, " NO_KEYWORDS "]}]",
+                           flatTuple(arena, method->inputs.count)));
+  if (!method->outputTree.data)
+    method->outputTree = partRef(partFormat(
+        arena, "[1, %s]", results == 1 ? LEAF : flatTuple(arena, results)));
+}
+
+PartMethod *partEmitFunction(PartPteSource *source, MlirOperation function) {
+  PartMethod *method = PART_NEW(&source->torch->arena, PartMethod, 1);
+  PartEmitter e = {source, source->torch, method, .op = function};
+  if (partNextBlock(partFirstBlock(function)).ptr)
+    partEmitFail(&e, "a function of several blocks cannot become a method");
+  Mutables mutables = addArguments(&e, function);
+  partEmitBlock(&e, partFirstBlock(function));
+  if (source->failure.message)
+    return method;
+  finish(&e, &mutables);
+  mergeBuffers(method);
+  setTrees(&e.torch->arena, method, function,
+           (size_t)mlirOperationGetNumOperands(e.op));
+  return method;
+}

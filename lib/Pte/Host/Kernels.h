@@ -1,0 +1,31 @@
+// The kernels that every ExecuTorch runtime can be built with.
+#ifndef PART_PTE_HOST_KERNELS_H
+#define PART_PTE_HOST_KERNELS_H
+
+#include "Pte/Model/Method.h"
+
+typedef enum PartKernelFlag {
+  // If it gives as many elements as it takes, they are the same bytes.
+  PartKernelReshapes = 1 << 0,
+  PartKernelWrapsNoDim = 1 << 1,  // `dim` must not be negative
+  PartKernelSameFloats = 1 << 2,  // its float operands have one dtype
+  PartKernelInt64Index = 1 << 3,  // `index` must be int64
+  PartKernelGivesNumber = 1 << 4, // not an out variant
+  PartKernelReadsSizes = 1 << 5,  // and no element
+} PartKernelFlag;
+
+typedef struct PartKernel {
+  const char *name; // such as aten::add.out
+  unsigned dtypes;  // that its first operand may have
+  PartReuse reuse;
+  unsigned flags;
+} PartKernel;
+
+// The kernel for this kind of op, or null. A custom op is taken to have one,
+// NAMESPACE::NAME.out, that is linked by its user.
+const PartKernel *partKernelOf(PartTorch *torch, MlirOperation op);
+
+// Null if `op` can be a call of its kernel as it stands; otherwise why not.
+const char *partKernelProblem(PartTorch *torch, MlirOperation op);
+
+#endif

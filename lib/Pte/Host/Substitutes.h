@@ -1,0 +1,11 @@
+// Other ways to compute what ExecuTorch has no fitting kernel for.
+#ifndef PART_PTE_HOST_SUBSTITUTES_H
+#define PART_PTE_HOST_SUBSTITUTES_H
+
+#include "Transforms/Walk.h"
+
+// Rewrites `op` one step towards calls of kernels: by a substitute, by casts,
+// or by decomposition. Keeps it if it is one already, or if nothing helps.
+PartOutcome partSubstitute(PartTorch *torch, MlirOperation op);
+
+#endif

@@ -1,0 +1,116 @@
+// A method of an ExecuTorch program: a table of values, and a list of steps.
+// All of it lives in the arena of the PartTorch that it was built with.
+#ifndef PART_PTE_MODEL_METHOD_H
+#define PART_PTE_MODEL_METHOD_H
+
+#include "Torch/Semantics/Constants.h"
+
+enum { PartPteAlignment = 16 };
+
+static inline int64_t partAlignUp(int64_t bytes, int64_t alignment) {
+  return (bytes + alignment - 1) / alignment * alignment;
+}
+
+// Bytes of the arena. A tensor and its views have one buffer.
+typedef struct PartBuffer {
+  int64_t bytes; // aligned
+  size_t index;  // in the method's list
+  MlirLocation origin;
+  bool isInput, isOutput;
+  bool isState;              // it keeps its contents between calls
+  struct PartBuffer *update; // of a state: what it is to hold next
+
+  // Planning fills in the rest. Step `i` runs at time `i + 1`.
+  size_t first, last;
+  struct PartBuffer *owner; // itself, or the buffer that it overwrites
+  int64_t offset;
+} PartBuffer;
+typedef PART_VECTOR(PartBuffer *) PartBuffers;
+
+// Numbered as in the file.
+typedef enum PartPteKind {
+  PartPteNone = 1,
+  PartPteInt,
+  PartPteBool,
+  PartPteDouble,
+  PartPteTensor,
+  PartPteString,
+  PartPteIntList,
+  PartPteDoubleList,
+  PartPteBoolList,
+  PartPteTensorList,
+  PartPteOptionalTensorList,
+} PartPteKind;
+
+typedef struct PartPteValue PartPteValue;
+typedef PART_VECTOR(PartPteValue *) PartPteValues;
+typedef struct PartPteStep PartPteStep;
+typedef PART_VECTOR(PartPteStep *) PartPteSteps;
+
+struct PartPteValue {
+  PartPteKind kind;
+  PartPteStep *producer; // of its contents; null if no step makes them
+  uint64_t bits;         // of a number
+  MlirStringRef text;    // of a string; a state's name
+  PartPteValues items;   // of a list
+
+  PartDtype dtype;
+  int rank;
+  const int64_t *sizes; // the upper bounds, if `isDynamic`
+  bool isDynamic;
+  PartBuffer *buffer;           // null for a constant
+  const PartConstant *contents; // of a constant; a state's first ones
+
+  int32_t number; // one more than its place in the file
+};
+
+// Numbered as in the file, which has no labels.
+typedef enum PartStepKind {
+  PartStepKernel = 1,
+  PartStepDelegate,
+  PartStepMove,
+  PartStepJumpIfFalse,
+  PartStepLabel,
+} PartStepKind;
+
+// Over which operand a kernel may write its first result.
+typedef enum PartReuse {
+  PartReuseNone,
+  PartReuseFirst,
+  PartReuseAny, // of the result's sizes
+} PartReuse;
+
+struct PartPteStep {
+  PartStepKind kind;
+  const char *kernel;     // such as aten::add.out
+  MlirOperation delegate; // the partition
+  PartPteStep *target;    // of a jump, a label; of a loop's label, its jump
+  PartPteValues arguments;
+  PartPteValues reads, writes; // the same, with lists opened
+  PartReuse reuse;
+  bool readsOnlySizes;
+  bool isPinned;     // no step may move past it
+  bool updatesState; // it is idle if the update was computed in the state
+  size_t time;
+};
+
+// Whether the file has an instruction for `step`, once memory is planned.
+static inline bool partStepRuns(const PartPteStep *step) {
+  return step->kind != PartStepLabel &&
+         !(step->updatesState && step->reads.count &&
+           step->reads.items[0]->buffer->owner ==
+               step->writes.items[0]->buffer);
+}
+
+typedef struct PartMethod {
+  MlirStringRef name, inputTree, outputTree;
+  PartPteValues values, inputs, outputs;
+  PartPteSteps steps;
+  PartBuffers buffers;
+  // Planning fills in the rest.
+  int64_t arenaBytes;
+  int64_t peakBytes; // the most that are alive at once...
+  size_t peakTime;   // ...and when
+} PartMethod;
+
+#endif

@@ -1,0 +1,118 @@
+#include "Pte/Pte.h"
+
+#include "Attributes/Attributes.h"
+#include "Pte/Emit/Function.h"
+#include "Pte/Host/Substitutes.h"
+#include "Pte/Memory/Memory.h"
+#include "Torch/Dialect/Effects.h"
+#include "Torch/Semantics/Erase.h"
+#include "Transforms/Bounds.h"
+
+PartOps partPteEntries(PartArena *arena, MlirOperation module) {
+  PartOps entries = {0};
+  PART_FOR_OPS (op, partFirstBlock(module))
+    if (partIsPublicFunction(op) && !partIsPartition(op))
+      PART_PUSH(arena, &entries, op);
+  return entries;
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): as deep as the regions nest.
+static PartOutcome substitute(MlirOperation op, void *torch) {
+  PART_FOR_BLOCKS (block, op)
+    partWalkBlock(torch, block, substitute, torch);
+  return partSubstitute(torch, op);
+}
+
+// A program has no assertions, as ExecuTorch's own have none.
+static bool isNeedless(MlirOperation op, void *torch) {
+  if (partIsAssertion(torch, op) || partOpIs(op, "torch.bind_symbolic_shape"))
+    return true;
+  PART_FOR_NESTED_OPS (inner, op)
+    if (partOpEffect(torch, inner) == PartEffectAny)
+      return false;
+  return partOpRole(torch, op) != PartRoleTerminator &&
+         partOpEffect(torch, op) != PartEffectAny;
+}
+
+// A weight that is only ever permuted is stored that way.
+static void findWeightsReadAsGiven(PartPteSource *source,
+                                   MlirOperation function) {
+  PartTorch *torch = source->torch;
+  PART_FOR_NESTED_OPS (op, function) {
+    if (!partOpIs(op, "torch.vtensor.literal"))
+      continue;
+    PART_FOR_USES (use, partResult(op, 0))
+      if (!partOpIsOneOf(torch, mlirOpOperandGetOwner(use),
+                         "aten.permute.default"))
+        partPointerMapAt(&torch->arena, &source->readAsGiven,
+                         partGetAttribute(op, "value").ptr)
+            ->index = 1;
+  }
+}
+
+void partPteOpen(PartPte *pte, MlirOperation module, const PartOps *functions) {
+  *pte = (PartPte){partTorchCreate(module), mlirOperationClone(module),
+                   .source = {.torch = &pte->torch}};
+  PartTorch *torch = &pte->torch;
+  mlirContextGetOrLoadDialect(torch->context, partRef("torch"));
+  pte->source.functions = partFunctionsByName(&torch->arena, module);
+  PartStringMap helpers = {0};
+  PART_FOR_OPS (op, partFirstBlock(module))
+    if (partOpIs(op, "func.func") && !partIsPartition(op))
+      partStringMapAt(&torch->arena, &helpers, partSymbolName(op))->pointer =
+          op.ptr;
+  pte->copies = partFunctionsByName(&torch->arena, pte->copy);
+  PartOps copies = {0};
+  for (size_t i = 0; i < functions->count; ++i) {
+    MlirOperation copy = {
+        partStringMapGet(&pte->copies, partSymbolName(functions->items[i]))
+            .pointer};
+    PART_PUSH(&torch->arena, &copies, copy);
+    partInlineCalls(copy, &helpers);
+    substitute(copy, torch);
+  }
+  pte->source.bounds = partFindBounds(torch, pte->copy, &copies);
+  for (size_t i = 0; i < copies.count; ++i) {
+    PartOps ops = {0};
+    partCollectOps(&torch->arena, copies.items[i], &ops);
+    partEraseUnused(&ops, isNeedless, torch);
+    findWeightsReadAsGiven(&pte->source, copies.items[i]);
+  }
+}
+
+void partPteClose(PartPte *pte) {
+  mlirOperationDestroy(pte->copy);
+  partTorchDestroy(&pte->torch);
+}
+
+PartMethod *partPteMethod(PartPte *pte, MlirOperation function) {
+  MlirStringRef name = partSymbolName(function);
+  PartMethod *method = partEmitFunction(
+      &pte->source,
+      (MlirOperation){partStringMapGet(&pte->copies, name).pointer});
+  if (pte->source.failure.message)
+    return NULL;
+  bool isForward =
+      partIsPartition(function) ||
+      (partEquals(name, "main") &&
+       !partStringMapGet(&pte->copies, partRef("forward")).pointer);
+  method->name = isForward ? partRef("forward") : name;
+  partScheduleSteps(method);
+  partPlaceBuffers(method);
+  return method;
+}
+
+bool partPteWrite(PartPte *pte, const PartOps *functions,
+                  MlirStringCallback write, void *userData) {
+  PartMethods methods = {0};
+  for (size_t i = 0; i < functions->count; ++i)
+    PART_PUSH(&pte->torch.arena, &methods,
+              partPteMethod(pte, functions->items[i]));
+  const PartPteFailure *failure = &pte->source.failure;
+  if (failure->message)
+    return partError(failure->location, "%s", failure->message);
+  return partWritePte(&pte->torch, &methods, write, userData) ||
+         partError(mlirOperationGetLocation(pte->copy),
+                   "the program's tables are larger than the 2 GiB that a .pte "
+                   "allows");
+}

@@ -1,0 +1,33 @@
+// From a module to the planned methods of an ExecuTorch program.
+#ifndef PART_PTE_PTE_H
+#define PART_PTE_PTE_H
+
+#include "Pte/Emit/Emitter.h"
+#include "Pte/Write.h"
+
+typedef struct PartPte {
+  PartTorch torch;
+  MlirOperation copy;   // of the module, which is left as it is
+  PartStringMap copies; // of its functions, by name
+  PartPteSource source;
+} PartPte;
+
+// The public functions of `module` that are no partitions.
+PartOps partPteEntries(PartArena *arena, MlirOperation module);
+
+// Readies `functions`, which are in `module`, to become methods. The caller
+// closes `pte`, which must not move.
+void partPteOpen(PartPte *pte, MlirOperation module, const PartOps *functions);
+void partPteClose(PartPte *pte);
+
+// For one of those functions, whose callees must be compiled by now. `main` is
+// named `forward`. Null if it or an earlier one failed; `source.failure` says
+// why.
+PartMethod *partPteMethod(PartPte *pte, MlirOperation function);
+
+// Gives `write` the program whose methods are `functions`, some of those that
+// were readied. On failure emits an error, and has written nothing.
+PART_MUST_USE bool partPteWrite(PartPte *pte, const PartOps *functions,
+                                MlirStringCallback write, void *userData);
+
+#endif

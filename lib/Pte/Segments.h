@@ -1,0 +1,24 @@
+// The data that follows a program's tables. It is only referred to until it is
+// written, so it may be larger than memory.
+#ifndef PART_PTE_SEGMENTS_H
+#define PART_PTE_SEGMENTS_H
+
+#include "Pte/Model/Method.h"
+
+// Zeroed, it is empty.
+typedef struct PartSegment {
+  PART_VECTOR(const PartConstant *) pieces;
+  PART_VECTOR(int64_t) offsets;
+  int64_t bytes;
+  PartStringMap byFingerprint;
+} PartSegment;
+
+// Returns the index of the piece that holds `constant`. Equal ones share it.
+size_t partSegmentAdd(PartArena *arena, PartSegment *segment,
+                      const PartConstant *constant);
+void partSegmentWrite(const PartSegment *segment, MlirStringCallback write,
+                      void *userData);
+// `count` is at most 128.
+void partWriteZeros(int64_t count, MlirStringCallback write, void *userData);
+
+#endif

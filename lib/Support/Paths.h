@@ -1,0 +1,30 @@
+// What a command-line tool has the library remember of the files that it uses.
+// Until partGuardPaths is called nothing is remembered, so a program that
+// embeds the library has no global state and keeps its own signals.
+#ifndef PART_SUPPORT_PATHS_H
+#define PART_SUPPORT_PATHS_H
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+// From now on no output may replace a file that was read or written before, and
+// a signal that ends the process leaves no temporary file and no child behind.
+// Call it before any thread starts.
+void partGuardPaths(void);
+
+typedef enum PartPathUse {
+  PartPathUnused,
+  PartPathRead,
+  PartPathWritten,
+  PartPathTemporary, // a file, or a folder with all that it holds
+} PartPathUse;
+
+// Returns the use that `path` had before, by any of its names.
+PartPathUse partNotePath(const char *path, PartPathUse use);
+PartPathUse partPathUse(const char *path);
+void partNoteChild(pid_t child, bool isRunning);
+
+// Removes a file, or a folder with all that it holds.
+void partRemoveTree(const char *path);
+
+#endif

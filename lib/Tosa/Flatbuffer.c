@@ -1,0 +1,358 @@
+#include "Tosa/Flatbuffer.h"
+
+#include "Bridge/Bridge.h"
+#include "Bridge/FlatBuffer.h"
+#include "Torch/Semantics/Gather.h"
+#include "Tosa/Partitions.h"
+
+// The fields of TOSA's tosa.fbs that are written, table by table.
+enum { GraphVersion, GraphRegions };
+enum { VersionMajor, VersionMinor, VersionPatch, VersionDraft };
+enum { RegionName, RegionBlocks };
+enum {
+  BlockName,
+  BlockOperators,
+  BlockTensors,
+  BlockInputs,
+  BlockOutputs,
+  BlockShapes
+};
+enum {
+  OperatorOp,
+  OperatorAttributeType,
+  OperatorAttribute,
+  OperatorInputs,
+  OperatorOutputs
+};
+enum { TensorName, TensorShape, TensorType, TensorData };
+enum { ShapeName, ShapeRank, ShapeData };
+enum { DataAlignment = 8, Int48Bytes = 6, MostFields = 5 };
+
+// The schema's enums, each from 1 on, by their names in MLIR.
+static const char Types[] = "i1 i4 i8 i16 i32 i48 f32 f16 bf16 shape f8E4M3FN "
+                            "f8E5M2 f6E2M3FN f6E3M2FN f4E2M1FN f8E8M0FNU i64";
+static const char *const Enums[] = {"NEAREST_NEIGHBOR BILINEAR",
+                                    "PROPAGATE IGNORE",
+                                    "SINGLE_ROUND INEXACT_ROUND DOUBLE_ROUND"};
+static const char Ops[] =
+    "argmax avg_pool2d conv2d conv3d depthwise_conv2d fft2d matmul max_pool2d "
+    "rfft2d transpose_conv2d clamp erf sigmoid tanh add arithmetic_right_shift "
+    "bitwise_and bitwise_or bitwise_xor intdiv logical_and logical_left_shift "
+    "logical_right_shift logical_or logical_xor maximum minimum mul pow sub "
+    "table abs bitwise_not ceil clz cos exp floor log logical_not negate "
+    "reciprocal rsqrt sin select equal greater greater_equal reduce_all "
+    "reduce_any reduce_max reduce_min reduce_product reduce_sum concat pad "
+    "reshape reverse slice tile transpose gather scatter resize cast rescale "
+    "const identity - cond_if while_loop - - - const_shape";
+
+// The fields of an op's attribute table. Those of an op with regions name them.
+static const struct {
+  const char *ops, *fields;
+} Attributes[] = {
+    {"argmax reduce_max reduce_min", "axis nan_mode"},
+    {"reduce_all reduce_any reduce_product reduce_sum concat reverse", "axis"},
+    {"avg_pool2d", "kernel stride pad acc_type"},
+    {"max_pool2d", "kernel stride pad nan_mode"},
+    {"conv2d conv3d depthwise_conv2d",
+     "pad stride dilation local_bound acc_type"},
+    {"transpose_conv2d", "out_pad stride local_bound acc_type"},
+    {"fft2d", "inverse local_bound"},
+    {"rfft2d", "local_bound"},
+    {"clamp", "min_val max_val nan_mode"},
+    {"arithmetic_right_shift", "round"},
+    {"maximum minimum", "nan_mode"},
+    {"transpose", "perms"},
+    {"resize", "mode"},
+    {"rescale",
+     "scale32 rounding_mode per_channel input_unsigned output_unsigned"},
+};
+
+typedef PART_VECTOR(PartFlatRef) Refs;
+typedef struct Region {
+  PartFlatRef name;
+  MlirBlock block;
+} Region;
+
+typedef struct Writer {
+  PartTorch torch;
+  PartFlat *flat;
+  PartPointerMap names; // of values
+  PART_VECTOR(Region) regions;
+  Refs tensors, shapes; // of the block at hand
+  bool hasFailed;
+} Writer;
+
+static void fail(Writer *w, MlirLocation location, const char *what) {
+  if (!w->hasFailed)
+    partError(location, "a .tosa file cannot hold %s", what);
+  w->hasFailed = true;
+}
+
+// Zero if `word` is not among them.
+static unsigned numberOf(MlirStringRef word, const char *words) {
+  MlirStringRef rest = partRef(words);
+  for (unsigned number = 1; rest.length; ++number)
+    if (partSame(partSplit(&rest, ' '), word))
+      return number;
+  return 0;
+}
+
+static unsigned typeNumber(Writer *w, MlirType type) {
+  return numberOf(partRef(partTypeText(&w->torch.arena, type)), Types);
+}
+
+static PartFlatRef refs(Writer *w, const Refs *items) {
+  return partFlatRefs(w->flat, items->items, items->count);
+}
+
+static PartFlatRef int32s(Writer *w, const int64_t *items, int count) {
+  int32_t narrow[PartMaxRank];
+  for (int i = 0; i < count; ++i)
+    narrow[i] = (int32_t)items[i];
+  return partFlatScalars(w->flat, narrow, (size_t)count, sizeof(*narrow), 0);
+}
+
+// Values
+
+// Padded, as TOSA's own serializer does.
+static PartFlatRef dataOf(Writer *w, MlirOperation op) {
+  MlirAttribute values = partGetAttribute(op, "values");
+  const PartType *type = partTypeInfo(&w->torch, mlirAttributeGetType(values));
+  bool isShape = partOpIs(op, "tosa.const_shape");
+  bool isInt48 = partEquals(
+      partRef(partTypeText(&w->torch.arena,
+                           mlirShapedTypeGetElementType(type->type))),
+      "i48");
+  size_t width = isShape   ? sizeof(int64_t)
+                 : isInt48 ? Int48Bytes
+                           : partDtypeInfo(type->dtype)->bytes;
+  size_t count = (size_t)type->elements;
+  bool isWide = isShape || isInt48;
+  if (count > INT32_MAX || (isWide ? !mlirAttributeIsADenseElements(values)
+                                   : type->dtype >= PartDtypeOther ||
+                                         !partIsReadable(&w->torch, values))) {
+    fail(w, mlirOperationGetLocation(op),
+         "a weight that has no values, or is of this type or size");
+    return 0;
+  }
+  PartArena arena = {0};
+  size_t bytes =
+      (count * width + DataAlignment - 1) / DataAlignment * DataAlignment;
+  char *data = PART_NEW(&arena, char, bytes);
+  if (isWide) {
+    const char *items = mlirDenseElementsAttrGetRawData(values);
+    size_t stride = mlirDenseElementsAttrIsSplat(values) ? 0 : width;
+    for (size_t i = 0; i < count; ++i)
+      memcpy(data + (i * width), items + (i * stride), width);
+  } else {
+    PartConstant constant = partReadLiteral(&w->torch, &arena, values);
+    partGatherElements(&constant, data);
+  }
+  PartFlatRef vector = partFlatScalars(w->flat, data, bytes, 1, DataAlignment);
+  partArenaRelease(&arena);
+  return vector;
+}
+
+static PartFlatRef declare(Writer *w, MlirValue value) {
+  PartArena *arena = &w->torch.arena;
+  MlirOperation op = partDefiningOp(value);
+  PartFlatRef name = partFlatString(
+      w->flat, partRef(partFormat(arena, "t%zu", w->names.count)));
+  partPointerMapAt(arena, &w->names, value.ptr)->index = name;
+  if (partOpIs(op, "tosa.const_shape")) {
+    PartFlatRef data = dataOf(w, op);
+    int64_t rank =
+        mlirElementsAttrGetNumElements(partGetAttribute(op, "values"));
+    PART_PUSH(arena, &w->shapes,
+              PART_FLAT_TABLE(w->flat, PART_FLAT_REF(ShapeName, name),
+                              PART_FLAT_32(ShapeRank, rank),
+                              PART_FLAT_REF(ShapeData, data)));
+    return name;
+  }
+  const PartType *type = partTypeOf(&w->torch, value);
+  unsigned element =
+      partIsTensor(type)
+          ? typeNumber(w, mlirShapedTypeGetElementType(type->type))
+          : 0;
+  if (!element || type->rank < 0) {
+    fail(w, mlirValueGetLocation(value), partTypeText(arena, type->type));
+    return name;
+  }
+  PartFlatRef data = partOpIs(op, "tosa.const") ? dataOf(w, op) : 0;
+  PartFlatRef shape = int32s(w, type->sizes, type->rank);
+  PART_PUSH(arena, &w->tensors,
+            PART_FLAT_TABLE(w->flat, PART_FLAT_REF(TensorName, name),
+                            PART_FLAT_REF(TensorShape, shape),
+                            PART_FLAT_32(TensorType, element),
+                            PART_FLAT_REF(TensorData, data)));
+  return name;
+}
+
+static PartFlatRef operandNames(Writer *w, MlirOperation op) {
+  Refs names = {0};
+  for (intptr_t i = 0; i < mlirOperationGetNumOperands(op); ++i) {
+    MlirValue operand = partOperand(op, i);
+    if (!mlirBlockEqual(partDefiningBlock(operand), mlirOperationGetBlock(op)))
+      fail(w, mlirOperationGetLocation(op),
+           "a region that uses a value from outside");
+    PART_PUSH(&w->torch.arena, &names,
+              (PartFlatRef)partPointerMapGet(&w->names, operand.ptr).index);
+  }
+  return refs(w, &names);
+}
+
+// Attributes
+
+// A bound of a clamp is stored as an element of its tensor.
+static PartFlatRef boundOf(Writer *w, MlirOperation op, MlirAttribute bound) {
+  PartDtype dtype = partTypeOf(&w->torch, partResult(op, 0))->dtype;
+  char bytes[DataAlignment] = {0};
+  if (!partHasArithmetic(dtype))
+    fail(w, mlirOperationGetLocation(op), "a clamp of this type");
+  else if (mlirAttributeIsAFloat(bound))
+    partStoreNumber(dtype, bytes, mlirFloatAttrGetValueDouble(bound));
+  else
+    partStoreInteger(dtype, bytes, mlirIntegerAttrGetValueInt(bound));
+  return partFlatScalars(w->flat, bytes, sizeof(bytes), 1, DataAlignment);
+}
+
+// The C API shows TOSA's enums only as text, such as #tosa.nan_mode<IGNORE>.
+static unsigned enumNumber(Writer *w, MlirAttribute value) {
+  PartText text = {.arena = &w->torch.arena};
+  mlirAttributePrint(value, partTextCallback, &text);
+  MlirStringRef rest = partTextRef(&text);
+  partSplit(&rest, '<');
+  MlirStringRef word = partSplit(&rest, '>');
+  unsigned number = 0;
+  for (size_t i = 0; !number && i < PART_COUNT(Enums); ++i)
+    number = numberOf(word, Enums[i]);
+  return number;
+}
+
+static PartFlatField field(Writer *w, MlirOperation op, unsigned id,
+                           MlirStringRef name) {
+  MlirAttribute value = mlirOperationGetAttributeByName(op, name);
+  if (!value.ptr) // the default is false, or to propagate NaN
+    return (PartFlatField)PART_FLAT_32(id, partEquals(name, "nan_mode"));
+  if (partEndsWith(name, "_val"))
+    return (PartFlatField)PART_FLAT_REF(id, boundOf(w, op, value));
+  if (mlirAttributeIsABool(value))
+    return (PartFlatField)PART_FLAT_8(id, mlirBoolAttrGetValue(value));
+  if (mlirAttributeIsAInteger(value))
+    return (PartFlatField)PART_FLAT_32(id, mlirIntegerAttrGetValueInt(value));
+  if (mlirAttributeIsAType(value))
+    return (PartFlatField)PART_FLAT_32(
+        id, typeNumber(w, mlirTypeAttrGetValue(value)));
+  bool isWide = mlirAttributeIsADenseI64Array(value);
+  if (!isWide && !mlirAttributeIsADenseI32Array(value))
+    return (PartFlatField)PART_FLAT_32(id, enumNumber(w, value));
+  PartInts items = {0};
+  for (intptr_t i = 0; i < mlirDenseArrayGetNumElements(value); ++i)
+    partIntsPush(&items, isWide ? mlirDenseI64ArrayGetElement(value, i)
+                                : mlirDenseI32ArrayGetElement(value, i));
+  return (PartFlatField)PART_FLAT_REF(id, int32s(w, items.items, items.count));
+}
+
+static PartFlatRef attributeTable(Writer *w, MlirOperation op,
+                                  MlirStringRef name) {
+  PartFlatField fields[MostFields];
+  unsigned count = 0;
+  for (size_t i = 0; i < PART_COUNT(Attributes); ++i)
+    for (MlirStringRef rest = partRef(Attributes[i].fields);
+         rest.length && partIsOneOf(name, Attributes[i].ops); ++count)
+      fields[count] = field(w, op, count, partSplit(&rest, ' '));
+  for (intptr_t i = 0; i < mlirOperationGetNumRegions(op); ++i, ++count) {
+    const char *text =
+        partFormat(&w->torch.arena, "region%zu", w->regions.count);
+    Region region = {partFlatString(w->flat, partRef(text)),
+                     mlirRegionGetFirstBlock(mlirOperationGetRegion(op, i))};
+    if (!region.block.ptr) {
+      fail(w, mlirOperationGetLocation(op), "an empty region");
+      break;
+    }
+    PART_PUSH(&w->torch.arena, &w->regions, region);
+    fields[count] = (PartFlatField)PART_FLAT_REF(count, region.name);
+  }
+  return partFlatTable(w->flat, count, fields);
+}
+
+// The graph
+
+static PartFlatRef operatorTable(Writer *w, MlirOperation op) {
+  MlirStringRef name = partOpName(op);
+  unsigned number = partConsume(&name, "tosa.") ? numberOf(name, Ops) : 0;
+  if (!number) {
+    fail(w, mlirOperationGetLocation(op), partOpName(op).data);
+    return 0;
+  }
+  Refs results = {0};
+  for (intptr_t i = 0; i < mlirOperationGetNumResults(op); ++i)
+    PART_PUSH(&w->torch.arena, &results, declare(w, partResult(op, i)));
+  PartFlatRef attribute = attributeTable(w, op, name);
+  PartFlatRef inputs = operandNames(w, op), outputs = refs(w, &results);
+  // The union of attributes is in the order of the ops.
+  return PART_FLAT_TABLE(w->flat, PART_FLAT_32(OperatorOp, number),
+                         PART_FLAT_REF(OperatorAttribute, attribute),
+                         PART_FLAT_REF(OperatorInputs, inputs),
+                         PART_FLAT_REF(OperatorOutputs, outputs),
+                         PART_FLAT_8(OperatorAttributeType, number));
+}
+
+static PartFlatRef regionTable(Writer *w, Region region) {
+  Refs arguments = {0}, tables = {0};
+  w->tensors.count = w->shapes.count = 0;
+  for (intptr_t i = 0; i < mlirBlockGetNumArguments(region.block); ++i)
+    PART_PUSH(&w->torch.arena, &arguments,
+              declare(w, mlirBlockGetArgument(region.block, i)));
+  PART_FOR_OPS (op, region.block)
+    if (mlirOperationGetNextInBlock(op).ptr && !w->hasFailed)
+      PART_PUSH(&w->torch.arena, &tables, operatorTable(w, op));
+  if (w->hasFailed)
+    return 0;
+  PartFlatRef outputs = operandNames(w, mlirBlockGetTerminator(region.block));
+  PartFlatRef inputs = refs(w, &arguments), operators = refs(w, &tables);
+  PartFlatRef tensors = refs(w, &w->tensors), shapes = refs(w, &w->shapes);
+  PartFlatRef block = PART_FLAT_TABLE(
+      w->flat, PART_FLAT_REF(BlockName, region.name),
+      PART_FLAT_REF(BlockOperators, operators),
+      PART_FLAT_REF(BlockTensors, tensors), PART_FLAT_REF(BlockInputs, inputs),
+      PART_FLAT_REF(BlockOutputs, outputs), PART_FLAT_REF(BlockShapes, shapes));
+  PartFlatRef blocks = partFlatRefs(w->flat, &block, 1);
+  return PART_FLAT_TABLE(w->flat, PART_FLAT_REF(RegionName, region.name),
+                         PART_FLAT_REF(RegionBlocks, blocks));
+}
+
+// What is lowered for 0.80 is TOSA 1.0 too. The version of the software is left
+// out, as Arm's model converter refuses any but an old one.
+static PartFlatRef graphTable(Writer *w, const Refs *regions,
+                              const PartTosaSpec *spec) {
+  unsigned minor = spec->major ? spec->minor : 0;
+  PartFlatRef version = PART_FLAT_TABLE(
+      w->flat, {VersionMajor, 4, 1, true}, {VersionMinor, 4, minor, true},
+      {VersionPatch, 4, 0, true}, {VersionDraft, 1, minor > 0, true});
+  return PART_FLAT_TABLE(w->flat, PART_FLAT_REF(GraphVersion, version),
+                         PART_FLAT_REF(GraphRegions, refs(w, regions)));
+}
+
+bool partWriteTosa(MlirOperation function, MlirStringCallback write,
+                   void *userData) {
+  Writer w = {partTorchCreate(function), .flat = partFlatCreate()};
+  PartTosaSpec spec;
+  Refs regions = {0};
+  w.hasFailed = !partTosaSpecOf(&w.torch.arena, function, &spec);
+  PART_PUSH(&w.torch.arena, &w.regions,
+            (Region){partFlatString(w.flat, partRef("main")),
+                     partFirstBlock(function)});
+  for (size_t i = 0; i < w.regions.count && !w.hasFailed; ++i)
+    PART_PUSH(&w.torch.arena, &regions, regionTable(&w, w.regions.items[i]));
+  MlirStringRef bytes = {0};
+  if (!w.hasFailed)
+    bytes = partFlatFinish(w.flat, graphTable(&w, &regions, &spec), "TOSA");
+  if (bytes.data)
+    write(bytes, userData);
+  else
+    fail(&w, mlirOperationGetLocation(function), "more than 2 GiB");
+  partFlatDestroy(w.flat);
+  partTorchDestroy(&w.torch);
+  return bytes.data;
+}
