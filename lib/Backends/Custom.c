@@ -3,15 +3,19 @@
 #include "Backends/OpList.h"
 #include "Backends/Options.h"
 
-static bool readList(PartOpList *list, MlirLocation location,
+static bool readList(PartOpList *list, MlirOperation module,
                      const PartOptions *options) {
   const char *path = partOptionText(options, "ops-file");
-  if (!path && !partOptionItem(options, "ops", 0))
-    return partError(location, "--custom-partition needs ops= or ops-file=");
+  MlirLocation location = mlirOperationGetLocation(module);
   for (size_t i = 0; partOptionItem(options, "ops", i); ++i)
-    partOpSetAdd(list->torch, &list->ops,
-                 partRef(partOptionItem(options, "ops", i)));
-  return !path || partOpSetAddFile(list->torch, &list->ops, path, location);
+    partOpSetAddWritten(list->torch, &list->ops,
+                        partRef(partOptionItem(options, "ops", i)), location);
+  if (!path && !list->ops.written.count)
+    return partError(location, "--custom-partition needs ops= or ops-file=");
+  if (path && !partOpSetAddFile(list->torch, &list->ops, path, location))
+    return false;
+  partOpSetWarnOfMistakes(list->torch, &list->ops, module);
+  return true;
 }
 
 static bool run(MlirOperation module, const PartOptions *options) {
@@ -28,7 +32,7 @@ static bool run(MlirOperation module, const PartOptions *options) {
   PartJob job = {
       .backend = {sizeof(PartBackend), name, &list, .accepts = partListAccepts},
       .decomposition = PartDecomposeNone};
-  bool succeeded = readList(&list, location, options) &&
+  bool succeeded = readList(&list, module, options) &&
                    partRunBackend(&torch, module, options, job, NULL);
   partTorchDestroy(&torch);
   return succeeded;

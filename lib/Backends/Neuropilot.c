@@ -56,10 +56,11 @@ static bool run(MlirOperation module, const PartOptions *options) {
                              acceptsUnit, partOnlyTensorsEnter,
                              .mayLeave = partOnlyTensorsLeave},
                  .decomposition = PartDecomposeOnDemand};
-  bool succeeded =
-      (!path || partOpSetAddFile(&torch, &list.ops, path,
-                                 mlirOperationGetLocation(module))) &&
-      partRunBackend(&torch, module, options, job, NULL);
+  bool succeeded = !path || partOpSetAddFile(&torch, &list.ops, path,
+                                             mlirOperationGetLocation(module));
+  if (succeeded && path)
+    partOpSetWarnOfMistakes(&torch, &list.ops, module);
+  succeeded = succeeded && partRunBackend(&torch, module, options, job, NULL);
   partTorchDestroy(&torch);
   return succeeded;
 }

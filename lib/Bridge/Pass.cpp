@@ -1,5 +1,9 @@
 // One pass class for every pass, driven by a PartPassSpec.
-#include "Bridge/Bridge.h"
+extern "C" {
+#include "Support/Arena.h"
+}
+
+#include "Bridge/Options.h"
 
 #include "mlir/CAPI/IR.h"
 #include "mlir/CAPI/Pass.h"
@@ -41,6 +45,17 @@ public:
 
   void getDependentDialects(DialectRegistry &registry) const override {
     partBridgeInsertUpstreamDialects(wrap(&registry));
+  }
+
+  LogicalResult
+  initializeOptions(StringRef text,
+                    function_ref<LogicalResult(const Twine &)> fail) override {
+    PartArena arena = {};
+    const char *problem = partCheckOptions(&arena, spec.get(), wrap(text));
+    LogicalResult result =
+        problem ? fail(problem) : Pass::initializeOptions(text, fail);
+    partArenaRelease(&arena);
+    return result;
   }
 
 protected:
@@ -130,10 +145,10 @@ MlirPass partBridgeCreatePass(const PartPassSpec *spec, void (*release)(void *),
                               MlirStringRef options, MlirStringCallback onError,
                               void *userData) {
   auto pass = std::make_unique<SpecPass>(share(spec, release));
-  std::string problem = "an option has a value of the wrong kind";
+  std::string problem;
   if (succeeded(
           pass->initializeOptions(unwrap(options), [&](const Twine &text) {
-            problem = text.str().empty() ? problem : text.str();
+            problem = text.str();
             return failure();
           })))
     return wrap(pass.release());

@@ -1,4 +1,8 @@
 // Diagnostics, and questions about ops that the C API cannot ask.
+extern "C" {
+#include "Support/Text.h"
+}
+
 #include "Bridge/Bridge.h"
 
 #include "mlir/AsmParser/AsmParser.h"
@@ -13,13 +17,13 @@
 
 using namespace mlir;
 
+// The arguments hold users' names. They may break a line only if `format` does.
 static void appendFormatted(InFlightDiagnostic diagnostic, const char *format,
                             va_list args) {
-  char *text = nullptr;
-  if (vasprintf(&text, format, args) < 0)
-    return;
-  diagnostic << Twine(text);
-  free(text);
+  PartArena arena = {};
+  MlirStringRef text = partRef(partFormatList(&arena, format, args));
+  diagnostic << Twine(partPrintable(&arena, text, strchr(format, '\n')));
+  partArenaRelease(&arena);
 }
 
 // NOLINTBEGIN(modernize-avoid-variadic-functions): these are called from C.

@@ -85,6 +85,7 @@ static void findUnits(PartChecker *checker, MlirOperation function) {
 
 static bool checkNode(PartChecker *checker, MlirOperation op,
                       PartRefusal *refusal) {
+  PartTorch *torch = checker->program->torch;
   const PartCheckedUnit *unit = partUnitOf(checker, op);
   if ((unit && unit->isAccepted) ||
       partPointerMapGet(&checker->isKnownAccepted, op.ptr).index ||
@@ -96,12 +97,20 @@ static bool checkNode(PartChecker *checker, MlirOperation op,
     better = &unit->refusal;
   if (better && refusal->reason != PartReasonSkipped)
     *refusal = (PartRefusal){refusal->arena, better->reason, better->message};
+  bool isNotQuantized = refusal->reason == PartReasonNotQuantized;
   if (unit && unit->op.ptr != op.ptr &&
-      (refusal->reason == PartReasonNotQuantized ||
-       refusal->reason == PartReasonBoundary))
-    partRefuse(refusal, PartReasonBoundary,
-               "a quantized unit moves whole, and its %s stays",
-               partOpInfo(checker->program->torch, unit->op)->name);
+      (isNotQuantized || refusal->reason == PartReasonBoundary))
+    return partRefuse(refusal, PartReasonBoundary,
+                      "a quantized unit moves whole, and its %s stays",
+                      partOpInfo(torch, unit->op)->name);
+  // A backend that has only integers says this of every float op alone.
+  if (isNotQuantized && partIsQuantizeOrDequantize(torch, op))
+    return partRefuse(refusal, PartReasonBoundary,
+                      "its float side is on the host");
+  if (isNotQuantized && unit && !better)
+    return partRefuse(refusal, PartReasonUnsupportedOp,
+                      "%s does not take %s between dq and q",
+                      checker->job->backend.name, partOpInfo(torch, op)->name);
   return false;
 }
 
@@ -138,10 +147,11 @@ static bool checkContents(PartChecker *checker, MlirOperation holder,
          checkHeld(checker, ops.items[i], trustsCalls, refusal))
     ++i;
   if (i < ops.count)
-    partRefuse(refusal, PartReasonRegion, "it holds %s at %.*s (%s: %s)",
-               partOpInfo(checker->program->torch, ops.items[i])->name,
-               PART_SLICE(partNodeName(&scratch, ops.items[i])),
-               partReasonCode(refusal->reason), refusal->message);
+    partRefuse(
+        refusal, PartReasonRegion, "it holds %s at %s (%s: %s)",
+        partOpInfo(checker->program->torch, ops.items[i])->name,
+        partPrintable(&scratch, partNodeName(&scratch, ops.items[i]), false),
+        partReasonCode(refusal->reason), refusal->message);
   partArenaRelease(&scratch);
   return i == ops.count;
 }

@@ -119,25 +119,38 @@ static MlirStringRef reasonOf(const Run *run, MlirOperation op) {
   return partRefusalText(op, partRef(run->checker.job->backend.name));
 }
 
-static bool failForObstacles(Run *run) {
-  const PartOps *refused = &run->plan.refused;
+// An integer target leaves the q and dq at the model's border to its caller.
+static bool isObstacle(const Run *run, MlirOperation op) {
+  return !partIsAtBorder(run->program.torch, op) ||
+         !partStartsWith(reasonOf(run, op), "boundary:");
+}
+
+// The q and dq around a refused op are listed after all such ops.
+static bool checkIsFull(Run *run) {
+  PartTorch *torch = run->program.torch;
   PartText text = {.arena = &run->plan.arena};
-  for (size_t i = 0; i < refused->count && i < MostObstaclesListed; ++i) {
-    MlirOperation op = refused->items[i];
-    partTextPrintf(&text, "\n  %s at %.*s: %.*s",
-                   partOpInfo(run->program.torch, op)->name,
-                   PART_SLICE(partNodeName(text.arena, op)),
-                   PART_SLICE(reasonOf(run, op)));
+  size_t count = 0, refused = run->plan.refused.count;
+  for (size_t i = 0; i < 2 * refused; ++i) {
+    MlirOperation op = run->plan.refused.items[i % refused];
+    if (partIsQuantizeOrDequantize(torch, op) != (i >= refused) ||
+        !isObstacle(run, op) || count++ >= MostObstaclesListed)
+      continue;
+    partTextPrintf(
+        &text, "%s  %s at %s: %s", count > 1 ? "\n" : "",
+        partPrintable(text.arena, partRef(partOpInfo(torch, op)->name), false),
+        partPrintable(text.arena, partNodeName(text.arena, op), false),
+        partPrintable(text.arena, reasonOf(run, op), false));
   }
-  if (refused->count > MostObstaclesListed)
+  if (count > MostObstaclesListed)
     partTextPrintf(&text,
                    "\n  and %zu more; --partition-report, without "
                    "require-full, lists them all",
-                   refused->count - MostObstaclesListed);
-  return partError(mlirOperationGetLocation(run->program.module),
-                   "require-full: %s leaves %zu op%s on the host:%s",
-                   run->checker.job->backend.name, refused->count,
-                   refused->count == 1 ? "" : "s", partTextRef(&text).data);
+                   count - MostObstaclesListed);
+  return !count ||
+         partError(mlirOperationGetLocation(run->program.module),
+                   "require-full: %s leaves %zu op%s on the host:\n%s",
+                   run->checker.job->backend.name, count, count == 1 ? "" : "s",
+                   partTextRef(&text).data);
 }
 
 // The lowest number above those that follow `prefix` in the table's tags.
@@ -239,8 +252,8 @@ static bool finish(Run *run, size_t *outCount) {
   partSkipsWarnOfUnmatched(run->checker.skips,
                            mlirOperationGetLocation(run->program.module));
   keepMostWork(run, job->maxPartitions);
-  if (job->requiresFull && run->plan.refused.count)
-    return failForObstacles(run);
+  if (job->requiresFull && !checkIsFull(run))
+    return false;
   size_t firstTag = run->table.tags.count;
   tagPartitions(run);
   *outCount = run->plan.partitions.count;

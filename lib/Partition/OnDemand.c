@@ -113,10 +113,14 @@ static void checkPieces(Splitter *splitter, MlirOperation op, int depth,
   if (splitter->hasUnits)
     uses = lendUses(splitter, op, &out->replacements);
   PartPointerMap accepted = {0};
-  for (size_t i = 0; i < out->pieces.count && !out->acceptsWork; ++i) {
-    if (partOpRole(torch, out->pieces.items[i]) != PartRoleNode)
+  // A shape-only piece may be in the unit of a later one, so it waits a round.
+  size_t count = out->pieces.count;
+  for (size_t i = 0; i < 2 * count && !out->acceptsWork; ++i) {
+    MlirOperation next = out->pieces.items[i % count];
+    if (partOpRole(torch, next) != PartRoleNode ||
+        (splitter->hasUnits && partIsShapeOnly(torch, next)) != (i >= count))
       continue;
-    Trial piece = checkPiece(splitter, out->pieces.items[i], depth, &accepted);
+    Trial piece = checkPiece(splitter, next, depth, &accepted);
     out->acceptsWork = piece.acceptsWork;
     if (piece.acceptsAll)
       continue;
@@ -169,6 +173,11 @@ static void explainByPiece(Splitter *splitter, MlirOperation op,
     return;
   PartRefusal *kept = PART_NEW(&torch->arena, PartRefusal, 1);
   *kept = trial->refusal;
+  if (kept->reason == PartReasonNotQuantized && partIsBracketed(torch, op))
+    partRefuse(kept, own->reason,
+               "%s, and its pieces have no dq and q between them; split it "
+               "before quantizing",
+               own->message);
   partPointerMapAt(&torch->arena, &splitter->checker->betterReasons, op.ptr)
       ->constant = kept;
 }

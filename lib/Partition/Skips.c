@@ -117,7 +117,8 @@ bool partSkipsAllow(PartSkips *skips, MlirOperation op, PartRefusal *refusal) {
   return true;
 }
 
-static void warnOfUnmatched(const List *list, MlirLocation location) {
+static void warnOfUnmatched(PartArena *arena, const List *list,
+                            MlirLocation location) {
   size_t suggestions = 0;
   for (size_t i = 0; i < list->entries.count; ++i) {
     const Entry *entry = list->entries.items[i];
@@ -128,8 +129,9 @@ static void warnOfUnmatched(const List *list, MlirLocation location) {
       for (size_t j = 0; j < list->seen.count; ++j)
         partNearestConsider(&nearest, list->seen.items[j]);
     if (nearest.best.data)
-      partWarning(location, "%s: '%s' matches no op; the nearest is '%.*s'",
-                  list->option, entry->text, PART_SLICE(nearest.best));
+      partWarning(location, "%s: '%s' matches no op; the nearest is '%s'",
+                  list->option, entry->text,
+                  partPrintable(arena, nearest.best, false));
     else
       partWarning(location, "%s: '%s' matches no op", list->option,
                   entry->text);
@@ -139,7 +141,7 @@ static void warnOfUnmatched(const List *list, MlirLocation location) {
 void partSkipsWarnOfUnmatched(PartSkips *skips, MlirLocation location) {
   if (!skips)
     return;
-  warnOfUnmatched(&skips->types, location);
-  warnOfUnmatched(&skips->names, location);
-  warnOfUnmatched(&skips->modules, location);
+  warnOfUnmatched(&skips->torch->arena, &skips->types, location);
+  warnOfUnmatched(&skips->torch->arena, &skips->names, location);
+  warnOfUnmatched(&skips->torch->arena, &skips->modules, location);
 }

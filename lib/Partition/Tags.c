@@ -148,8 +148,8 @@ static void describeStep(PartText *text, const PartTagTable *table,
                          MlirOperation op) {
   const PartTag *tag = partTagOf(table, op);
   partTextPrintf(
-      text, "%s at %.*s (%.*s)", partOpInfo(table->torch, op)->name,
-      PART_SLICE(partNodeName(text->arena, op)),
+      text, "%s at %s (%.*s)", partOpInfo(table->torch, op)->name,
+      partPrintable(text->arena, partNodeName(text->arena, op), false),
       PART_SLICE(tag ? partStringValue(tag->name) : partRef("host")));
 }
 

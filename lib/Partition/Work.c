@@ -2,131 +2,269 @@
 
 #include "Torch/Semantics/Arguments.h"
 
+#include <ctype.h>
+
 typedef enum Shape {
-  // Each element of the result sums over the last dimension of `operand`.
-  Product,
-  // Each element of the result, or of the input, meets all of `operand` but for
-  // its first dimension.
-  FilterPerResult,
-  FilterPerInput,
-  Depthwise, // `operand` is [height, width, channels, multiplier]
-  Convolution,
+  // Each element of the result, or of the first operand, meets the dimensions
+  // of `operand` from `first` up to `end`.
+  PerResult,
+  PerInput,
+  Convolution,   // the one or the other, as it is transposed
+  SummedBatches, // each element of `operand` meets a row of the result
+  AlongDims,     // each element of the result sums over what `operand` names
   Attention,
-  Recurrent,
+  // Each row of the input meets the matrices among the operands from `first` up
+  // to `end`.
+  Matrices,
+  AttentionLayer, // that, and attention
+  Chain,
+  Power,
+  Einsum,
 } Shape;
 
-static const struct {
-  const char *pattern;
+enum { End = PartMaxRank };
+
+// The first row that matches counts.
+static const struct Product {
+  const char *patterns;
   Shape shape;
-  int operand;
+  int operand, first, end;
 } Products[] = {
-    {"aten.mm.*", Product, 0},
-    {"aten.bmm.*", Product, 0},
-    {"aten.mv.*", Product, 0},
-    {"aten.dot.*", Product, 0},
-    {"aten.matmul.*", Product, 0},
-    {"aten.linear.*", Product, 0},
-    {"aten.addmm.*", Product, 1},
-    {"aten.addmv.*", Product, 1},
-    {"aten.baddbmm.*", Product, 1},
-    {"tosa.matmul", Product, 0},
-    {"linalg.matmul", Product, 0},
-    {"linalg.batch_matmul", Product, 0},
-    {"linalg.matvec", Product, 0},
-    {"aten.conv1d.*", FilterPerResult, 1},
-    {"aten.conv2d.*", FilterPerResult, 1},
-    {"aten.conv3d.*", FilterPerResult, 1},
-    {"tosa.conv*d", FilterPerResult, 1},
-    {"linalg.conv_*_f*", FilterPerResult, 1},
-    {"aten.conv_transpose*", FilterPerInput, 1},
-    {"tosa.transpose_conv2d", FilterPerInput, 1},
-    {"tosa.depthwise_conv2d", Depthwise, 1},
-    {"aten.convolution.*", Convolution, 1},
-    {"aten._convolution.*", Convolution, 1},
-    {"aten.*scaled_dot_product_*attention*", Attention, 1},
-    {"aten.lstm.input", Recurrent, 2},
-    {"aten.gru.input", Recurrent, 2},
+    {"aten.mm.* aten.bmm.* aten.mv.* aten.dot.* aten.vdot.* aten.inner.* "
+     "aten.matmul.* aten.linalg_matmul.* aten.linear.* aten.mkldnn_linear.* "
+     "aten._int_mm.* aten._scaled_mm* aten._*grouped_mm* aten._weight_int*_mm* "
+     "aten._dyn_quant_matmul_4bit.* aten._mixed_dtypes_linear.* "
+     "aten.fbgemm_linear_*t*_weight* quantized_decomposed.mixed_* tosa.matmul* "
+     "linalg.matmul linalg.batch_matmul linalg.quantized_*matmul "
+     "linalg.*matvec linalg.*vecmat linalg.dot",
+     PerResult, 0, -1, End},
+    {"aten.addmm.* aten._addmm_activation.* aten.addmv.* aten.baddbmm.*",
+     PerResult, 1, -1, End},
+    {"aten.addbmm.*", SummedBatches, .operand = 1},
+    {"linalg.batch_reduce_matmul", SummedBatches, .operand = 0},
+    {"aten.tensordot.* aten.linalg_vecdot.*", AlongDims, .operand = 2},
+    {"aten.bilinear.*", PerResult, 2, 1, End},
+    {"aten.chain_matmul.* aten.linalg_multi_dot.*", .shape = Chain},
+    {"aten.matrix_power.* aten.linalg_matrix_power.*", .shape = Power},
+    {"aten.einsum.default", .shape = Einsum},
+
+    {"aten.convolution.* aten._convolution.* aten.convolution_overrideable.*",
+     Convolution, 1, 1, End},
+    {"aten.*conv*_transpose*", PerInput, 1, 1, End},
+    {"tosa.transpose_conv2d", PerInput, 1, 0, -1},
+    {"linalg.conv_*_fg* linalg.conv_*_gf*", PerResult, 1, 2, End},
+    {"aten.conv1d.* aten.conv2d.* aten.conv3d.* aten._convolution_mode.* "
+     "aten.*conv_depthwise* aten.*slow_conv* aten.thnn_conv2d.* "
+     "aten.*_convolution.* aten.*_convolution_*relu.* aten._trilinear.* "
+     "tosa.conv*d linalg.conv_*_f* linalg.depthwise_conv_*_c*",
+     PerResult, 1, 1, End},
+    {"tosa.depthwise_conv2d linalg.depthwise_conv_*m "
+     "linalg.depthwise_conv_*m_q",
+     PerResult, 1, 0, -2},
+    {"aten.conv_tbc.* linalg.conv_*_* linalg.depthwise_conv_*", PerResult, 1, 0,
+     -1},
+    {"linalg.conv_*d", PerResult, 1, 0, End},
+
+    {"aten.*scaled_dot_*attention*", Attention, .operand = 1},
+    {"aten._native_multi_head_attention.*", AttentionLayer, 1, 5, 9},
+    {"aten._transformer_encoder_layer_fwd.*", AttentionLayer, 0, 3, 18},
+    {"aten.lstm.input aten.gru.input aten.rnn_*.input", Matrices, 0, 2, 3},
+    {"aten.lstm.data aten.gru.data aten.rnn_*.data", Matrices, 0, 3, 4},
+    {"aten.lstm_cell.* aten.gru_cell.* aten.rnn_*_cell.* "
+     "aten.quantized_*_cell.*",
+     Matrices, 0, 2, 4},
+    {"aten.mkldnn_rnn_layer.*", Matrices, 0, 1, 3},
 };
 
-static double sizeOf(const PartType *type, int dim) {
+static double sizeOf(const PartType *type, int64_t dim) {
   dim += dim < 0 ? type->rank : 0;
   return dim >= 0 && dim < type->rank && type->sizes[dim] != PartDynamic
              ? (double)type->sizes[dim]
              : 1;
 }
 
-// The product of the sizes from dimension `first` on.
-static double elementsFrom(const PartType *type, int first) {
+// The product of the sizes from `first` up to `end`. Both may count from the
+// back.
+static double elementsIn(const PartType *type, int first, int end) {
   double elements = 1;
-  for (int dim = first; dim < type->rank; ++dim)
-    elements *= sizeOf(type, dim);
+  end += end < 0 ? type->rank : 0;
+  for (int dim = first + (first < 0 ? type->rank : 0);
+       dim < end && dim < type->rank; ++dim)
+    elements *= dim < 0 ? 1 : sizeOf(type, dim);
   return elements;
 }
 
-static double recurrentWork(PartTorch *torch, const PartType *input,
-                            MlirOperation weights) {
-  double perStep = 0;
-  for (intptr_t i = 0; weights.ptr && partOperand(weights, i).ptr; ++i) {
-    const PartType *weight = partTypeOf(torch, partOperand(weights, i));
-    perStep += weight->rank == 2 ? elementsFrom(weight, 0) : 0;
-  }
-  return perStep * sizeOf(input, 0) * sizeOf(input, 1);
+static double elementsOf(const PartType *type) {
+  return elementsIn(type, 0, End);
 }
 
-static double count(PartTorch *torch, MlirOperation op, Shape shape,
-                    int index) {
-  const PartType *operand = partTypeOf(torch, partOperand(op, index));
-  const PartType *input = partTypeOf(torch, partOperand(op, 0));
+static const PartType *itemType(PartTorch *torch, MlirOperation list,
+                                intptr_t index) {
+  return partTypeOf(torch,
+                    list.ptr ? partOperand(list, index) : (MlirValue){0});
+}
+
+static double matrixElements(PartTorch *torch, MlirOperation op,
+                             const struct Product *row) {
+  double elements = 0;
+  for (int i = row->first; i < row->end; ++i) {
+    MlirOperation list = partListOp(partOperand(op, i));
+    for (intptr_t j = 0; j < (list.ptr ? mlirOperationGetNumOperands(list) : 1);
+         ++j) {
+      const PartType *type =
+          list.ptr ? itemType(torch, list, j) : itemType(torch, op, i);
+      elements += type->rank == 2 ? elementsOf(type) : 0;
+    }
+  }
+  return elements;
+}
+
+// Zero for an outer product, which sums nothing.
+static double summedSize(const PartType *input, MlirValue given) {
+  PartInts dims = {.count = 1};
+  if (!partConstantInt(given, &dims.items[0]) &&
+      !partConstantInts(given, &dims))
+    return 0;
+  double size = dims.count > 0;
+  for (int i = 0; i < dims.count; ++i)
+    size *= sizeOf(input, dims.items[i]);
+  return size;
+}
+
+static double chainWork(PartTorch *torch, MlirOperation list) {
+  double elements = 0;
+  for (intptr_t i = 1; list.ptr && partOperand(list, i).ptr; ++i)
+    elements += elementsOf(itemType(torch, list, i));
+  return elementsIn(itemType(torch, list, 0), 0, -1) * elements;
+}
+
+// By repeated squaring.
+static double productsInPower(MlirValue exponent) {
+  int64_t power = 0;
+  partConstantInt(exponent, &power);
+  uint64_t bits = power < 0 ? -(uint64_t)power : (uint64_t)power;
+  return bits ? 62 - __builtin_clzll(bits) + __builtin_popcountll(bits) : 0;
+}
+
+// An einsum's labels are its letters, and the places from the back of what an
+// ellipsis hides. Each maps to a size, or to zero if a term lacks it.
+typedef struct Term {
+  double sizes['z' + 1];
+} Term;
+
+static Term readTerm(MlirStringRef text, const PartType *type) {
+  Term term = {0};
+  int hidden = type->rank, dim = 0;
+  for (size_t i = 0; i < text.length; ++i)
+    hidden -= isalpha((unsigned char)text.data[i]) != 0;
+  for (size_t i = 0; i < text.length; ++i) {
+    unsigned char label = text.data[i];
+    if (label <= 'z' && isalpha(label))
+      term.sizes[label] = sizeOf(type, dim++);
+    while (label == '.' && hidden > 0)
+      term.sizes[--hidden] = sizeOf(type, dim++);
+  }
+  return term;
+}
+
+// From left to right. A pair that shares no summed label is only multiplied.
+static double einsumWork(PartTorch *torch, MlirOperation op,
+                         const PartType *result) {
+  MlirStringRef output = partConstantString(partOperand(op, 0));
+  MlirStringRef inputs = partSplit(&output, '-'), rest = inputs;
+  MlirOperation list = partListOp(partOperand(op, 1));
+  Term done = {0}, kept = readTerm(output, result);
+  int usesLeft[PART_COUNT(done.sizes)] = {0};
+  for (intptr_t i = 0; rest.length; ++i) {
+    Term term = readTerm(partSplit(&rest, ','), itemType(torch, list, i));
+    for (size_t label = 0; label < PART_COUNT(usesLeft); ++label)
+      usesLeft[label] += term.sizes[label] > 0;
+  }
+  // With no arrow, the result has what is hidden or named once.
+  for (size_t label = 0; label < PART_COUNT(usesLeft); ++label)
+    usesLeft[label] += output.length ? kept.sizes[label] > 0
+                                     : label < 'A' || usesLeft[label] == 1;
+  double work = 0;
+  for (intptr_t i = 0; inputs.length; ++i) {
+    Term term = readTerm(partSplit(&inputs, ','), itemType(torch, list, i));
+    double products = 1;
+    bool sums = false;
+    for (size_t label = 0; label < PART_COUNT(usesLeft); ++label) {
+      double a = done.sizes[label], b = term.sizes[label], size = a > b ? a : b;
+      usesLeft[label] -= b > 0;
+      bool isSummed = !usesLeft[label] && a > 0 && a == b;
+      products *= size > 0 && (usesLeft[label] || isSummed) ? size : 1;
+      done.sizes[label] = usesLeft[label] ? size : 0;
+      sums = sums || isSummed;
+    }
+    work += sums ? products : 0;
+  }
+  return work;
+}
+
+static double count(PartTorch *torch, MlirOperation op,
+                    const struct Product *row) {
+  const PartType *operand = itemType(torch, op, row->operand);
+  const PartType *input = itemType(torch, op, 0);
   const PartType *result = partTypeOf(torch, partResult(op, 0));
-  if (!mlirOperationGetNumResults(op)) // linalg on buffers
-    result = partTypeOf(torch, partOperand(op, 2));
-  switch (shape) {
-  case Product:
-    return elementsFrom(result, 0) * sizeOf(operand, -1);
+  if (!mlirOperationGetNumResults(op) &&
+      mlirOperationGetNumOperands(op)) // on buffers
+    result = itemType(torch, op, mlirOperationGetNumOperands(op) - 1);
+  switch (row->shape) {
   case Convolution:
-    return elementsFrom(partArgumentFlag(torch, op, "transposed", false)
-                            ? input
-                            : result,
-                        0) *
-           elementsFrom(operand, 1);
-  case FilterPerResult:
-    return elementsFrom(result, 0) * elementsFrom(operand, 1);
-  case FilterPerInput:
-    if (partOpInfo(torch, op)->isTorch)
-      return elementsFrom(input, 0) * elementsFrom(operand, 1);
-    return elementsFrom(input, 0) * sizeOf(operand, 0) * sizeOf(operand, 1) *
-           sizeOf(operand, 2);
-  case Depthwise:
-    return elementsFrom(result, 0) * sizeOf(operand, 0) * sizeOf(operand, 1);
+  case PerInput:
+    if (row->shape == PerInput ||
+        partArgumentFlag(torch, op, "transposed", false))
+      return elementsOf(input) * elementsIn(operand, row->first, row->end);
+    __attribute__((fallthrough));
+  case PerResult:
+    return elementsOf(result) * elementsIn(operand, row->first, row->end);
+  case SummedBatches:
+    return elementsOf(operand) * sizeOf(result, -1);
+  case AlongDims:
+    return elementsOf(result) *
+           summedSize(input, partOperand(op, row->operand));
   case Attention:
-    return (elementsFrom(input, 0) + elementsFrom(result, 0)) *
-           sizeOf(operand, -2);
-  case Recurrent:
-    return recurrentWork(torch, input, partListOp(partOperand(op, index)));
+    return (elementsOf(input) + elementsOf(result)) * sizeOf(operand, -2);
+  case Matrices:
+    return elementsIn(input, 0, -1) * matrixElements(torch, op, row);
+  case AttentionLayer:
+    return (elementsIn(input, 0, -1) * matrixElements(torch, op, row)) +
+           (2 * elementsOf(input) * sizeOf(operand, -2));
+  case Chain:
+    return chainWork(torch, partListOp(partOperand(op, 0)));
+  case Power:
+    return elementsOf(input) * sizeOf(input, -1) *
+           productsInPower(partOperand(op, 1));
+  case Einsum:
+    return einsumWork(torch, op, result);
   }
   return 0;
 }
 
+static bool matchesAny(const char *key, const char *patterns) {
+  for (MlirStringRef rest = partRef(patterns); rest.length;)
+    if (partMatchesWildcard(partRef(key), partSplit(&rest, ' ')))
+      return !strstr(key, "backward");
+  return false;
+}
+
 double partMultiplyAccumulates(PartTorch *torch, MlirOperation op) {
-  static const char TableKey;
   const PartOpInfo *info = partOpInfo(torch, op);
-  size_t *row = partKindMemo(torch, &TableKey, info);
+  size_t *row = partKindMemo(torch, Products, info);
   if (!*row)
     for (*row = 1; *row <= PART_COUNT(Products) &&
-                   !partMatchesWildcard(partRef(info->key),
-                                        partRef(Products[*row - 1].pattern));)
+                   !matchesAny(info->key, Products[*row - 1].patterns);)
       ++*row;
-  return *row > PART_COUNT(Products)
-             ? 0
-             : count(torch, op, Products[*row - 1].shape,
-                     Products[*row - 1].operand);
+  return *row > PART_COUNT(Products) ? 0
+                                     : count(torch, op, &Products[*row - 1]);
 }
 
 double partWork(PartTorch *torch, MlirOperation op) {
   double products = partMultiplyAccumulates(torch, op);
   if (products > 0 || partOnlyMovesData(torch, op))
     return products;
-  double input = elementsFrom(partTypeOf(torch, partOperand(op, 0)), 0);
-  double result = elementsFrom(partTypeOf(torch, partResult(op, 0)), 0);
+  double input = elementsOf(itemType(torch, op, 0));
+  double result = elementsOf(partTypeOf(torch, partResult(op, 0)));
   return input > result ? input : result;
 }

@@ -4,9 +4,9 @@
 
 #include "Torch/Semantics/Traits.h"
 
-// The multiply-accumulates of a convolution, a matrix product or attention, in
-// the torch, tosa or linalg dialect; zero for any other op. A size that is not
-// known counts as one.
+// The multiply-accumulates of a convolution, a contraction, attention or a
+// recurrent layer, in the torch, tosa or linalg dialect; zero for any other op.
+// A size that is not known counts as one.
 double partMultiplyAccumulates(PartTorch *torch, MlirOperation op);
 
 // Those, or else the number of elements that the op computes.

@@ -105,6 +105,20 @@ static void count(Json *json, const char *key, double value) {
   integer(json, key, value < (double)INT64_MAX ? (int64_t)value : INT64_MAX);
 }
 
+// Left out unless it is true.
+static void flag(Json *json, const char *key, bool value) {
+  if (!value)
+    return;
+  begin(json, key);
+  put(json, "true");
+}
+
+static void conversion(Json *json, PartConversion kind) {
+  if (kind)
+    string(json, "conversion",
+           partRef(kind == PartConversionBorder ? "border" : "inner"));
+}
+
 static void indexOrNull(Json *json, const char *key, PartIndex index) {
   if (index == PART_NO_INDEX)
     string(json, key, (MlirStringRef){0});
@@ -143,16 +157,21 @@ static void ports(Json *json, const char *key, const PartPorts *list) {
   openWith(json, key, "[");
   for (size_t i = 0; i < list->count; ++i) {
     const PartPort *port = &list->items[i];
-    const PartReportNode *node = port->node == PART_NO_INDEX
-                                     ? NULL
-                                     : &json->report->nodes.items[port->node];
     openWith(json, NULL, "{");
     indexOrNull(json, "node", port->node);
     integer(json, "bytes", port->bytes);
-    if (node && node->kind == PartNodeInput)
-      integer(json, "model_input", node->position);
+    flag(json, "dynamic", port->isDynamic);
+    if (port->modelInput != PART_NO_INDEX)
+      integer(json, "model_input", port->modelInput);
     if (port->modelOutput != PART_NO_INDEX)
       integer(json, "model_output", port->modelOutput);
+    flag(json, "converted", port->conversion.ptr);
+    PartQuantization quant;
+    if (partReadScale(json->report, port->conversion, &quant)) {
+      begin(json, "scale");
+      put(json, partDoubleText(&json->names, quant.scale));
+      integer(json, "zero_point", quant.zeroPoint);
+    }
     closeWith(json, "}");
   }
   closeWith(json, "]");
@@ -207,6 +226,7 @@ static void writeHostOp(Json *json, size_t index) {
     closeWith(json, "}");
   }
   closeWith(json, "}");
+  conversion(json, json->report->nodes.items[index].conversion);
 }
 
 static void writeBlocker(Json *json, size_t index) {
@@ -263,6 +283,7 @@ static void writeRefusal(Json *json, size_t index) {
   string(json, "message", group->message);
   integer(json, "count", (int64_t)group->count);
   string(json, "advice", partRef(group->advice));
+  conversion(json, group->conversion);
 }
 
 static void writeOpCount(Json *json, size_t index) {
@@ -287,6 +308,7 @@ static void writeLink(Json *json, size_t index) {
   integer(json, "from", link->from);
   integer(json, "to", link->to);
   integer(json, "bytes", link->bytes);
+  flag(json, "dynamic", link->isDynamic);
 }
 
 static bool isHostOp(const PartReport *report, size_t index) {
@@ -340,6 +362,7 @@ void partViewAsJson(const PartReport *report, MlirStringCallback write,
   integer(&json, "host_ops", (int64_t)report->hostOpCount);
   count(&json, "multiply_accumulates", report->multiplyAccumulates);
   count(&json, "host_multiply_accumulates", report->hostMultiplyAccumulates);
+  flag(&json, "dynamic", report->hasDynamicWork);
   closeWith(&json, "}");
   writeLists(&json);
   closeWith(&json, "\n}\n");

@@ -4,6 +4,7 @@
 
 #include "Attributes/Refusal.h"
 #include "Partition/Graph.h"
+#include "Torch/Semantics/Quantization.h"
 
 typedef enum PartNodeKind {
   PartNodeOp,
@@ -11,25 +12,37 @@ typedef enum PartNodeKind {
   PartNodeOutput,
 } PartNodeKind;
 
+// Why a q or dq is on the host, if it is not to blame itself.
+typedef enum PartConversion {
+  PartConversionNone,
+  PartConversionInner,  // it stays with a neighbour
+  PartConversionBorder, // of an input or an output of the model
+} PartConversion;
+
 typedef struct PartReportNode {
   MlirOperation op; // for an input or an output: its function
   PartNodeKind kind;
   PartIndex position;  // of an input or an output
   PartIndex partition; // the innermost one, or PART_NO_INDEX on the host
+  PartConversion conversion;
   double multiplyAccumulates;
 } PartReportNode;
 
 typedef struct PartLink {
   PartIndex from, to; // nodes
   int64_t bytes;
+  bool isDynamic; // and so counted as no bytes
 } PartLink;
 
 // An argument or a result of a partition.
 typedef struct PartPort {
-  MlirValue value;       // where it is first defined
-  PartIndex node;        // that makes it; PART_NO_INDEX for a constant
-  PartIndex modelOutput; // PART_NO_INDEX unless the model returns it
+  MlirValue value; // where it is first defined
+  PartIndex node;  // that makes it; PART_NO_INDEX for a constant
+  // PART_NO_INDEX unless it is one, or `conversion`, a q or dq, is between.
+  PartIndex modelInput, modelOutput;
+  MlirOperation conversion;
   int64_t bytes;
+  bool isDynamic;
 } PartPort;
 typedef PART_VECTOR(PartPort) PartPorts;
 
@@ -63,6 +76,7 @@ typedef struct PartRefusalGroup {
   PartIndex backend, firstNode;
   const char *op, *advice;
   MlirStringRef code, message; // of the first
+  PartConversion conversion;
   size_t count;
 } PartRefusalGroup;
 
@@ -105,6 +119,7 @@ typedef struct PartReport {
   PartPointerMap nodeIndices;   // likewise, by op
   size_t opCount, hostOpCount;
   double multiplyAccumulates, hostMultiplyAccumulates;
+  bool hasDynamicWork; // in which a size counts as one
   PART_VECTOR(PartRefusalGroup) refusals;
   PART_VECTOR(PartOpCount) opCounts;
   PartBlockers blockers, blockerSets;
@@ -116,6 +131,10 @@ typedef struct PartReport {
 void partReportTrace(PartReport *report, const PartProgram *program);
 void partReportSummarize(PartReport *report);
 void partReportFindBlockers(PartReport *report, const PartProgram *program);
+
+// False unless the q or dq `op` has one constant scale.
+bool partReadScale(const PartReport *report, MlirOperation op,
+                   PartQuantization *out);
 
 // Adds a backend unless it is there.
 PartIndex partReportBackend(PartReport *report, MlirStringRef name);

@@ -4,6 +4,7 @@
 #include "Support/File.h"
 
 #include <errno.h>
+#include <strings.h>
 
 // The stream remembers a failure until it is closed.
 static void writeToStream(MlirStringRef text, void *stream) {
@@ -11,12 +12,19 @@ static void writeToStream(MlirStringRef text, void *stream) {
     (void)fwrite(text.data, 1, text.length, stream);
 }
 
+static const char *formatOf(const char *path) {
+  const char *dot = path ? strrchr(path, '.') : NULL;
+  if (dot && (!strcasecmp(dot, ".html") || !strcasecmp(dot, ".htm")))
+    return "html";
+  return dot && !strcasecmp(dot, ".json") ? "json" : "text";
+}
+
 static bool run(MlirOperation module, const PartOptions *options) {
   MlirLocation location = mlirOperationGetLocation(module);
   const char *format = partOptionText(options, "format");
   const char *path = partOptionText(options, "file");
   PartReportView *view =
-      partViewNamed(partRef(format ? format : "text"), location);
+      partViewNamed(partRef(format ? format : formatOf(path)), location);
   if (!view)
     return false;
   if (!path)
@@ -39,7 +47,8 @@ const PartPassSpec partReportPass = {
     "Show the partitions, why each other op stayed on the host, and which "
     "to fix first",
     (const PartOptionSpec[]){
-        {"format", PartOptionText, "FORMAT", "text (default), json or html"},
+        {"format", PartOptionText, "FORMAT",
+         "text, json or html (default: by the file's extension, or text)"},
         {"file", PartOptionText, "FILE",
          "Where it goes; - is standard output (default: standard error)"},
         {0}},

@@ -1,6 +1,8 @@
 // Totals by backend, by kind of op and by reason.
 #include "Report/Model.h"
 
+#include <ctype.h>
+
 PartIndex partReportBackend(PartReport *report, MlirStringRef name) {
   PartArena *arena = &report->torch->arena;
   PartMapValue *known = partStringMapAt(arena, &report->backendIndices, name);
@@ -15,7 +17,20 @@ typedef struct Summary {
   PartReport *report;
   PartArena scratch;
   PartStringMap groups, counts; // one more than the index
+  PartText key;
 } Summary;
+
+// Ops that break one limit by different amounts have one reason. The 8 of int8
+// is part of a word.
+static void appendWithoutNumbers(PartText *text, MlirStringRef message) {
+  bool isInWord = false;
+  for (size_t i = 0; i < message.length; ++i) {
+    unsigned char next = message.data[i];
+    isInWord = isdigit(next) ? isInWord : isalpha(next) && next != 'x';
+    if (isInWord || !isdigit(next))
+      partTextAppend(text, mlirStringRefCreate(&message.data[i], 1));
+  }
+}
 
 static void countRefusal(Summary *summary, PartIndex node, const char *op,
                          const PartRecordedRefusal *refusal) {
@@ -23,15 +38,25 @@ static void countRefusal(Summary *summary, PartIndex node, const char *op,
   PartIndex backend = partReportBackend(report, refusal->backend);
   if (report->nodes.items[node].partition != PART_NO_INDEX)
     return;
-  struct {
-    size_t backend;
-    const char *op, *advice; // the advice stands for the code
-  } key = {backend, op, partAdviceFor(refusal->code)};
+  PartConversion conversion = report->nodes.items[node].conversion;
+  PartText *key = &summary->key;
+  key->length = 0;
+  partTextPrintf(key, "%u %d %s %.*s ", backend, conversion, op,
+                 PART_SLICE(refusal->code));
+  // A q or dq that follows a neighbour has no reason of its own to tell apart.
+  if (!conversion)
+    appendWithoutNumbers(key, refusal->message);
   PartMapValue *known =
-      partStringMapAt(&summary->scratch, &summary->groups, PART_KEY(key));
+      partStringMapAt(&summary->scratch, &summary->groups, partTextRef(key));
   if (!known->index) {
+    const char *advice =
+        conversion == PartConversionBorder &&
+                partEquals(refusal->code, "boundary")
+            ? "Nothing to fix: it converts an input or an output of the model."
+            : partAdviceFor(refusal->code);
     PartRefusalGroup group = {
-        backend, node, op, key.advice, refusal->code, refusal->message, 0};
+        backend,          node,       op, advice, refusal->code,
+        refusal->message, conversion, 0};
     PART_PUSH(&report->torch->arena, &report->refusals, group);
     known->index = report->refusals.count;
   }
@@ -79,6 +104,7 @@ static int compareRefusals(const void *left, const void *right) {
     return a->backend < b->backend ? -1 : 1;
   int order =
       partIsOneOf(a->code, Consequences) - partIsOneOf(b->code, Consequences);
+  order = order ? order : (int)a->conversion - (int)b->conversion;
   if (order)
     return order;
   if (a->count != b->count)
@@ -87,7 +113,7 @@ static int compareRefusals(const void *left, const void *right) {
 }
 
 void partReportSummarize(PartReport *report) {
-  Summary summary = {.report = report};
+  Summary summary = {.report = report, .key = {.arena = &summary.scratch}};
   for (PartIndex i = 0; i < report->nodes.count; ++i)
     if (report->nodes.items[i].kind == PartNodeOp)
       countNode(&summary, i);

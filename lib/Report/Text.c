@@ -13,6 +13,7 @@ enum {
   MostRefusals = 12,
   MostOpKinds = 60,
   MostPortsShown = 6,
+  MostBorderPorts = 12,
 };
 
 typedef struct Page {
@@ -82,6 +83,16 @@ static const char *bytes(Page *page, int64_t value) {
   return scaled(page, (double)value, 1024, Units);
 }
 
+// A tensor of dynamic size adds an unknown amount.
+static const char *portBytes(Page *page, const PartPorts *ports,
+                             int64_t known) {
+  for (size_t i = 0; i < ports->count; ++i)
+    if (ports->items[i].isDynamic)
+      return known ? partFormat(page->arena, ">%s", bytes(page, known))
+                   : "dynamic";
+  return bytes(page, known);
+}
+
 static const char *amount(Page *page, double value) {
   static const char *const Units[] = {"", " k", " M", " G", " T", " P", NULL};
   return scaled(page, value, 1000, Units);
@@ -138,6 +149,9 @@ static void showSummary(Page *page) {
   }
   summaryRow(page, partRef("host"), "", report->hostOpCount,
              report->hostMultiplyAccumulates);
+  if (report->hasDynamicWork)
+    paragraph(page, 2, 2,
+              "A dynamic size counts as 1 in multiply-accumulates.");
 }
 
 // Which of the partition's arguments and results are the model's own.
@@ -149,10 +163,7 @@ static void showModelPorts(Page *page, const PartPartition *partition) {
     size_t position = isInput ? i : i - partition->inputs.count;
     const PartPort *port =
         &(isInput ? partition->inputs : partition->outputs).items[position];
-    PartIndex model = port->modelOutput;
-    if (isInput && port->node != PART_NO_INDEX &&
-        page->report->nodes.items[port->node].kind == PartNodeInput)
-      model = page->report->nodes.items[port->node].position;
+    PartIndex model = isInput ? port->modelInput : port->modelOutput;
     if (model == PART_NO_INDEX)
       continue;
     partTextPrintf(&text, "%s", shown ? ", " : "");
@@ -176,12 +187,13 @@ static void showPartitions(Page *page) {
   for (size_t i = 0; i < report->partitions.count && i < MostPartitions; ++i) {
     const PartPartition *partition = &report->partitions.items[i];
     int indent = partition->outer == PART_NO_INDEX ? 0 : 2;
-    partTextPrintf(
-        &page->text, "  %*s%-*s %7zu %9s %11s %11s %11s\n", indent, "",
-        22 - indent, fitted(page, partition->function, 20),
-        partition->nodes.count, amount(page, partition->multiplyAccumulates),
-        bytes(page, partition->inputBytes), bytes(page, partition->outputBytes),
-        bytes(page, partition->constantBytes));
+    partTextPrintf(&page->text, "  %*s%-*s %7zu %9s %11s %11s %11s\n", indent,
+                   "", 22 - indent, fitted(page, partition->function, 20),
+                   partition->nodes.count,
+                   amount(page, partition->multiplyAccumulates),
+                   portBytes(page, &partition->inputs, partition->inputBytes),
+                   portBytes(page, &partition->outputs, partition->outputBytes),
+                   bytes(page, partition->constantBytes));
     showModelPorts(page, partition);
     if (partition->sharedBytes)
       paragraph(page, 6, 6, "%s of its constants are shared",
@@ -259,9 +271,15 @@ static void showProof(Page *page, const PartProof *proof) {
   size_t gaps = 0;
   for (size_t i = 0, next = 0; i < proof->chain.count; i = next) {
     const PartProofStep *step = &proof->chain.items[i];
-    while (next < proof->chain.count &&
-           proof->chain.items[next].partitionsBefore == step->partitionsBefore)
-      ++next;
+    size_t culprits = 0;
+    for (; next < proof->chain.count &&
+           proof->chain.items[next].partitionsBefore == step->partitionsBefore;
+         ++next)
+      if (!page->report->nodes.items[proof->chain.items[next].node]
+               .conversion &&
+          !culprits++)
+        step = &proof->chain.items[next];
+    size_t more = (culprits ? culprits : next - i) - 1;
     if (gaps++ >= MostProofSteps)
       continue;
     paragraph(page, 2, 8, "%4zu. %s (%s)%s", step->partitionsBefore,
@@ -269,9 +287,7 @@ static void showProof(Page *page, const PartProof *proof) {
                          page->report->nodes.items[step->node].op)
                   ->name,
               whereIs(page, step->node),
-              next - i > 1
-                  ? partFormat(page->arena, ", then %zu more", next - i - 1)
-                  : "");
+              more ? partFormat(page->arena, ", then %zu more", more) : "");
   }
   noteRest(page, gaps, MostProofSteps);
 }
@@ -279,10 +295,15 @@ static void showProof(Page *page, const PartProof *proof) {
 static void showRefusals(Page *page, PartIndex backend) {
   const PartReport *report = page->report;
   const char *lastAdvice = NULL;
-  size_t count = 0;
+  size_t count = 0, followers = 0;
+  bool hasCulprit = false; // such groups come first
   for (size_t i = 0; i < report->refusals.count; ++i) {
     const PartRefusalGroup *group = &report->refusals.items[i];
-    if (group->backend != backend || count++ >= MostRefusals)
+    if (group->backend != backend || group->conversion == PartConversionBorder)
+      continue;
+    hasCulprit = hasCulprit || !group->conversion;
+    followers += hasCulprit && group->conversion ? group->count : 0;
+    if ((hasCulprit && group->conversion) || count++ >= MostRefusals)
       continue;
     if (count == 1) {
       partTextPrintf(&page->text, "\n");
@@ -298,6 +319,39 @@ static void showRefusals(Page *page, PartIndex backend) {
     lastAdvice = group->advice;
   }
   noteRest(page, count, MostRefusals);
+  if (followers)
+    paragraph(page, 2, 2, "%zu x q or dq, which stay with these ops",
+              followers);
+}
+
+// What a caller needs in order to feed the partitions integers.
+static void showBorder(Page *page) {
+  const PartReport *report = page->report;
+  size_t count = 0, shown = 0;
+  for (size_t i = 0; i < report->nodes.count; ++i)
+    count += report->nodes.items[i].conversion == PartConversionBorder;
+  if (!count)
+    return;
+  partTextPrintf(&page->text,
+                 "\nAt the model's border: %zu x q or dq on the host, and "
+                 "nothing to fix\n",
+                 count);
+  for (size_t i = 0; i < report->links.count; ++i) {
+    const PartReportNode *from =
+        &report->nodes.items[report->links.items[i].from];
+    const PartReportNode *to = &report->nodes.items[report->links.items[i].to];
+    bool isInput = from->kind == PartNodeInput;
+    const PartReportNode *op = isInput ? to : from;
+    PartQuantization quant;
+    if (op->conversion == PartConversionBorder &&
+        (isInput || to->kind == PartNodeOutput) &&
+        partReadScale(report, op->op, &quant) && shown++ < MostBorderPorts)
+      paragraph(page, 2, 6, "%s %u: %s, scale %s, zero point %" PRId64,
+                isInput ? "input" : "output", (isInput ? from : to)->position,
+                partDtypeInfo(quant.dtype)->name,
+                partDoubleText(page->arena, quant.scale), quant.zeroPoint);
+  }
+  noteRest(page, shown, MostBorderPorts);
 }
 
 static void showOpCounts(Page *page) {
@@ -328,6 +382,7 @@ void partViewAsText(const PartReport *report, MlirStringCallback write,
         showProof(&page, &report->proofs.items[i]);
     showRefusals(&page, backend);
   }
+  showBorder(&page);
   showOpCounts(&page);
   write(partTextRef(&page.text), userData);
   partArenaRelease(&arena);

@@ -2,6 +2,7 @@
 // notes each op, each partition and what flows between them.
 #include "Partition/Work.h"
 #include "Report/Model.h"
+#include "Torch/Semantics/Quantized.h"
 
 // Where a value comes from, seen through calls, casts and unpacking.
 typedef struct Origin {
@@ -32,6 +33,33 @@ typedef struct Tracer {
 
 static int64_t addBytes(int64_t a, int64_t b) {
   return __builtin_add_overflow(a, b, &a) ? INT64_MAX : a;
+}
+
+static bool isDynamic(const PartType *type) {
+  return type->elements == PartDynamic &&
+         (partIsTensor(type) || type->rank > 0);
+}
+
+bool partReadScale(const PartReport *report, MlirOperation op,
+                   PartQuantization *out) {
+  PartTorch *torch = report->torch;
+  PartInts shape = op.ptr ? partShapeOf(partTypeOf(torch, partOperand(op, 0)))
+                          : (PartInts){0};
+  return op.ptr &&
+         !partReadQuantization(torch, &torch->arena, op, &shape,
+                               (PartConstantSource){0}, out) &&
+         !out->channelScales;
+}
+
+static PartConversion conversionOf(PartTorch *torch, MlirOperation op) {
+  PartRecordedRefusal refusal;
+  for (intptr_t i = 0; partIsQuantizeOrDequantize(torch, op) &&
+                       partRecordedRefusal(op, i, &refusal);
+       ++i)
+    if (partEquals(refusal.code, "boundary"))
+      return partIsAtBorder(torch, op) ? PartConversionBorder
+                                       : PartConversionInner;
+  return PartConversionNone;
 }
 
 // Small tensors of equal values are one attribute, and yet not one weight.
@@ -99,17 +127,24 @@ static void linkValue(Tracer *tracer, MlirValue value, PartIndex to) {
     noteRead(report, origin.weight, report->nodes.items[to].partition);
   if (origin.node == PART_NO_INDEX)
     return;
-  PartLink link = {origin.node, to,
-                   partTypeBytes(partTypeOf(report->torch, value))};
+  const PartType *type = partTypeOf(report->torch, value);
+  PartLink link = {origin.node, to, partTypeBytes(type), isDynamic(type)};
   PART_PUSH(&report->torch->arena, &report->links, link);
 }
 
 static void traceNode(Tracer *tracer, MlirOperation op, PartIndex partition) {
   PartReport *report = tracer->report;
   PartTorch *torch = report->torch;
+  double work = partMultiplyAccumulates(torch, op);
   PartIndex node =
       addNode(report, (PartReportNode){op, PartNodeOp, 0, partition,
-                                       partMultiplyAccumulates(torch, op)});
+                                       partition == PART_NO_INDEX
+                                           ? conversionOf(torch, op)
+                                           : PartConversionNone,
+                                       work});
+  report->hasDynamicWork |=
+      work > 0 && (isDynamic(partTypeOf(torch, partOperand(op, 0))) ||
+                   isDynamic(partTypeOf(torch, partResult(op, 0))));
   for (intptr_t i = 0, n = mlirOperationGetNumOperands(op); i < n; ++i) {
     MlirValue operand = mlirOperationGetOperand(op, i);
     MlirOperation list = partTypeOf(torch, operand)->kind == PartTypeContainer
@@ -128,8 +163,38 @@ static void traceNode(Tracer *tracer, MlirOperation op, PartIndex partition) {
 
 static PartPort portOf(Tracer *tracer, MlirValue value) {
   Origin origin = originOf(tracer, value);
-  return (PartPort){origin.value, origin.node, PART_NO_INDEX,
-                    partTypeBytes(partTypeOf(tracer->report->torch, value))};
+  const PartType *type = partTypeOf(tracer->report->torch, value);
+  return (PartPort){origin.value,
+                    origin.node,
+                    PART_NO_INDEX,
+                    PART_NO_INDEX,
+                    .bytes = partTypeBytes(type),
+                    .isDynamic = isDynamic(type)};
+}
+
+static void findModelInput(Tracer *tracer, PartPort *port) {
+  const PartReportNode *nodes = tracer->report->nodes.items;
+  PartIndex node = port->node;
+  MlirOperation op = partDefiningOp(port->value);
+  bool isQuantized = partIsQuantize(tracer->report->torch, op);
+  if (isQuantized)
+    node = originOf(tracer, partOperand(op, 0)).node;
+  if (node == PART_NO_INDEX || nodes[node].kind != PartNodeInput)
+    return;
+  port->modelInput = nodes[node].position;
+  port->conversion.ptr = isQuantized ? op.ptr : NULL;
+}
+
+// The first output that a value is comes before any that it is dequantized to.
+static void noteModelOutput(Tracer *tracer, MlirValue value, PartIndex output,
+                            MlirOperation dequantize) {
+  PartArena *arena = &tracer->scratch;
+  PartMapValue *entry =
+      partPointerMapAt(arena, &tracer->modelOutputs, value.ptr);
+  const PartPort *known = entry->pointer;
+  if (!known || (known->conversion.ptr && !dequantize.ptr))
+    *(PartPort *)partMapObject(arena, entry, sizeof(PartPort)) =
+        (PartPort){.modelOutput = output, .conversion = dequantize};
 }
 
 static MlirStringRef textOf(MlirOperation op, const char *attribute) {
@@ -154,6 +219,7 @@ static PartIndex addPartition(Tracer *tracer, MlirOperation function,
   for (intptr_t i = 0; i < mlirBlockGetNumArguments(partition.body); ++i) {
     MlirValue argument = mlirBlockGetArgument(partition.body, i);
     PartPort port = portOf(tracer, argument);
+    findModelInput(tracer, &port);
     PART_PUSH(arena, &partition.inputs, port);
     if (!originOf(tracer, argument).weight)
       partition.inputBytes = addBytes(partition.inputBytes, port.bytes);
@@ -188,7 +254,7 @@ static void traceFunction(Tracer *tracer, const PartFunction *function,
   for (intptr_t i = 0; i < mlirBlockGetNumArguments(body); ++i) {
     MlirValue argument = mlirBlockGetArgument(body, i);
     PartReportNode input = {function->op, PartNodeInput, (PartIndex)i,
-                            PART_NO_INDEX, 0};
+                            .partition = PART_NO_INDEX};
     setOrigin(tracer, argument,
               call.ptr
                   ? originOf(tracer, partOperand(call, i))
@@ -219,12 +285,14 @@ static void traceReturn(Tracer *tracer, MlirOperation op, const Frame *frame) {
     if (!frame->isRoot)
       continue;
     PartReportNode output = {mlirOperationGetParentOperation(op),
-                             PartNodeOutput, (PartIndex)i, PART_NO_INDEX, 0};
+                             PartNodeOutput, (PartIndex)i,
+                             .partition = PART_NO_INDEX};
     linkValue(tracer, value, addNode(report, output));
-    size_t *known = &partPointerMapAt(&tracer->scratch, &tracer->modelOutputs,
-                                      origin.value.ptr)
-                         ->index;
-    *known = *known ? *known : (size_t)i + 1;
+    noteModelOutput(tracer, origin.value, (PartIndex)i, (MlirOperation){0});
+    MlirOperation source = partDefiningOp(origin.value);
+    if (partIsDequantize(report->torch, source))
+      noteModelOutput(tracer, originOf(tracer, partOperand(source, 0)).value,
+                      (PartIndex)i, source);
   }
 }
 
@@ -253,10 +321,16 @@ static void traceOp(Tracer *tracer, MlirOperation op, const Frame *frame) {
 static void finishPartition(Tracer *tracer, PartPartition *partition) {
   for (size_t i = 0; i < partition->outputs.count; ++i) {
     PartPort *port = &partition->outputs.items[i];
-    port->modelOutput =
-        (PartIndex)partPointerMapGet(&tracer->modelOutputs, port->value.ptr)
-            .index -
-        1;
+    const PartPort *output =
+        partPointerMapGet(&tracer->modelOutputs, port->value.ptr).constant;
+    if (output) {
+      port->modelOutput = output->modelOutput;
+      port->conversion = output->conversion;
+    }
+    // A partition may hand an input on as it is.
+    if (port->node != PART_NO_INDEX &&
+        tracer->report->nodes.items[port->node].kind == PartNodeInput)
+      port->modelInput = tracer->report->nodes.items[port->node].position;
   }
   // A nested partition that reads a weight in between makes it appear again.
   size_t kept = 0;

@@ -1,6 +1,7 @@
 #include "Support/Text.h"
 
 #include <ctype.h>
+#include <float.h>
 #include <locale.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -176,6 +177,19 @@ const char *partFormat(PartArena *arena, const char *format, ...) {
   va_start(args, format);
   const char *text = partFormatList(arena, format, args);
   va_end(args);
+  return text;
+}
+
+const char *partDoubleText(PartArena *arena, double value) {
+  locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+  locale_t callers = uselocale(plain);
+  const char *text = NULL;
+  for (int digits = 1; digits <= DBL_DECIMAL_DIG; ++digits)
+    if (strtod(text = partFormat(arena, "%.*g", digits, value), NULL) == value)
+      break;
+  uselocale(callers);
+  if (plain)
+    freelocale(plain);
   return text;
 }
 

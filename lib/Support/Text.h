@@ -61,6 +61,9 @@ PART_PRINTF(2)
 const char *partFormat(PartArena *arena, const char *format, ...);
 const char *partFormatList(PartArena *arena, const char *format, va_list args);
 
+// As few digits as read back the same, whatever the locale.
+const char *partDoubleText(PartArena *arena, double value);
+
 // A copy that is valid UTF-8 and safe on a terminal: control characters and
 // stray bytes become `\xNN`.
 const char *partPrintable(PartArena *arena, MlirStringRef text,

@@ -30,14 +30,18 @@ box.value = WANTED;
 box.dispatchEvent(new Event("input"));
 seen.matches = document.querySelector("#matches").textContent;
 seen.found = document.querySelector(".row.match.selected")?.textContent;
+seen.summary = document.querySelector("#summary").textContent;
+seen.hosts = [...document.querySelectorAll(".row.host b")].map(name => name.textContent);
+seen.places = [...document.querySelectorAll(".place")].map(place =>
+  [place.textContent, place.getBoundingClientRect().right < place.parentNode.getBoundingClientRect().right + 1]);
 seen.images = document.images.length;
 document.title = JSON.stringify(seen);
 </script>"""
 
 
-def browse(wanted, *arguments, text=None):
+def browse(wanted, *arguments, text=None, options=""):
     flags = [
-        "--arm-partition",
+        f"--arm-partition={options}",
         "--partition-report=format=html file=-",
         "-o",
         "/dev/null",
@@ -75,3 +79,14 @@ for i in range(9000):
     x = graph.op(f"n{i}", "aten.relu", x)
 seen = browse("onerror", text=graph.text(graph.op(markup, "aten.tanh", x)))
 assert len(seen["opened"]) < 50 and markup in seen["found"]
+
+# The culprit stands out from its q and dq, with its file's name in view.
+graph = Graph()
+x = graph.q("q", graph.input("4xf32"))
+for name, op in [("a", "aten.abs"), ("U", "aten.digamma"), ("b", "aten.abs")]:
+    x = graph.q("q", graph.op(name, op, graph.dq("dq", x)))
+text = graph.text(graph.dq("dq", x), graph.input("?xf32"))
+text = text.replace('"U"', '"U\\0A"("' + "/folder" * 40 + '/net.py":7:0)')
+seen = browse("", text=text, options="tosa-spec=TOSA-1.0+INT")
+assert seen["hosts"] == ["U\\x0A"] and seen["places"] == [["folder/net.py:7", True]]
+assert "quantize" not in seen["summary"] and "dynamic" in seen["labels"]

@@ -65,10 +65,21 @@ static bool isIntegerIfItMustBe(const PartArm *arm,
                       "under %s",
                       arm->spec.text);
   PartDtype dtype = partArmFirstFloat(tensors);
-  return dtype == PartDtypeUnknown ||
-         partRefuse(refusal, PartReasonNotQuantized,
-                    "it computes in %s, and %s has only integers; quantize the "
-                    "model so that this op stands between dq and q",
+  if (dtype == PartDtypeUnknown)
+    return true;
+  if (!partIsBracketed(arm->torch, tensors->op))
+    return partRefuse(
+        refusal, PartReasonNotQuantized,
+        "it computes in %s, and %s has only integers; quantize the "
+        "model so that this op stands between dq and q",
+        partDtypeInfo(dtype)->name, arm->spec.text);
+  if (!partTosaLists(arm->support, tensors->op, true))
+    return partRefuse(refusal, PartReasonUnsupportedOp,
+                      "%s has no integer lowering",
+                      partOpInfo(arm->torch, tensors->op)->name);
+  return partRefuse(refusal, PartReasonNotQuantized,
+                    "it reads a constant of %s, and %s has only integers; "
+                    "quantize its constants too",
                     partDtypeInfo(dtype)->name, arm->spec.text);
 }
 

@@ -3,6 +3,8 @@
 #include "Import/Scope/Scope.h"
 #include "Torch/Dialect/Location.h"
 
+#include <ctype.h>
+
 MlirStringRef partImportedNodeName(const PartJson *node) {
   MlirStringRef name = partJsonText(partJsonGet(node, "name"));
   if (name.length)
@@ -24,11 +26,25 @@ static MlirStringRef splitLast(MlirStringRef *text, char separator) {
   return tail;
 }
 
-// Each entry is `key,path,class`.
+// Entries are `key,path,class`, joined by `;`, and a path may hold either mark.
+// The key then ends with the path and perhaps `@N`, or has neither mark.
 static MlirStringRef modulePath(MlirStringRef modules) {
-  MlirStringRef entry = splitLast(&modules, ';');
-  splitLast(&entry, ',');
-  MlirStringRef path = splitLast(&entry, ',');
+  enum { MostCommas = 64 };
+  splitLast(&modules, ',');
+  MlirStringRef before = modules, path = splitLast(&before, ';');
+  partSplit(&path, ',');
+  before = modules;
+  for (int commas = 0; before.length && commas < MostCommas; ++commas) {
+    const char *start = splitLast(&before, ',').data;
+    size_t length = (size_t)(modules.data + modules.length - start);
+    size_t end = before.length;
+    while (end && isdigit((unsigned char)before.data[end - 1]))
+      --end;
+    end = end && before.data[end - 1] == '@' ? end - 1 : before.length;
+    if (length && length <= end &&
+        memcmp(before.data + end - length, start, length) == 0)
+      path = mlirStringRefCreate(start, length);
+  }
   return partStartsWith(path, "_empty_nn_module_stack") ? partRef("") : path;
 }
 

@@ -7,9 +7,14 @@ const ROW = 50, LANE = 9, MAX_LANES = 20, LABEL = 64, INDENT = 18, MOST = 12;
 const COLOURS = ["#2563eb", "#0d9488", "#9333ea", "#65a30d", "#db2777", "#ca8a04"];
 
 const byId = id => document.getElementById(id);
-const report = JSON.parse(byId("report").textContent);
+const printable = text =>
+  text.replace(/\p{Cc}/gu, mark => `\\x${mark.charCodeAt(0).toString(16).toUpperCase().padStart(2, "0")}`);
+const report = JSON.parse(byId("report").textContent,
+  (_, value) => typeof value === "string" ? printable(value) : value);
 const { nodes, edges, partitions } = report;
 const refusals = new Map(report.host.map(op => [op.node, Object.entries(op.refused)]));
+// The q and dq that stay only because of a neighbour, or at the model's border.
+const conversions = new Map(report.host.map(op => [op.node, op.conversion]));
 const colours = new Map(report.backends.map((b, i) => [b.backend, COLOURS[i % COLOURS.length]]));
 
 const state = {
@@ -31,6 +36,15 @@ function scaled(value, step, units) {
 }
 const bytes = value => scaled(value, 1024, [" B", " KiB", " MiB", " GiB", " TiB"]);
 const amount = value => scaled(value, 1000, ["", " k", " M", " G", " T"]);
+// A tensor of dynamic size adds an unknown amount.
+const atLeast = (known, tensors) =>
+  !tensors.some(tensor => tensor.dynamic) ? bytes(known) : known ? `>${bytes(known)}` : "dynamic";
+const sizeOf = tensors => atLeast(tensors.reduce((sum, tensor) => sum + tensor.bytes, 0), tensors);
+// The file and its line, with the last folder if that is short.
+function shortPath(path) {
+  const parts = path.split(/[\\/](?!x[0-9][0-9A-F])/), tail = parts.slice(-2).join("/");
+  return tail.length > 36 ? parts.at(-1) : tail;
+}
 const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
 // The partitions around a node, from the outermost in.
@@ -63,7 +77,8 @@ function layOutFlows() {
     if (from >= to) continue;
     if (!flows.has(from)) flows.set(from, { from, last: to, readers: new Map(), seen: new Set() });
     const flow = flows.get(from), tensor = `${edge.from} ${edge.bytes} ${to}`;
-    if (!flow.seen.has(tensor)) flow.readers.set(to, (flow.readers.get(to) ?? 0) + edge.bytes);
+    if (!flow.readers.has(to)) flow.readers.set(to, []);
+    if (!flow.seen.has(tensor)) flow.readers.get(to).push(edge);
     flow.seen.add(tensor);
     flow.last = Math.max(flow.last, to);
   }
@@ -98,18 +113,24 @@ function fillPartitionRow(box, first, second, index) {
   element(first, "b", `${isOpen ? "\u25be" : "\u25b8"} ${partition.function}`);
   element(first, "span", `${counted(partition.ops.length, "op")}, ${amount(partition.multiply_accumulates)} MACs`);
   const shared = partition.shared_constant_bytes;
-  second.textContent = `in ${bytes(partition.input_bytes)}, out ${bytes(partition.output_bytes)}, ` +
+  second.textContent = `in ${atLeast(partition.input_bytes, partition.inputs)}, ` +
+    `out ${atLeast(partition.output_bytes, partition.outputs)}, ` +
     `constants ${bytes(partition.constant_bytes)}${shared ? ` (${bytes(shared)} shared)` : ""}`;
 }
 
 function fillNodeRow(box, first, second, index) {
   const node = nodes[index], reasons = refusals.get(index);
-  box.classList.add(reasons ? "host" : "op");
+  const conversion = conversions.get(index);
+  box.classList.add(conversion ? "conversion" : reasons ? "host" : "op");
   box.classList.toggle("match", state.matches.includes(index));
   element(first, "b", node.name);
   if (!reasons && node.partition === null) return;
+  if (conversion) {
+    second.textContent = conversion === "border" ? "at the model's border; nothing to fix" : "stays with its neighbour";
+    return;
+  }
   element(first, "span", node.op);
-  element(first, "span", node.location, "faint");
+  element(first, "span", shortPath(node.location), "faint place").title = node.location;
   second.textContent = reasons
     ? reasons.map(([backend, why]) => `${backend}: ${why.code}: ${why.message}`).join("; ")
     : node.module;
@@ -117,7 +138,7 @@ function fillNodeRow(box, first, second, index) {
 
 function drawRow(index) {
   const row = state.rows[index], box = element(byId("rows"), "div", "", "row");
-  const first = element(box, "div"), second = element(box, "div", "", "second");
+  const first = element(box, "div", "", "first"), second = element(box, "div", "", "second");
   const partition = row.partition ?? nodes[row.node].partition;
   box.style.top = `${index * ROW + 8}px`;
   box.style.left = `${state.gutter + row.depth * INDENT}px`;
@@ -150,16 +171,17 @@ function drawEdges(first, last) {
     if (flow.last < first) continue;
     const lane = state.gutter - LABEL - flow.lane * LANE;
     let path = `M${x(flow.from)} ${y(flow.from) + 34}H${lane + 5}q-5 0 -5 5V${y(flow.last) + 11}`;
-    for (const [row, size] of flow.readers) {
+    for (const [row, tensors] of flow.readers) {
       if (row < first || row > last) continue;
       path += `M${lane} ${y(row) + 11}q0 5 5 5H${x(row)}m-5 -3l5 3l-5 3`;
-      arriving.set(row, (arriving.get(row) ?? 0) + size);
+      if (!arriving.has(row)) arriving.set(row, []);
+      arriving.get(row).push(tensors);
     }
     const isSelected = flow.from === selected || flow.readers.has(selected);
     shape("path", { d: path, class: isSelected ? "selected" : "" });
   }
-  for (const [row, size] of arriving)
-    shape("text", { x: state.gutter - 8, y: y(row) + 12 }).textContent = bytes(size);
+  for (const [row, tensors] of arriving)
+    shape("text", { x: state.gutter - 8, y: y(row) + 12 }).textContent = sizeOf(tensors.flat());
 }
 
 function draw() {
@@ -185,10 +207,14 @@ function listSome(parent, title, items, show) {
   if (items.length > MOST) element(parent, "p", `and ${items.length - MOST} more`, "faint");
 }
 
-function showFlow(line, { node, bytes: size }) {
+function showFlow(line, flow) {
+  const { node, model_input: input, model_output: output } = flow;
   if (node === null) line.append("a constant");
   else link(line, nodes[node].name, () => reveal(node));
-  line.append(`: ${bytes(size)}`);
+  line.append(`: ${sizeOf([flow])}`);
+  if (input === undefined && output === undefined) return;
+  const scale = "scale" in flow ? `, at scale ${flow.scale} and zero point ${flow.zero_point}` : "";
+  element(line, "div", (output === undefined ? `input ${input}` : `output ${output}`) + scale, "faint");
 }
 
 function showDetails({ node, partition }) {
@@ -206,10 +232,11 @@ function showDetails({ node, partition }) {
   for (const key of ["op", "module", "location"]) element(panel, "p", nodes[node][key]);
   listSome(panel, "Why it is on the host", refusals.get(node) ?? [], (line, [backend, why]) => {
     line.append(`${backend}: ${why.code}: ${why.message}`);
-    element(line, "div", report.refusals.find(group => group.code === why.code)?.advice, "faint");
+    const group = report.refusals.find(group => group.code === why.code && group.conversion === conversions.get(node));
+    element(line, "div", group?.advice, "faint");
   });
   const flows = (end, other) =>
-    edges.filter(edge => edge[end] === node).map(edge => ({ node: edge[other], bytes: edge.bytes }));
+    edges.filter(edge => edge[end] === node).map(edge => ({ ...edge, node: edge[other] }));
   listSome(panel, "Reads", flows("to", "from"), showFlow);
   listSome(panel, "Feeds", flows("from", "to"), showFlow);
 }
@@ -224,6 +251,12 @@ function showShares(panel, title, key, total) {
   }
 }
 
+// A chain less its q and dq, but for where it has nothing else.
+function culprits(chain) {
+  const gaps = new Set(chain.filter(step => !conversions.get(step.node)).map(step => step.partitions_before));
+  return chain.filter(step => !conversions.get(step.node) || !gaps.has(step.partitions_before));
+}
+
 function showSummary() {
   const panel = byId("summary"), { totals } = report;
   byId("headline").textContent = `${counted(partitions.length, "partition")}; ` +
@@ -236,6 +269,7 @@ function showSummary() {
   });
   showShares(panel, "Share of ops", "ops", totals.ops);
   showShares(panel, "Share of multiply-accumulates", "multiply_accumulates", totals.multiply_accumulates);
+  if (totals.dynamic) element(panel, "p", "A dynamic size counts as 1.", "faint");
   const fixes = [...report.blockers, ...report.blocker_sets]
     .filter(fix => fix.partitions_saved > 0).sort((a, b) => b.partitions_saved - a.partitions_saved);
   listSome(panel, "What to fix first", fixes, (line, fix) => {
@@ -246,12 +280,14 @@ function showSummary() {
     line.append(` would save ${counted(fix.partitions_saved, `${fix.backend} partition`)}`);
   });
   for (const proof of report.proofs.slice(0, 3))
-    listSome(panel, `Why ${proof.backend} needs ${proof.partitions} partitions`, proof.chain, (line, step) => {
+    listSome(panel, `Why ${proof.backend} needs ${proof.partitions} partitions`, culprits(proof.chain), (line, step) => {
       line.append(`${step.partitions_before}. `);
       link(line, step.name, () => reveal(step.node));
-      line.append(` ${step.location}`);
+      line.append(` ${shortPath(step.location)}`);
     });
-  listSome(panel, "Left on the host", report.refusals, (line, group) => {
+  const causes = report.refusals.filter(group => !group.conversion);
+  const inner = report.refusals.filter(group => group.conversion === "inner");
+  listSome(panel, "Left on the host", causes.length ? causes : inner, (line, group) => {
     line.append(`${group.count} \u00d7 `);
     link(line, group.op, () => searchFor(group.op));
     element(line, "div", `${group.backend}: ${group.code}: ${group.message}`, "faint");

@@ -41,6 +41,15 @@ void partOpSetAdd(PartTorch *torch, PartOpSet *set, MlirStringRef entry) {
       true;
 }
 
+void partOpSetAddWritten(PartTorch *torch, PartOpSet *set, MlirStringRef entry,
+                         MlirLocation location) {
+  entry = partRef(partCopy(&torch->arena, partTrim(entry)));
+  if (!entry.length)
+    return;
+  partOpSetAdd(torch, set, entry);
+  PART_PUSH(&torch->arena, &set->written, (PartOpEntry){entry, location});
+}
+
 void partOpSetAddAll(PartTorch *torch, PartOpSet *set, const char *entries) {
   for (MlirStringRef rest = partRef(entries); rest.length;)
     partOpSetAdd(torch, set, partSplit(&rest, ' '));
@@ -63,13 +72,15 @@ static bool addLines(PartTorch *torch, PartOpSet *set, const char *path,
     line = partTrim(partSplit(&line, '#'));
     // What follows a tab is a note on the op.
     MlirStringRef entry = partTrim(partSplit(&line, '\t'));
+    if (!entry.length)
+      continue;
+    MlirLocation location =
+        mlirLocationFileLineColGet(torch->context, partRef(path), number, 0);
     if (!isOpName(entry))
-      return partError(
-          mlirLocationFileLineColGet(torch->context, partRef(path), number, 0),
-          "an op list is text with one op name a line, such as "
-          "aten.relu.default");
-    if (entry.length)
-      partOpSetAdd(torch, set, entry);
+      return partError(location,
+                       "an op list is text with one op name a line, such as "
+                       "aten.relu.default");
+    partOpSetAddWritten(torch, set, entry, location);
   }
   return true;
 }
@@ -80,11 +91,14 @@ bool partOpSetAddFile(PartTorch *torch, PartOpSet *set, const char *path,
   if (!file)
     return partError(location, "cannot read the op list '%s': %s", path,
                      strerror(errno));
+  size_t before = set->written.count;
   bool isValid =
       partFileDecodeUtf16(&file)
           ? addLines(torch, set, path, partFileContents(file))
           : partError(location, "the op list '%s' is not valid UTF-16", path);
   partFileRelease(file);
+  if (isValid && set->written.count == before)
+    partWarning(location, "the op list '%s' names no op", path);
   return isValid;
 }
 

@@ -69,6 +69,7 @@ typedef struct Search {
   PartTorch *torch;
   MlirBlock block;
   PartUnit *unit;
+  bool allowsFloatConstants;
   PartPointerMap shared; // the members that could be reached twice
 } Search;
 
@@ -108,19 +109,23 @@ static bool addWayIn(Search *search, MlirValue value, int mostShapeOps) {
   return true;
 }
 
-static bool isConstantBias(PartTorch *torch, MlirOperation op, intptr_t index) {
+static bool isAllowedConstant(Search *search, MlirOperation op,
+                              intptr_t index) {
+  PartTorch *torch = search->torch;
   const PartSchema *schema = partOpInfo(torch, op)->schema;
   return partIsTensorConstant(torch, partDefiningOp(partOperand(op, index))) &&
-         (partOpIsOneOf(torch, op, "aten.addmm.default")
-              ? index == 0
-              : schema && partSchemaArgumentIndex(schema, "bias") == index);
+         (search->allowsFloatConstants ||
+          (partOpIsOneOf(torch, op, "aten.addmm.default")
+               ? index == 0
+               : schema && partSchemaArgumentIndex(schema, "bias") == index));
 }
 
 static bool addInputs(Search *search, MlirOperation op, int mostShapeOps) {
   PartTorch *torch = search->torch;
   for (intptr_t i = 0, n = mlirOperationGetNumOperands(op); i < n; ++i) {
     MlirValue operand = mlirOperationGetOperand(op, i);
-    if (partIsFloatTensor(torch, operand) && !isConstantBias(torch, op, i) &&
+    if (partIsFloatTensor(torch, operand) &&
+        !isAllowedConstant(search, op, i) &&
         !addWayIn(search, operand, mostShapeOps))
       return false;
     MlirOperation list = partListOp(operand);
@@ -249,11 +254,14 @@ static bool addOutputs(Search *search, MlirOperation op, bool fuses) {
   return true;
 }
 
-const char *partFindUnit(PartTorch *torch, MlirOperation op, PartUnit *out) {
+static const char *findUnit(PartTorch *torch, MlirOperation op,
+                            bool allowsFloatConstants, PartUnit *out) {
   static const char NoDequantize[] = "a float input does not come from a dq";
   *out = (PartUnit){.op = op};
-  Search search = {
-      .torch = torch, .block = mlirOperationGetBlock(op), .unit = out};
+  Search search = {.torch = torch,
+                   .block = mlirOperationGetBlock(op),
+                   .unit = out,
+                   .allowsFloatConstants = allowsFloatConstants};
   if (partIsQuantize(torch, op)) {
     if (!addWayIn(&search, partOperand(op, 0), 0))
       return NoDequantize;
@@ -271,6 +279,28 @@ const char *partFindUnit(PartTorch *torch, MlirOperation op, PartUnit *out) {
   if (!addOutputs(&search, op, computes))
     return "a float result goes to an op other than a q";
   return out->members.count > 1 ? NULL : "it has neither a dq nor a q";
+}
+
+const char *partFindUnit(PartTorch *torch, MlirOperation op, PartUnit *out) {
+  return findUnit(torch, op, false, out);
+}
+
+bool partIsBracketed(PartTorch *torch, MlirOperation op) {
+  PartUnit unit;
+  return !findUnit(torch, op, true, &unit) &&
+         unit.members.items[0].ptr != op.ptr;
+}
+
+bool partIsAtBorder(PartTorch *torch, MlirOperation op) {
+  MlirOperation function = mlirOperationGetParentOperation(op);
+  if (!partIsQuantizeOrDequantize(torch, op) ||
+      !partOpIs(function, "func.func") || partIsPrivate(function))
+    return false;
+  if (partIsQuantize(torch, op))
+    return !producerOfInput(op).ptr &&
+           partDefiningBlock(partOperand(op, 0)).ptr ==
+               partFirstBlock(function).ptr;
+  return partOpIs(onlyUser(partResult(op, 0)), "func.return");
 }
 
 // Copying shared ops

@@ -29,6 +29,12 @@ typedef struct PartUnit {
 // members, only its `op` finds it.
 const char *partFindUnit(PartTorch *torch, MlirOperation op, PartUnit *out);
 
+// Whether `op` stands between dq and q: it would be the op of a unit, if its
+// float constants did not count.
+bool partIsBracketed(PartTorch *torch, MlirOperation op);
+// Whether `op` is the q of an input of the model, or the dq of only outputs.
+bool partIsAtBorder(PartTorch *torch, MlirOperation op);
+
 // Gives each user in `block` its own copy of a shared dq, and of the q before
 // and the shape-only ops after a weight's dq, so that no two units overlap.
 // Appends the copies, each followed by its original, to `copies`, which lives
