@@ -78,10 +78,10 @@ static const char *check(PartArena *arena, const Specs *specs,
                                                                : spec;
     }
     if (!specs->count)
-      return "it has no options";
+      return partFormat(arena, "no such option %.*s; the pass has none",
+                        PART_SLICE(nearest.wanted));
     if (!spec)
-      return partFormat(arena,
-                        "there is no option '%.*s'; the nearest is '%s'%s",
+      return partFormat(arena, "no such option %.*s; the nearest is '%s'%s",
                         PART_SLICE(nearest.wanted), nearest.best.data,
                         followsValue && !hasValue
                             ? ". A value with a space needs braces: {a b}"

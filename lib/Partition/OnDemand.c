@@ -26,6 +26,7 @@ typedef struct Trial {
   bool acceptsAll, acceptsWork;
   PartRefusal refusal; // of the piece that matters most
   bool refusedWork;
+  bool lacksBrackets; // that piece is not quantized, for want of dq and q
 } Trial;
 
 static bool isWorthIt(const Trial *trial) {
@@ -96,6 +97,8 @@ static Trial checkPiece(Splitter *splitter, MlirOperation piece, int depth,
   Trial verdict = {.refusal = {.arena = &torch->arena}, .refusedWork = works};
   if (isAccepted(splitter, piece, accepted, &verdict.refusal))
     return (Trial){.acceptsAll = true, .acceptsWork = works};
+  verdict.lacksBrackets = verdict.refusal.reason == PartReasonNotQuantized &&
+                          !partIsBracketed(torch, piece);
   Trial inner;
   if (verdict.refusal.reason == PartReasonSkipped ||
       !runTrial(splitter, piece, depth + 1, &inner))
@@ -127,6 +130,7 @@ static void checkPieces(Splitter *splitter, MlirOperation op, int depth,
     if (out->acceptsAll || (piece.refusedWork && !out->refusedWork)) {
       out->refusal = piece.refusal;
       out->refusedWork = piece.refusedWork;
+      out->lacksBrackets = piece.lacksBrackets;
     }
     out->acceptsAll = false;
   }
@@ -173,7 +177,7 @@ static void explainByPiece(Splitter *splitter, MlirOperation op,
     return;
   PartRefusal *kept = PART_NEW(&torch->arena, PartRefusal, 1);
   *kept = trial->refusal;
-  if (kept->reason == PartReasonNotQuantized && partIsBracketed(torch, op))
+  if (trial->lacksBrackets && partIsBracketed(torch, op))
     partRefuse(kept, own->reason,
                "%s, and its pieces have no dq and q between them; split it "
                "before quantizing",

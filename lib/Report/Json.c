@@ -1,4 +1,5 @@
 // The report as JSON. docs/report.md has the schema.
+#include "Attributes/Compiled.h"
 #include "Report/Views.h"
 #include "Torch/Dialect/Location.h"
 
@@ -177,6 +178,21 @@ static void ports(Json *json, const char *key, const PartPorts *list) {
   closeWith(json, "]");
 }
 
+static void compiled(Json *json, MlirOperation function) {
+  if (!json->report->program || !partIsCompiled(function))
+    return;
+  newLine(json, "     ");
+  string(json, "delegate", partDelegateOf(function));
+  integer(json, "blob_bytes", (int64_t)partBlobOf(function).length);
+  openWith(json, "estimates", "{");
+  PartEstimate estimate;
+  for (intptr_t i = 0; partEstimateAt(function, i, &estimate); ++i) {
+    string(json, NULL, estimate.name);
+    partTextPrintf(&json->text, ": %" PRId64, estimate.value);
+  }
+  closeWith(json, "}");
+}
+
 static void writePartition(Json *json, size_t index) {
   const PartPartition *partition = &json->report->partitions.items[index];
   string(json, "function", partition->function);
@@ -207,6 +223,7 @@ static void writePartition(Json *json, size_t index) {
   closeWith(json, "]");
   ports(json, "inputs", &partition->inputs);
   ports(json, "outputs", &partition->outputs);
+  compiled(json, mlirBlockGetParentOperation(partition->body));
 }
 
 static void writeHostOp(Json *json, size_t index) {
@@ -311,6 +328,41 @@ static void writeLink(Json *json, size_t index) {
   flag(json, "dynamic", link->isDynamic);
 }
 
+static void writeMethod(Json *json, const PartMethodSummary *method) {
+  newLine(json, "    ");
+  openWith(json, NULL, "{");
+  string(json, "name", method->name);
+  integer(json, "arena_bytes", method->arenaBytes);
+  integer(json, "lower_bound_bytes", method->lowerBoundBytes);
+  integer(json, "kernel_calls", (int64_t)method->kernelCalls);
+  integer(json, "delegate_calls", (int64_t)method->delegateCalls);
+  openWith(json, "peak", "[");
+  for (size_t i = 0; i < method->peak.count; ++i) {
+    newLine(json, "       ");
+    openWith(json, NULL, "{");
+    string(json, "name", method->peak.items[i].name);
+    string(json, "location", partRef(method->peak.items[i].location));
+    integer(json, "bytes", method->peak.items[i].bytes);
+    closeWith(json, "}");
+  }
+  closeWith(json, "]}");
+}
+
+static void writeProgram(Json *json, const PartProgramSummary *program) {
+  newLine(json, "  ");
+  openWith(json, "program", "{");
+  string(json, "failure",
+         program->failure ? partRef(program->failure) : (MlirStringRef){0});
+  openWith(json, "kernels", "[");
+  for (size_t i = 0; i < program->kernels.count; ++i)
+    string(json, NULL, partRef(program->kernels.items[i]));
+  closeWith(json, "]");
+  openWith(json, "methods", "[");
+  for (size_t i = 0; i < program->methods.count; ++i)
+    writeMethod(json, &program->methods.items[i]);
+  closeWith(json, "]}");
+}
+
 static bool isHostOp(const PartReport *report, size_t index) {
   return report->nodes.items[index].kind == PartNodeOp &&
          report->nodes.items[index].partition == PART_NO_INDEX;
@@ -364,6 +416,8 @@ void partViewAsJson(const PartReport *report, MlirStringCallback write,
   count(&json, "host_multiply_accumulates", report->hostMultiplyAccumulates);
   flag(&json, "dynamic", report->hasDynamicWork);
   closeWith(&json, "}");
+  if (report->program)
+    writeProgram(&json, report->program);
   writeLists(&json);
   closeWith(&json, "\n}\n");
   write(partTextRef(&json.text), userData);

@@ -107,6 +107,27 @@ typedef struct PartProof {
   PART_VECTOR(PartProofStep) chain;
 } PartProof;
 
+typedef struct PartPeakTensor {
+  MlirStringRef name;
+  const char *location; // FILE:LINE, or empty
+  int64_t bytes;
+  size_t index; // breaks ties
+} PartPeakTensor;
+
+typedef struct PartMethodSummary {
+  MlirStringRef name;
+  int64_t arenaBytes, lowerBoundBytes;
+  size_t kernelCalls, delegateCalls;
+  PART_VECTOR(PartPeakTensor) peak; // the largest first
+} PartMethodSummary;
+
+// The ExecuTorch program that a module with compiled partitions makes.
+typedef struct PartProgramSummary {
+  const char *failure; // if not null, why there is none
+  PART_VECTOR(PartMethodSummary) methods;
+  PART_VECTOR(const char *) kernels; // sorted
+} PartProgramSummary;
+
 // Nodes and partitions are in execution order, and the rest most telling first.
 // It lives in the arena of `torch`.
 typedef struct PartReport {
@@ -124,13 +145,15 @@ typedef struct PartReport {
   PART_VECTOR(PartOpCount) opCounts;
   PartBlockers blockers, blockerSets;
   PART_VECTOR(PartProof) proofs;
+  const PartProgramSummary *program; // null unless partitions were compiled
 } PartReport;
 
-// The three steps that fill a zeroed report, in this order. The program's tags
+// The four steps that fill a zeroed report, in this order. The program's tags
 // must have been outlined.
 void partReportTrace(PartReport *report, const PartProgram *program);
 void partReportSummarize(PartReport *report);
 void partReportFindBlockers(PartReport *report, const PartProgram *program);
+void partReportPlanProgram(PartReport *report, MlirOperation module);
 
 // False unless the q or dq `op` has one constant scale.
 bool partReadScale(const PartReport *report, MlirOperation op,

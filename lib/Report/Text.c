@@ -1,4 +1,5 @@
 // The report for an 80-column terminal. Long lists are cut short.
+#include "Attributes/Compiled.h"
 #include "Report/Views.h"
 #include "Torch/Dialect/Location.h"
 
@@ -14,6 +15,7 @@ enum {
   MostOpKinds = 60,
   MostPortsShown = 6,
   MostBorderPorts = 12,
+  MostPeakTensors = 6,
 };
 
 typedef struct Page {
@@ -354,6 +356,71 @@ static void showBorder(Page *page) {
   noteRest(page, shown, MostBorderPorts);
 }
 
+static void showMethod(Page *page, const PartMethodSummary *method) {
+  paragraph(page, 2, 6,
+            "%s: an arena of %" PRId64 " bytes (lower bound %" PRId64
+            "); %zu kernel call%s, %zu delegate call%s",
+            safe(page, method->name), method->arenaBytes,
+            method->lowerBoundBytes, method->kernelCalls,
+            plural(method->kernelCalls), method->delegateCalls,
+            plural(method->delegateCalls));
+  if (method->peak.count)
+    paragraph(page, 4, 4, "Alive at the peak");
+  for (size_t i = 0; i < method->peak.count && i < MostPeakTensors; ++i) {
+    const PartPeakTensor *tensor = &method->peak.items[i];
+    paragraph(page, 4, 16, "%10s  %s%s%s", bytes(page, tensor->bytes),
+              fitted(page, tensor->name, 40), *tensor->location ? ", " : "",
+              fitted(page, partRef(shortPath(tensor->location)), 60));
+  }
+  noteRest(page, method->peak.count, MostPeakTensors);
+}
+
+// Returns whether the delegate needs scratch memory of its own.
+static bool showCompiled(Page *page, MlirOperation function) {
+  PartText text = {.arena = page->arena};
+  bool hasScratch = false;
+  PartEstimate estimate;
+  for (intptr_t i = 0; partEstimateAt(function, i, &estimate); ++i) {
+    partTextPrintf(&text, "%s%s %" PRId64, i ? ", " : "; estimated ",
+                   safe(page, estimate.name), estimate.value);
+    hasScratch = hasScratch || partEquals(estimate.name, "scratch_bytes");
+  }
+  paragraph(page, 2, 6, "%s: %s, a blob of %zu bytes%s",
+            safe(page, partSymbolName(function)),
+            safe(page, partDelegateOf(function)), partBlobOf(function).length,
+            partTextRef(&text).data);
+  return hasScratch;
+}
+
+static void showProgram(Page *page) {
+  const PartReport *report = page->report;
+  const PartProgramSummary *program = report->program;
+  if (!program)
+    return;
+  partTextPrintf(&page->text, "\nExecuTorch program\n");
+  if (program->failure)
+    paragraph(page, 2, 6, "There is none: %s", program->failure);
+  for (size_t i = 0; i < program->methods.count; ++i)
+    showMethod(page, &program->methods.items[i]);
+  size_t compiled = 0;
+  bool hasScratch = false;
+  for (size_t i = 0; i < report->partitions.count; ++i) {
+    MlirOperation function =
+        mlirBlockGetParentOperation(report->partitions.items[i].body);
+    if (partIsCompiled(function) && compiled++ < MostPartitions)
+      hasScratch |= showCompiled(page, function);
+  }
+  noteRest(page, compiled, MostPartitions);
+  if (hasScratch)
+    paragraph(page, 2, 2, "The NPU's scratch is not part of the arena.");
+  PartText kernels = {.arena = page->arena};
+  for (size_t i = 0; i < program->kernels.count; ++i)
+    partTextPrintf(&kernels, "%s%s", i ? ", " : "", program->kernels.items[i]);
+  if (!program->failure)
+    paragraph(page, 2, 6, "Kernels to link: %s",
+              kernels.length ? kernels.data : "none");
+}
+
 static void showOpCounts(Page *page) {
   const PartReport *report = page->report;
   partTextPrintf(&page->text, "\nOps by type\n  %-58s %9s %8s\n", "Op",
@@ -383,6 +450,7 @@ void partViewAsText(const PartReport *report, MlirStringCallback write,
     showRefusals(&page, backend);
   }
   showBorder(&page);
+  showProgram(&page);
   showOpCounts(&page);
   write(partTextRef(&page.text), userData);
   partArenaRelease(&arena);

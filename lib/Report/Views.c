@@ -37,6 +37,7 @@ bool partShowReport(MlirOperation module, PartReportView *view,
     partReportTrace(&report, &program);
     partReportSummarize(&report);
     partReportFindBlockers(&report, &program);
+    partReportPlanProgram(&report, shown);
     view(&report, write, userData);
     partTorchDestroy(&torch);
   }

@@ -3,7 +3,7 @@
 // DEFINE: %{fails} = not part-opt %s -o /dev/null 2>&1
 // DEFINE: %{with} = FileCheck %s --check-prefix=ERROR --implicit-check-not=Options-Parser
 // ERROR: [[TEXT]]
-// RUN: %{fails} --arm-partition=tosa_spec=X | %{with} -DTEXT="--arm-partition: there is no option 'tosa_spec'; the nearest is 'tosa-spec'"
+// RUN: %{fails} --arm-partition=tosa_spec=X | %{with} -DTEXT="--arm-partition: no such option tosa_spec; the nearest is 'tosa-spec'"
 // RUN: %{fails} --arm-partition=tosa-spec= | %{with} -DTEXT="--arm-partition: tosa-spec has no value"
 // RUN: %{fails} --arm-partition='tosa-spec="" tag-only' | %{with} -DTEXT="tosa-spec has no value"
 // RUN: %{fails} --partition-report=file= | %{with} -DTEXT="file has no value"
@@ -13,7 +13,7 @@
 // RUN: %{fails} --mps-partition=min-ops=-1 | %{with} -DTEXT="min-ops is '-1'"
 // RUN: %{fails} --mps-partition=tag-only=yes | %{with} -DTEXT="tag-only is 'yes', and must be true or false"
 // RUN: %{fails} --partition-report='file=my report' | %{with} -DTEXT="A value with a space needs braces"
-// RUN: %{fails} --outline-partitions=all | %{with} -DTEXT="--outline-partitions: it has no options"
+// RUN: %{fails} --outline-partitions=all | %{with} -DTEXT="--outline-partitions: no such option all; the pass has none"
 // RUN: %{fails} --custom-partition=ops=, | %{with} -DTEXT="needs ops= or ops-file="
 
 // A printed pipeline spells out empty values, and reads back.

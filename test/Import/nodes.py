@@ -122,6 +122,19 @@ class Nodes(ImportTest):
         _, text = self.run_tool(program, "--mlir-print-local-scope")
         self.assertIn('loc("y"("body.1"("/a/net.py":12:0)))', text)
 
+    def test_a_module_name_may_hold_commas_and_semicolons(self):
+        for key, path in [
+            ("L__self__scale(1,2)", "scale(1,2)"),
+            ("L__self__a;b,c.0@1", "a;b,c.0"),
+            ("L__self__a,a", "a,a"),
+            ("L__self___x_y", "x,y"),
+        ]:
+            program = single("relu.default")
+            stack = f"L__self__,,a.Net;{key},{path},a.Layer"
+            program.graph["nodes"][0]["metadata"] = {"nn_module_stack": stack}
+            _, text = self.run_tool(program, "--mlir-print-local-scope")
+            self.assertIn(f'loc("y"("{path}"))', text)
+
     def test_several_programs_are_several_functions(self):
         entries = single("relu.default").entries()
         entries["m/models/decode.json"] = entries["m/models/model.json"]

@@ -22,7 +22,7 @@ addEventListener("securitypolicyviolation", event => errors.push(event.blockedUR
 ACT = """<script>
 const shown = () => [...document.querySelectorAll(".row")].map(row => row.textContent);
 const seen = { errors, folded: shown(), labels: document.querySelector("svg").textContent };
-document.querySelector(".row.partition").click();
+document.querySelector(".row.partition")?.click();
 seen.opened = shown();
 document.querySelector("#fold-all").click();
 const box = document.querySelector("#search");
@@ -39,9 +39,10 @@ document.title = JSON.stringify(seen);
 </script>"""
 
 
-def browse(wanted, *arguments, text=None, options=""):
+def browse(wanted, *arguments, text=None, options="", then=()):
     flags = [
         f"--arm-partition={options}",
+        *then,
         "--partition-report=format=html file=-",
         "-o",
         "/dev/null",
@@ -90,3 +91,10 @@ text = text.replace('"U"', '"U\\0A"("' + "/folder" * 40 + '/net.py":7:0)')
 seen = browse("", text=text, options="tosa-spec=TOSA-1.0+INT")
 assert seen["hosts"] == ["U\\x0A"] and seen["places"] == [["folder/net.py:7", True]]
 assert "quantize" not in seen["summary"] and "dynamic" in seen["labels"]
+
+graph = Graph()
+x = graph.input("4xf32")
+seen = browse(
+    "", text=graph.text(graph.unsupported("U", x)), then=["--compile-partitions"]
+)
+assert "1 kernel call" in seen["summary"] and "aten::atan2.out" in seen["summary"]

@@ -100,9 +100,7 @@ def test_an_op_between_dq_and_q_is_not_called_unquantized():
         assert not any(
             why.get(op, "").startswith("not-quantized") for op in ("same", "norm")
         ), why
-        assert why["half"].startswith(
-            "not-quantized: it reads a constant of f32"
-        ), why
+        assert why["half"].startswith("not-quantized: it reads a constant of f32"), why
         assert why["float"].startswith("not-quantized: it computes in f32")
 
 

@@ -251,6 +251,34 @@ function showShares(panel, title, key, total) {
   }
 }
 
+function showProgram(panel, { failure, methods, kernels }) {
+  element(panel, "h2", "ExecuTorch program");
+  if (failure) element(panel, "p", `There is none: ${failure}`);
+  for (const method of methods) {
+    element(panel, "p", `${method.name}: an arena of ${counted(method.arena_bytes, "byte")} ` +
+      `(lower bound ${method.lower_bound_bytes.toLocaleString("en")}); ` +
+      `${counted(method.kernel_calls, "kernel call")}, ${counted(method.delegate_calls, "delegate call")}`);
+    listSome(panel, `Alive at the peak of ${method.name}`, method.peak, (line, tensor) => {
+      const node = nodes.findIndex(node => node.name === tensor.name);
+      if (node < 0) line.append(tensor.name);
+      else link(line, tensor.name, () => reveal(node));
+      line.append(`: ${bytes(tensor.bytes)} `);
+      element(line, "span", shortPath(tensor.location), "faint");
+    });
+  }
+  const compiled = partitions.filter(partition => "blob_bytes" in partition);
+  listSome(panel, "Compiled partitions", compiled, (line, partition) => {
+    line.append(`${partition.function}: ${partition.delegate}, a blob of ${bytes(partition.blob_bytes)}`);
+    const estimates = Object.entries(partition.estimates).map(([name, value]) => `${name} ${value.toLocaleString("en")}`);
+    if (estimates.length) element(line, "div", `estimated ${estimates.join("; ")}`, "faint");
+  });
+  if (compiled.some(partition => "scratch_bytes" in partition.estimates))
+    element(panel, "p", "The NPU's scratch is not part of the arena.", "faint");
+  if (failure) return;
+  element(panel, "h2", "Kernels to link");
+  element(panel, "p", kernels.join(", ") || "none");
+}
+
 // A chain less its q and dq, but for where it has nothing else.
 function culprits(chain) {
   const gaps = new Set(chain.filter(step => !conversions.get(step.node)).map(step => step.partitions_before));
@@ -292,6 +320,7 @@ function showSummary() {
     link(line, group.op, () => searchFor(group.op));
     element(line, "div", `${group.backend}: ${group.code}: ${group.message}`, "faint");
   });
+  if (report.program) showProgram(panel, report.program);
 }
 
 // Actions

@@ -1,0 +1,107 @@
+// Plans the ExecuTorch program as writing it would, and sums it up.
+#include "Pte/Pte.h"
+#include "Report/Model.h"
+#include "Torch/Dialect/Location.h"
+
+static int compareTensors(const void *left, const void *right) {
+  const PartPeakTensor *a = left, *b = right;
+  if (a->bytes != b->bytes)
+    return a->bytes > b->bytes ? -1 : 1;
+  return a->index < b->index ? -1 : 1;
+}
+
+static int compareKernels(const void *left, const void *right) {
+  return strcmp(*(const char *const *)left, *(const char *const *)right);
+}
+
+// By buffer: a name for those that no node makes.
+static const char **nameBuffers(PartArena *arena, const PartMethod *method) {
+  const char **names = PART_NEW(arena, const char *, method->buffers.count);
+  for (size_t i = 0; i < method->steps.count; ++i) {
+    const PartPteStep *step = method->steps.items[i];
+    for (size_t j = 0; step->kind == PartStepDelegate && j < step->writes.count;
+         ++j)
+      if (step->writes.items[j]->buffer)
+        names[step->writes.items[j]->buffer->index] =
+            partFormat(arena, "result %zu of %.*s", j,
+                       PART_SLICE(partSymbolName(step->delegate)));
+  }
+  for (size_t i = 0; i < method->inputs.count; ++i)
+    if (method->inputs.items[i]->buffer)
+      names[method->inputs.items[i]->buffer->index] =
+          partFormat(arena, "input %zu", i);
+  return names;
+}
+
+static void findPeak(PartArena *arena, const PartMethod *method,
+                     PartMethodSummary *out) {
+  const char **names = nameBuffers(arena, method);
+  for (size_t i = 0; i < method->buffers.count; ++i) {
+    const PartBuffer *buffer = method->buffers.items[i];
+    if (buffer->owner != buffer || buffer->first > method->peakTime ||
+        buffer->last < method->peakTime)
+      continue;
+    PartOrigin origin = partOriginAt(buffer->origin);
+    PartPeakTensor tensor = {origin.node, "", buffer->bytes, i};
+    if (names[i] || !origin.node.length)
+      tensor.name = partRef(names[i]          ? names[i]
+                            : buffer->isState ? "state"
+                                              : "unnamed");
+    if (origin.file.length)
+      tensor.location =
+          partFormat(arena, "%.*s:%u", PART_SLICE(origin.file), origin.line);
+    PART_PUSH(arena, &out->peak, tensor);
+  }
+  PART_SORT(&out->peak, compareTensors);
+}
+
+static void addMethod(PartArena *arena, const PartMethod *method,
+                      PartStringMap *isListed, PartProgramSummary *program) {
+  PartMethodSummary summary = {partRef(partCopy(arena, method->name)),
+                               method->arenaBytes,
+                               .lowerBoundBytes = method->peakBytes};
+  for (size_t i = 0; i < method->steps.count; ++i) {
+    const PartPteStep *step = method->steps.items[i];
+    summary.delegateCalls += step->kind == PartStepDelegate;
+    if (step->kind != PartStepKernel || !partStepRuns(step))
+      continue;
+    ++summary.kernelCalls;
+    if (!partStringMapAt(arena, isListed, partRef(step->kernel))->index++)
+      PART_PUSH(arena, &program->kernels,
+                partCopy(arena, partRef(step->kernel)));
+  }
+  findPeak(arena, method, &summary);
+  PART_PUSH(arena, &program->methods, summary);
+}
+
+static const char *describeFailure(PartArena *arena,
+                                   const PartPteFailure *failure) {
+  MlirStringRef node = partOriginAt(failure->location).node;
+  return node.length ? partFormat(arena, "node '%.*s': %s", PART_SLICE(node),
+                                  failure->message)
+                     : partCopy(arena, partRef(failure->message));
+}
+
+void partReportPlanProgram(PartReport *report, MlirOperation module) {
+  if (!partGetAttribute(module, PART_ATTR_COMPILED).ptr)
+    return;
+  PartArena *arena = &report->torch->arena;
+  PartProgramSummary *program = PART_NEW(arena, PartProgramSummary, 1);
+  PartOps entries = partPteEntries(arena, module);
+  PartStringMap isListed = {0};
+  PartPte pte;
+  partPteOpen(&pte, module, &entries);
+  for (size_t i = 0; i < entries.count && !program->failure; ++i) {
+    const PartMethod *method = partPteMethod(&pte, entries.items[i]);
+    if (method)
+      addMethod(arena, method, &isListed, program);
+    else
+      *program = (PartProgramSummary){
+          .failure = describeFailure(arena, &pte.source.failure)};
+  }
+  partPteClose(&pte);
+  if (!entries.count)
+    program->failure = "the module has no public function";
+  PART_SORT(&program->kernels, compareKernels);
+  report->program = program;
+}
