@@ -184,9 +184,11 @@ const char *partDoubleText(PartArena *arena, double value) {
   locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
   locale_t callers = uselocale(plain);
   const char *text = NULL;
-  for (int digits = 1; digits <= DBL_DECIMAL_DIG; ++digits)
-    if (strtod(text = partFormat(arena, "%.*g", digits, value), NULL) == value)
+  for (int digits = 1; digits <= DBL_DECIMAL_DIG; ++digits) {
+    text = partFormat(arena, "%.*g", digits, value);
+    if (strtod(text, NULL) == value)
       break;
+  }
   uselocale(callers);
   if (plain)
     freelocale(plain);
