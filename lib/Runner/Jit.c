@@ -15,16 +15,17 @@ void memrefCopy(void);
 void truncateFloatToBrain(void) __asm__("__truncsfbf2");
 void truncateDoubleToBrain(void) __asm__("__truncdfbf2");
 
-#define PACKED_NAME "part_packed"
+#define PACKED_NAME "part_packed_%zu"
 #define CALL_NAME "part_call"
 enum { Alignment = 64, OutOfMemory = -1 };
 
-// One call of the compiled code, which passes it to each helper below.
+// One run of the compiled code, which passes it to each helper below.
 typedef struct Call {
   jmp_buf exit;
   int failedCheck; // or OutOfMemory
   PartArena arena;
-  PART_VECTOR(void *) buffers; // compiled code frees nothing
+  PART_VECTOR(void *) buffers; // of one step; compiled code frees nothing
+  LLVMOrcExecutorAddress *functions;
 } Call;
 
 static void check(Call *call, int32_t holds, int32_t index) {
@@ -43,11 +44,20 @@ static void *allocate(Call *call, uint64_t alignment, uint64_t bytes) {
   return buffer;
 }
 
-static bool callCompiled(Call *call, void (*packed)(void **), void **arrays) {
+static bool callCompiled(Call *call, size_t function, void **arrays) {
   if (setjmp(call->exit))
     return false;
-  packed(arrays);
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): ORC's addresses are numbers.
+  ((void (*)(void **))call->functions[function])(arrays);
   return true;
+}
+
+static bool callAndFree(size_t function, void **arrays, void *userData) {
+  Call *call = userData;
+  bool succeeded = callCompiled(call, function, arrays);
+  while (call->buffers.count)
+    free(PART_POP(&call->buffers));
+  return succeeded;
 }
 
 // Defines the function `name`, which takes two arguments, as a call of the
@@ -73,18 +83,19 @@ static void forwardTo(LLVMModuleRef module, LLVMBuilderRef builder,
                LLVMGetTypeKind(result) == LLVMVoidTypeKind ? NULL : value);
 }
 
-// Adds a function that takes the entry's arguments as one array.
-static void addPackedEntry(LLVMModuleRef module, LLVMBuilderRef builder) {
+// Adds a function that takes the arguments of `name` as one array.
+static void addPacked(LLVMModuleRef module, LLVMBuilderRef builder,
+                      const char *name, size_t number) {
+  PartArena arena = {0};
   LLVMContextRef context = LLVMGetModuleContext(module);
   LLVMTypeRef pointer = LLVMPointerTypeInContext(context, 0);
   LLVMValueRef packed = LLVMAddFunction(
-      module, PACKED_NAME,
+      module, partFormat(&arena, PACKED_NAME, number),
       LLVMFunctionType(LLVMVoidTypeInContext(context), &pointer, 1, false));
   LLVMPositionBuilderAtEnd(builder,
                            LLVMAppendBasicBlockInContext(context, packed, ""));
-  LLVMValueRef entry = LLVMGetNamedFunction(module, PART_ENTRY_NAME);
+  LLVMValueRef entry = LLVMGetNamedFunction(module, name);
   unsigned count = LLVMCountParams(entry);
-  PartArena arena = {0};
   LLVMValueRef *arguments = PART_NEW(&arena, LLVMValueRef, count);
   for (unsigned i = 0; i < count; ++i) {
     LLVMValueRef index = LLVMConstInt(LLVMInt64TypeInContext(context), i, 0);
@@ -99,14 +110,15 @@ static void addPackedEntry(LLVMModuleRef module, LLVMBuilderRef builder) {
   partArenaRelease(&arena);
 }
 
-static void addWrappers(LLVMModuleRef module) {
+static void addWrappers(LLVMModuleRef module, const PartSteps *steps) {
   LLVMContextRef context = LLVMGetModuleContext(module);
   LLVMBuilderRef builder = LLVMCreateBuilderInContext(context);
   LLVMAddGlobal(module, LLVMInt8TypeInContext(context), CALL_NAME);
   forwardTo(module, builder, PART_CHECK_NAME, "part_check_call");
   forwardTo(module, builder, "_mlir_memref_to_llvm_aligned_alloc",
             "part_allocate");
-  addPackedEntry(module, builder);
+  for (size_t i = 0; i < steps->functions.count; ++i)
+    addPacked(module, builder, steps->functions.items[i], i);
   LLVMDisposeBuilder(builder);
 }
 
@@ -130,19 +142,6 @@ static LLVMTargetMachineRef createMachine(unsigned level, LLVMErrorRef *error) {
   return machine;
 }
 
-// The entry does little but call kernels, and optimizing it takes time that is
-// quadratic in its length.
-static void leaveEntryAlone(LLVMModuleRef module) {
-  static const char *const Names[] = {"noinline", "optnone"};
-  for (size_t i = 0; i < PART_COUNT(Names); ++i)
-    LLVMAddAttributeAtIndex(
-        LLVMGetNamedFunction(module, PART_ENTRY_NAME),
-        LLVMAttributeFunctionIndex,
-        LLVMCreateEnumAttribute(
-            LLVMGetModuleContext(module),
-            LLVMGetEnumAttributeKindForName(Names[i], strlen(Names[i])), 0));
-}
-
 static LLVMErrorRef optimize(LLVMModuleRef module, LLVMOrcLLJITRef jit,
                              unsigned level) {
   static const char *const Pipelines[] = {NULL, "default<O1>", "default<O2>",
@@ -158,10 +157,8 @@ static LLVMErrorRef optimize(LLVMModuleRef module, LLVMOrcLLJITRef jit,
   // Even level 0 folds away the memref descriptors, which are slow to compile.
   error =
       LLVMRunPasses(module, "function(instsimplify,adce)", machine, options);
-  if (!error && level) {
-    leaveEntryAlone(module);
+  if (!error && level)
     error = LLVMRunPasses(module, Pipelines[level], machine, options);
-  }
   LLVMDisposePassBuilderOptions(options);
   LLVMDisposeTargetMachine(machine);
   return error;
@@ -190,7 +187,8 @@ static LLVMErrorRef defineSymbols(LLVMOrcLLJITRef jit, Call *call) {
 }
 
 static LLVMErrorRef compile(LLVMOrcLLJITRef jit, MlirOperation source,
-                            unsigned level, LLVMOrcExecutorAddress *outEntry) {
+                            unsigned level, const PartSteps *steps,
+                            Call *call) {
   LLVMContextRef context = LLVMContextCreate();
   LLVMContextSetDiscardValueNames(context, true);
   LLVMModuleRef module = mlirTranslateModuleToLLVMIR(source, context);
@@ -200,7 +198,7 @@ static LLVMErrorRef compile(LLVMOrcLLJITRef jit, MlirOperation source,
   }
   LLVMOrcThreadSafeContextRef shared =
       LLVMOrcCreateNewThreadSafeContextFromLLVMContext(context);
-  addWrappers(module);
+  addWrappers(module, steps);
   LLVMErrorRef error = optimize(module, jit, level);
   if (error)
     LLVMDisposeModule(module);
@@ -209,7 +207,12 @@ static LLVMErrorRef compile(LLVMOrcLLJITRef jit, MlirOperation source,
         jit, LLVMOrcLLJITGetMainJITDylib(jit),
         LLVMOrcCreateNewThreadSafeModule(module, shared));
   LLVMOrcDisposeThreadSafeContext(shared);
-  return error ? error : LLVMOrcLLJITLookup(jit, outEntry, PACKED_NAME);
+  call->functions =
+      PART_NEW(&call->arena, LLVMOrcExecutorAddress, steps->functions.count);
+  for (size_t i = 0; i < steps->functions.count && !error; ++i)
+    error = LLVMOrcLLJITLookup(jit, &call->functions[i],
+                               partFormat(&call->arena, PACKED_NAME, i));
+  return error;
 }
 
 static LLVMErrorRef createJit(unsigned level, LLVMOrcLLJITRef *out) {
@@ -226,19 +229,16 @@ static LLVMErrorRef createJit(unsigned level, LLVMOrcLLJITRef *out) {
 }
 
 bool partJitRun(MlirOperation module, unsigned level, const PartChecks *checks,
-                void **arrays) {
+                const PartSteps *steps) {
   MlirLocation location = mlirOperationGetLocation(module);
-  Call call = {0};
+  Call call = {.failedCheck = OutOfMemory};
   LLVMOrcLLJITRef jit = NULL;
-  LLVMOrcExecutorAddress entry = 0;
   LLVMErrorRef error = createJit(level, &jit);
   if (!error)
     error = defineSymbols(jit, &call);
   if (!error)
-    error = compile(jit, module, level, &entry);
-  bool succeeded =
-      // NOLINTNEXTLINE(performance-no-int-to-ptr): ORC's addresses are numbers.
-      !error && entry && callCompiled(&call, (void (*)(void **))entry, arrays);
+    error = compile(jit, module, level, steps, &call);
+  bool succeeded = !error && partRunSteps(steps, callAndFree, &call);
   if (error) {
     char *message = LLVMGetErrorMessage(error);
     partError(location, "cannot compile the module: %s", message);
@@ -249,8 +249,6 @@ bool partJitRun(MlirOperation module, unsigned level, const PartChecks *checks,
     const PartCheck *failed = &checks->items[call.failedCheck];
     partError(failed->location, "%s", failed->message);
   }
-  while (call.buffers.count)
-    free(PART_POP(&call.buffers));
   partArenaRelease(&call.arena);
   if (jit)
     LLVMConsumeError(LLVMOrcDisposeLLJIT(jit));

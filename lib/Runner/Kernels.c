@@ -1,9 +1,9 @@
 #include "Runner/Kernels.h"
 
-// Ops that cost nothing, and those whose errors must name their own node.
+// Ops that only copy, and those whose errors must name their own node.
 static const char StayingOps[] =
-    "tosa.const tosa.const_shape tosa.reshape tosa.identity tosa.yield "
-    "tosa.gather tosa.scatter tosa.intdiv";
+    "tosa.const tosa.const_shape tosa.concat tosa.reshape tosa.identity "
+    "tosa.yield tosa.gather tosa.scatter tosa.intdiv";
 
 typedef struct Outliner {
   PartTorch *torch;
@@ -33,7 +33,9 @@ static bool isStaticTensor(PartTorch *torch, MlirValue value) {
 }
 
 static bool canOutline(PartTorch *torch, MlirOperation op) {
-  if (!partStartsWith(partOpName(op), "tosa.") ||
+  if ((!partStartsWith(partOpName(op), "tosa.") &&
+       !partIsOneOf(partOpName(op),
+                    "arith.divf arith.remf math.powf math.sqrt")) ||
       partIsOneOf(partOpName(op), StayingOps) ||
       mlirOperationGetNumRegions(op) || mlirOperationGetNumResults(op) != 1)
     return false;

@@ -7,7 +7,7 @@
 static const char ToLinalg[] =
     "func.func(tosa-optional-decompositions,tosa-to-scf,tosa-to-linalg-named,"
     "tosa-to-linalg,tosa-to-arith{include-apply-rescale},tosa-to-tensor,"
-    "reconcile-unrealized-casts)";
+    "convert-elementwise-to-linalg,reconcile-unrealized-casts)";
 
 static const char ToLoops[] =
     "one-shot-bufferize{bufferize-function-boundaries "

@@ -15,16 +15,11 @@ typedef struct Run {
   int optLevel;
 } Run;
 
-// Compiled code may write to its arguments, so it gets copies.
 static void **arraysFor(const PartEntry *entry, const PartArrays *results) {
   PartArena *arena = &entry->torch->arena;
   PART_VECTOR(void *) arrays = {0};
-  for (size_t i = 0; i < entry->arguments.count; ++i) {
-    const PartArray *input = entry->arguments.items[i];
-    size_t bytes = partArrayBytes(input);
-    PART_PUSH(arena, &arrays,
-              memcpy(partArenaAlloc(arena, bytes + 1, 1), input->data, bytes));
-  }
+  for (size_t i = 0; i < entry->arguments.count; ++i)
+    PART_PUSH(arena, &arrays, entry->arguments.items[i]->data);
   for (size_t i = 0; i < results->count; ++i)
     if (results->items[i].count)
       PART_PUSH(arena, &arrays, results->items[i].data);
@@ -37,17 +32,18 @@ static bool compileAndCall(PartEntry *entry, int optLevel, PartArena *arena,
   PartTorch *torch = entry->torch;
   MlirOperation module = mlirOperationGetParentOperation(entry->function);
   partSetAttribute(entry->function, "sym_name",
-                   mlirStringAttrGet(torch->context, partRef(PART_ENTRY_NAME)));
+                   mlirStringAttrGet(torch->context, partRef("part_entry")));
   if (!partBindResults(entry, arena, results) ||
       !partLowerForHost(torch, entry->function) || !mlirOperationVerify(module))
     return false;
   double work = partOutlineKernels(torch, module);
   if (optLevel == PartOptLevelBySize)
     optLevel = work < WorkWorthOptimizing ? 0 : 2;
+  PartSteps steps =
+      partPlanSteps(torch, entry->function, arraysFor(entry, results));
   PartChecks checks = {0};
   if (!partLowerToLlvm(torch, module, &checks) ||
-      !partJitRun(module, (unsigned)optLevel, &checks,
-                  arraysFor(entry, results)))
+      !partJitRun(module, (unsigned)optLevel, &checks, &steps))
     return false;
   // LLVM defines only the lowest bit of a stored bool.
   for (size_t i = 0; i < results->count; ++i) {

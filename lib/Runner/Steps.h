@@ -1,0 +1,28 @@
+// The entry function as a list of steps, which are run one by one. Only what
+// they call is compiled: bufferizing and compiling one long function takes time
+// that is not linear in its length.
+#ifndef PART_RUNNER_STEPS_H
+#define PART_RUNNER_STEPS_H
+
+#include "Torch/Dialect/Torch.h"
+
+// Lives in the arena of the PartTorch that planned it.
+typedef struct PartSteps {
+  PART_VECTOR(const char *) functions; // that steps call, each once
+  PART_VECTOR(struct PartStep) steps;
+  PART_VECTOR(struct PartBuffer *) buffers;
+} PartSteps;
+
+// Erases `entry`, and adds functions for its ops to its module. `arrays` has
+// the memory of each argument, which is only read, and then of each result.
+PartSteps partPlanSteps(PartTorch *torch, MlirOperation entry, void **arrays);
+
+// Calls `functions.items[function]`, with a pointer for each argument and each
+// result.
+typedef bool (*PartStepCall)(size_t function, void **arrays, void *userData);
+// Frees each tensor after its last use. Fails if a call does, or if memory runs
+// out.
+PART_MUST_USE bool partRunSteps(const PartSteps *steps, PartStepCall call,
+                                void *userData);
+
+#endif
