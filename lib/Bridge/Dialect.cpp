@@ -29,6 +29,48 @@ struct Inliner : DialectInlinerInterface {
   }
 };
 
+bool skipToken(AsmParser &parser) {
+  using Take = ParseResult (AsmParser::*)();
+  for (Take take :
+       {&AsmParser::parseOptionalLess, &AsmParser::parseOptionalGreater,
+        &AsmParser::parseOptionalLSquare, &AsmParser::parseOptionalRSquare,
+        &AsmParser::parseOptionalComma, &AsmParser::parseOptionalQuestion,
+        &AsmParser::parseOptionalStar})
+    if (succeeded((parser.*take)()))
+      return true;
+  StringRef word;
+  APInt number;
+  return succeeded(parser.parseOptionalKeyword(&word)) ||
+         parser.parseOptionalInteger(number).has_value();
+}
+
+// The text of a type with the aliases of attributes spelt out. Only the parser
+// knows them, so it is taken to each.
+FailureOr<std::string> withoutAliases(DialectAsmParser &parser) {
+  StringRef rest = parser.getFullSymbolSpec();
+  std::string text;
+  auto passed = [&] {
+    return static_cast<size_t>(parser.getCurrentLocation().getPointer() -
+                               rest.data());
+  };
+  while (rest.contains('#') && !rest.contains("#sparse_tensor.") &&
+         passed() < rest.size()) {
+    if (rest[passed()] != '#') {
+      if (!skipToken(parser))
+        break;
+      continue;
+    }
+    text += rest.take_front(passed());
+    Attribute value;
+    if (parser.parseAttribute(value))
+      return failure();
+    llvm::raw_string_ostream stream(text);
+    stream << value;
+    rest = rest.substr(passed());
+  }
+  return text + rest.str();
+}
+
 class StandInDialect : public Dialect {
 public:
   StandInDialect(MLIRContext *context, const PartDialectSpec &spec);
@@ -42,10 +84,13 @@ public:
     auto append = [](MlirStringRef more, void *to) {
       static_cast<std::string *>(to)->append(more.data, more.length);
     };
-    StringRef written = parser.getFullSymbolSpec();
-    const char *problem = spec.spellType
-                              ? spec.spellType(wrap(written), append, &text)
-                              : "this dialect has no types";
+    FailureOr<std::string> written = withoutAliases(parser);
+    if (failed(written))
+      return {};
+    const char *problem =
+        spec.spellType
+            ? spec.spellType(wrap(StringRef(*written)), append, &text)
+            : "this dialect has no types";
     if (!problem)
       return OpaqueType::get(StringAttr::get(getContext(), spec.name), text);
     parser.emitError(parser.getNameLoc()) << "invalid type: " << problem;

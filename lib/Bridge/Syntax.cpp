@@ -160,7 +160,7 @@ private:
     Type type;
     if (kind.empty())
       type = parser.getBuilder().getNoneType();
-    else if (kind == "i64" || kind == "f64")
+    else if (kind == "i1" || kind == "i64" || kind == "f64")
       type = unwrittenType(kind);
     Attribute value;
     return parser.parseAttribute(value, type, name, state.attributes);

@@ -13,7 +13,7 @@
 //   <signature>            `types -> results`, less the part that is empty
 //   <arrow>                `-> (results)`
 //   <function>             `(types) -> results`
-//   <$name>                an attribute; :i64 and :f64 leave out its type,
+//   <$name>                an attribute; :i1, :i64 and :f64 leave out its type,
 //                          :typed keeps it, and :map is an affine map
 //   <attrs>                the other attributes
 //   <region> <regions>     one region; all of them

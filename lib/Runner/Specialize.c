@@ -296,6 +296,14 @@ static PartOutcome specializeOp(MlirOperation op, void *userData) {
     return specializeLoop(self, op);
   if (partOpIs(op, "torch.tensor_static_info_cast"))
     return partReplaceOp(op, partOperand(op, 0));
+  // Standard output is for the results, so nothing is printed.
+  if (partOpIsOneOf(torch, op, "aten._print.default"))
+    return partReplaceOp(op, (MlirValue){0});
+  if (partEquals(partConstantString(partOperand(op, 1)),
+                 "torch.ops.aten._print.default") &&
+      mlirOperationGetNumResults(op) == 2 &&
+      !mlirValueGetFirstUse(partResult(op, 1)).ptr)
+    return partReplaceOp(op, partOperand(op, 0));
   if (partOpIs(op, "torch.bind_symbolic_shape"))
     return partCheckSymbols(torch, op, &self->symbols)
                ? partReplaceOp(op, (MlirValue){0})

@@ -145,7 +145,7 @@ class Nodes(ImportTest):
         self.refused(single("relu.default", fast=True), "has no argument 'fast'")
         self.refused(single("topk.default", k=1), "has 2 results, but the node has 1")
         self.refused(single("mul.Tensor", other={"as_new": 1}), "'as_new'")
-        self.refused(single("mul.Tensor", other={"as_int": 2**63}), "'as_int'")
+        self.refused(single("mul.Tensor", other={"as_int": 0.5}), "'as_int'")
         later = {"as_tensor": {"name": "y"}}
         self.refused(single("mul.Tensor", other=later), "used before it is defined")
         program = single("relu.default")

@@ -120,12 +120,21 @@ class Writes(ImportTest):
         self.program.node("a", "higher_order.auto_functionalized_v2", inputs, outputs)
         self.assertEqual(self.returns(outputs[1], self.y), "mine.bump(2, y), y")
 
-    def test_view_with_no_inverse_is_an_error_only_if_the_base_is_read(self):
+    def test_write_through_windows_goes_to_their_positions(self):
         inputs = {"self": self.y, "dimension": 1, "size": 2, "step": 1}
         windows = self.op("windows", "unfold.default", [2, 2, 2], **inputs)
         self.relu_(windows, [2, 2, 2])
-        self.assertEqual(self.returns(windows), "relu(unfold(y, 1, 2, 1))")
-        self.refused(self.program.returns(self.y), "'relu_'", "'windows'", CURE)
+        self.assertRegex(
+            self.returns(self.y),
+            r"^view\(index_put\(reshape\(y.*unfold\(view\(arange\(6",
+        )
+
+    def test_write_that_meets_an_element_twice(self):
+        inputs = {"self": self.y, "size": [2, 2, 3]}
+        twice = meta([2, 2, 3], strides=[0, 3, 1])
+        view = self.op("twice", "expand.default", twice, **inputs)
+        self.op("neg_", "neg_.default", twice, self=view)
+        self.refused(self.program, "'neg_'", "elements share memory")
 
     def test_op_with_no_functional_form(self):
         self.op("fill", "fill_diagonal_.default", [2, 3], self=self.y, fill_value=1)

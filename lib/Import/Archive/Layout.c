@@ -122,3 +122,16 @@ void partLayoutGather(const PartLayout *layout, const char *storage, char *to) {
             storage + (layout->offset * partDtypeInfo(layout->dtype)->bytes)},
         to);
 }
+
+// Each stride must step over all that the smaller ones reach.
+bool partLayoutMayOverlap(const PartLayout *layout) {
+  for (int i = 0; i < layout->rank; ++i) {
+    double reach = 0;
+    for (int j = 0; j < layout->rank; ++j)
+      if (j != i && layout->strides[j] <= layout->strides[i])
+        reach += (double)layout->strides[j] * (double)(layout->sizes[j] - 1);
+    if (layout->sizes[i] > 1 && (double)layout->strides[i] <= reach)
+      return partLayoutElements(layout) != 0;
+  }
+  return false;
+}

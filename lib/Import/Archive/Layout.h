@@ -23,6 +23,8 @@ bool partLayoutIsKnown(const PartLayout *layout);
 // The rest need known layouts. The count saturates.
 int64_t partLayoutElements(const PartLayout *layout);
 bool partLayoutIsContiguous(const PartLayout *layout);
+// False only if no two elements share their place.
+bool partLayoutMayOverlap(const PartLayout *layout);
 // Whether two layouts of one shape put each element in the same place.
 bool partLayoutsAgree(const PartLayout *a, const PartLayout *b);
 // Whether reshaping `from` to the sizes of `to` needs no copy.

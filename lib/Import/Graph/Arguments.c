@@ -1,6 +1,7 @@
 #include "Import/Graph/Arguments.h"
 
 #include "Import/Alias/Alias.h"
+#include "Import/Graph/Node.h"
 
 #include <inttypes.h>
 
@@ -53,7 +54,8 @@ static MlirValue buildConstant(PartBuilder *builder, const PartJson *choice,
   if (partEquals(kind, "as_none"))
     return partBuildNone(builder);
   if ((partEquals(kind, "as_float") ||
-       (partEquals(kind, "as_int") && isInteger)) &&
+       (partEquals(kind, "as_int") && isInteger) ||
+       partIsHugeInteger(choice)) &&
       partJsonReal(choice, &real))
     return partBuildFloat(builder, real);
   // To Python, a bool is an int.

@@ -1,4 +1,5 @@
 #include "Import/Graph/Node.h"
+#include <math.h>
 
 // These cast every operand, also where the first has the dtype already.
 static const char *const LowPrecisionOps =
@@ -153,6 +154,23 @@ static void stateDtype(PartBuilder *builder, PartNode *node, PartDtype result) {
       partBuildInt(builder, partDtypeInfo(result)->scalarType);
 }
 
+bool partIsHugeInteger(const PartJson *choice) {
+  double real = 0;
+  return partJsonKeyIs(choice, "as_int") && partJsonIs(choice, PartJsonReal) &&
+         partJsonReal(choice, &real) && fabs(real) >= 0x1p63;
+}
+
+// With integers, PyTorch would wrap it around, and its last digits are lost.
+static void checkHugeIntegers(PartImporter *importer, const PartNode *node,
+                              PartDtype result) {
+  for (size_t i = 0; i < node->count; ++i)
+    if (partIsHugeInteger(partJsonChoice(node->arguments[i])) &&
+        !partIsFloat(result) &&
+        !partIsFloatTensor(&importer->torch, node->operands[0]))
+      partImportFail(importer,
+                     "an integer does not fit int64; write it as a float");
+}
+
 MlirOperation partBuildNodeOp(PartScope *scope, PartNode *node,
                               size_t resultCount, const MlirType *results) {
   PartBuilder *builder = scope->builder;
@@ -162,6 +180,7 @@ MlirOperation partBuildNodeOp(PartScope *scope, PartNode *node,
   if (node->schema) {
     if (scope->autocast != PartDtypeUnknown)
       applyAutocast(scope, node, dtype);
+    checkHugeIntegers(scope->importer, node, dtype);
     respell(builder, node);
     stateDtype(builder, node, dtype);
   }

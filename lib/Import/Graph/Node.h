@@ -25,4 +25,7 @@ MlirOperation partBuildNode(PartScope *scope, PartNode *node);
 MlirOperation partBuildNodeOp(PartScope *scope, PartNode *node,
                               size_t resultCount, const MlirType *results);
 
+// Whether an argument is an integer beyond int64, which is read as a float.
+bool partIsHugeInteger(const PartJson *choice);
+
 #endif

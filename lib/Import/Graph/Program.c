@@ -63,6 +63,13 @@ static bool importInput(Program *program, const PartJson *spec,
   PartSlot *slot = partScopeDefine(&program->scope, reference);
   if (!slot)
     return false;
+  // It only orders side effects, and no caller of the model gives or gets one.
+  if (partJsonKeyIs(spec, "token")) {
+    PartBuilder *builder = &program->builder;
+    MlirValue size = partBuildInts(builder, 1, (int64_t[]){0});
+    slot->value = PART_BUILD(builder, "aten.zeros.default", slot->type, size);
+    return true;
+  }
   slot->isInput = true;
   PART_PUSH(importer->arena, &program->inputs, slot);
   if (state.length && slot->meta) {
@@ -75,7 +82,7 @@ static bool importInput(Program *program, const PartJson *spec,
         slot;
     return true;
   }
-  if (!partIsOneOf(partJsonKey(spec), "user_input custom_obj token"))
+  if (!partIsOneOf(partJsonKey(spec), "user_input custom_obj"))
     return partImportFail(importer, "the input '%.*s' is of an unknown kind",
                           PART_SLICE(name));
   slot->first = slot->value = mlirBlockAddArgument(
@@ -135,22 +142,27 @@ static bool importOutputs(Program *program, PartValues *results,
   if (!specs || !outputs || partJsonCount(specs) != partJsonCount(outputs))
     return partImportFail(importer,
                           "the signature does not match the graph's outputs");
-  PartPointerMap mutations = {0};
+  PartPointerMap mutations = {0}, fitted = {0};
   for (size_t i = 0; i < partJsonCount(outputs); ++i) {
     const PartJson *spec = partJsonChoice(partJsonAt(specs, i));
+    if (partJsonKeyIs(spec, "token"))
+      continue;
     MlirValue value =
         partImportArgument(scope, partJsonAt(outputs, i), partRef(""));
     if (!value.ptr)
       return false;
     if (!partEndsWith(partJsonKey(spec), "_mutation")) {
-      PART_PUSH(importer->arena, results, value);
+      // PyTorch returns the tensor that a value was written to in its place.
+      MlirValue written = {partPointerMapGet(&fitted, value.ptr).constant};
+      PART_PUSH(importer->arena, results, written.ptr ? written : value);
       continue;
     }
     PartSlot *target = mutatedBy(program, spec);
     if (!partSlotRead(scope, target).ptr)
       return false;
-    partPointerMapAt(importer->arena, &mutations, target)->constant =
-        fitTo(program, target, value).ptr;
+    MlirValue last = fitTo(program, target, value);
+    partPointerMapAt(importer->arena, &mutations, target)->constant = last.ptr;
+    partPointerMapAt(importer->arena, &fitted, value.ptr)->constant = last.ptr;
   }
   for (size_t i = 0; i < program->inputs.count; ++i) {
     PartSlot *input = program->inputs.items[i];

@@ -1,6 +1,5 @@
-// Ops that walk along a dimension: sorts, searches and reductions.
+// Ops that walk along a dimension: sorts and searches.
 #include "Runner/Host/Rows.h"
-#include <stdlib.h>
 
 // Opens a loop over the lines of `self` along `dim`.
 static PartPlace forEachLine(PartCode *code, const PartStorage *self, int dim) {
@@ -145,28 +144,11 @@ static bool writeSearch(PartCode *code, const char *boundariesName) {
   return true;
 }
 
-// TOSA reduces every tensor but an empty one, which gives `identity`.
-static bool writeEmptyReduction(PartCode *code, const char *identity) {
-  if (partTypeOf(code->torch, partOperand(code->op, 0))->elements)
-    return false;
-  PartStorage result = partCodeResult(code);
-  PartStorage value = partCodeVariable(
-      code, partCodeNumber(code, result.dtype, strtod(identity, NULL)));
-  partCodeCopy(code, &result, &value);
-  return true;
-}
-
 const PartHostRow partHostOrderRows[] = {
     {"aten.sort.default aten.sort.stable aten.topk.default", writeSort, NULL},
     {"aten.argsort.default aten.argsort.stable", writeSort, "only indices"},
     {"aten.searchsorted.Tensor aten.searchsorted.Scalar", writeSearch,
      "sorted_sequence"},
     {"aten.bucketize.Tensor aten.bucketize.Scalar", writeSearch, "boundaries"},
-    {"aten.sum.default aten.sum.dim_IntList aten.any.default aten.any.dim "
-     "aten.any.dims",
-     writeEmptyReduction, "0"},
-    {"aten.prod.default aten.prod.dim_int aten.all.default aten.all.dim "
-     "aten.all.dims",
-     writeEmptyReduction, "1"},
     {0},
 };

@@ -1,7 +1,7 @@
 // Elementwise ops and assertions.
 #include "Runner/Host/Rows.h"
 
-// An op of the math dialect or, for a `name` that is no word, an operator.
+// An op of the math dialect.
 static bool writeMath(PartCode *code, const char *name) {
   PartStorage result = partCodeResult(code);
   PartPlace place = partCodeForEach(code, &result.shape);
@@ -13,16 +13,50 @@ static bool writeMath(PartCode *code, const char *name) {
         code,
         partCodeOperand(code, partOperand(code->op, i), &result.shape, &place),
         dtype);
-  bool isBinary = partIsOneOf(partRef(name), "% atan2 copysign powf");
-  if (isBinary != (count == 2) || (name[0] != '%' && !partIsFloat(dtype)))
+  bool isBinary = partIsOneOf(partRef(name), "atan2 copysign");
+  if (isBinary != (count == 2) || !partIsFloat(dtype))
     return false;
-  partCodeStore(code, &result, &place,
-                name[0] == '%'
-                    ? partCodeApply(code, operands[0], name, operands[1])
-                    : partCodeMath(code, name, operands[0],
-                                   isBinary ? &operands[1] : NULL));
+  partCodeStore(
+      code, &result, &place,
+      partCodeMath(code, name, operands[0], isBinary ? &operands[1] : NULL));
   partCodeEnd(code);
   return true;
+}
+
+// Squares and multiplies. A negative exponent leaves something only of 1 and
+// -1.
+static bool writeIntegerPower(PartCode *code, const char *detail) {
+  (void)detail;
+  PartStorage result = partCodeResult(code);
+  PartPlace place = partCodeForEach(code, &result.shape);
+  PartScalar operands[2], one = partCodeInt(code, 1);
+  for (int i = 0; i < 2; ++i) {
+    operands[i] =
+        partCodeOperand(code, partOperand(code->op, i), &result.shape, &place);
+    operands[i] = partCodeConvert(
+        code, partCodeConvert(code, operands[i], result.dtype), PartInt64);
+  }
+  PartScalar base = operands[0], exponent = operands[1];
+  PartStorage power = partCodeVariable(code, one);
+  PartScalar bit =
+      partCodeFor(code, partCodeInt(code, 0), partCodeInt(code, 64));
+  PartScalar isSet =
+      partCodeApplyInt(code, partCodeApply(code, exponent, "<<", bit), "<", 0);
+  PartScalar held = partCodeLoad(code, &power, NULL);
+  held = partCodeApply(code, held, "*", held);
+  partCodeStore(
+      code, &power, NULL,
+      partCodeApply(code, held, "*", partCodeSelect(code, isSet, base, one)));
+  partCodeEnd(code);
+  PartScalar stays = partCodeApplyInt(code, exponent, ">=", 0);
+  for (int unit = -1; unit <= 1; unit += 2)
+    stays = partCodeApply(code, stays, "|",
+                          partCodeApplyInt(code, base, "==", unit));
+  partCodeStore(
+      code, &result, &place,
+      partCodeApply(code, partCodeLoad(code, &power, NULL), "*", stays));
+  partCodeEnd(code);
+  return !partIsFloat(result.dtype);
 }
 
 static bool writeAssertion(PartCode *code, const char *detail) {
@@ -58,9 +92,8 @@ const PartHostRow partHostPointwiseRows[] = {
     {"aten.erfc.default", writeMath, "erfc"},
     {"aten.atan2.default", writeMath, "atan2"},
     {"aten.copysign.Tensor aten.copysign.Scalar", writeMath, "copysign"},
-    {"aten.pow.Tensor_Tensor aten.pow.Tensor_Scalar aten.pow.Scalar", writeMath,
-     "powf"},
-    {"aten.fmod.Tensor aten.fmod.Scalar", writeMath, "%"},
+    {"aten.pow.Tensor_Tensor aten.pow.Tensor_Scalar aten.pow.Scalar",
+     writeIntegerPower, NULL},
     {"aten._assert_async.default aten._assert_async.msg", writeAssertion, NULL},
     {"aten._assert_tensor_metadata.default", writeMetadataAssertion, NULL},
     {0},

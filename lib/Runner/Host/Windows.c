@@ -1,4 +1,4 @@
-// Pools and resampling, in any number of dimensions.
+// Pools, convolutions and resampling, in any number of dimensions.
 #include "Runner/Host/Rows.h"
 
 enum { MaxSpatialDims = 3 };
@@ -129,6 +129,98 @@ static bool writePool(PartCode *code, const char *averages) {
   }
   partCodeEnd(code);
   return true;
+}
+
+// Convolutions
+
+// Opens a scope for each spatial dimension, in which the element `tap` of the
+// kernel lies on the input. Moves `place` there from the result.
+static void findInInput(PartCode *code, const PartStorage *input,
+                        const PartStorage *weight, bool isTransposed,
+                        const PartPlace *tap, PartPlace *place) {
+  bool isSame =
+      partEquals(partConstantString(partCodeArgument(code, "padding")), "same");
+  for (int axis = 0; axis < weight->shape.count - 2; ++axis) {
+    int dim = input->shape.count - weight->shape.count + 2 + axis;
+    int64_t stride = itemOr(code, "stride", axis, 1),
+            dilation = itemOr(code, "dilation", axis, 1);
+    int64_t padding = isSame
+                          ? (weight->shape.items[axis + 2] - 1) * dilation / 2
+                          : itemOr(code, "padding", axis, 0);
+    PartScalar offset = partCodeAffine(code, tap->at[axis + 2], dilation,
+                                       partCodeInt(code, -padding));
+    PartScalar at = partCodeAffine(code, place->at[dim], stride, offset),
+               hits = partCodeInt(code, 1);
+    if (isTransposed) {
+      at = partCodeApply(code, place->at[dim], "-", offset);
+      hits = partCodeApplyInt(code, partCodeApplyInt(code, at, "%", stride),
+                              "==", 0);
+      at = partCodeApplyInt(code, at, "/", stride);
+    }
+    place->at[dim] = at;
+    partCodeIf(code,
+               partCodeApply(code, isWithin(code, at, input->shape.items[dim]),
+                             "&", hits));
+  }
+}
+
+// Whether every channel that the loops read is there.
+static bool fitsChannels(const PartStorage *input, const PartStorage *weight,
+                         const PartStorage *result, int64_t groups,
+                         bool isTransposed) {
+  int channel = input->shape.count - weight->shape.count + 1;
+  const int64_t *sizes = weight->shape.items;
+  return sizes[0] % groups == 0 &&
+         (!channel || input->shape.items[0] == result->shape.items[0]) &&
+         (isTransposed ? input : result)->shape.items[channel] == sizes[0] &&
+         (isTransposed ? result : input)->shape.items[channel] ==
+             sizes[1] * groups;
+}
+
+// For the dtypes that TOSA's convolutions lack.
+static bool writeConvolution(PartCode *code, const char *transposes) {
+  PartStorage input = partCodeNamed(code, "input"),
+              weight = partCodeNamed(code, "weight");
+  PartStorage result = partCodeResult(code);
+  bool isTransposed = transposes || partCodeFlag(code, "transposed");
+  int channel = input.shape.count - weight.shape.count + 1;
+  int64_t groups = 0;
+  if (weight.shape.count < 3 || channel < 0 || channel > 1 ||
+      result.shape.count != input.shape.count ||
+      !partConstantInt(partCodeArgument(code, "groups"), &groups) || groups < 1)
+    return false;
+  PartPlace to = partCodeForEach(code, &result.shape), from = to;
+  PartStorage total = partCodeVariable(
+      code, partCodeNumber(code, partWorkingDtype(result.dtype), 0));
+  if (!partIsNone(partCodeArgument(code, "bias"))) {
+    PartStorage bias = partCodeNamed(code, "bias");
+    partCodeStore(code, &total, NULL,
+                  partCodeLoad(code, &bias, &(PartPlace){{to.at[channel]}}));
+  }
+  int64_t outputs = result.shape.items[channel] / groups;
+  PartInts taps = weight.shape;
+  taps.items[0] = 1;
+  taps.items[1] = input.shape.items[channel] / groups;
+  PartPlace tap = partCodeForEach(code, &taps);
+  from.at[channel] =
+      partCodeAffine(code, partCodeApplyInt(code, to.at[channel], "/", outputs),
+                     taps.items[1], tap.at[1]);
+  tap.at[0] = isTransposed ? from.at[channel] : to.at[channel];
+  if (isTransposed)
+    tap.at[1] = partCodeApplyInt(code, to.at[channel], "%", outputs);
+  findInInput(code, &input, &weight, isTransposed, &tap, &from);
+  PartScalar item =
+      partCodeConvert(code, partCodeLoad(code, &input, &from), total.dtype);
+  item = partCodeApply(code, item, "*", partCodeLoad(code, &weight, &tap));
+  partCodeStore(
+      code, &total, NULL,
+      partCodeApply(code, item, "+", partCodeLoad(code, &total, NULL)));
+  for (int i = weight.shape.count - 1; i; --i)
+    partCodeEnd(code);
+  partCodeStore(code, &result, &to, partCodeLoad(code, &total, NULL));
+  partCodeEnd(code);
+  return input.dtype == weight.dtype &&
+         fitsChannels(&input, &weight, &result, groups, isTransposed);
 }
 
 // Resampling
@@ -272,6 +364,13 @@ const PartHostRow partHostWindowRows[] = {
      "aten.adaptive_avg_pool3d.default aten._adaptive_avg_pool2d.default "
      "aten._adaptive_avg_pool3d.default",
      writePool, "averages"},
+    {"aten.convolution.default aten.conv1d.default aten.conv2d.default "
+     "aten.conv3d.default aten.conv1d.padding aten.conv2d.padding "
+     "aten.conv3d.padding",
+     writeConvolution, NULL},
+    {"aten.conv_transpose1d.default aten.conv_transpose2d.input "
+     "aten.conv_transpose3d.input",
+     writeConvolution, "transposed"},
     {"aten.grid_sampler.default aten.grid_sampler_2d.default "
      "aten.grid_sampler_3d.default",
      writeGridSample, NULL},

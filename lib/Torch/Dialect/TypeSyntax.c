@@ -100,8 +100,7 @@ static const char *spellTensor(Speller *speller) {
   if (problem || !copy(speller, ","))
     return problem;
   if (!copy(speller, "#sparse_tensor."))
-    return "a tensor's encoding cannot be an alias; print the module with "
-           "--mlir-print-local-scope";
+    return "expected a sparse encoding after the dtype";
   copyRemainder(speller);
   return NULL;
 }

@@ -159,6 +159,10 @@ static bool reduce(Query *query) {
     return false;
   bool squeezes = isOneOf(query, "aten.squeeze.default aten.squeeze.dim "
                                  "aten.squeeze.dims");
+  // To these, an empty list means no dimensions, and not all.
+  if (!dims && !partIsNone(argument(query, "dim")) &&
+      isOneOf(query, "aten.squeeze.dims aten.any.dims aten.all.dims"))
+    return true;
   query->shape.count = 0;
   for (int i = 0; i < input.count; ++i) {
     if ((dims && !((dims >> i) & 1)) || (squeezes && input.items[i] != 1))
@@ -167,6 +171,22 @@ static bool reduce(Query *query) {
       partIntsPush(&query->shape, 1);
   }
   return true;
+}
+
+static bool diagonal(Query *query) {
+  PartInts *shape = &query->shape;
+  int rows = 0, columns = 0;
+  int64_t offset = 0;
+  if (!readDim(query, "dim1", shape->count, &rows) ||
+      !readDim(query, "dim2", shape->count, &columns) || rows == columns ||
+      !partConstantInt(argument(query, "offset"), &offset))
+    return false;
+  int64_t height = shape->items[rows] + (offset < 0 ? offset : 0);
+  int64_t width = shape->items[columns] - (offset > 0 ? offset : 0);
+  int64_t length = height < width ? height : width;
+  return splice(shape, rows > columns ? rows : columns, 1, &(PartInts){0}) &&
+         splice(shape, rows > columns ? columns : rows, 1, &(PartInts){0}) &&
+         partIntsPush(shape, length > 0 ? length : 0);
 }
 
 static bool flatten(Query *query) {
@@ -210,8 +230,12 @@ static bool alongDim(Query *query) {
     isKnown = partConstantInt(partOperand(query->op, 1), &step) && step > 0;
     if (isKnown && isOneOf(query, "aten.chunk.default"))
       step = (size + step - 1) / step;
-    size -= query->index * step;
-    with.items[0] = size < step ? size : step;
+    if (isKnown && isOneOf(query, "aten.tensor_split.sections")) {
+      with.items[0] = (size + step - 1 - query->index) / step;
+    } else {
+      size -= query->index * step;
+      with.items[0] = size < step ? size : step;
+    }
   }
   return isKnown && splice(&query->shape, dim, 1, &with);
 }
@@ -352,6 +376,15 @@ static bool layerNorm(Query *query) {
   return true;
 }
 
+// The statistics are empty unless they are the batch's own.
+static bool batchNorm(Query *query) {
+  if (query->index)
+    query->shape = PART_INTS(flag(query, "training") || query->index > 2
+                                 ? query->shape.items[1]
+                                 : 0);
+  return true;
+}
+
 static bool groupNorm(Query *query) {
   if (!query->index)
     return true;
@@ -380,9 +413,9 @@ static const struct {
 } Rules[] = {
     {same, "*softmax.* clone.* _to_copy.* to.* type_as.* contiguous.* alias.* "
            "detach.* *dropout.* *_like.* cumsum.* cumprod.* flip.* roll.* "
-           "layer_norm.* rms_norm.* group_norm.* instance_norm.* *batch_norm* "
+           "layer_norm.* rms_norm.* group_norm.* instance_norm.* "
            "index_put.* index_add.* index_copy.* scatter* slice_scatter.* "
-           "select_scatter.* copy.* "
+           "select_scatter.* diagonal_scatter.* copy.* "
            "tril.* triu.* sort.* argsort.* fill.* gelu.* hard*.* *relu*.* "
            "elu.* silu.* mish.* softplus.* lift_fresh_copy.* *quantize_per_*"},
     {broadcast,
@@ -401,18 +434,21 @@ static const struct {
     {reduce, "squeeze.* sum.* mean.* prod.* amax.* amin.* argmax.* argmin.* "
              "max.dim min.dim any.* all.* var.* std.* var_mean.* logsumexp.* "
              "linalg_vector_norm.*"},
+    {diagonal, "diagonal.default"},
     {flatten, "flatten.using_ints"},
     {alongDim,
      "select.int unbind.int slice.Tensor unflatten.int narrow.default "
-     "index_select.* topk.* split_with_sizes.* split.Tensor chunk.*"},
+     "index_select.* topk.* split_with_sizes.* split.Tensor chunk.* "
+     "tensor_split.sections"},
     {cat, "cat.* stack.*"},
     {pad, "pad.* constant_pad_nd.* re*tion_pad*"},
     {matmul, "mm.* bmm.* addmm.* baddbmm.* matmul.* linear.*"},
     {attention, "scaled_dot_product_attention.*"},
     {convolution, "convolution.* conv1d.* conv2d.* conv3d.* conv_transpose*"},
-    {resize, "*adaptive_*_pool* upsample_*"},
+    {resize, "*adaptive_*_pool* *upsample_*"},
     {pool, "max_pool* avg_pool*"},
     {layerNorm, "native_layer_norm.*"},
+    {batchNorm, "*batch_norm*"},
     {groupNorm, "native_group_norm.*"},
     {embedding, "embedding.*"},
     {indexed, "index.Tensor _unsafe_index.Tensor"},

@@ -41,11 +41,12 @@ static PartTensor *allocate(PartLowering *l, PartDtype dtype, PartInts shape) {
 PartTensor *partTosaNewConstant(PartLowering *l, PartDtype dtype,
                                 PartInts shape) {
   int64_t count = partProduct(shape.items, 0, shape.count);
-  if (count < 0 || count > MaxComputedElements)
+  int most = l->spec ? MaxComputedElements : INT32_MAX;
+  if (count < 0 || count > most)
     partTosaRefuse(l, PartReasonHardwareLimit,
                    "it needs a table of %" PRId64
                    " elements, and at most %d are stored",
-                   count, MaxComputedElements);
+                   count, most);
   if (!partHasArithmetic(dtype))
     partTosaRefuse(l, PartReasonDtype, "constants cannot be computed in %s",
                    partDtypeInfo(dtype)->name);

@@ -338,6 +338,8 @@ PartTensor *partTosaElementwise(const PartTosaOp *op, PartDtype dtype,
   PartInts shape = {0};
   for (size_t i = 0; i < count; ++i)
     partTosaBroadcastShape(&shape, inputs[i]);
+  if (!partProduct(shape.items, 0, shape.count))
+    return partTosaSplat(l, dtype, shape, 0);
   for (size_t i = 0; i < count; ++i)
     stored[i] = partTosaRaise(inputs[i], shape.count);
   PartTensor *folded =

@@ -178,7 +178,8 @@ bool partTosaCheck(PartLowering *l, MlirOperation op) {
     return true;
   if (l->spec)
     checkProfile(l, op);
-  if (!partTosaFailed(l))
+  // An op verifies with all that it holds, so the outermost will do.
+  if (!partTosaFailed(l) && !(l->scope.depth && mlirOperationGetNumRegions(op)))
     verify(l, op);
   if (l->spec && !partTosaFailed(l))
     checkLevel(l, op);

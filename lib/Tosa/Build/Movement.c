@@ -52,7 +52,7 @@ PartTensor *partTosaSlice(PartTensor *tensor, int axis, int64_t start,
   PartInts shape = partTosaShape(tensor), starts = filled(tensor->rank, 0);
   shape.items[axis] = size;
   starts.items[axis] = start;
-  if (!size)
+  if (!partProduct(shape.items, 0, shape.count))
     return partTosaSplat(l, tensor->dtype, shape, 0);
   if (tensor->form == PartFormConstant)
     return strideConstant(tensor, axis, start, size, 1);
@@ -273,6 +273,13 @@ PartTensor *partTosaReverse(PartTensor *tensor, int axis) {
 }
 
 PartTensor *partTosaReduce(const char *name, PartTensor *tensor, int axis) {
+  if (!partTosaElements(tensor)) {
+    PartInts shape = partTosaShape(tensor);
+    shape.items[axis] = 1;
+    bool givesOne =
+        partIsOneOf(partRef(name), "tosa.reduce_all tosa.reduce_product");
+    return partTosaSplat(tensor->lowering, tensor->dtype, shape, givesOne);
+  }
   PartTensor *folded =
       axis < tensor->rank ? partTosaFoldReduction(name, tensor, axis) : NULL;
   return folded ? folded : alongAxis(name, tensor, axis, 1);

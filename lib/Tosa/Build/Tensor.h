@@ -81,6 +81,7 @@ struct PartLowering {
   // In the arena of `torch`, so that they outlive a trial.
   PartStringMap rows, allowed, resources, resourceNames;
   const PartStringMap *functions;
+  PartPointerMap *roundedLater;
   PartPointerMap values, skipped;
   size_t serial, inlinedOps, foldedElements;
   int nesting, castDepth;

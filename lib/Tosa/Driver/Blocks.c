@@ -116,7 +116,7 @@ static void lowerPieces(PartLowering *l, MlirOperation op) {
     MlirValue result = results.items[i];
     if (result.ptr)
       partTosaDefine(l, partResult(op, (intptr_t)i),
-                     partListOp(result).ptr
+                     partTypeOf(l->torch, result)->kind == PartTypeContainer
                          ? partTosaList(l, partTosaOperands(l, result))
                          : partTosaOperand(l, result));
   }

@@ -5,12 +5,12 @@
 #include <stdlib.h>
 
 static const PartTosaRow *const Families[] = {
-    partIntegerRows,    partActivationRows,    partArithmeticRows,
-    partComparisonRows, partControlFlowRows,   partConvolutionRows,
-    partCreationRows,   partIndexingRows,      partMatMulRows,
-    partSlicingRows,    partNormalizationRows, partPoolingRows,
-    partReductionRows,  partResizeRows,        partTranscendentalRows,
-    partViewRows,
+    partIntegerRows,        partActivationRows,  partArithmeticRows,
+    partComparisonRows,     partControlFlowRows, partConvolutionRows,
+    partCreationRows,       partDivisionRows,    partIndexingRows,
+    partMatMulRows,         partSlicingRows,     partNormalizationRows,
+    partPoolingRows,        partReductionRows,   partResizeRows,
+    partTranscendentalRows, partViewRows,
 };
 
 typedef struct Entry {

@@ -63,6 +63,36 @@ static void makeRoomForBias(PartQuantized *weight, int axis,
   weight->quant.channelScales = scales;
 }
 
+// The sum of the sizes of each channel's weights, along `axis`. Null if they
+// are not known, as in a trial on weights that are yet to be quantized.
+static double *sumWeights(const PartQuantized *weight, int axis) {
+  const PartTensor *data = weight->data;
+  if (!partTosaIsConstant(data) || partTosaIsSplat(data))
+    return NULL;
+  double *totals =
+      PART_NEW(&data->lowering->arena, double, (size_t)data->sizes[axis]);
+  int64_t run = partProduct(data->sizes, axis + 1, data->rank);
+  for (int64_t i = 0, n = partTosaElements(data); i < n; ++i)
+    totals[i / run % data->sizes[axis]] +=
+        fabs(partTosaNumberAt(data, i) - (double)weight->quant.zeroPoint);
+  return totals;
+}
+
+// `products` is the most that any weights could give. Few layers are so wide
+// that their own must be looked at.
+static void checkRoom(const Sums *sums, const PartQuantization *input,
+                      const PartQuantized *weight, int axis, double products) {
+  double room = (double)partSumQuantization(input, 1, INFINITY).high;
+  const double *totals = products > room / 2 ? sumWeights(weight, axis) : NULL;
+  for (int64_t i = 0; i < sums->channels; ++i) {
+    double own = totals
+                     ? totals[i % weight->data->sizes[axis]] * partReach(input)
+                     : products;
+    partTosaNeedRoom(weight->data->lowering, sums->quant.dtype,
+                     fmin(own, products) + fabs((double)sums->biases[i]));
+  }
+}
+
 // Fills in `sums`, which has its channels. They run along `axis` of the weight.
 static void planSums(const PartQuantization *input, PartQuantized *weight,
                      int axis, PartQuantized bias, Sums *sums) {
@@ -100,6 +130,7 @@ static void planSums(const PartQuantization *input, PartQuantized *weight,
   sums->quant = partSumQuantization(input, input->scale * weight->quant.scale,
                                     extent / coarsest);
   sums->quant.channelScales = weight->quant.channelScales;
+  checkRoom(sums, input, weight, axis, products);
 }
 
 static PartTensor *buildBias(PartLowering *l, const Sums *sums) {
@@ -237,11 +268,12 @@ static PartQuantized multiplyMatrices(PartQuantized a, PartQuantized b,
     a = asInt16(a);
     b = asInt16(b);
   }
-  double depth = (double)a.data->sizes[a.data->rank - 1];
+  double reach = (double)a.data->sizes[a.data->rank - 1] * partReach(&a.quant) *
+                 partReach(&b.quant);
   Sums sums = {
-      partSumQuantization(&a.quant, a.quant.scale * b.quant.scale,
-                          depth * partReach(&a.quant) * partReach(&b.quant)),
+      partSumQuantization(&a.quant, a.quant.scale * b.quant.scale, reach),
       .target = target};
+  partTosaNeedRoom(a.data->lowering, sums.quant.dtype, reach);
   PartProduct product = {a.data,
                          b.data,
                          sums.quant.dtype,

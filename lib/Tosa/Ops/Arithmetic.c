@@ -30,6 +30,8 @@ static PartTensor *lowerBinary(PartLowering *l) {
 
 static PartTensor *lowerSum(PartLowering *l) {
   double alpha = partTosaNumber(l, "alpha", 1);
+  if (partTosaResultDtype(l) == PartBool)
+    alpha = alpha != 0;
   PartDtype dtype =
       alpha == 1 ? dtypeOfPair(l) : widened(partTosaResultDtype(l));
   PartTensor *a = inputAs(l, 0, dtype), *b = inputAs(l, 1, dtype);
@@ -44,7 +46,7 @@ static PartTensor *lowerNegate(PartLowering *l) {
   return partIsFloat(x->dtype) ? partTosaNegate(x) : subtract(like(x, 0), x);
 }
 
-static PartTensor *roundToEven(PartTensor *x) {
+PartTensor *partTosaRoundToEven(PartTensor *x) {
   PartTensor *down = roundDown(x), *fraction = subtract(x, down);
   PartTensor *isOdd = isGreater(down, times(roundDown(times(down, 0.5)), 2));
   PartTensor *isOddTie = both(isOdd, isEqual(fraction, like(x, 0.5)));
@@ -57,7 +59,7 @@ static PartTensor *lowerRounding(PartLowering *l) {
   if (!partIsFloat(x->dtype))
     return x;
   if (strcmp(l->row->detail, "round") == 0)
-    return roundToEven(x);
+    return partTosaRoundToEven(x);
   if (strcmp(l->row->detail, "trunc") == 0)
     return partTosaTruncate(x);
   return partTosaUnary(l->row->detail, x);
@@ -67,98 +69,6 @@ static PartTensor *lowerSign(PartLowering *l) {
   PartTensor *x = inputAs(l, 0, computable(partTosaResultDtype(l)));
   PartTensor *rest = partTosaSelect(isNegative(x), like(x, -1), like(x, 0));
   return partTosaSelect(isGreater(x, like(x, 0)), like(x, 1), rest);
-}
-
-typedef struct Division {
-  PartTensor *quotient, *rest;
-} Division;
-
-// The product of two floats as a sum of two, so that it can be subtracted
-// without loss. Each factor is split into halves whose products are exact.
-static PartTensor *subtractProduct(PartTensor *from, PartTensor *a,
-                                   PartTensor *b) {
-  double splitter = a->dtype == PartFloat64 ? 0x1p27 + 1 : 0x1p12 + 1;
-  PartTensor *factors[] = {a, b}, *halves[2][2];
-  for (int i = 0; i < 2; ++i) {
-    PartTensor *scaled = times(factors[i], splitter);
-    halves[i][0] = subtract(scaled, subtract(scaled, factors[i]));
-    halves[i][1] = subtract(factors[i], halves[i][0]);
-  }
-  PartTensor *product = multiply(a, b), *error = partTosaNegate(product);
-  for (int i = 0; i < 4; ++i)
-    error = add(error, multiply(halves[0][i / 2], halves[1][i % 2]));
-  // Splitting overflows for the largest floats, whose product will then do.
-  error = partTosaSelect(isEqual(error, error), error, like(a, 0));
-  return subtract(subtract(from, product), error);
-}
-
-// Divides the sizes. TOSA multiplies by a reciprocal, which can leave the
-// quotient one off, so the rest is used to put it right.
-static Division divideFloats(PartTensor *a, PartTensor *b, bool roundsDown) {
-  PartTensor *top = absolute(a), *bottom = absolute(b);
-  PartTensor *quotient = roundDown(multiply(top, reciprocal(bottom)));
-  PartTensor *rest = partTosaSelect(isGreater(bottom, top), top,
-                                    subtractProduct(top, quotient, bottom));
-  PartTensor *step = partTosaSelect(isNegative(rest), like(a, -1), like(a, 0));
-  step = partTosaSelect(isAtLeast(rest, bottom), like(a, 1), step);
-  PartTensor *adjusted = subtract(rest, multiply(step, bottom));
-  rest = partTosaSelect(isEqual(step, like(a, 0)), rest, adjusted);
-  quotient = add(quotient, step);
-  if (roundsDown) {
-    // PyTorch starts from the rest, and is NaN with it unless dividing by zero.
-    PartTensor *isDefined = isEqual(rest, rest);
-    isDefined = either(isDefined, isEqual(b, like(b, 0)));
-    quotient = partTosaSelect(isDefined, quotient, rest);
-  } else {
-    // PyTorch truncates the rounded quotient, which may reach the next integer.
-    PartTensor *next = plus(quotient, 1);
-    PartTensor *lack = divide(subtract(bottom, rest), bottom);
-    quotient =
-        partTosaSelect(isEqual(subtract(next, lack), next), next, quotient);
-  }
-  PartTensor *isBelow = isNegative(a);
-  PartTensor *signsDiffer = differ(isBelow, isNegative(reciprocal(b)));
-  quotient = partTosaSelect(signsDiffer, partTosaNegate(quotient), quotient);
-  return (Division){quotient,
-                    partTosaSelect(isBelow, partTosaNegate(rest), rest)};
-}
-
-static Division divideWhole(PartLowering *l, bool roundsDown) {
-  PartDtype dtype = partTosaResultDtype(l);
-  PartTensor *a = partTosaCast(inputAs(l, 0, dtype), widened(dtype));
-  PartTensor *b = wideInput(l, 1);
-  Division result = {0};
-  if (partIsFloat(dtype)) {
-    result = divideFloats(a, b, roundsDown);
-  } else {
-    result.quotient = partTosaBinary("tosa.intdiv", a, b);
-    result.rest = subtract(a, multiply(result.quotient, b));
-  }
-  if (!roundsDown)
-    return result;
-  PartTensor *isBelow = isNegative(result.rest);
-  PartTensor *isAbove = isGreater(result.rest, like(a, 0));
-  PartTensor *isOver = partTosaSelect(isNegative(b), isAbove, isBelow);
-  result.quotient =
-      partTosaSelect(isOver, plus(result.quotient, -1), result.quotient);
-  result.rest = partTosaSelect(isOver, add(result.rest, b), result.rest);
-  return result;
-}
-
-static PartTensor *lowerDivide(PartLowering *l) {
-  MlirStringRef mode = l->row->detail ? partRef(l->row->detail)
-                                      : partTosaString(l, "rounding_mode");
-  if (partIsOneOf(mode, "floor trunc"))
-    return divideWhole(l, partEquals(mode, "floor")).quotient;
-  if (mode.length)
-    return partTosaRefuse(l, PartReasonArgument,
-                          "`rounding_mode` is neither floor nor trunc");
-  PartTensor *a = wideInput(l, 0);
-  return divide(a, wideInput(l, 1));
-}
-
-static PartTensor *lowerRemainder(PartLowering *l) {
-  return divideWhole(l, l->row->detail != NULL).rest;
 }
 
 static PartTensor *wholePower(PartTensor *x, int64_t exponent) {
@@ -171,18 +81,40 @@ static PartTensor *wholePower(PartTensor *x, int64_t exponent) {
   return exponent % 2 ? multiply(square, x) : square;
 }
 
-// tosa.pow is defined only for a positive base, and for zero with a positive
-// exponent. The other cases are worked out here.
+static bool isPositiveNumber(const PartTensor *x) {
+  return partTosaIsSplat(x) && partTosaNumberAt(x, 0) > 0 &&
+         isfinite(partTosaNumberAt(x, 0));
+}
+
+// tosa.pow is defined only for finite operands, and not for every power of
+// zero. There it gets ones, and e^(y log x) gives the limit.
+PartTensor *partTosaPower(PartTensor *x, PartTensor *y) {
+  if (!x->lowering->spec)
+    return partTosaOnHost("math.powf", x, y);
+  PartTensor *one = like(x, 1), *infinity = like(x, INFINITY);
+  PartTensor *isPlain = isGreater(infinity, absolute(y)), *base = x;
+  PartTensor *exponent = partTosaSelect(isPlain, y, one);
+  if (!isPositiveNumber(x)) {
+    PartTensor *isAbove = isGreater(x, like(x, 0));
+    PartTensor *isWithin = both(isAbove, isGreater(infinity, x));
+    base = partTosaSelect(isWithin, x, one);
+    isPlain = both(isPlain, isWithin);
+  }
+  isPlain = either(isPlain, isEqual(x, one));
+  PartTensor *limit = exponential(multiply(y, logarithm(x)));
+  return partTosaSelect(isPlain, partTosaBinary("tosa.pow", base, exponent),
+                        limit);
+}
+
 static PartTensor *anyPower(PartTensor *x, PartTensor *y) {
-  PartTensor *size = partTosaBinary("tosa.pow", absolute(x), y);
-  PartTensor *isZero = isEqual(x, like(x, 0));
-  size = partTosaSelect(both(isZero, isNegative(y)), like(x, INFINITY), size);
+  PartTensor *size = partTosaPower(absolute(x), y);
   PartTensor *half = times(y, 0.5), *isWhole = isEqual(y, roundDown(y));
   PartTensor *isOdd = both(isWhole, isGreater(half, roundDown(half)));
   PartTensor *isDefined = either(isWhole, isEqual(x, like(x, -INFINITY)));
   PartTensor *signed_ = partTosaSelect(isOdd, partTosaNegate(size), size);
   signed_ = partTosaSelect(isDefined, signed_, like(x, NAN));
   size = partTosaSelect(isNegative(x), signed_, size);
+  size = partTosaSelect(both(isOdd, isNegative(reciprocal(x))), signed_, size);
   return partTosaSelect(isEqual(y, like(x, 0)), like(x, 1), size);
 }
 
@@ -196,15 +128,13 @@ static PartTensor *lowerPower(PartLowering *l) {
         (isFloat || exponent >= 0))
       return wholePower(x, (int64_t)exponent);
     if (fabs(exponent) == 0.5)
-      return exponent < 0 ? reciprocalRoot(x) : squareRoot(x);
+      return exponent < 0 ? reciprocalRoot(x) : partTosaRoot(x);
   }
   if (!isFloat)
     return partTosaRefuse(
         l, PartReasonArgument,
         "an integer's exponent must be a constant from 0 to %d", MaxProducts);
-  if (partTosaIsSplat(x) && !x->rank && partTosaNumberAt(x, 0) > 0)
-    return partTosaBinary("tosa.pow", x, y);
-  return anyPower(x, y);
+  return !l->spec || isPositiveNumber(x) ? partTosaPower(x, y) : anyPower(x, y);
 }
 
 static PartTensor *lowerSquare(PartLowering *l) {
@@ -264,14 +194,6 @@ const PartTosaRow partArithmeticRows[] = {
      lowerBinary, .detail = "tosa.maximum"},
     {"aten.minimum.default aten.min.other", Pointwise | PartRowNarrows,
      lowerBinary, .detail = "tosa.minimum"},
-    {"aten.div.Tensor aten.div.Scalar", PointwiseFloat, .lower = lowerDivide},
-    {"aten.div.Tensor_mode aten.div.Scalar_mode", Pointwise,
-     .lower = lowerDivide},
-    {"aten.floor_divide.default aten.floor_divide.Scalar", Pointwise,
-     lowerDivide, .detail = "floor"},
-    {"aten.remainder.Tensor aten.remainder.Scalar", Pointwise, lowerRemainder,
-     .detail = "floor"},
-    {"aten.fmod.Tensor aten.fmod.Scalar", Pointwise, .lower = lowerRemainder},
     {"aten.pow.Tensor_Scalar aten.pow.Tensor_Tensor aten.pow.Scalar", Pointwise,
      lowerPower, .condition = "integers: a constant exponent from 0 to 64"},
     {"aten.square.default", Pointwise, .lower = lowerSquare},

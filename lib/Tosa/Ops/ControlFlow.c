@@ -5,7 +5,7 @@
 typedef struct Captures {
   PartValues values;
   PartTensors tensors;
-  PartPointerMap seen; // values that are listed, or are defined inside
+  PartPointerMap seen; // values that are listed
 } Captures;
 
 static bool markSeen(PartLowering *l, Captures *captures, MlirValue value) {
@@ -34,28 +34,41 @@ static void capture(PartLowering *l, Captures *captures, MlirValue value) {
   }
 }
 
-static void markArguments(PartLowering *l, Captures *captures,
-                          MlirOperation op) {
-  PART_FOR_BLOCKS (block, op) {
-    for (intptr_t i = 0; i < mlirBlockGetNumArguments(block); ++i)
-      markSeen(l, captures, mlirBlockGetArgument(block, i));
+// What the regions of `root` read from outside. It is kept with the lowering's
+// values, or each region around `root` would look through them again.
+// NOLINTNEXTLINE(misc-no-recursion): as deep as the regions nest.
+static const PartValues *readsFromOutside(PartLowering *l, MlirOperation root) {
+  PartValues *reads = partPointerMapGet(&l->values, root.ptr).pointer;
+  if (reads)
+    return reads;
+  reads = PART_NEW(&l->arena, PartValues, 1);
+  Captures known = {0};
+  PART_FOR_BLOCKS (block, root) {
+    PART_FOR_OPS (op, block) {
+      const PartValues *inner = mlirOperationGetNumRegions(op)
+                                    ? readsFromOutside(l, op)
+                                    : &(PartValues){0};
+      size_t own = partOpIs(op, "torch.bind_symbolic_shape")
+                       ? 0
+                       : (size_t)mlirOperationGetNumOperands(op);
+      for (size_t i = 0; i < own + inner->count; ++i) {
+        MlirValue value =
+            i < own ? partOperand(op, (intptr_t)i) : inner->items[i - own];
+        if (partDefiningBlock(value).ptr != block.ptr &&
+            markSeen(l, &known, value))
+          PART_PUSH(&l->arena, reads, value);
+      }
+    }
   }
+  partPointerMapAt(&l->arena, &l->values, root.ptr)->pointer = reads;
+  return reads;
 }
 
 static Captures findCaptures(PartLowering *l, MlirOperation root) {
   Captures captures = {0};
-  PartOps ops = {0};
-  partCollectOps(&l->arena, root, &ops);
-  markArguments(l, &captures, root);
-  for (size_t i = 0; i < ops.count; ++i) {
-    MlirOperation op = ops.items[i];
-    markArguments(l, &captures, op);
-    for (intptr_t j = 0; partResult(op, j).ptr; ++j)
-      markSeen(l, &captures, partResult(op, j));
-    for (intptr_t j = 0; partOperand(op, j).ptr; ++j)
-      if (!partOpIs(op, "torch.bind_symbolic_shape"))
-        capture(l, &captures, partOperand(op, j));
-  }
+  const PartValues *reads = readsFromOutside(l, root);
+  for (size_t i = 0; i < reads->count; ++i)
+    capture(l, &captures, reads->items[i]);
   return captures;
 }
 

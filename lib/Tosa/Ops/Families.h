@@ -32,12 +32,21 @@ typedef struct PartTosaRow {
 
 extern const PartTosaRow partActivationRows[], partArithmeticRows[],
     partComparisonRows[], partControlFlowRows[], partConvolutionRows[],
-    partCreationRows[], partIndexingRows[], partMatMulRows[], partSlicingRows[],
-    partNormalizationRows[], partPoolingRows[], partReductionRows[],
-    partResizeRows[], partTranscendentalRows[], partViewRows[];
+    partCreationRows[], partDivisionRows[], partIndexingRows[],
+    partMatMulRows[], partSlicingRows[], partNormalizationRows[],
+    partPoolingRows[], partReductionRows[], partResizeRows[],
+    partTranscendentalRows[], partViewRows[];
 
 // Pieces that several families use.
 
+// For the op's own result: PyTorch's to the last bit where that matters.
+PartTensor *partTosaQuotient(PartTensor *a, PartTensor *b);
+PartTensor *partTosaRoot(PartTensor *x);
+// `x` must not be negative, and `y` must not be zero unless `x` is positive.
+PartTensor *partTosaPower(PartTensor *x, PartTensor *y);
+PartTensor *partTosaRoundToEven(PartTensor *x);
+// An elementwise op of `arith` or `math`, which only the host has.
+PartTensor *partTosaOnHost(const char *name, PartTensor *a, PartTensor *b);
 // Accurate near zero.
 PartTensor *partTosaExpm1(PartTensor *x);
 PartTensor *partTosaLog1p(PartTensor *x);

@@ -61,9 +61,13 @@ static inline PartTensor *isNegative(PartTensor *x) {
 }
 
 static inline PartTensor *divide(PartTensor *a, PartTensor *b) {
-  return partTosaIsSplat(b) && partTosaElements(b) == 1 && b->rank <= a->rank
-             ? times(a, 1 / partTosaNumberAt(b, 0))
-             : multiply(a, reciprocal(b));
+  if (!partTosaIsSplat(b) || partTosaElements(b) != 1 || b->rank > a->rank)
+    return multiply(a, reciprocal(b));
+  // A reciprocal beyond the range of f32 is applied in two parts.
+  double factor = 1 / partTosaNumberAt(b, 0);
+  bool fits = !isnormal(factor) || isnormal((float)factor);
+  double part = fits ? 1 : sqrt(fabs(factor));
+  return times(times(a, part), factor / part);
 }
 
 static inline PartTensor *squareRoot(PartTensor *x) {

@@ -16,6 +16,20 @@ static PartTensor *stack(PartTensor *x, PartInts batch) {
                          PART_INTS(count, rows, columns));
 }
 
+static PartTensor *multiplyStacks(const PartProduct *product, PartTensor *a,
+                                  PartTensor *b) {
+  PartLowering *l = a->lowering;
+  PartInts shape = PART_INTS(a->sizes[0], a->sizes[1], b->sizes[2]);
+  if (!a->sizes[2])
+    return partTosaSplat(l, product->sums, shape, 0);
+  PartTosaOp op = {.name = "tosa.matmul"};
+  op.operands[0] = partTosaValue(a);
+  op.operands[1] = partTosaValue(b);
+  op.operands[2] = partTosaZeroPoint(l, a->dtype, product->aZeroPoint);
+  op.operands[3] = partTosaZeroPoint(l, b->dtype, product->bZeroPoint);
+  return partTosaEmit(l, product->sums, shape, &op);
+}
+
 PartTensor *partTosaMatMul(const PartProduct *product) {
   PartTensor *a = product->a, *b = product->b;
   PartLowering *l = a->lowering;
@@ -44,15 +58,9 @@ PartTensor *partTosaMatMul(const PartProduct *product) {
     a = stack(a, shape);
     b = stack(b, shape);
   }
-  PartTosaOp op = {.name = "tosa.matmul"};
-  op.operands[0] = partTosaValue(a);
-  op.operands[1] = partTosaValue(b);
-  op.operands[2] = partTosaZeroPoint(l, a->dtype, product->aZeroPoint);
-  op.operands[3] = partTosaZeroPoint(l, b->dtype, product->bZeroPoint);
   if (partTosaFailed(l))
     return a;
-  PartTensor *sums = partTosaEmit(
-      l, product->sums, PART_INTS(a->sizes[0], a->sizes[1], columns), &op);
+  PartTensor *sums = multiplyStacks(product, a, b);
   if (product->a->rank > 1)
     partIntsPush(&shape, rows);
   if (product->b->rank > 1)
@@ -67,6 +75,9 @@ static PartTensor *matrixProduct(PartTensor *a, PartTensor *b) {
                           "the factors are %s and %s, and must have one dtype",
                           partDtypeInfo(a->dtype)->name,
                           partDtypeInfo(b->dtype)->name);
+  if (a->lowering->spec && partDtypeInfo(a->dtype)->bytes == 1 && a->rank)
+    partTosaNeedRoom(a->lowering, PartInt32,
+                     (double)a->sizes[a->rank - 1] * INT8_MIN * INT8_MIN);
   return partTosaMatMul(&(PartProduct){a, b, .sums = widened(a->dtype)});
 }
 
@@ -96,10 +107,11 @@ static PartTensor *lowerLinear(PartLowering *l) {
 const PartTosaRow partMatMulRows[] = {
     {"aten.mm.default aten.bmm.default aten.matmul.default aten.mv.default "
      "aten.dot.default",
-     Pointwise, lowerProduct, .condition = "integers: 8 bits"},
+     Pointwise | PartRowEmptyOnHost, lowerProduct,
+     .condition = "integers: 8 bits"},
     {"aten.addmm.default aten.baddbmm.default aten.addmv.default",
-     PointwiseFloat, .lower = lowerAddProduct},
-    {"aten.linear.default", Pointwise, lowerLinear,
+     PointwiseFloat | PartRowEmptyOnHost, .lower = lowerAddProduct},
+    {"aten.linear.default", Pointwise | PartRowEmptyOnHost, lowerLinear,
      .condition = "integers: 8 bits"},
     {0},
 };

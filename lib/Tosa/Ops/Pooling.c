@@ -2,6 +2,7 @@
 // and an adaptive pool can go one axis at a time.
 #include "Tosa/Ops/Formula.h"
 #include "Tosa/Ops/Window.h"
+#include <math.h>
 
 typedef struct Pool {
   bool takesMax;
@@ -23,6 +24,13 @@ static PartTensor *pool2d(const Pool *pool, PartTensor *x, PartWindow window) {
        {"stride", partTosaArray(l, window.stride)},
        {"pad", partTosaPadding(l, &window)},
        {pool->takesMax ? NULL : "acc_type", partTosaAccumulator(l, x->dtype)}}};
+  if (!pool->takesMax && !partIsFloat(x->dtype)) {
+    double zero = (double)pool->zeroPoint;
+    partTosaNeedRoom(
+        l, PartInt32,
+        (double)partProduct(window.kernel.items, 0, 2) *
+            fmax(partHighest(x->dtype) - zero, zero - partLowest(x->dtype)));
+  }
   if (!pool->takesMax)
     op.operands[1] = op.operands[2] =
         partTosaZeroPoint(l, x->dtype, pool->zeroPoint);

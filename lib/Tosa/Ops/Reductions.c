@@ -58,7 +58,9 @@ static PartTensor *lowerSum(PartLowering *l) {
 
 static PartTensor *lowerMean(PartLowering *l) {
   PartTensor *x = wideInput(l, 0);
-  return dropAxes(partTosaMean(x, partTosaReadAxes(x)), partTosaReadAxes(x));
+  uint64_t axes = partTosaReadAxes(x);
+  PartTensor *sum = partTosaReduceAll("tosa.reduce_sum", x, axes);
+  return dropAxes(partTosaQuotient(sum, like(x, countOf(x, axes))), axes);
 }
 
 // TOSA orders signed integers and floats.
@@ -135,13 +137,15 @@ static PartTensor *lowerVariance(PartLowering *l) {
   uint64_t axes = partTosaReadAxes(x);
   double correction =
       partTosaNumber(l, "correction", partTosaNumber(l, "unbiased", 1));
-  PartTensor *mean = partTosaMean(x, axes), *centred = subtract(x, mean);
-  PartTensor *variance =
-      times(reduce("tosa.reduce_sum", multiply(centred, centred), axes),
-            1 / fmax(0, countOf(x, axes) - correction));
+  PartTensor *mean = partTosaQuotient(
+      partTosaReduceAll("tosa.reduce_sum", x, axes), like(x, countOf(x, axes)));
+  PartTensor *centred = subtract(x, mean);
+  PartTensor *variance = partTosaQuotient(
+      reduce("tosa.reduce_sum", multiply(centred, centred), axes),
+      like(x, fmax(0, countOf(x, axes) - correction)));
   if (partTosaResultIsUsed(l, 1))
     partTosaSetResult(l, 1, dropAxes(mean, axes));
-  return l->row->detail ? squareRoot(variance) : variance;
+  return l->row->detail ? partTosaRoot(variance) : variance;
 }
 
 static PartTensor *lowerVectorNorm(PartLowering *l) {
@@ -149,7 +153,7 @@ static PartTensor *lowerVectorNorm(PartLowering *l) {
   uint64_t axes = partTosaReadAxes(x);
   double order = partTosaNumber(l, "ord", 2);
   if (order == 2)
-    return squareRoot(reduce("tosa.reduce_sum", multiply(x, x), axes));
+    return partTosaRoot(reduce("tosa.reduce_sum", multiply(x, x), axes));
   if (isinf(order))
     return reduce(order > 0 ? "tosa.reduce_max" : "tosa.reduce_min",
                   absolute(x), axes);
@@ -159,9 +163,9 @@ static PartTensor *lowerVectorNorm(PartLowering *l) {
     return partTosaRefuse(l, PartReasonArgument,
                           "`ord` is %g, and must be positive or infinite",
                           order);
-  x = reduce("tosa.reduce_sum",
-             partTosaBinary("tosa.pow", absolute(x), like(x, order)), axes);
-  return partTosaBinary("tosa.pow", x, like(x, 1 / order));
+  x = reduce("tosa.reduce_sum", partTosaPower(absolute(x), like(x, order)),
+             axes);
+  return partTosaPower(x, like(x, 1 / order));
 }
 
 // Each step doubles how far back an element reaches.
@@ -175,14 +179,17 @@ static PartTensor *lowerScan(PartLowering *l) {
   return x;
 }
 
-enum { Orders = Pointwise | PartRowNarrows };
+enum {
+  Orders = Pointwise | PartRowNarrows,
+  Statistic = PointwiseFloat | PartRowEmptyOnHost
+};
 
 const PartTosaRow partReductionRows[] = {
-    {"aten.sum.dim_IntList aten.sum.default", Pointwise, lowerSum,
-     .detail = "tosa.reduce_sum"},
-    {"aten.prod.dim_int aten.prod.default", PointwiseFloat, lowerSum,
+    {"aten.sum.dim_IntList aten.sum.default", Pointwise | PartRowEmptyOnHost,
+     lowerSum, .detail = "tosa.reduce_sum"},
+    {"aten.prod.dim_int aten.prod.default", Statistic, lowerSum,
      .detail = "tosa.reduce_product"},
-    {"aten.mean.dim aten.mean.default", PointwiseFloat, .lower = lowerMean},
+    {"aten.mean.dim aten.mean.default", Statistic, .lower = lowerMean},
     {"aten.amax.default aten.max.default", Orders, lowerExtreme,
      .detail = "tosa.reduce_max"},
     {"aten.amin.default aten.min.default", Orders, lowerExtreme,
@@ -195,16 +202,18 @@ const PartTosaRow partReductionRows[] = {
      .condition = "without `int64`: indices unused"},
     {"aten.argmax.default", Moves, lowerPosition, .detail = "tosa.reduce_max"},
     {"aten.argmin.default", Moves, lowerPosition, .detail = "tosa.reduce_min"},
-    {"aten.any.default aten.any.dim aten.any.dims", Pointwise, lowerAnyOrAll,
+    {"aten.any.default aten.any.dim aten.any.dims",
+     Pointwise | PartRowEmptyOnHost, lowerAnyOrAll,
      .detail = "tosa.reduce_any"},
-    {"aten.all.default aten.all.dim aten.all.dims", Pointwise, lowerAnyOrAll,
+    {"aten.all.default aten.all.dim aten.all.dims",
+     Pointwise | PartRowEmptyOnHost, lowerAnyOrAll,
      .detail = "tosa.reduce_all"},
     {"aten.var.correction aten.var.dim aten.var.default "
      "aten.var_mean.correction",
-     PointwiseFloat, .lower = lowerVariance},
-    {"aten.std.correction aten.std.dim aten.std.default", PointwiseFloat,
+     Statistic, .lower = lowerVariance},
+    {"aten.std.correction aten.std.dim aten.std.default", Statistic,
      lowerVariance, .detail = "root"},
-    {"aten.linalg_vector_norm.default", PointwiseFloat, lowerVectorNorm,
+    {"aten.linalg_vector_norm.default", Statistic, lowerVectorNorm,
      .condition = "a positive or infinite order"},
     {"aten.cumsum.default", PartRowBoth, lowerScan, .detail = "tosa.add"},
     {"aten.cumprod.default", PartRowBoth, lowerScan, .detail = "tosa.mul"},

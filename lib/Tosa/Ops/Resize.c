@@ -7,6 +7,8 @@ typedef enum Mode { Nearest, NearestExact, Linear, Cubic } Mode;
 
 // From the specification of RESIZE.
 enum { MaxSize = 16383, MaxNumerator = 2048, MaxShrink = 16 };
+// Of height plus width, from ATen's UpSampleKernel.cpp.
+enum { SmallImage = 128 };
 
 typedef struct Axis {
   Mode mode;
@@ -188,10 +190,15 @@ static void readAxes(const PartTensor *x, Axis *axes) {
     if (!axis->out)
       partTosaRefuse(l, PartReasonArgument,
                      "the size of the result is not given");
-    // PyTorch copies an axis whose size stays, whatever the factor.
-    if (axis->in == axis->out && axis->mode != Cubic)
-      axis->factor = 0;
   }
+  // PyTorch's kernels disregard some factors. Its linear ones copy an axis
+  // whose size stays, and the one for small nearest images also doubles one.
+  bool isSmall = count == 2 && axes[0].mode == Nearest &&
+                 axes[0].out + axes[1].out <= SmallImage;
+  for (Axis *axis = axes; axis < axes + count; ++axis)
+    if ((axis->out == axis->in && (isSmall || axis->mode == Linear)) ||
+        (axis->out == 2 * axis->in && isSmall))
+      axis->factor = 0;
 }
 
 static void checkLimits(PartLowering *l, const Axis *axes) {

@@ -91,14 +91,17 @@ static PartTensor *lowerSplit(PartLowering *l) {
   if (partTosaFailed(l))
     return x;
   int64_t size = x->sizes[axis];
+  // The rules know how many pieces that gives.
+  if (!size && !l->row->detail && !partTosaIsGiven(l, "split_sizes"))
+    return partTosaRefuse(l, PartReasonArgument, "it splits a dim of size 0");
   int64_t chunks = partTosaIntsFor(l, "chunks", 1, size ? size : 1, 1).items[0];
   PartTensors sizes = {0}, pieces = {0};
   bool isListed = partTosaIsGiven(l, "split_sizes");
   if (isListed)
     sizes = partTosaOperands(l, partTosaNamed(l, "split_sizes"));
-  int64_t each =
-      partTosaIntsFor(l, "split_size", 1, (size + chunks - 1) / chunks, 1)
-          .items[0];
+  int64_t each = partTosaIntsFor(l, "split_size", 1,
+                                 size ? (size + chunks - 1) / chunks : 1, 1)
+                     .items[0];
   int64_t count = isListed ? (int64_t)sizes.count : (size + each - 1) / each;
   if (count > MaxPieces)
     return partTosaRefuse(l, PartReasonHardwareLimit,
@@ -232,13 +235,15 @@ const PartTosaRow partSlicingRows[] = {
     {"aten.slice_scatter.default aten.select_scatter.default",
      Moves | PartRowEmptyOnHost, .lower = lowerScatterSlice},
     {"aten.split.Tensor aten.split_with_sizes.default aten.chunk.default",
-     Moves, .lower = lowerSplit},
-    {"aten.unbind.int", Moves, lowerSplit, .detail = "squeeze"},
+     Moves | PartRowEmptyOnHost, .lower = lowerSplit},
+    {"aten.unbind.int", Moves | PartRowEmptyOnHost, lowerSplit,
+     .detail = "squeeze"},
     {"aten.cat.default", Moves | PartRowEmptyInput | PartRowDynamic,
      .lower = lowerConcat},
     {"aten.stack.default", Moves, lowerConcat, .detail = "stack"},
-    {"aten.constant_pad_nd.default", Moves, lowerPad, .detail = "constant"},
-    {"aten.pad.default", Moves, .lower = lowerPad},
+    {"aten.constant_pad_nd.default", Moves | PartRowEmptyOnHost, lowerPad,
+     .detail = "constant"},
+    {"aten.pad.default", Moves | PartRowEmptyOnHost, .lower = lowerPad},
     {"aten.reflection_pad1d.default aten.reflection_pad2d.default "
      "aten.reflection_pad3d.default",
      Moves, lowerPad, .detail = "reflect"},

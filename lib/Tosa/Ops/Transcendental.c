@@ -139,7 +139,7 @@ static PartTensor *log10Of(PartTensor *x) {
   return times(logarithm(x), M_LOG10E);
 }
 static PartTensor *exp2Of(PartTensor *x) {
-  return partTosaBinary("tosa.pow", like(x, 2), x);
+  return partTosaPower(like(x, 2), x);
 }
 
 static PartTensor *lowerFunction(PartLowering *l) {
@@ -147,7 +147,8 @@ static PartTensor *lowerFunction(PartLowering *l) {
 }
 
 const PartTosaRow partTranscendentalRows[] = {
-    {"aten.sqrt.default", PointwiseFloat, lowerFunction, .formula = squareRoot},
+    {"aten.sqrt.default", PointwiseFloat, lowerFunction,
+     .formula = partTosaRoot},
     {"aten.expm1.default", PointwiseFloat, lowerFunction,
      .formula = partTosaExpm1},
     {"aten.log1p.default", PointwiseFloat, lowerFunction,

@@ -2,6 +2,7 @@
 #include "Tosa/Ops/Window.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 PartTensor *partTosaUnsqueeze(PartTensor *x, int axis) {
   return partTosaReshape(
@@ -24,6 +25,14 @@ PartTensor *partTosaSpread(PartTensor *x, int axis, int64_t step,
   shape.items[axis] *= step;
   x = partTosaReshape(partTosaPadAxis(x, 1, 0, step - 1, value), shape);
   return partTosaSlice(x, axis, 0, shape.items[axis] - step + 1);
+}
+
+void partTosaNeedRoom(PartLowering *l, PartDtype sums, double reach) {
+  int bits = sums == PartInt48 ? 48 : 32;
+  if (reach >= ldexp(1, bits - 1))
+    partTosaRefuse(l, PartReasonHardwareLimit,
+                   "a sum could reach %.3g, and its accumulator has %d bits",
+                   reach, bits);
 }
 
 MlirAttribute partTosaAccumulator(PartLowering *l, PartDtype dtype) {

@@ -83,6 +83,9 @@ PartTensor *partTosaSqueeze(PartTensor *x, int axis);
 PartTensor *partTosaSpread(PartTensor *x, int axis, int64_t step,
                            PartTensor *value);
 
+// Refuses a sum that could go up to `reach`, if `sums`, which is int32 or i48,
+// does not: TOSA leaves an overflow undefined.
+void partTosaNeedRoom(PartLowering *lowering, PartDtype sums, double reach);
 // The `acc_type` for inputs of `dtype`.
 MlirAttribute partTosaAccumulator(PartLowering *lowering, PartDtype dtype);
 // The `pad` attribute of a window.

@@ -80,9 +80,22 @@ static MlirValue realSign(PartRewrite *r) {
   return partAtenUnary(r, "sign", r->self);
 }
 
+// In the tail, where 1 - erf cancels, Laplace's continued fraction converges.
 static MlirValue complementaryErf(PartRewrite *r) {
-  return partAtenSub(r, partAtenInt(r, 1),
-                     partAtenUnary(r, "erf", partAtenWiden(r, r->self)));
+  enum { TailStart = 2 };
+  MlirValue x = partAtenWiden(r, r->self);
+  MlirValue far =
+      partAtenClamp(r, x, partAtenInt(r, TailStart), (MlirValue){0});
+  MlirValue below = far;
+  for (int i = partAtenDtype(r, x) == PartFloat64 ? 56 : 12; i; --i)
+    below =
+        partAtenAdd(r, far, partAtenDiv(r, partAtenFloat(r, i / 2.0), below));
+  MlirValue bell = partAtenUnary(
+      r, "exp", partAtenUnary(r, "neg", partAtenMul(r, far, far)));
+  return partAtenWhere(
+      r, partAtenWith(r, "gt", x, TailStart),
+      partAtenDiv(r, bell, partAtenWith(r, "mul", below, sqrt(Pi))),
+      partAtenSub(r, partAtenInt(r, 1), partAtenUnary(r, "erf", x)));
 }
 
 static MlirValue convertAngle(PartRewrite *r) {
@@ -108,10 +121,71 @@ static MlirValue addScaled(PartRewrite *r) {
   return partAtenAdd(r, forComputing(r, r->self), scaled(r, term, "value"));
 }
 
+// Each half counts from its own end, so both ends are exact.
 static MlirValue lerp(PartRewrite *r) {
-  MlirValue start = forComputing(r, r->self);
-  MlirValue span = partAtenSub(r, forComputing(r, other(r)), start);
-  return partAtenAdd(r, start, partAtenMul(r, span, partGiven(r, "weight")));
+  MlirValue start = forComputing(r, r->self), end = forComputing(r, other(r));
+  MlirValue span = partAtenSub(r, end, start), weight = partGiven(r, "weight");
+  double known = 0;
+  if (partConstantNumber(weight, &known))
+    return fabs(known) < 0.5
+               ? partAtenAdd(r, start, partAtenMul(r, span, weight))
+               : partAtenAdd(r, end, partAtenWith(r, "mul", span, known - 1));
+  weight = forComputing(r, weight);
+  MlirValue isNear =
+      partAtenWith(r, "lt", partAtenUnary(r, "abs", weight), 0.5);
+  weight = partAtenWhere(r, isNear, weight, partAtenWith(r, "sub", weight, 1));
+  return partAtenAdd(r, partAtenWhere(r, isNear, start, end),
+                     partAtenMul(r, span, weight));
+}
+
+// Sides whose squares would leave the range of their dtype are scaled first.
+static MlirValue hypotenuse(PartRewrite *r) {
+  MlirValue a = partAtenUnary(r, "abs", forComputing(r, r->self));
+  MlirValue b = partAtenUnary(r, "abs", forComputing(r, other(r)));
+  MlirValue sum = partAtenAdd(r, partAtenMul(r, a, a), partAtenMul(r, b, b));
+  // A power of two keeps the sides exact.
+  double large = partAtenDtype(r, a) == PartFloat64 ? 0x1p600 : 0x1p90;
+  MlirValue scale = partAtenWhere(r, partAtenWith(r, "lt", sum, 1 / large),
+                                  forComputing(r, partAtenFloat(r, large)),
+                                  partAtenInt(r, 1));
+  scale = partAtenWhere(r, partAtenWith(r, "gt", sum, large),
+                        partAtenFloat(r, 1 / large), scale);
+  MlirValue isInfinite =
+      partAtenBinary(r, "logical_or", partAtenWith(r, "eq", a, INFINITY),
+                     partAtenWith(r, "eq", b, INFINITY));
+  a = partAtenMul(r, a, scale);
+  b = partAtenMul(r, b, scale);
+  sum = partAtenAdd(r, partAtenMul(r, a, a), partAtenMul(r, b, b));
+  return partAtenWhere(r, isInfinite, partAtenFloat(r, INFINITY),
+                       partAtenDiv(r, partAtenUnary(r, "sqrt", sum), scale));
+}
+
+// `detail` is the op that passes a NaN on, where this one passes over it.
+static MlirValue extremeNumber(PartRewrite *r) {
+  MlirValue a = r->self, b = other(r);
+  if (partIsFloat(r->result->dtype)) {
+    a = partAtenWhere(r, partAtenBinary(r, "eq", a, a), a, b);
+    b = partAtenWhere(r, partAtenBinary(r, "eq", b, b), b, a);
+  }
+  return partAtenBinary(r, r->detail, a, b);
+}
+
+// No core op sees the sign of a NaN, which counts as positive.
+static MlirValue signBitOf(PartRewrite *r, MlirValue x) {
+  MlirValue isBelow = partAtenWith(r, "lt", x, 0);
+  if (!partIsFloat(partAtenDtype(r, x)))
+    return isBelow;
+  MlirValue inverse = partAtenUnary(r, "reciprocal", x);
+  return partAtenBinary(r, "logical_or", isBelow,
+                        partAtenWith(r, "lt", inverse, 0));
+}
+
+static MlirValue signBit(PartRewrite *r) { return signBitOf(r, r->self); }
+
+static MlirValue copySign(PartRewrite *r) {
+  MlirValue size = partAtenUnary(r, "abs", forComputing(r, r->self));
+  return partAtenWhere(r, signBitOf(r, forComputing(r, other(r))),
+                       partAtenUnary(r, "neg", size), size);
 }
 
 static MlirValue logAddExp(PartRewrite *r) {
@@ -142,8 +216,13 @@ static MlirValue isFinite(PartRewrite *r) {
 }
 
 static MlirValue isClose(PartRewrite *r) {
-  MlirValue a = partAtenWiden(r, r->self), b = partAtenWiden(r, other(r));
-  partRewriteNeeds(r, partIsFloat(partAtenDtype(r, a)));
+  // PyTorch widens no float here, and compares integers before it converts
+  // them.
+  PartDtype dtype = partAtenDtype(r, r->self);
+  partRewriteNeeds(r, dtype < PartComplex32);
+  dtype = partIsFloat(dtype) ? dtype : PartFloat32;
+  MlirValue a = partAtenCast(r, r->self, dtype),
+            b = partAtenCast(r, other(r), dtype);
   MlirValue gap = partAtenUnary(r, "abs", partAtenSub(r, a, b));
   MlirValue allowed = partAtenAdd(
       r, partAtenMul(r, partAtenUnary(r, "abs", b), partGiven(r, "rtol")),
@@ -151,12 +230,14 @@ static MlirValue isClose(PartRewrite *r) {
   MlirValue isNear =
       partAtenBinary(r, "logical_and", partAtenBinary(r, "le", gap, allowed),
                      partAtenWith(r, "lt", gap, INFINITY));
-  MlirValue isSame = partAtenBinary(r, "eq", a, b);
+  MlirValue isSame = partAtenBinary(r, "eq", r->self, other(r));
   if (partGivenFlag(r, "equal_nan"))
     isSame = partAtenBinary(r, "logical_or", isSame,
                             partAtenBinary(r, "logical_and",
                                            partAtenUnary(r, "isnan", a),
                                            partAtenUnary(r, "isnan", b)));
+  if (partGivenIs(r, "rtol", 0) && partGivenIs(r, "atol", 0))
+    return isSame;
   return partAtenBinary(r, "logical_or", isSame, isNear);
 }
 
@@ -277,6 +358,12 @@ const PartRule partArithmeticRules[] = {
     {"addcmul", addScaled, "mul"},
     {"addcdiv", addScaled, "div"},
     {"lerp.Tensor lerp.Scalar", lerp, NULL},
+    {"hypot", hypotenuse, NULL},
+    {"fmax", extremeNumber, "maximum"},
+    {"fmin", extremeNumber, "minimum"},
+    {"signbit", signBit, NULL},
+    {"copysign.Tensor copysign.Scalar", copySign, NULL},
+    {"remainder.Scalar_Tensor", binary, "remainder"},
     {"logaddexp", logAddExp, NULL},
     {"xlogy.Tensor xlogy.Scalar_Self xlogy.Scalar_Other", xlogy, NULL},
     {"isfinite", isFinite, NULL},

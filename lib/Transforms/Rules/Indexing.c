@@ -160,6 +160,23 @@ static MlirValue selectScatter(PartRewrite *r) {
                    partExtentValue(r, partExtentAdd(r, start, partKnown(1))));
 }
 
+// `detail` is the view, whose arguments follow the source. Taken of a tensor of
+// positions, it says where each item of the source goes.
+static MlirValue scatterThroughView(PartRewrite *r) {
+  PartExtents shape = partExtentsOf(r, r->self);
+  MlirValue items = flat(r, r->self),
+            source = partAtenCast(r, partGiven(r, "src"), r->result->dtype);
+  MlirValue index = partAtenView(
+      r, partAtenIota(r, partExtentAt(r, items, 0), PartInt64), &shape);
+  index = PART_ATEN(
+      r, r->detail, partAtenReducedType(r, source, 0, true, PartInt64), index,
+      partOperand(r->op, 2), partOperand(r->op, 3), partOperand(r->op, 4));
+  items =
+      PART_ATEN(r, "aten.index_put.default", partRewriteTensor(r, items)->type,
+                items, indexList(r, 0, index), source);
+  return partAtenView(r, items, &shape);
+}
+
 static MlirValue nonzeroColumns(PartRewrite *r) {
   MlirValue x = partAtenRank(r, r->self) ? r->self : flat(r, r->self);
   int64_t sizes[] = {PartDynamic, partAtenRank(r, x)};
@@ -219,6 +236,8 @@ const PartRule partIndexingRules[] = {
     {"index_add", putAlong, "added"},
     {"index_copy index_fill.int_Scalar index_fill.int_Tensor", putAlong, NULL},
     {"select_scatter", selectScatter, NULL},
+    {"diagonal_scatter", scatterThroughView, "aten.diagonal.default"},
+    {"as_strided_scatter", scatterThroughView, "aten.as_strided.default"},
     {"argwhere", partRuleSynonym, "aten.nonzero.default"},
     {"where nonzero_numpy", nonzeroColumns, NULL},
     {"max_unpool2d max_unpool3d", maxUnpool, NULL},

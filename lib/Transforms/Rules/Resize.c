@@ -68,6 +68,10 @@ static MlirValue resizeImage(PartRewrite *r) {
     factors[axis + isLine] = givenScale(r, axis);
     shape.at[axis + 2] = sizes.at[axis + isLine] = to;
   }
+  // A nearest image, unlike a line, may disregard a factor that is not whole.
+  double first = knownScale(r, 0);
+  factorsFit &=
+      !isLine || method(r) != Nearest || first == floor(first) || first < 1;
   if (r->hasFailed || (factorsMatter && !factorsFit))
     return none;
   if (isLine)

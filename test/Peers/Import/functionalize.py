@@ -41,6 +41,9 @@ WRITES = {
     "expand": "v = y.expand(2, 4, 6); y.expand(1, 4, 6).add_(1); return v + 0",
     "unfold_read": "v = y.unfold(1, 3, 1); y.add_(1); return v + 0",
     "unfold_alone": "v = y.unfold(1, 2, 2); v.add_(1); return v + 0",
+    "unfold": "y.unfold(1, 2, 2).add_(1); return y",
+    "unfold_overlapping": "v = y.unfold(1, 2, 1); v[0, 0, 1] = 5; v[1].fill_(3); return v + 0, y",
+    "expand_one_row": "v = y.expand(2, 4, 6); v[0, 1] += 5; return v + 0, y",
     "bits": "y.view(torch.int32).bitwise_and_(0x7FFFFFFF); return y",
     "complex": "torch.view_as_complex(y.view(4, 3, 2)).mul_(2); return y",
     "as_strided": "y.as_strided((2, 2), (7, 1), 3).add_(1); return y",
@@ -63,7 +66,6 @@ WRITES = {
 }
 
 REFUSED = {
-    "unfold": ("y.unfold(1, 2, 2).add_(1); return y", "through the view 'unfold'"),
     "meshgrid": (
         "a, _ = torch.meshgrid(y[0], x[0], indexing='ij'); y.add_(1); return a + 0",
         "the write of node 'add_'",

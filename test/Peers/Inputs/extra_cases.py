@@ -30,6 +30,8 @@ def elementwise():
         "special_sinc alias_copy detach_copy t_copy",
         x,
     )
+    yield from each("remainder.Scalar_Tensor", 2, y)
+    yield from each("copysign.Scalar", x, -0.0)
     comparisons = "greater greater_equal less less_equal not_equal"
     for name in f"{comparisons} multiply divide true_divide subtract".split():
         for first in (x, n, x.half()):

@@ -63,7 +63,9 @@ def check(path, arrays, **limits):
         outputs = numbered(arrays, prefix + "output_")
         first = len(results) - max(outputs, default=-1) - 1
         for index, want in outputs.items():
-            assert_close(f"{prefix}output_{index}", results[first + index], want, **limits)
+            assert_close(
+                f"{prefix}output_{index}", results[first + index], want, **limits
+            )
         # An input may be written with what it held, so not all have an array.
         written = iter(results[:first])
         for index, want in numbered(arrays, prefix + "state_input_").items():

@@ -39,11 +39,6 @@ UNSTABLE, UNDETERMINED = ("topk", "sort.default"), "empty"
 
 # What the docs say that part-run refuses.
 LIMITS = re.compile(r"has size 0|`train(ing)?` is true|is uint8, and must be a float")
-# Faults: part-run should take these, and refuses them.
-KNOWN_REFUSALS = re.compile(
-    r"pow.Tensor_Tensor: an integer's exponent must be a constant"
-    r"|squeeze.dims\[.*, \[\]\]: .* cannot work out the shape"
-)
 # These have no results. test/Runner/errors.py sees an assertion fail.
 ASSERTIONS = "aten._assert_"
 
@@ -98,9 +93,10 @@ def written_cases():
     for right in (False, True):
         yield make_case(aten.bucketize.Scalar, 0.5, edges, right=right)
         yield make_case(aten.searchsorted.Scalar, edges, 0.5, right=right)
-    yield make_case(aten.fmod.Scalar, x, 0.75)
-    yield make_case(aten.pow.Scalar, 1.5, x)
-    yield make_case(aten.pow.Tensor_Scalar, x, 2.5)
+    whole = torch.tensor([-3, -1, 0, 1, 2, 70])
+    yield make_case(aten.pow.Scalar, 3, whole)
+    yield make_case(aten.pow.Tensor_Tensor, whole[:, None], whole)
+    yield make_case(aten.pow.Tensor_Scalar, whole, 65)
 
 
 def programs_for(cases):
@@ -163,7 +159,7 @@ def problems_in(folder, programs, is_dynamic, matched):
         if named or len(programs) == 1:
             program = (named or programs)[0]
             problem = f"{program.description}: {str(error).strip()}"
-            if not LIMITS.search(problem) and not KNOWN_REFUSALS.search(problem):
+            if not LIMITS.search(problem):
                 yield problem
             parts = [[x for x in programs if x is not program]]
         else:

@@ -294,3 +294,36 @@ def item_from_the_end(f):
 @case
 def item_past_the_end(f):
     item_of_split(f, 2)
+
+
+# TOSA leaves an overflow undefined. 140,000 times 127 times 130 is past 2^31.
+# CHECK-LABEL: @wide_linear(
+# CHECK: aten.linear{{.*}}hardware-limit: a sum could reach 2.31e+09, and its accumulator has 32 bits
+@case
+def wide_linear(f):
+    weight = f.dq(f.literal([1, 140000], "si8", [127, -127] * 70000), Grid(0.5))
+    f.q(f.op("aten.linear", [1, 1], f.dq([1, 140000], A), weight, None), A)
+
+
+# CHECK-LABEL: @wide_linear_of_small_weights(
+# CHECK-NOT: part.refused
+# CHECK: call @tosa
+@case
+def wide_linear_of_small_weights(f):
+    weight = f.dq(f.literal([1, 140000], "si8", [100, -100] * 70000), Grid(0.5))
+    f.q(f.op("aten.linear", [1, 1], f.dq([1, 140000], A), weight, None), A)
+
+
+# CHECK-LABEL: @deep_product(
+# CHECK: aten.mm{{.*}}hardware-limit: a sum could reach 2.37e+09, and its accumulator has 32 bits
+@case
+def deep_product(f):
+    f.q(f.op("aten.mm", [1, 1], f.dq([1, 140000], A), f.dq([140000, 1], A)), A)
+
+
+# CHECK-LABEL: @large_average(
+# CHECK: aten.adaptive_avg_pool2d{{.*}}hardware-limit: a sum could reach 8.59e+09, and its accumulator has 32 bits
+@case
+def large_average(f):
+    x = f.dq([1, 1, 512, 512], WIDE)
+    f.q(f.op("aten.adaptive_avg_pool2d", [1, 1, 1, 1], x, [1, 1]), WIDE)

@@ -1,0 +1,61 @@
+# RUN: %python %s %t 0 60
+"""Random programs, through part-opt and part-run, against eager PyTorch.
+
+usage: differential.py FOLDER FIRST_SEED COUNT [SEED...]
+
+Programs that are in FOLDER already are not drawn again. Each rSEED.json there
+holds the statements of one.
+"""
+
+import re
+import sys
+from collections import Counter
+
+from random_programs import load_source, save_program
+from source_check import Refused, Wrong, check
+
+FLOAT_TARGETS = [
+    "--arm-partition",
+    "--arm-partition=extra-ops tosa-spec=TOSA-1.1+INT+FP+int16+int64+shape",
+    "--arm-partition=extra-ops",
+    "--decompose-aten",
+]
+INTEGER_TARGETS = [
+    "--arm-partition=tosa-spec=TOSA-1.0+INT+int16",
+    "--arm-partition=tosa-spec=TOSA-1.0+INT+int16+u55",
+]
+# What the docs say is refused.
+LIMITS = re.compile(r"cannot follow the write|elements share memory")
+
+
+def main(folder, first, count, *more):
+    counts, failed = Counter(right=0), False
+    for seed in [*range(int(first), int(first) + int(count)), *map(int, more)]:
+        model = save_program(seed, folder)
+        if not model:
+            counts["not exported by PyTorch"] += 1
+            continue
+        source = load_source(model)
+        targets = INTEGER_TARGETS if source.kind == "quantized" else FLOAT_TARGETS
+        if source.kind == "quantized" and "int16)" in repr(source):
+            # The U55 interpolates int16 tables, which is not within a step.
+            targets = targets[:1]
+        try:
+            target = targets[seed // 10 % len(targets)]
+            counts["of these, on the reference model too"] += check(model, target)
+            counts["right"] += 1
+        except (Refused, Wrong) as error:
+            verdict = type(error).__name__.lower()
+            print(f"{seed} {verdict}: {error}", flush=True)
+            counts[verdict] += 1
+            failed |= verdict == "wrong" or not LIMITS.search(str(error))
+    print(dict(counts))
+    assert not failed and counts["right"] >= 0.97 * (
+        counts["right"] + counts["refused"]
+    )
+
+
+if __name__ == "__main__":
+    if len(sys.argv) < 4:
+        sys.exit(__doc__)
+    main(*sys.argv[1:])
