@@ -104,10 +104,17 @@ static PartTensor *fromFloat(PartTensor *x, PartDtype dtype) {
   if (dtype == PartBool)
     return partTosaUnary("tosa.logical_not",
                          partTosaBinary("tosa.equal", x, like(x, 0)));
-  if (!partIsFloat(dtype))
-    x = partTosaTruncate(x);
-  else if (partDtypeInfo(dtype)->bytes == partDtypeInfo(x->dtype)->bytes)
-    x = partTosaRawCast(x, PartFloat32);
+  if (partIsFloat(dtype)) {
+    if (partDtypeInfo(dtype)->bytes == partDtypeInfo(x->dtype)->bytes)
+      x = partTosaRawCast(x, PartFloat32);
+    return partTosaRawCast(x, dtype);
+  }
+  // TOSA leaves the cast of a NaN undefined.
+  PartTensor *isNumber = partTosaBinary("tosa.equal", x, x);
+  x = partTosaSelect(isNumber, partTosaTruncate(x), like(x, 0));
+  // It also saturates, where PyTorch wraps an int32 around.
+  if (dtype < PartInt32 && partTosaAllows(x->lowering, PartTosaInt))
+    x = partTosaRawCast(x, PartInt32);
   return partTosaRawCast(x, dtype);
 }
 

@@ -24,6 +24,7 @@ from random_statements import DTYPES, FAMILIES, Statement
 
 KINDS = ["static"] * 6 + ["dynamic"] * 2 + ["quantized"] * 2
 LARGEST_SIZE = 16
+INPUT_STEP, WEIGHT_STEP = 0.0247, 0.03125
 
 
 def tensor(shape, dtype="float32", seed=0, low=-12, high=13):
@@ -113,8 +114,10 @@ class Source:
                     if name in self.buffers:
                         buffer.copy_(tensor(*self.buffers[name]))
             eager, arguments = self.build(is_alt)
-            got = module(*self.build(is_alt)[1])
-            torch.testing.assert_close(tuple(got), eager(*arguments), equal_nan=True)
+            twins = self.build(is_alt)[1]
+            got = [*module(*twins), *twins, *map(module.get_buffer, self.buffers)]
+            wanted = [*eager(*arguments), *arguments, *eager.buffers()]
+            torch.testing.assert_close(got, wanted, equal_nan=True)
         except Exception:
             return False
         return True
@@ -189,7 +192,7 @@ class Draw:
             if is_bias or not x.is_floating_point():
                 return match[0]
             dtype = "torch.int8" if is_weight else self.steps_dtype
-            return f"fq({match[0]}, {0.03125 if is_weight else 0.0247}, 0, {dtype})"
+            return f"fq({match[0]}, {WEIGHT_STEP if is_weight else INPUT_STEP}, 0, {dtype})"
 
         assert "__setitem__" not in text
         text = re.sub(r"\b[xb]\d+\b", operand, text)

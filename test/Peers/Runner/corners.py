@@ -57,6 +57,8 @@ EXACT = {
         "torch.add(b, b, alpha=-1)",
         "n.to(torch.uint8).clamp_min(-1)",
         "x * 10**19",
+        "f.to(torch.int8)",
+        "s[:, -1].to(torch.uint8)",
     ],
     "signs_and_numbers": [
         "s[:, :-1].signbit()",
