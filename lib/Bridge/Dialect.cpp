@@ -46,7 +46,7 @@ bool skipToken(AsmParser &parser) {
 
 // The text of a type with the aliases of attributes spelt out. Only the parser
 // knows them, so it is taken to each.
-FailureOr<std::string> withoutAliases(DialectAsmParser &parser) {
+std::optional<std::string> withoutAliases(DialectAsmParser &parser) {
   StringRef rest = parser.getFullSymbolSpec();
   std::string text;
   auto passed = [&] {
@@ -63,7 +63,7 @@ FailureOr<std::string> withoutAliases(DialectAsmParser &parser) {
     text += rest.take_front(passed());
     Attribute value;
     if (parser.parseAttribute(value))
-      return failure();
+      return std::nullopt;
     llvm::raw_string_ostream stream(text);
     stream << value;
     rest = rest.substr(passed());
@@ -84,8 +84,8 @@ public:
     auto append = [](MlirStringRef more, void *to) {
       static_cast<std::string *>(to)->append(more.data, more.length);
     };
-    FailureOr<std::string> written = withoutAliases(parser);
-    if (failed(written))
+    std::optional<std::string> written = withoutAliases(parser);
+    if (!written)
       return {};
     const char *problem =
         spec.spellType

@@ -64,7 +64,12 @@ static void readMember(PartUnitLowering *u, MlirOperation op) {
   if (!isWeight && !partIsDequantize(l->torch, op))
     return;
   partStaticShape(l, operand);
-  PartTensor *data = known ? known->data : partReadWeight(l, operand);
+  // A trial takes a weight for a splat, with which other ops would need less.
+  bool needsValues = isWeight && !u->unit->isLinear &&
+                     !partArgument(l->torch, u->unit->op, "weight").ptr;
+  PartTensor *data = known         ? known->data
+                     : needsValues ? partReadWithValues(l, operand, 1)
+                                   : partReadWeight(l, operand);
   PartQuantization quant = partTosaQuantization(l, op, data);
   if (isWeight)
     data = partQuantizeConstant(data, &quant);

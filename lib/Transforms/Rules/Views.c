@@ -247,7 +247,7 @@ static MlirValue rotate(PartRewrite *r) {
 
 const PartRule partViewRules[] = {
     {"detach lift lift_fresh lift_fresh_copy data positive resolve_conj "
-     "resolve_neg prims.view_of",
+     "resolve_neg prims.view_of prims.copy_strided",
      partRuleIdentity, NULL},
     {"real conj conj_physical", realIdentity, NULL},
     {"reshape", reshape, "shape"},

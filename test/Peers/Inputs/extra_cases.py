@@ -108,6 +108,7 @@ def shapes():
 
 
 def primitives():
+    yield make_case(prims.copy_strided.default, rand(2, 3), [1, 2])
     x = rand(2, 1, 6)
     yield make_case(prims.collapse.default, x, 0, 1)
     yield make_case(prims.split_dim.default, x, 2, 3)

@@ -25,7 +25,7 @@ INTEGER_TARGETS = [
     "--arm-partition=tosa-spec=TOSA-1.0+INT+int16+u55",
 ]
 # What the docs say is refused.
-LIMITS = re.compile(r"cannot follow the write|elements share memory")
+LIMITS = re.compile(r"cannot follow the write|elements share memory|uint8, and must be a float")
 
 
 def main(folder, first, count, *more):

@@ -327,3 +327,12 @@ def deep_product(f):
 def large_average(f):
     x = f.dq([1, 1, 512, 512], WIDE)
     f.q(f.op("aten.adaptive_avg_pool2d", [1, 1, 1, 1], x, [1, 1]), WIDE)
+
+
+# CHECK-LABEL: @divisor_yet_to_be_quantized(
+# CHECK: aten.remainder{{.*}}dtype: an input has 16 bits
+@case
+def divisor_yet_to_be_quantized(f):
+    f.q(f.literal([2], "f32", [1.0, 2.0]), A)
+    divisor = f.dq(f.results.pop(), A)
+    f.q(f.op("aten.remainder.Tensor", [2], f.dq([2], WIDE), divisor), WIDE)
