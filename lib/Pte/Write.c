@@ -5,7 +5,7 @@
 #include "Pte/Segments.h"
 
 // The fields of ExecuTorch's program.fbs that are written, table by table.
-enum { ProgramPlans = 1, ProgramSegments = 4, ProgramConstants, ProgramStates };
+enum { ProgramPlans = 1, ProgramInlineConstants, ProgramInlineBlobs, ProgramSegments, ProgramConstants, ProgramStates, ProgramNamedData };
 enum {
   PlanName,
   PlanTrees,
@@ -313,10 +313,12 @@ static PartFlatRef programTable(Writer *w, const PartMethods *methods,
   PartFlatRef planList = refs(w, &plans), segmentList = refs(w, &segments);
   PartFlatRef constants = offsetTable(w, 0), states = offsetTable(w, 1);
   states = partFlatRefs(w->flat, &states, 1);
+  // ExecuTorch's Python tools want even the lists that are empty.
+  PartFlatRef none = refs(w, &(Refs){0});
   return PART_FLAT_TABLE(w->flat, PART_FLAT_REF(ProgramPlans, planList),
                          PART_FLAT_REF(ProgramSegments, segmentList),
                          PART_FLAT_REF(ProgramConstants, constants),
-                         PART_FLAT_REF(ProgramStates, states));
+                         PART_FLAT_REF(ProgramStates, states), PART_FLAT_REF(ProgramNamedData, none), PART_FLAT_REF(ProgramInlineConstants, none), PART_FLAT_REF(ProgramInlineBlobs, none));
 }
 
 // ExecuTorch's own header goes after the flatbuffer's first eight bytes.

@@ -15,6 +15,10 @@ older = Path(f"{Path(config.part_peer_python).parents[1]}-1.4.1/bin/python")
 if older.exists():
     config.available_features.add("executorch-1.4.1")
     config.substitutions.insert(0, ("%python-1.4.1", str(older)))
+vulkan = Path(f"{Path(config.part_peer_python).parents[1]}-vulkan")
+if vulkan.exists():
+    config.available_features.add("vulkan")
+    config.substitutions.append(("%vulkan", str(vulkan)))
 if "repin" in lit_config.params:
     config.environment["PART_REPIN"] = "1"
 for variable, folder in [

@@ -3,7 +3,7 @@
 Each model is quantized by ExecuTorch's Arm quantizer and lowered by both tools.
 Arm's reference model runs both results, and Vela compiles them. Errors are the
 largest over a few inputs, in steps of the output, against the quantized graph
-in PyTorch. part-opt, part-run, tosa-opt and vela must be on PATH.
+in PyTorch. part-opt, part-run and vela must be on PATH.
 
 Exits with 1 if part-opt has more partitions, is off by over a step more, leaves
 an op on the CPU or takes over 1.05 times the cycles, or if part-run and the
@@ -170,13 +170,13 @@ def lower_with_part_opt(case: Case, folder: Path) -> tuple[Outcome, bool]:
         f"--partition-report=format=json file={folder}/report.json",
         "--lower-to-tosa",
         f"--export-partitions=dir={folder}",
+        f"--export-partitions=dir={folder} format=tosa",
         "-o=/dev/null",
     )
     partitions = len(json.loads((folder / "report.json").read_text())["partitions"])
     if partitions != 1:
         return Outcome(partitions), True
-    source, tosa = folder / "tosa_0.mlir", folder / "part.tosa"
-    run("tosa-opt", source, f"--tosa-serialize=tosa-flatbuffer-filename={tosa}")
+    source, tosa = folder / "tosa_0.mlir", folder / "tosa_0.tosa"
     outcome, outputs = measure(case, tosa)
     agrees = True
     for x, wanted in zip(case.inputs, outputs, strict=True):

@@ -1,4 +1,5 @@
 // Calls each function of the C API, rightly and wrongly. It is C and C++ alike.
+#include <mlir-c/BuiltinAttributes.h>
 #include <mlir-c/Diagnostics.h>
 #include <mlir-c/Transforms.h>
 #include <part-c/Part.h>
@@ -132,6 +133,42 @@ static void checkPipeline(MlirContext context, const char *path) {
   mlirModuleDestroy(module);
 }
 
+static bool compileName(MlirOperation function, MlirStringCallback write,
+                        void *writeData, PartRefusal *refusal, void *userData) {
+  (void)userData;
+  MlirStringRef name = mlirStringAttrGetValue(
+      mlirOperationGetAttributeByName(function, text("sym_name")));
+  if (!mlirStringRefEqual(name, text("npu_0")))
+    return partRefuse(refusal, PartReasonTooMany, "there is room for one");
+  write(text("blob of "), writeData);
+  write(name, writeData);
+  return true;
+}
+
+static void checkCompiling(MlirContext context, const char *path,
+                           const char *program, const char *options) {
+  PartBackend backend;
+  memset(&backend, 0, sizeof(backend));
+  backend.structSize = sizeof(backend);
+  backend.name = "npu";
+  backend.delegate = "NpuBackend";
+  backend.userData = (void *)"aten.relu.default";
+  backend.accepts = acceptsRelu;
+  backend.compile = compileName;
+  MlirModule module = partModuleCreateWithSignature(context, text(path));
+  MlirPassManager passes = mlirPassManagerCreate(context);
+  mlirPassManagerAddOwnedPass(
+      passes, partCreateBackendPass(&backend, text(options), NULL, NULL));
+  mlirPassManagerAddOwnedPass(
+      passes,
+      partCreatePass(text("export-program"), text(program), NULL, NULL));
+  MlirLogicalResult result =
+      mlirPassManagerRunOnOp(passes, mlirModuleGetOperation(module));
+  puts(mlirLogicalResultIsSuccess(result) ? "compiled" : "not compiled");
+  mlirPassManagerDestroy(passes);
+  mlirModuleDestroy(module);
+}
+
 static void checkTypes(MlirContext context) {
   const char *types[] = {"!torch.vtensor<[?,3],si8>", "!torch.vtensor<*,ui8>",
                          "tensor<2xf16>", "!torch.vtensor<[2],unk>",
@@ -147,7 +184,7 @@ static void checkTypes(MlirContext context) {
 }
 
 int main(int argc, char **argv) {
-  require(argc == 3, "usage: api MODEL.pt2 MODEL.mlirbc");
+  require(argc == 4, "usage: api MODEL.pt2 MODEL.mlirbc file=OUT.pte");
   printLine(partGetVersion(), (void *)"version");
   checkThreads(argv[1]);
 
@@ -160,6 +197,8 @@ int main(int argc, char **argv) {
                  (void *)"bad option");
   checkPipeline(context, argv[2]);
   checkTypes(context);
+  checkCompiling(context, argv[1], argv[3], "");
+  checkCompiling(context, argv[1], argv[3], "max-partitions=1");
   mlirContextDestroy(context);
   return 0;
 }

@@ -51,6 +51,7 @@ def lower(folder, brackets, mode):
         f"--partition-report=format=json file={folder}/report.json",
         "--lower-to-tosa",
         f"--export-partitions=dir={folder}",
+        f"--export-partitions=dir={folder} format=tosa",
         f"-o={folder}/lowered.mlir",
     )
     run("mlir-opt", "--tosa-validate=strict-op-spec-alignment", folder / "tosa_0.mlir")
@@ -88,7 +89,6 @@ def differences_from_reference_model(folder, inputs):
     arguments = [inputs[int(positions[operand])] for operand in operands]
     arguments = [x.view(torch.int8) if x.dtype == torch.uint8 else x for x in arguments]
     source, tosa = folder / "tosa_0.mlir", folder / "tosa_0.tosa"
-    run("tosa-opt", source, f"--tosa-serialize=tosa-flatbuffer-filename={tosa}")
     arrays = [x.numpy() for x in arguments]
     theirs, status = tosa_reference_model.run(tosa.read_bytes(), arrays)
     if status != tosa_reference_model.GraphStatus.TOSA_VALID:
