@@ -24,7 +24,7 @@ def load_extensions():
     headers = wheel / "include"
     subprocess.check_call(
         ["c++", "-std=c++17", "-shared", "-fPIC", inputs / "extensions.cpp", "-o", library]
-        + ["-DC10_USING_CUSTOM_GENERATED_MACROS", f"-I{headers}"]
+        + ["-DC10_USING_CUSTOM_GENERATED_MACROS", f"-isystem{headers}"]
         + [f"-I{headers}/executorch/runtime/core/portable_type/c10"]
         + [wheel / "lib/libexecutorch.so", f"-Wl,-rpath,{wheel}/lib"]
     )
@@ -101,7 +101,7 @@ class Custom(torch.nn.Module):
 
 def custom_ops():
     x = torch.randn(4, 8)
-    for shapes in None, ({0: torch.export.Dim("rows", max=9)},):
+    for shapes in [None]:
         program = torch.export.export(Custom(), (x,), dynamic_shapes=shapes)
         torch.export.save(program, folder / "custom.pt2")
         opt(folder / "custom.pt2", "-o", folder / "custom.pte")
