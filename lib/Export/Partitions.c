@@ -38,10 +38,9 @@ static const char *stemOf(PartArena *arena, MlirStringRef name) {
   return partTextRef(&stem).data;
 }
 
-// A later export of the same command may write it again.
 static const char *pathOf(Job *job, const char *file) {
   const char *path = partFormat(&job->arena, "%s/%s", job->directory, file);
-  if (partPathUse(path) == PartPathWritten)
+  if (partPathUse(path) == PartPathExported)
     partNotePath(path, PartPathUnused);
   return path;
 }
@@ -79,8 +78,10 @@ static bool exportModule(Job *job, MlirOperation module) {
     else if (format == &partTosaFormat && !partTargetOf(op)->lowersToTosa)
       continue;
     const char *file = partFormat(&job->arena, "%s.%s", stem, format->name);
-    if (!partWritePartition(format, op, &functions, pathOf(job, file)))
+    const char *path = pathOf(job, file);
+    if (!partWritePartition(format, op, &functions, path))
       return false;
+    partNotePath(path, PartPathExported);
     PART_PUSH(&job->arena, &job->exports, (PartExported){op, file});
   }
   return true;
@@ -131,7 +132,10 @@ static bool exportAll(Job *job) {
     partWarning(location, "--export-partitions: no partition is TOSA's");
   const char *manifest = pathOf(job, "manifest.json");
   removeStaleFiles(job, manifest);
-  return partWriteFile(location, manifest, fillManifest, job);
+  if (!partWriteFile(location, manifest, fillManifest, job))
+    return false;
+  partNotePath(manifest, PartPathExported);
+  return true;
 }
 
 static bool run(MlirOperation module, const PartOptions *options) {

@@ -76,7 +76,7 @@ static bool checkPackage(PartImporter *importer) {
     return partImportFail(
         importer,
         "the archive's version is %.20s, and this release reads 0; "
-        "call torch.export.save with PyTorch 2.13, or get a newer part-opt",
+        "call torch.export.save with PyTorch 2.16, or get a newer part-opt",
         partCopy(importer->arena, partTrim(version)));
   return partCheckByteOrder(importer, importer->archive);
 }

@@ -6,12 +6,6 @@
 #include <errno.h>
 #include <strings.h>
 
-// The stream remembers a failure until it is closed.
-static void writeToStream(MlirStringRef text, void *stream) {
-  if (text.length)
-    (void)fwrite(text.data, 1, text.length, stream);
-}
-
 static const char *formatOf(const char *path) {
   const char *dot = path ? strrchr(path, '.') : NULL;
   if (dot && (!strcasecmp(dot, ".html") || !strcasecmp(dot, ".htm")))
@@ -28,10 +22,10 @@ static bool run(MlirOperation module, const PartOptions *options) {
   if (!view)
     return false;
   if (!path)
-    return partShowReport(module, view, writeToStream, stderr);
+    return partShowReport(module, view, partStreamCallback, stderr);
   PartOutput output;
   if (partOutputOpen(&output, path)) {
-    if (!partShowReport(module, view, writeToStream, output.stream)) {
+    if (!partShowReport(module, view, partStreamCallback, output.stream)) {
       partOutputDiscard(&output);
       return false;
     }
@@ -39,7 +33,7 @@ static bool run(MlirOperation module, const PartOptions *options) {
       return true;
   }
   return partError(location, "cannot write the report to '%s': %s", path,
-                   strerror(errno));
+                   partOutputProblem(errno));
 }
 
 const PartPassSpec partReportPass = {

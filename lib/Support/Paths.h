@@ -16,6 +16,7 @@ typedef enum PartPathUse {
   PartPathUnused,
   PartPathRead,
   PartPathWritten,
+  PartPathExported,  // written, but a later export may write it again
   PartPathTemporary, // a file, or a folder with all that it holds
 } PartPathUse;
 

@@ -40,6 +40,8 @@ runner.outputs(module, [rows])
 assert (runner.folder / "out.npz").read_bytes() == first
 
 good = npy(rows)
+labels = good.replace(b"<i4", b"<U1")
+assert runner.outputs(module, {"input_0": good, "labels": labels}) == {"output_0": rows}
 for message, member in {
     "is not in the .npy format": b"text",
     "has a header that is cut short": good[:20],

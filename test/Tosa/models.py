@@ -37,7 +37,7 @@ def check(model, spec, folder):
     partition = "--arm-partition" + (f"=tosa-spec={spec}" if spec else "")
     export = f"--export-partitions=dir={folder}"
     run("part-opt", model, partition, "--lower-to-tosa", export, "-o", lowered)
-    partitions = [path.read_text() for path in folder.iterdir()]
+    partitions = [path.read_text() for path in folder.glob("*.mlir")]
     if not spec:
         check_partitions(name, lowered.read_text(), partitions)
     if partitions:

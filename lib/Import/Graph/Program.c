@@ -31,7 +31,7 @@ static bool checkVersion(PartImporter *importer, const PartJson *program) {
     return partImportFail(
         importer,
         "the program has schema version %" PRId64 ", which is newer than the "
-        "%d that this release reads; call torch.export.save with PyTorch 2.13, "
+        "%d that this release reads; call torch.export.save with PyTorch 2.16, "
         "or get a newer part-opt",
         major, NewestSchema);
   if (major < OldestSchema)
