@@ -1,5 +1,5 @@
-# Finds MLIR, libzip, yajl and FlatBuffers. MLIR's C API changes between releases, so only
-# one major version is accepted.
+# Finds MLIR, libzip, yajl, libyaml and FlatBuffers. MLIR's C API changes between releases, so
+# only one major version is accepted.
 set(PART_MLIR_MAJOR 22)
 set(part_packages "libmlir-22-dev mlir-22-tools llvm-22-dev llvm-22-tools")
 
@@ -42,7 +42,8 @@ foreach(name RegisterEverything Transforms IR)
   list(APPEND PART_MLIR_C_ARCHIVES "${LLVM_LIBRARY_DIR}/libMLIRCAPI${name}.a")
 endforeach()
 
-foreach(dependency "zip;zip.h;libzip-dev" "yajl;yajl/yajl_parse.h;libyajl-dev")
+foreach(dependency "zip;zip.h;libzip-dev" "yajl;yajl/yajl_parse.h;libyajl-dev"
+                   "yaml;yaml.h;libyaml-dev")
   list(POP_FRONT dependency name header package)
   find_library(PART_${name}_LIBRARY ${name})
   find_path(PART_${name}_INCLUDE_DIR ${header})

@@ -7,9 +7,10 @@ target_include_directories(PartCore PUBLIC . "${PROJECT_SOURCE_DIR}/include")
 target_include_directories(PartCore SYSTEM
   PUBLIC ${MLIR_INCLUDE_DIRS} ${LLVM_INCLUDE_DIRS}
   PRIVATE ${PART_zip_INCLUDE_DIR} ${PART_yajl_INCLUDE_DIR}
-          ${PART_flatbuffers_INCLUDE_DIR})
+          ${PART_yaml_INCLUDE_DIR} ${PART_flatbuffers_INCLUDE_DIR})
 target_link_libraries(PartCore PUBLIC ${PART_MLIR_C_ARCHIVES} MLIR LLVM
-                      ${PART_zip_LIBRARY} ${PART_yajl_LIBRARY} Threads::Threads m)
+                      ${PART_zip_LIBRARY} ${PART_yajl_LIBRARY} ${PART_yaml_LIBRARY}
+                      Threads::Threads m)
 
 # The files of the HTML report become arrays of bytes.
 foreach(name page.html page.css page.js)
