@@ -1,6 +1,7 @@
 #include "Backends/Options.h"
 
 #include "Transforms/Decompose.h"
+#include "Transforms/Equivalents.h"
 
 #include <ctype.h>
 
@@ -9,6 +10,9 @@ const PartOptionSpec partSharedOptions[] = {
     {"decompose", PartOptionText, "WHEN",
      "Split composite ops: none, on-demand or all. The default is on-demand, "
      "and none for --custom-partition"},
+    {"optimize", PartOptionSwitch, NULL,
+     "Change the graph so that more of it is taken. The default, auto, does so "
+     "where a device is named"},
     {"compile-specs", PartOptionList, "{K=V},...",
      "Settings that each partition carries to the backend's compiler"},
     {"op-types-to-skip", PartOptionList, "OP,...",
@@ -26,6 +30,7 @@ const PartOptionSpec partSharedOptions[] = {
 };
 
 static const PartRewriter Rewriters[] = {
+    {partHasEquivalent, partBuildEquivalent, partReplaceDecomposed, NULL},
     {partHasDecomposition, partDecomposeOnce, partReplaceDecomposed,
      partDecomposeAll},
 };
@@ -76,8 +81,13 @@ static bool readDecomposition(MlirLocation location, const char *text,
 bool partReadSharedOptions(PartTorch *torch, MlirOperation module,
                            const PartOptions *options, PartJob *job) {
   MlirLocation location = mlirOperationGetLocation(module);
-  job->rewriters = Rewriters;
-  job->rewriterCount = PART_COUNT(Rewriters);
+  if (!readDecomposition(location, partOptionText(options, "decompose"),
+                         &job->decomposition))
+    return false;
+  job->optimizes = partOptionSwitch(options, "optimize", job->optimizes);
+  job->rewriters = Rewriters + !job->optimizes;
+  job->rewriterCount =
+      (size_t)job->optimizes + (job->decomposition != PartDecomposeNone);
   job->typesToSkip = readList(&torch->arena, options, "op-types-to-skip");
   job->namesToSkip = readList(&torch->arena, options, "op-names-to-skip");
   job->modulesToSkip = readList(&torch->arena, options, "modules-to-skip");
@@ -86,9 +96,7 @@ bool partReadSharedOptions(PartTorch *torch, MlirOperation module,
   job->maxPartitions = partOptionCount(options, "max-partitions");
   job->tagsOnly = partOptionFlag(options, "tag-only");
   job->requiresFull = partOptionFlag(options, "require-full");
-  return readDecomposition(location, partOptionText(options, "decompose"),
-                           &job->decomposition) &&
-         readCompileSpecs(torch, location, options, job);
+  return readCompileSpecs(torch, location, options, job);
 }
 
 bool partRunBackend(PartTorch *torch, MlirOperation module,

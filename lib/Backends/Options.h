@@ -8,8 +8,8 @@
 
 extern const PartOptionSpec partSharedOptions[];
 
-// Fills in all of `job` but its backend. `job->decomposition` is the default.
-// On failure emits an error.
+// Fills in all of `job` but its backend. `job->decomposition` and
+// `job->optimizes` are the defaults. On failure emits an error.
 PART_MUST_USE bool partReadSharedOptions(PartTorch *torch, MlirOperation module,
                                          const PartOptions *options,
                                          PartJob *job);

@@ -56,6 +56,7 @@ bool partTosaRulesAllow(PartTosaRules *rules, MlirOperation op,
 
 typedef enum PartOptionKind {
   PartOptionFlag,
+  PartOptionSwitch, // a flag whose default, `auto`, the pass decides
   PartOptionCount,
   PartOptionText,
   PartOptionList,
@@ -72,6 +73,8 @@ typedef struct PartOptionSpec {
 // given, or that the pass does not have, reads as zero, null or empty.
 typedef struct PartOptions PartOptions;
 bool partOptionFlag(const PartOptions *options, const char *name);
+bool partOptionSwitch(const PartOptions *options, const char *name,
+                      bool byDefault);
 unsigned partOptionCount(const PartOptions *options, const char *name);
 const char *partOptionText(const PartOptions *options, const char *name);
 // Null past the end of the list.

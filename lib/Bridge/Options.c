@@ -40,8 +40,10 @@ static const char *checkValue(PartArena *arena, const PartOptionSpec *spec,
   unsigned long long number = 0;
   char *end = NULL;
   switch (spec->kind) {
+  case PartOptionSwitch:
   case PartOptionFlag:
     if (!value.length ||
+        (spec->kind == PartOptionSwitch && partEquals(value, "auto")) ||
         partIsOneOf(value, "true True TRUE 1 false False FALSE 0"))
       return NULL;
     return partFormat(arena, "is '%.*s', and must be true or false",

@@ -81,6 +81,10 @@ private:
     switch (option.kind) {
     case PartOptionFlag:
       return addTo(options.flags, option);
+    case PartOptionSwitch:
+      addTo(options.texts, option);
+      options.texts[option.name]->setValueExpectedFlag(llvm::cl::ValueOptional);
+      return options.texts[option.name]->setInitialValue("auto");
     case PartOptionCount:
       return addTo(options.counts, option);
     case PartOptionText:
@@ -104,6 +108,15 @@ static const T *lookup(const PartOptions::Table<T> &table, const char *name) {
 bool partOptionFlag(const PartOptions *options, const char *name) {
   const auto *option = lookup(options->flags, name);
   return option && option->getValue();
+}
+
+bool partOptionSwitch(const PartOptions *options, const char *name,
+                      bool byDefault) {
+  const auto *option = lookup(options->texts, name);
+  if (!option || option->getValue() == "auto")
+    return byDefault;
+  return StringRef(option->getValue()).lower() != "false" &&
+         option->getValue() != "0";
 }
 
 unsigned partOptionCount(const PartOptions *options, const char *name) {

@@ -33,6 +33,7 @@ typedef struct PartJob {
   PartBackend backend;
   MlirAttribute compileSpecs; // an array of [key, value] arrays
   PartDecomposition decomposition;
+  bool optimizes; // may change the graph so that more of it is taken
   const PartRewriter *rewriters; // tried in this order
   size_t rewriterCount;
   PartStrings typesToSkip, namesToSkip, modulesToSkip;

@@ -1,5 +1,7 @@
 #include "Partition/OnDemand.h"
 
+#include "Torch/Semantics/Erase.h"
+
 // Rules nest a few deep. This only keeps a faulty pair from looping.
 enum { MaxRuleDepth = 12 };
 
@@ -186,6 +188,18 @@ static void explainByPiece(Splitter *splitter, MlirOperation op,
       ->constant = kept;
 }
 
+// The address of an op that is erased may be given to a new one.
+static void forget(PartChecker *checker, MlirOperation op) {
+  if (partPointerMapGet(&checker->betterReasons, op.ptr).constant)
+    partPointerMapSlot(&checker->betterReasons, op.ptr)->value.constant = NULL;
+}
+
+static bool mayDrop(MlirOperation op, void *userData) {
+  PartChecker *checker = userData;
+  forget(checker, op);
+  return !partEnclosingTag(checker->table, op);
+}
+
 // Returns whether `op` was replaced, by the pieces of `trial`.
 static bool trySplit(Splitter *splitter, MlirOperation op, Trial *trial) {
   PartChecker *checker = splitter->checker;
@@ -199,10 +213,7 @@ static bool trySplit(Splitter *splitter, MlirOperation op, Trial *trial) {
     explainByPiece(splitter, op, &refusal, trial);
     return false;
   }
-  // The op's address may be given to a new one.
-  if (partPointerMapGet(&checker->betterReasons, op.ptr).constant)
-    partPointerMapAt(&torch->arena, &checker->betterReasons, op.ptr)->constant =
-        NULL;
+  forget(checker, op);
   size_t nodes = 0;
   for (size_t i = 0; i < trial->pieces.count; ++i)
     if (partOpRole(torch, trial->pieces.items[i]) == PartRoleNode)
@@ -231,6 +242,8 @@ static bool splitOnDemand(PartChecker *checker, const PartFunction *function) {
     while (trial.pieces.count)
       PART_PUSH(&splitter.arena, &pending, PART_POP(&trial.pieces));
   }
+  if (hasChanged && checker->job->optimizes)
+    partEraseDeadOps(torch, function->op, mayDrop, checker);
   // A verdict can depend on an op's neighbours, so it holds only if none
   // changed.
   for (size_t i = 0; !hasChanged && i < splitter.acceptedWhole.count; ++i)
@@ -254,6 +267,5 @@ bool partDecomposeForJob(PartChecker *checker, const PartFunction *function) {
     if (job->decomposition == PartDecomposeAll && job->rewriters[i].rewriteAll)
       job->rewriters[i].rewriteAll(checker->program->torch, function->op,
                                    staysWhole, checker);
-  return job->decomposition != PartDecomposeNone &&
-         splitOnDemand(checker, function);
+  return job->rewriterCount && splitOnDemand(checker, function);
 }

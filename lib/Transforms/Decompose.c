@@ -182,9 +182,9 @@ static void placePieces(PartRewrite *r, PartArena *scratch, MlirValue value,
   }
 }
 
-static bool applyRule(PartTorch *torch, MlirOperation op, PartRule rule,
-                      PartOps *created, PartValues *replacements) {
-  if (!rule.apply || !matchesItsSchema(torch, op))
+bool partApplyRule(PartTorch *torch, MlirOperation op, const PartRule *rule,
+                   PartOps *created, PartValues *replacements) {
+  if (!rule->apply || !matchesItsSchema(torch, op))
     return false;
   MlirValue values[MaxResults] = {0};
   PartRewrite r = {.torch = torch,
@@ -192,7 +192,7 @@ static bool applyRule(PartTorch *torch, MlirOperation op, PartRule rule,
                                .block = mlirBlockCreate(0, NULL, NULL),
                                .location = mlirOperationGetLocation(op)},
                    .op = op,
-                   .detail = rule.detail,
+                   .detail = rule->detail,
                    .self = partOperand(op, 0),
                    .result = partTypeOf(torch, partResult(op, 0)),
                    .replacements = values};
@@ -200,7 +200,7 @@ static bool applyRule(PartTorch *torch, MlirOperation op, PartRule rule,
       r.result->kind == PartTypeMutableTensor)
     r.result = partRewriteTensor(&r, partResult(op, 0));
   partRewriteAdoptConstants(&r);
-  values[0] = rule.apply(&r);
+  values[0] = rule->apply(&r);
   partRewriteNeeds(&r, values[0].ptr);
   intptr_t count = mlirOperationGetNumResults(op);
   for (intptr_t i = 0; i < count; ++i)
@@ -219,7 +219,8 @@ static bool applyRule(PartTorch *torch, MlirOperation op, PartRule rule,
 
 bool partDecomposeOnce(PartTorch *torch, MlirOperation op, PartOps *created,
                        PartValues *replacements) {
-  return applyRule(torch, op, ruleFor(torch, op), created, replacements);
+  PartRule rule = ruleFor(torch, op);
+  return partApplyRule(torch, op, &rule, created, replacements);
 }
 
 // Lets the users of `reader`, which takes items out of `list`, use the items.
@@ -284,8 +285,8 @@ void partReplaceDecomposed(PartTorch *torch, MlirOperation op,
 bool partRewriteOp(PartTorch *torch, MlirOperation op, const PartRule *rule) {
   PartOps created = {0};
   PartValues replacements = {0};
-  if (!applyRule(torch, op, rule ? *rule : ruleFor(torch, op), &created,
-                 &replacements))
+  if (rule ? !partApplyRule(torch, op, rule, &created, &replacements)
+           : !partDecomposeOnce(torch, op, &created, &replacements))
     return false;
   partReplaceDecomposed(torch, op, &replacements);
   return true;

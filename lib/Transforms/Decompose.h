@@ -17,6 +17,11 @@ bool partHasDecomposition(PartTorch *torch, MlirOperation op);
 PART_MUST_USE bool partDecomposeOnce(PartTorch *torch, MlirOperation op,
                                      PartOps *created,
                                      PartValues *replacements);
+// The same by another rule. `op` must have a schema.
+struct PartRule;
+PART_MUST_USE bool partApplyRule(PartTorch *torch, MlirOperation op,
+                                 const struct PartRule *rule, PartOps *created,
+                                 PartValues *replacements);
 
 // Replaces `op` by what partDecomposeOnce gave, and erases it, together with
 // the constants and lists that only it used. If that leaves a
@@ -27,7 +32,6 @@ void partReplaceDecomposed(PartTorch *torch, MlirOperation op,
 
 // Both steps at once, by `rule` or, if that is null, by the op's decomposition.
 // With a rule, `op` must have a schema.
-struct PartRule;
 bool partRewriteOp(PartTorch *torch, MlirOperation op,
                    const struct PartRule *rule);
 

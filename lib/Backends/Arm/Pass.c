@@ -142,7 +142,8 @@ static bool partition(PartArm *arm, MlirOperation module, PartJob *job) {
 static bool run(MlirOperation module, const PartOptions *options) {
   PartTorch torch = partTorchCreate(module);
   PartArm arm = {&torch, .takesExtraOps = partOptionFlag(options, "extra-ops")};
-  PartJob job = {.decomposition = PartDecomposeOnDemand};
+  PartJob job = {.decomposition = PartDecomposeOnDemand,
+                 .optimizes = partOptionText(options, "target")};
   bool succeeded = partReadSharedOptions(&torch, module, options, &job) &&
                    readSettings(&arm, module, options, &job) &&
                    partition(&arm, module, &job);

@@ -1,5 +1,7 @@
 #include "Torch/Semantics/Erase.h"
 
+#include "Torch/Dialect/Effects.h"
+
 void partEraseUnused(PartOps *ops,
                      bool (*mayErase)(MlirOperation op, void *userData),
                      void *userData) {
@@ -34,6 +36,38 @@ void partEraseWithOperands(PartTorch *torch, MlirOperation op) {
         PART_PUSH(&scratch, &dead, source);
     }
     mlirOperationSetOperands(op, 0, NULL);
+    mlirOperationDestroy(op);
+  }
+  partArenaRelease(&scratch);
+}
+
+static bool isDead(PartTorch *torch, MlirOperation op) {
+  intptr_t count = mlirOperationGetNumResults(op);
+  for (intptr_t i = 0; i < count; ++i)
+    PART_FOR_USES (use, partResult(op, i))
+      if (mlirOpOperandGetOperandNumber(use) ||
+          !partOpIs(mlirOpOperandGetOwner(use), "torch.bind_symbolic_shape"))
+        return false;
+  return count && partOpInfo(torch, op)->isTorch &&
+         !mlirOperationGetNumRegions(op) &&
+         !partOpIs(op, "torch.symbolic_int") &&
+         partOpEffect(torch, op) == PartEffectNone;
+}
+
+void partEraseDeadOps(PartTorch *torch, MlirOperation root,
+                      bool (*mayErase)(MlirOperation op, void *userData),
+                      void *userData) {
+  PartArena scratch = {0};
+  PartOps ops = {0};
+  partCollectOps(&scratch, root, &ops);
+  while (ops.count) {
+    MlirOperation op = PART_POP(&ops);
+    if (!isDead(torch, op) || !mayErase(op, userData))
+      continue;
+    for (intptr_t i = 0, n = mlirOperationGetNumResults(op); i < n; ++i)
+      for (MlirOpOperand use;
+           (use = mlirValueGetFirstUse(partResult(op, i))).ptr;)
+        mlirOperationDestroy(mlirOpOperandGetOwner(use));
     mlirOperationDestroy(op);
   }
   partArenaRelease(&scratch);

@@ -16,4 +16,10 @@ void partEraseUnused(PartOps *ops,
 // have results, none of them used.
 void partEraseWithOperands(PartTorch *torch, MlirOperation op);
 
+// Erases the torch ops under `root` that have no effect and that nothing needs,
+// with the shapes that are bound to them. `mayErase` is asked only about those.
+void partEraseDeadOps(PartTorch *torch, MlirOperation root,
+                      bool (*mayErase)(MlirOperation op, void *userData),
+                      void *userData);
+
 #endif

@@ -100,9 +100,7 @@ static void planSums(const PartQuantization *input, PartQuantized *weight,
   if (weight->quant.dtype != PartInt8)
     partTosaRefuse(l, PartReasonDtype, "the weight is %s, and must have 8 bits",
                    partDtypeInfo(weight->quant.dtype)->name);
-  if (weight->quant.channelScales &&
-      (weight->quant.axis != axis ||
-       weight->data->sizes[axis] != sums->channels))
+  if (weight->quant.channelScales && weight->quant.axis != axis)
     partTosaRefuse(l, PartReasonArgument,
                    "the weight's scales are not those of the output channels");
   if (bias.data && (!partTosaIsConstant(bias.data) || bias.data->rank > 1))
@@ -192,7 +190,16 @@ static PartQuantized convolve(PartUnitLowering *u, PartConvolution c,
   const int64_t *sizes = weight.data->sizes;
   Sums sums = {.target = partUnitTarget(u),
                .channels = c.isTransposed ? sizes[1] * c.groups : sizes[0]};
-  planSums(input, &weight, c.isTransposed, bias, &sums);
+  // A transposed weight is [in, out / groups, ...].
+  int axis = c.isTransposed && (sizes[0] != c.groups || sizes[1] != 1);
+  if (weight.quant.channelScales && c.isTransposed && weight.quant.axis == 1) {
+    double *scales = PART_NEW(&l->arena, double, (size_t)sums.channels);
+    for (int64_t i = 0; i < sums.channels; ++i)
+      scales[i] = weight.quant.channelScales[i % sizes[1]];
+    weight.quant.channelScales = scales;
+    weight.quant.axis = axis;
+  }
+  planSums(input, &weight, axis, bias, &sums);
   if (partTosaFailed(l))
     return weight;
   c.weight = weight.data;

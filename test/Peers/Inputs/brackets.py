@@ -232,6 +232,9 @@ def linear_cases():
     yield convolution(
         shape, (4, 3, 2, 2), [1, 1], [0, 1], [0, 0], 2, op=transposed, bias=6, axis=None
     )
+    grouped = ([2, 2], [1, 1], [0, 0])
+    yield convolution(shape, (4, 1, 4, 4), *grouped, 4, op=transposed)
+    yield convolution(shape, (4, 3, 3, 3), *grouped, 2, op=transposed, bias=6, axis=1)
     yield convolution(
         (1, 4, 7), (4, 3, 4), [3], op=aten.conv_transpose1d.default, bias=3, axis=1
     )
