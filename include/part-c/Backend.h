@@ -35,6 +35,13 @@ typedef struct PartRefusal PartRefusal;
 MLIR_CAPI_EXPORTED __attribute__((format(printf, 3, 4))) bool
 partRefuse(PartRefusal *refusal, PartReason reason, const char *format, ...);
 
+// The ops that run as one with some op. Lent to `fuse`, and valid until it
+// returns.
+typedef struct PartFusion PartFusion;
+
+// Adds `member`, which must read from or feed the op or an earlier member.
+MLIR_CAPI_EXPORTED void partFuse(PartFusion *fusion, MlirOperation member);
+
 // Zero it, then set `structSize`, `name` and `accepts`. The rest is optional.
 typedef struct PartBackend {
   size_t structSize; // sizeof(PartBackend), which lets the struct grow
@@ -46,7 +53,9 @@ typedef struct PartBackend {
   bool (*accepts)(MlirOperation op, PartRefusal *refusal, void *userData);
   // Whether the `dq, op, q` bracket around `op` can run as one integer op. If
   // not, `accepts` is asked about each member. Either way the members move
-  // together. If null, brackets mean nothing to this backend.
+  // together. If null, brackets mean nothing to this backend. It is also asked
+  // about each unit that `fuse` declares, with the dq and q ops around it if
+  // they close it.
   bool (*acceptsUnit)(MlirOperation op, intptr_t memberCount,
                       const MlirOperation *members, PartRefusal *refusal,
                       void *userData);
@@ -73,6 +82,12 @@ typedef struct PartBackend {
                   void *writeData, PartRefusal *refusal, void *userData);
   // The delegate's name in ExecuTorch's runtime. If null, it is `name`.
   const char *delegate;
+
+  // Declares a unit, by calling partFuse for each op that runs as one with
+  // `op`. If `acceptsUnit` takes it, or `accepts` takes `op` where that is
+  // null, all members are taken and never parted. If not, or if a member is
+  // skipped, in another block or in an earlier unit, each op is on its own.
+  void (*fuse)(MlirOperation op, PartFusion *fusion, void *userData);
 } PartBackend;
 
 // A pass that partitions a module for `backend`, with the options that all
@@ -91,6 +106,19 @@ partRegisterBackend(const PartBackend *backend);
 // The name that op lists use: "aten.relu.default", also for a `torch.operator`,
 // and MLIR's own for other dialects. The context owns the text.
 MLIR_CAPI_EXPORTED MlirStringRef partOperationGetName(MlirOperation op);
+
+// The operand that PyTorch's schema calls `name`, such as "weight" or "stride".
+// Null if there is none, as for an op of another dialect.
+MLIR_CAPI_EXPORTED MlirValue partOperationGetArgument(MlirOperation op,
+                                                      MlirStringRef name);
+
+// Reads a constant int or bool, or a list of up to 64 ints, into at most
+// `capacity` of `items`. Returns how many there are, or -1 for any other value,
+// such as None, a size that is computed, or null.
+MLIR_CAPI_EXPORTED intptr_t partValueGetInts(MlirValue value, intptr_t capacity,
+                                             int64_t *items);
+// Reads a constant int, float or bool. False for any other value, or null.
+MLIR_CAPI_EXPORTED bool partValueGetNumber(MlirValue value, double *number);
 
 // The builtin tensor type, with signless signed integers, that stands for a
 // `!torch.vtensor`; a builtin tensor type itself; and otherwise null. It is

@@ -24,6 +24,7 @@
 // On an op.
 #define PART_ATTR_TAG "part.tag"
 #define PART_ATTR_REFUSED "part.refused"
+#define PART_ATTR_FUSED "part.fused"
 #define PART_ATTR_IO_QUANT "part.io_quant"
 #define PART_ATTR_OPERAND_NAMES "part.operand_names"
 #define PART_ATTR_FUNCTIONALIZED "part.functionalized"

@@ -106,6 +106,30 @@ MlirStringRef partOperationGetName(MlirOperation op) {
   return mlirIdentifierStr(name);
 }
 
+MlirValue partOperationGetArgument(MlirOperation op, MlirStringRef name) {
+  PartTorch torch = partTorchCreate(op);
+  MlirValue value = partArgument(&torch, op, partCopy(&torch.arena, name));
+  partTorchDestroy(&torch);
+  return value;
+}
+
+intptr_t partValueGetInts(MlirValue value, intptr_t capacity, int64_t *items) {
+  PartInts ints = {.count = 1};
+  bool truth = false;
+  if (partConstantBool(value, &truth))
+    ints.items[0] = truth;
+  else if (!partConstantInt(value, ints.items) &&
+           !partConstantInts(value, &ints))
+    return -1;
+  for (intptr_t i = 0; i < ints.count && i < capacity; ++i)
+    items[i] = ints.items[i];
+  return ints.count;
+}
+
+bool partValueGetNumber(MlirValue value, double *number) {
+  return partConstantNumber(value, number);
+}
+
 static MlirType builtinTensor(PartTorch *torch, const PartType *type) {
   MlirStringRef element = partRef(partDtypeInfo(type->dtype)->mlirName);
   if (partStartsWith(element, "si"))

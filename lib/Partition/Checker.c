@@ -3,9 +3,8 @@
 #include "Torch/Dialect/Effects.h"
 #include "Torch/Dialect/Location.h"
 
-// What holds whatever the backend says.
-static bool mayLeaveHost(PartChecker *checker, MlirOperation op,
-                         PartRefusal *refusal) {
+bool partMayLeaveHost(PartChecker *checker, MlirOperation op,
+                      PartRefusal *refusal) {
   PartTorch *torch = checker->program->torch;
   if (!partSkipsAllow(checker->skips, op, refusal))
     return false;
@@ -23,7 +22,7 @@ bool partCheckAlone(PartChecker *checker, MlirOperation op,
                     PartRefusal *refusal) {
   const PartBackend *backend = &checker->job->backend;
   refusal->message = NULL;
-  if (!mayLeaveHost(checker, op, refusal))
+  if (!partMayLeaveHost(checker, op, refusal))
     return false;
   if (backend->accepts(op, refusal, backend->userData))
     return true;
@@ -31,56 +30,6 @@ bool partCheckAlone(PartChecker *checker, MlirOperation op,
          partRefuse(refusal, PartReasonUnsupportedOp, "%s does not take %s",
                     backend->name,
                     partOpInfo(checker->program->torch, op)->name);
-}
-
-bool partCheckUnit(PartChecker *checker, MlirOperation op, PartUnit *out,
-                   PartRefusal *refusal) {
-  const PartBackend *backend = &checker->job->backend;
-  refusal->message = NULL;
-  bool isFound =
-      backend->acceptsUnit && !partFindUnit(checker->program->torch, op, out);
-  for (size_t i = 0; isFound && i < out->members.count; ++i) {
-    MlirOperation member = out->members.items[i];
-    isFound =
-        !partTagOf(checker->table, member) &&
-        mlirOperationGetBlock(member).ptr == mlirOperationGetBlock(op).ptr;
-  }
-  if (!isFound) {
-    *out = (PartUnit){0};
-    return false;
-  }
-  PartRefusal ofMember = {.arena = refusal->arena};
-  for (size_t i = 0; i < out->members.count; ++i)
-    if (!mayLeaveHost(checker, out->members.items[i], &ofMember))
-      return partRefuse(refusal, ofMember.reason, "%s", ofMember.message);
-  return backend->acceptsUnit(op, (intptr_t)out->members.count,
-                              out->members.items, refusal, backend->userData);
-}
-
-const PartCheckedUnit *partUnitOf(const PartChecker *checker,
-                                  MlirOperation op) {
-  return checker->units.count && op.ptr
-             ? partPointerMapGet(&checker->units, op.ptr).constant
-             : NULL;
-}
-
-static void findUnits(PartChecker *checker, MlirOperation function) {
-  PartTorch *torch = checker->program->torch;
-  PART_FOR_NESTED_OPS (op, function) {
-    if (partUnitOf(checker, op) || partOpRole(torch, op) != PartRoleNode)
-      continue;
-    PartUnit unit;
-    PartCheckedUnit checked = {op, .refusal = {.arena = &torch->arena}};
-    checked.isAccepted = partCheckUnit(checker, op, &unit, &checked.refusal);
-    if (!unit.members.count)
-      continue;
-    PartCheckedUnit *kept = PART_NEW(&torch->arena, PartCheckedUnit, 1);
-    *kept = checked;
-    for (size_t j = 0; j < unit.members.count; ++j)
-      partPointerMapAt(&torch->arena, &checker->units,
-                       unit.members.items[j].ptr)
-          ->constant = kept;
-  }
 }
 
 static bool checkNode(PartChecker *checker, MlirOperation op,
@@ -189,7 +138,7 @@ void partCheckerPrepare(PartChecker *checker) {
   for (size_t i = 0; i < functions->count; ++i)
     if (!functions->items[i]->isPartition &&
         partHasUnits(checker, functions->items[i]))
-      findUnits(checker, functions->items[i]->op);
+      partFindUnits(checker, functions->items[i]->op);
   PartArena scratch = {0};
   findWholeFunctions(checker, &scratch);
   partArenaRelease(&scratch);

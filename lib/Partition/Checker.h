@@ -6,10 +6,10 @@
 #include "Partition/Tags.h"
 #include "Torch/Semantics/Quantized.h"
 
-// A `dq, op, q` unit, and what the backend said of it.
+// A unit, and what the backend said of it.
 typedef struct PartCheckedUnit {
   MlirOperation op;
-  bool isAccepted;
+  bool isAccepted, isDeclared;
   PartRefusal refusal;
 } PartCheckedUnit;
 
@@ -32,18 +32,30 @@ typedef struct PartChecker {
   PartFunctionState *functions;   // by index
 } PartChecker;
 
+static inline bool partHasBrackets(const PartChecker *checker,
+                                   const PartFunction *function) {
+  return checker->job->backend.acceptsUnit && function->isQuantized;
+}
+
 static inline bool partHasUnits(const PartChecker *checker,
                                 const PartFunction *function) {
-  return checker->job->backend.acceptsUnit && function->isQuantized;
+  return checker->job->backend.fuse || partHasBrackets(checker, function);
 }
 
 // Checks `op` as if it were in no unit and held nothing.
 bool partCheckAlone(PartChecker *checker, MlirOperation op,
                     PartRefusal *refusal);
-// Finds the unit around `op` and checks it. Without one, `out` has no
-// members, and there is no refusal.
+// Checks what holds whatever the backend says, such as the skip lists.
+bool partMayLeaveHost(PartChecker *checker, MlirOperation op,
+                      PartRefusal *refusal);
+
+// Finds the unit around `op`, or that it is fused into, and checks it. Without
+// one, `out` has no members, and there is no refusal.
 bool partCheckUnit(PartChecker *checker, MlirOperation op, PartUnit *out,
                    PartRefusal *refusal);
+// Notes the units of `function`, and gives `part.fused` to each op of a
+// declared one whose results stay inside it.
+void partFindUnits(PartChecker *checker, MlirOperation function);
 
 // Call this once the ops have stopped changing, and before all that follows.
 void partCheckerPrepare(PartChecker *checker);

@@ -51,7 +51,7 @@ static void prepareFunction(Run *run, const PartFunction *function) {
   // A unit may close only once a neighbour of its op has been split.
   if (partDecomposeForJob(&run->checker, function) && hasUnits)
     partDecomposeForJob(&run->checker, function);
-  if (hasUnits)
+  if (partHasBrackets(&run->checker, function))
     cloneSharedDequantizes(run, function->op);
 }
 
@@ -252,6 +252,8 @@ static bool finish(Run *run, size_t *outCount) {
   partSkipsWarnOfUnmatched(run->checker.skips,
                            mlirOperationGetLocation(run->program.module));
   keepMostWork(run, job->maxPartitions);
+  for (size_t i = 0; job->backend.fuse && i < run->plan.refused.count; ++i)
+    partRemoveAttribute(run->plan.refused.items[i], PART_ATTR_FUSED);
   if (job->requiresFull && !checkIsFull(run))
     return false;
   size_t firstTag = run->table.tags.count;

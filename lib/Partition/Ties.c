@@ -41,7 +41,9 @@ static bool mayCross(const PartGrouping *grouping, const PartEdge *edge,
       partTypeOf(grouping->checker->program->torch, edge->value)->kind;
   const char *problem = NULL;
   if (unit && unit == partUnitOf(grouping->checker, to->op))
-    problem = "a quantized unit moves whole, and its %s stays";
+    problem = unit->isDeclared
+                  ? "a fused unit moves whole, and its %s stays"
+                  : "a quantized unit moves whole, and its %s stays";
   else if (kind == PartTypeContainer || partIsCopied(from->role) ||
            (to->role == PartRoleFollowsProducer &&
             partProducerOf(grouping->graph, user) == edge->from))

@@ -1,5 +1,5 @@
 // Edges that must not cross a partition's boundary: a value of a type that the
-// backend cannot pass, a list, or a link within a quantized unit.
+// backend cannot pass, a list, or a link within a unit.
 #ifndef PART_PARTITION_TIES_H
 #define PART_PARTITION_TIES_H
 

@@ -71,7 +71,12 @@ typedef struct Search {
   PartUnit *unit;
   bool allowsFloatConstants;
   PartPointerMap shared; // the members that could be reached twice
+  PartPointerMap given;  // the ops that the unit is sought around, if several
 } Search;
+
+static bool isGiven(const Search *search, MlirOperation op) {
+  return op.ptr && partPointerMapGet(&search->given, op.ptr).index;
+}
 
 static void addMember(Search *search, MlirOperation op) {
   PART_PUSH(&search->torch->arena, &search->unit->members, op);
@@ -91,6 +96,8 @@ static bool addWayIn(Search *search, MlirValue value, int mostShapeOps) {
   MlirOperation shapeOps[MostShapeOps];
   int count = 0;
   MlirOperation op = partDefiningOp(value);
+  if (isGiven(search, op))
+    return true;
   for (; isIn(search->block, op) && !partIsDequantize(torch, op);
        op = producerOfInput(op)) {
     if (count == mostShapeOps || !partIsShapeOnly(torch, op) ||
@@ -283,6 +290,34 @@ static const char *findUnit(PartTorch *torch, MlirOperation op,
 
 const char *partFindUnit(PartTorch *torch, MlirOperation op, PartUnit *out) {
   return findUnit(torch, op, false, out);
+}
+
+// An unused op may be one whose pieces are on trial.
+static bool feedsOnlyGiven(const Search *search, MlirOperation op) {
+  for (intptr_t i = 0; partResult(op, i).ptr; ++i)
+    PART_FOR_USES (use, partResult(op, i)) {
+      MlirOperation user = mlirOpOperandGetOwner(use);
+      if (!isGiven(search, user) &&
+          !(partResult(user, 0).ptr && partIsUnused(user)))
+        return false;
+    }
+  return true;
+}
+
+bool partFindUnitAround(PartTorch *torch, const PartOps *ops, PartUnit *out) {
+  *out = (PartUnit){.op = ops->items[0]};
+  Search search = {torch, mlirOperationGetBlock(out->op), .unit = out};
+  for (size_t i = 0; i < ops->count; ++i)
+    partPointerMapAt(&torch->arena, &search.given, ops->items[i].ptr)->index++;
+  for (size_t i = 0; i < ops->count; ++i) {
+    MlirOperation op = ops->items[i];
+    if (!addInputs(&search, op, MostShapeOps))
+      return false;
+    addMember(&search, op);
+    if (!feedsOnlyGiven(&search, op) && !addOutputs(&search, op, false))
+      return false;
+  }
+  return out->members.count > ops->count;
 }
 
 bool partIsBracketed(PartTorch *torch, MlirOperation op) {

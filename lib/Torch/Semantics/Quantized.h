@@ -29,6 +29,10 @@ typedef struct PartUnit {
 // members, only its `op` finds it.
 const char *partFindUnit(PartTorch *torch, MlirOperation op, PartUnit *out);
 
+// The same around several ops that run as one. The first is the unit's `op`.
+// False if the dq and q ops do not close them in.
+bool partFindUnitAround(PartTorch *torch, const PartOps *ops, PartUnit *out);
+
 // Whether `op` stands between dq and q: it would be the op of a unit, if its
 // float constants did not count.
 bool partIsBracketed(PartTorch *torch, MlirOperation op);

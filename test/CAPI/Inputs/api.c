@@ -169,6 +169,66 @@ static void checkCompiling(MlirContext context, const char *path,
   mlirModuleDestroy(module);
 }
 
+static bool isNamed(MlirOperation op, const char *name) {
+  return mlirStringRefEqual(partOperationGetName(op), text(name));
+}
+
+static bool acceptsConvolution(MlirOperation op, PartRefusal *refusal,
+                               void *userData) {
+  (void)refusal, (void)userData;
+  return isNamed(op, "aten.convolution.default");
+}
+
+// Two ops follow each convolution of the model, and one of all those is a relu.
+static void fuseNextTwo(MlirOperation op, PartFusion *fusion, void *userData) {
+  (void)userData;
+  if (!isNamed(op, "aten.convolution.default"))
+    return;
+  int64_t ints[2] = {0, -7};
+  double groups = 0;
+  require(partValueGetInts(partOperationGetArgument(op, text("stride")), 1,
+                           ints) == 2 &&
+              ints[0] > 0 && ints[1] == -7,
+          "a list is counted, and cut to the capacity");
+  require(partValueGetInts(partOperationGetArgument(op, text("transposed")), 2,
+                           ints) == 1 &&
+              ints[0] == 0,
+          "a bool is one int");
+  require(partValueGetNumber(partOperationGetArgument(op, text("groups")),
+                             &groups) &&
+              groups == 1,
+          "a number is read");
+  MlirValue weight = partOperationGetArgument(op, text("weight"));
+  MlirValue missing = partOperationGetArgument(op, text("weights"));
+  require(mlirValueEqual(weight, mlirOperationGetOperand(op, 1)) &&
+              mlirValueIsNull(missing) &&
+              partValueGetInts(weight, 2, ints) == -1 &&
+              partValueGetInts(missing, 2, ints) == -1 &&
+              !partValueGetNumber(missing, &groups),
+          "what is no constant is told apart");
+  for (int i = 0; i < 2; ++i) {
+    op = mlirOpOperandGetOwner(
+        mlirValueGetFirstUse(mlirOperationGetResult(op, 0)));
+    partFuse(fusion, op);
+  }
+}
+
+static void checkFusing(MlirContext context, const char *path) {
+  PartBackend backend;
+  memset(&backend, 0, sizeof(backend));
+  backend.structSize = sizeof(backend);
+  backend.name = "fusing";
+  backend.accepts = acceptsConvolution;
+  backend.fuse = fuseNextTwo;
+  MlirModule module = partModuleCreateFromFile(context, text(path));
+  MlirPassManager passes = mlirPassManagerCreate(context);
+  mlirPassManagerAddOwnedPass(
+      passes, partCreateBackendPass(&backend, text(""), NULL, NULL));
+  run(passes, module);
+  partModulePrintReport(module, text("text"), print, stdout);
+  mlirModuleDestroy(module);
+}
+
 static void checkTypes(MlirContext context) {
   const char *types[] = {"!torch.vtensor<[?,3],si8>", "!torch.vtensor<*,ui8>",
                          "tensor<2xf16>", "!torch.vtensor<[2],unk>",
@@ -199,6 +259,7 @@ int main(int argc, char **argv) {
   checkTypes(context);
   checkCompiling(context, argv[1], argv[3], "");
   checkCompiling(context, argv[1], argv[3], "max-partitions=1");
+  checkFusing(context, argv[1]);
   mlirContextDestroy(context);
   return 0;
 }
