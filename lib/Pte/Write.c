@@ -5,7 +5,15 @@
 #include "Pte/Segments.h"
 
 // The fields of ExecuTorch's program.fbs that are written, table by table.
-enum { ProgramPlans = 1, ProgramInlineConstants, ProgramInlineBlobs, ProgramSegments, ProgramConstants, ProgramStates, ProgramNamedData };
+enum {
+  ProgramPlans = 1,
+  ProgramInlineConstants,
+  ProgramInlineBlobs,
+  ProgramSegments,
+  ProgramConstants,
+  ProgramStates,
+  ProgramNamedData
+};
 enum {
   PlanName,
   PlanTrees,
@@ -124,10 +132,10 @@ static PartFlatRef valueTable(Writer *w, const PartPteValue *value) {
     unsigned size; // of the one scalar, or of each item
     bool isList, refers;
   } Forms[] = {
-      [PartPteNone] = {1},
-      [PartPteInt] = {8},
-      [PartPteBool] = {1},
-      [PartPteDouble] = {8},
+      [PartPteNone] = {.size = 1},
+      [PartPteInt] = {.size = 8},
+      [PartPteBool] = {.size = 1},
+      [PartPteDouble] = {.size = 8},
       [PartPteIntList] = {8, true, true},
       [PartPteDoubleList] = {8, true, false},
       [PartPteBoolList] = {1, true, false},
@@ -318,7 +326,10 @@ static PartFlatRef programTable(Writer *w, const PartMethods *methods,
   return PART_FLAT_TABLE(w->flat, PART_FLAT_REF(ProgramPlans, planList),
                          PART_FLAT_REF(ProgramSegments, segmentList),
                          PART_FLAT_REF(ProgramConstants, constants),
-                         PART_FLAT_REF(ProgramStates, states), PART_FLAT_REF(ProgramNamedData, none), PART_FLAT_REF(ProgramInlineConstants, none), PART_FLAT_REF(ProgramInlineBlobs, none));
+                         PART_FLAT_REF(ProgramStates, states),
+                         PART_FLAT_REF(ProgramNamedData, none),
+                         PART_FLAT_REF(ProgramInlineConstants, none),
+                         PART_FLAT_REF(ProgramInlineBlobs, none));
 }
 
 // ExecuTorch's own header goes after the flatbuffer's first eight bytes.

@@ -4,6 +4,7 @@
 #include "Torch/Semantics/Indexing.h"
 #include "Torch/Semantics/Symbols.h"
 #include "Transforms/Infer.h"
+#include "Transforms/LargestShapes.h"
 
 // A probe is a user of a value that is to be bounded. It follows the value
 // through inlining, cloning and rewriting.
@@ -11,6 +12,8 @@
 
 // Variable 0 is every number that is read from a tensor; the symbols follow.
 enum { AllCorners = 4, MostVariables = 16, LongestPeriod = 64 };
+// How many ops may be visited at points that are tried just in case.
+enum { SpareVisits = 20000, FewPoints = 4 };
 
 typedef struct Search {
   PartTorch *torch;
@@ -21,6 +24,7 @@ typedef struct Search {
   // the others are.
   unsigned least;
   int64_t below;
+  bool hasFailed; // some shape could not be worked out
 } Search;
 
 static void addProbe(Search *s, MlirValue value, MlirOperation before,
@@ -51,11 +55,18 @@ static void addProbes(Search *s, MlirOperation holder, PartOps *probes) {
 static void readProbe(Search *s, MlirOperation probe) {
   MlirAttribute index = partGetAttribute(probe, "probe");
   const PartType *type = partTypeOf(s->torch, partOperand(probe, 0));
-  if (!index.ptr || !partIsTensor(type) || type->elements == PartDynamic)
+  if (!index.ptr)
     return;
+  if (!partIsTensor(type) || type->elements == PartDynamic) {
+    s->hasFailed = true;
+    return;
+  }
   MlirValue value = s->probed.items[mlirIntegerAttrGetValueInt(index)];
   PartMapValue *known =
       partPointerMapAt(&s->torch->arena, &s->bounds, value.ptr);
+  // What is known only where a symbol is least may be any larger elsewhere.
+  if (!known->pointer && s->least > 1)
+    return;
   if (!known->pointer)
     known->pointer = PART_NEW(&s->torch->arena, int64_t, PartMaxRank);
   int64_t *sizes = known->pointer;
@@ -109,20 +120,14 @@ static void replaceMasks(PartTorch *torch, MlirOperation op) {
                                           indices.count, indices.items));
 }
 
-// The same for the ops that select by a mask. False for any other.
-static bool selectEverything(PartTorch *torch, MlirOperation op) {
-  PartInts shape = partShapeOf(partTypeOf(torch, partOperand(op, 0)));
-  PartInts mask = partShapeOf(partTypeOf(torch, partOperand(op, 1)));
-  bool listsPlaces = partOpIsOneOf(torch, op, "aten.nonzero.default");
-  if ((!listsPlaces &&
-       !partOpIsOneOf(torch, op, "aten.masked_select.default")) ||
-      !partBroadcast(&shape, &mask))
-    return false;
-  setShape(
-      torch, partResult(op, 0),
-      &(PartInts){1 + listsPlaces,
-                  {partProduct(shape.items, 0, shape.count), shape.count}});
-  return true;
+static bool takeLargest(PartTorch *torch, MlirOperation op) {
+  PartInts shape;
+  intptr_t count = 0;
+  for (;
+       partResult(op, count).ptr && partLargestShape(torch, op, count, &shape);
+       ++count)
+    setShape(torch, partResult(op, count), &shape);
+  return count;
 }
 
 static PartOutcome visit(MlirOperation op, void *userData);
@@ -184,7 +189,7 @@ static PartOutcome visit(MlirOperation op, void *userData) {
     PartBuilder builder = partBuilderBefore(torch, op);
     PartRange range = partAssertedRange(torch, partResult(op, 0));
     return partReplaceOp(op, partBuildInt(&builder, choose(s, 0, range)));
-  } else if (!selectEverything(torch, op)) {
+  } else if (!partHasDynamicResult(torch, op) || !takeLargest(torch, op)) {
     if (partOpIsOneOf(torch, op, "aten.index.Tensor"))
       replaceMasks(torch, op);
     return partInferResults(torch, op) == PartRewritten ? PartRewritten
@@ -199,6 +204,7 @@ static void tryPoint(Search *s, MlirOperation function, unsigned least,
   MlirOperation copy = mlirOperationClone(function);
   s->least = least;
   s->below = below;
+  s->hasFailed = false;
   partWalkBlock(s->torch, partFirstBlock(copy), visit, s);
   mlirOperationDestroy(copy);
 }
@@ -217,14 +223,16 @@ static void startAtZero(PartTorch *torch, MlirOperation slice) {
   mlirOperationSetOperand(slice, Start, partBuildInt(&builder, 0));
 }
 
-// Numbers the symbols. Returns after how many steps a size may repeat itself.
-static int64_t survey(Search *s, MlirOperation function) {
+// Numbers the symbols. Returns how many points near the top must be tried, and
+// sets how many more can be afforded.
+static int64_t survey(Search *s, MlirOperation function, int64_t *outSpare) {
   PartTorch *torch = s->torch;
   PartPointerMap dependsOnData = {0};
-  int64_t period = 1, number = 0;
+  int64_t period = 1, number = 0, count = 1;
   bool mayShrink = false;
   s->variables = (PartStringMap){0};
   PART_FOR_NESTED_OPS (op, function) {
+    ++count;
     if (partOpIs(op, "torch.symbolic_int")) {
       PartMapValue *known =
           partStringMapAt(&torch->arena, &s->variables, partSymbolNameOf(op));
@@ -250,15 +258,23 @@ static int64_t survey(Search *s, MlirOperation function) {
     mayShrink |= partOpIsOneOf(torch, op,
                                isByConstant ? "aten.remainder.int"
                                             : "aten.sub.int aten.neg.int");
+    mayShrink |= partOpIsOneOf(torch, op, "aten.slice.Tensor") &&
+                 !partIsNone(partOperand(op, 2)) &&
+                 !partConstantInt(partOperand(op, 2), &number);
   }
-  return mayShrink ? period : 1;
+  *outSpare =
+      SpareVisits / count < LongestPeriod ? SpareVisits / count : LongestPeriod;
+  return !mayShrink ? 1 : period > *outSpare ? period : *outSpare;
 }
 
 static void searchFrom(Search *s, MlirOperation entry,
                        const PartStringMap *functions) {
   MlirOperation function = mlirOperationClone(entry);
   partInlineCalls(function, functions);
-  for (int64_t below = survey(s, function); below--;)
+  // The top itself may not be a size that the model takes, such as an odd one.
+  int64_t spare = 0, needed = survey(s, function, &spare);
+  for (int64_t below = 0;
+       below < needed || (s->hasFailed && below < spare + FewPoints); ++below)
     tryPoint(s, function, 0, below);
   size_t count = s->variables.count + 1;
   count = count < MostVariables ? count : MostVariables;

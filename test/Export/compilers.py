@@ -94,11 +94,15 @@ assert call[:2] + call[3:6] == [
 ]
 
 assert calls(models / "cnn.pt2", "--arm-partition=target=vgf")[0][0] == "-i"
-assert b"VgfBackend" in out.read_bytes() and out.read_bytes().endswith(b"compiled .tosa")
+assert b"VgfBackend" in out.read_bytes() and out.read_bytes().endswith(
+    b"compiled .tosa"
+)
 
 VENDOR = "--compile-partitions=backend=mps command=vendor"
 assert len(calls(*MPS, VENDOR)) == 3
-assert b"MPSBackend" in out.read_bytes() and out.read_bytes().endswith(b"compiled .mlir")
+assert b"MPSBackend" in out.read_bytes() and out.read_bytes().endswith(
+    b"compiled .mlir"
+)
 assert calls(*MPS, VENDOR + " id=Mine") and b"MPSBackend" not in out.read_bytes()
 opt(*MPS, VENDOR, f"--export-partitions=dir={folder} format=blob", "-o=/dev/null")
 assert (folder / "mps_2.blob").read_bytes() == b"compiled .mlir"
@@ -113,14 +117,18 @@ refused("does not fit the partition", *QUANTIZED, behaviour="misfit")
 refused("", *MPS, VENDOR, behaviour="interrupt", status=-signal.SIGTERM)
 refused("backend=mps command=PROGRAM", *MPS)
 refused("has no target", models / "cnn.pt2", "--arm-partition")
-refused("the targets are: ethos-u55-32", models / "cnn.pt2", "--arm-partition=target=u55")
+refused(
+    "the targets are: ethos-u55-32", models / "cnn.pt2", "--arm-partition=target=u55"
+)
 refused("conflicts with", QUANTIZED[0], QUANTIZED[1] + " tosa-spec=TOSA-1.0+FP")
 refused("need backend=", *MPS, "--compile-partitions=command=vendor")
 refused("run --outline-partitions", MPS[0], "--mps-partition=tag-only")
 refused("is not compiled", *MPS, f"--export-program=file={folder}/x", VENDOR)
 refused("has no blob", *MPS, f"--export-partitions=dir={folder} format=blob", VENDOR)
 refused("needs file=", MPS[0], "--export-program")
-elided = opt(*QUANTIZED, "--compile-partitions", "--mlir-elide-resource-strings-if-larger=0")
+elided = opt(
+    *QUANTIZED, "--compile-partitions", "--mlir-elide-resource-strings-if-larger=0"
+)
 (folder / "elided.mlir").write_text(elided)
 refused("has lost its blob", folder / "elided.mlir")
 (folder / "empty.mlir").write_text("module {}")

@@ -44,13 +44,22 @@ def expand(line):
     if name not in ("Q", "DQ"):
         return line
     types = "!torch.float, " + ", ".join(["!torch.int"] * 4)
-    rest = f": !f, {types} -> !u" if name == "Q" else f", %none : !u, {types}, !torch.none -> !f"
+    rest = (
+        f": !f, {types} -> !u"
+        if name == "Q"
+        else f", %none : !u, {types}, !torch.none -> !f"
+    )
     op = "quantize" if name == "Q" else "dequantize"
     return f"{result} = torch.quantized_decomposed.{op}_per_tensor {operands}, %zero, %most, %zero {rest}"
 
 
 def export(*flags, form="mlir", text=None):
-    opt(*flags, f"--export-partitions=dir={folder} format={form}", "-o=/dev/null", text=text)
+    opt(
+        *flags,
+        f"--export-partitions=dir={folder} format={form}",
+        "-o=/dev/null",
+        text=text,
+    )
     return json.loads((folder / "manifest.json").read_text())["partitions"]
 
 
@@ -78,7 +87,11 @@ assert entry["inputs"][0]["shape"] == [None, 8] and entry["inputs"][0]["scale"] 
 (folder / "tosa_9.mlir").write_text("mine")
 assert len(export(models / "classifier.pt2", "--arm-partition")) == 3
 assert len(export(models / "cnn.pt2", "--arm-partition")) == 1
-assert sorted(x.name for x in folder.iterdir()) == ["manifest.json", "tosa_0.mlir", "tosa_9.mlir"]
+assert sorted(x.name for x in folder.iterdir()) == [
+    "manifest.json",
+    "tosa_0.mlir",
+    "tosa_9.mlir",
+]
 (folder / "manifest.json").write_text('{"partitions": [{"function": "../x"}, 3]}')
 outside = folder.with_name("x.mlir")
 outside.write_text("mine")

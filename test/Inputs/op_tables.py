@@ -17,7 +17,9 @@ def _words(table):
 
 
 def full_name(name):
-    name = name if name.startswith("prims.") else "aten." + name
+    name = (
+        name if name.startswith(("prim.", "prims.", "quantized_")) else "aten." + name
+    )
     return name if name.count(".") == 2 else name + ".default"
 
 
@@ -61,3 +63,13 @@ def schemas():
 def operand_counts():
     """How many operands torch-mlir gives each op, by its name in MLIR."""
     return {name: int(n) for name, n in map(str.split, _rows("operand-counts"))}
+
+
+def kernel_ops():
+    """The tensor ops that are calls of ExecuTorch's kernels."""
+    return set(map(full_name, _words("kernels")))
+
+
+def substituted_ops():
+    """The ops that a program may compute in another way."""
+    return set(map(full_name, _words("substitutes")))

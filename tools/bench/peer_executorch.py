@@ -1,34 +1,65 @@
-"""ExecuTorch's Arm flow up to TOSA: peer_executorch.py FILE.pt2 SPEC FOLDER
+"""ExecuTorch's own way to a program: peer_executorch.py TARGET FILE.pt2 FILE.pte ...
 
-Prints the seconds of each step, less Python's start-up, as JSON.
+TARGET is host, xnnpack or u55. For each pair of files it prints a line of JSON, with
+the seconds from the loaded model to the bytes and what they hold, or with a failure.
 """
 
+import contextlib
 import json
+import logging
 import sys
 import time
+import warnings
 from pathlib import Path
+from typing import Any
 
+import executorch.kernels.quantized  # noqa: F401  (out variants of q and dq)
 import torch
-from executorch.backends.arm.tosa.compile_spec import TosaCompileSpec
-from executorch.backends.arm.tosa.partitioner import TOSAPartitioner
-from executorch.exir import to_edge_transform_and_lower
-from executorch.exir.lowered_backend_module import get_lowered_submodules
+import torchao.quantization  # noqa: F401  (its tensors are in some archives)
+from executorch import exir
 
 
-def main() -> None:
-    path, spec, folder = sys.argv[1:]
-    start = time.perf_counter()
-    program = torch.export.load(path)
-    loaded = time.perf_counter()
-    partitioner = TOSAPartitioner(TosaCompileSpec(spec))
-    edge = to_edge_transform_and_lower(program, partitioner=[partitioner])
-    partitions = get_lowered_submodules(edge.exported_program().graph_module)
-    for name, module, _ in partitions:
-        Path(folder, name + ".tosa").write_bytes(module.processed_bytes)
-    lowering = time.perf_counter() - loaded
-    steps = {"load": loaded - start, "work": lowering, "partitions": len(partitions)}
-    print(json.dumps(steps))
+def partitioners(target: str) -> list[Any]:
+    if target == "u55":
+        from executorch.backends.arm import ethosu
+
+        return [ethosu.EthosUPartitioner(ethosu.EthosUCompileSpec("ethos-u55-128"))]
+    if target == "xnnpack":
+        from executorch.backends.xnnpack import XnnpackPartitioner
+
+        return [XnnpackPartitioner()]
+    return []
+
+
+def lower(target: str, source: str, destination: str) -> dict[str, Any]:
+    chosen = partitioners(target)
+    config = exir.EdgeCompileConfig(_check_ir_validity=False)
+    try:
+        program, start = torch.export.load(source), time.perf_counter()
+        with torch.no_grad():  # or it cannot write to a buffer
+            edge = exir.to_edge_transform_and_lower(
+                program, partitioner=chosen, compile_config=config
+            )
+            result = edge.to_executorch()
+            data = result.buffer
+    except Exception as error:  # it has no class of its own
+        return {"failure": f"{type(error).__name__}: {error}"[:200]}
+    seconds = time.perf_counter() - start
+    Path(destination).write_bytes(data)
+    plan = result.executorch_program.execution_plan[0]
+    kinds = [type(step.instr_args).__name__ for step in plan.chains[0].instructions]
+    return {
+        "work": seconds,
+        "arena_bytes": sum(plan.non_const_buffer_sizes[1:]),
+        "kernel_calls": kinds.count("KernelCall"),
+        "delegate_calls": kinds.count("DelegateCall"),
+    }
 
 
 if __name__ == "__main__":
-    main()
+    warnings.simplefilter("ignore")
+    logging.disable(logging.WARNING)
+    for pair in zip(sys.argv[2::2], sys.argv[3::2], strict=True):
+        with contextlib.redirect_stdout(sys.stderr):
+            figures = lower(sys.argv[1], *pair)
+        print(json.dumps(figures), flush=True)

@@ -12,9 +12,13 @@ import re
 import sys
 from pathlib import Path
 
-from suites import SUITES, Bench
+import programs
+import suites
+from harness import Bench
 
+SUITES = {suite.__name__: suite for suite in (*programs.SUITES, *suites.SUITES)}
 BUILD = Path(__file__).resolve().parents[2] / "build"
+MODELS = BUILD.with_name("test") / "Inputs" / "models"
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -31,6 +35,14 @@ def parse_arguments() -> argparse.Namespace:
     add("--part-opt", type=Path, default=BUILD / "bin" / "part-opt")
     add("--folder", type=Path, default=BUILD / "bench", help="keeps exported models")
     add("--arm-python", type=Path, default=sys.executable, help="one with tosa-tools")
+    add(
+        "--corpus",
+        type=Path,
+        nargs="+",
+        default=[],
+        metavar="PT2",
+        help="for arena and calls",
+    )
     add("--check", action="store_true", help="exit with 1 if a target is missed")
     arguments = parser.parse_args()
     if unknown := set(arguments.suites) - set(SUITES):
@@ -56,6 +68,7 @@ def main() -> int:
         part_opt=arguments.part_opt.resolve(),
         python=Path(sys.executable),
         arm_python=arguments.arm_python,
+        corpus=arguments.corpus or sorted(MODELS.glob("*.pt2")),
         folder=arguments.folder,
         runs=arguments.runs or (1 if quick else 3),
         limit=arguments.limit,

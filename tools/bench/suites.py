@@ -1,16 +1,11 @@
-"""The benchmarks. Each yields the heading of a table, then its rows."""
+"""The benchmarks of partitioning and lowering."""
 
 import json
-import subprocess
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 
 import graphs
-from measure import Command, Run, Runs, run_once, side_by_side
-
-HERE = Path(__file__).parent
-Table = Iterator[Sequence[str]]
+from harness import HERE, NO_OUTPUT, Bench, Table, cost, duration, peer_figure, times
+from measure import Run, Runs
 
 # A small backend: it leaves several ops of each of Llama's layers on the host.
 LLAMA_OPS = (
@@ -21,7 +16,6 @@ LLAMA_OPS = (
     "aten.sub.Tensor,aten.unsqueeze.default,aten.view.default"
 )
 TIMING = ["--mlir-timing", "--mlir-output-format=json"]
-NO_OUTPUT = ["-o", "/dev/null"]
 ARM = "--arm-partition"
 
 # The graph that works a pass hardest, and the flags. The last one is timed.
@@ -45,66 +39,6 @@ PIPELINES = [
 ]
 
 
-@dataclass
-class Bench:
-    part_opt: Path
-    python: Path
-    arm_python: Path
-    folder: Path
-    runs: int
-    limit: float
-    sizes: list[int]
-    layers: list[int]
-    is_quick: bool
-    misses: list[str] = field(default_factory=list)
-
-    def measure(self, *commands: Command) -> list[Runs]:
-        return side_by_side(commands, self.runs)
-
-    def on_each(self, inputs: Sequence[Path], *flags: str) -> list[Runs]:
-        commands = [[str(self.part_opt), str(x), *flags, *NO_OUTPUT] for x in inputs]
-        return self.measure(*commands)
-
-    def against_peer(self, *commands: Command) -> list[Runs]:
-        return side_by_side(commands, self.runs, self.limit)
-
-    def model(self, kind: str, size: int) -> Path:
-        path = self.folder / f"{kind}{size}.pt2"
-        if not path.exists():
-            draft = path.with_stem("unfinished")
-            script = HERE / "export_model.py"
-            run_once([self.python, script, kind, str(size), draft], None)
-            draft.rename(path)
-        return path
-
-    def graph(self, shape: str, ops: int) -> Path:
-        path = self.folder / f"{shape}{ops}.mlir"
-        with path.open("w") as file:
-            graphs.write(shape, ops, file)
-        return path
-
-    def judged(self, text: str, holds: bool) -> str:
-        """Marks a figure that falls short of its target."""
-        if not holds:
-            self.misses.append(text)
-        return text if holds else f"**{text}**"
-
-    def at_most(self, ratio: float, target: float) -> str:
-        return self.judged(times(ratio), ratio <= target)
-
-
-def times(ratio: float) -> str:
-    return f"{ratio:,.0f}x" if ratio >= 100 else f"{ratio:.3g}x"
-
-
-def duration(seconds: float) -> str:
-    return f"{seconds * 1000:.3g} ms" if seconds < 0.9995 else f"{seconds:,.1f} s"
-
-
-def cost(runs: Runs) -> str:
-    return f"{duration(runs.seconds)}, {runs.megabytes:,.0f} MB"
-
-
 def pass_seconds(runs: Runs, flag: str) -> float:
     name = flag.removeprefix("--").partition("=")[0]
 
@@ -115,16 +49,8 @@ def pass_seconds(runs: Runs, flag: str) -> float:
     return max(runs.median(read), 1e-4)  # the timer's resolution
 
 
-def peer_figure(runs: Runs, *keys: str) -> float:
-    return runs.median(lambda run: sum(json.loads(run.stdout)[key] for key in keys))
-
-
 def partition_count(bench: Bench, model: Path, flag: str) -> int:
-    command: Command = [bench.part_opt, model, flag, *NO_OUTPUT]
-    report = subprocess.check_output(
-        [*command, "--partition-report=format=json file=-"]
-    )
-    return len(json.loads(report)["partitions"])
+    return len(bench.report(model, flag, *NO_OUTPUT)["partitions"])
 
 
 def llama(bench: Bench) -> Table:
@@ -138,7 +64,7 @@ def llama(bench: Bench) -> Table:
     ]
     flag = f"--custom-partition=ops={LLAMA_OPS}"
     for layers in bench.layers:
-        model = bench.model("llama", layers)
+        model = bench.model(f"llama-{layers}")
         bytecode = bench.folder / "output.mlirbc"
         whole, tagging, peer = bench.against_peer(
             [bench.part_opt, model, flag, "--emit-bytecode", "-o", bytecode],
@@ -186,11 +112,11 @@ def resnet(bench: Bench) -> Table:
         "Faster",
     ]
     depth, spec = 18 if bench.is_quick else 50, "TOSA-1.0+FP"
-    model, flag = bench.model("resnet", depth), f"{ARM}=tosa-spec={spec}"
+    model, flag = bench.model(f"resnet{depth}"), f"{ARM}=tosa-spec={spec}"
     flags = [flag, "--lower-to-tosa", f"--export-partitions=dir={{{bench.folder}}}"]
     ours, peer = bench.measure(
         [bench.part_opt, model, *flags, *NO_OUTPUT],
-        [bench.arm_python, HERE / "peer_executorch.py", model, spec, bench.folder],
+        [bench.arm_python, HERE / "peer_tosa.py", model, spec, bench.folder],
     )
     total = peer_figure(peer, "load", "work")
     yield [
@@ -208,7 +134,7 @@ def weights(bench: Bench) -> Table:
     Targets: under 300 MB, and at most 2x the time.
     """
     yield ["Archive", "Heavy", "Light", "Time"]
-    models = [bench.model("stack", w) for w in (512 if bench.is_quick else 4096, 8)]
+    models = [bench.model(f"stack-{w}") for w in (512 if bench.is_quick else 4096, 8)]
     heavy, light = bench.on_each(models, ARM, "--partition-report")
     yield [
         f"{models[0].stat().st_size / 1e6:,.0f} MB",
@@ -264,6 +190,4 @@ def growth(bench: Bench) -> Table:
         ]
 
 
-SUITES: dict[str, Callable[[Bench], Table]] = {
-    suite.__name__: suite for suite in (llama, resnet, weights, overhead, growth)
-}
+SUITES = llama, resnet, weights, overhead, growth

@@ -4,6 +4,8 @@
 // a page of the docs, it copies the page with its op table rewritten. That
 // table lies between a `<!-- ops: BACKEND -->` line and the end of the page.
 #include "Backends/Backends.h"
+#include "Pte/Host/Kernels.h"
+#include "Pte/Host/Substitutes.h"
 #include "Runner/Host/Host.h"
 #include "Support/File.h"
 #include "Torch/Semantics/OpSet.h"
@@ -88,6 +90,10 @@ static bool printRows(MlirStringRef option) {
     partListHostLoops(printLine);
   else if (partEquals(option, "--shape-rules"))
     partListShapeRules(printLine);
+  else if (partEquals(option, "--kernels"))
+    partListKernels(printLine);
+  else if (partEquals(option, "--substitutes"))
+    partListSubstitutes(printLine);
   else if (partEquals(option, "--schemas"))
     for (size_t i = 0; i < PART_COUNT(Schemas); ++i)
       printLine(Schemas[i]);
@@ -115,7 +121,7 @@ int main(int argc, char **argv) {
   if (!hasTable)
     (void)fputs("usage: part-op-tables PAGE-WITH-AN-OP-TABLE | --rules | "
                 "--lowered-ops | --host-loops | --shape-rules | --schemas | "
-                "--operand-counts\n",
+                "--operand-counts | --kernels | --substitutes\n",
                 stderr);
   return hasTable ? EXIT_SUCCESS : EXIT_FAILURE;
 }

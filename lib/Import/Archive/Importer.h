@@ -25,9 +25,9 @@ typedef struct PartImporter {
   PartPointerMap viewRows;   // by schema, for Sharing.c
 
   // Of the program being imported.
-  PartStringMap weights;
-  bool isFunctional; // it went through run_decompositions()
-  size_t viewSteps;  // how many more ops may be added for views
+  PartStringMap weights, ranges; // the latter of symbols
+  bool isFunctional;             // it went through run_decompositions()
+  size_t viewSteps;              // how many more ops may be added for views
   bool hasWrites;
   PartPointerMap viewRoots; // from each op of a view to the slot of its root
 } PartImporter;

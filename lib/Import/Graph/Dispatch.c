@@ -102,6 +102,10 @@ static bool importOperator(PartScope *scope, PartNode *node) {
     partRecordViews(scope, node, op);
   else if (op.ptr)
     partNameKeywordOperands(scope->importer, node->json, op);
+  // Nothing else could tell a program how large a custom op's results get.
+  if (op.ptr && !node->schema && scope->importer->keepsSignature &&
+      !partStartsWith(partRef(node->name), "torchao."))
+    partBindShapes(scope, &node->results);
   return op.ptr;
 }
 

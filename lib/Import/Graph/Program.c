@@ -293,8 +293,12 @@ bool partImportProgram(PartImporter *importer, const PartJson *json,
       partJsonText(partJsonAt(partJsonGet(json, "verifiers"), 0)), "ATEN");
   if (!importInputs(&program))
     return false;
-  partBindShapes(&program.scope, &program.inputs,
-                 partJsonGet(json, "range_constraints"));
+  importer->ranges = (PartStringMap){0};
+  PART_FOR_JSON(range, partJsonGet(json, "range_constraints")) {
+    partStringMapAt(importer->arena, &importer->ranges, partJsonKey(range))
+        ->constant = range;
+  }
+  partBindShapes(&program.scope, &program.inputs);
   PartValues results = {0};
   MlirValue *finals =
       PART_NEW(importer->arena, MlirValue, program.inputs.count);

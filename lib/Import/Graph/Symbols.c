@@ -154,7 +154,8 @@ static bool readLinear(const PartJson *size, Linear *out) {
 
 typedef struct Binder {
   PartBuilder *builder;
-  PartStringMap ranges, symbols;
+  const PartStringMap *ranges;
+  PartStringMap symbols;
 } Binder;
 
 static MlirValue symbolNamed(Binder *binder, MlirStringRef name) {
@@ -162,7 +163,7 @@ static MlirValue symbolNamed(Binder *binder, MlirStringRef name) {
   PartMapValue *known = partStringMapAt(&torch->arena, &binder->symbols, name);
   if (known->constant)
     return (MlirValue){known->constant};
-  const PartJson *range = partStringMapGet(&binder->ranges, name).constant;
+  const PartJson *range = partStringMapGet(binder->ranges, name).constant;
   int64_t least = 0, most = INT64_MAX;
   partJsonInteger(partJsonGet(range, "min_val"), &least);
   partJsonInteger(partJsonGet(range, "max_val"), &most);
@@ -210,14 +211,10 @@ static void bindShape(Binder *binder, const PartSlot *input) {
                    "shape_expressions", mlirAffineMapAttrGet(map));
 }
 
-void partBindShapes(PartScope *scope, const PartSlots *inputs,
-                    const PartJson *ranges) {
-  Binder binder = {.builder = scope->builder};
-  PART_FOR_JSON(range, ranges) {
-    partStringMapAt(scope->importer->arena, &binder.ranges, partJsonKey(range))
-        ->constant = range;
-  }
-  for (size_t i = 0; i < inputs->count; ++i)
-    if (inputs->items[i]->meta && !inputs->items[i]->weight)
-      bindShape(&binder, inputs->items[i]);
+void partBindShapes(PartScope *scope, const PartSlots *tensors) {
+  Binder binder = {.builder = scope->builder,
+                   .ranges = &scope->importer->ranges};
+  for (size_t i = 0; i < tensors->count; ++i)
+    if (tensors->items[i]->meta && !tensors->items[i]->weight)
+      bindShape(&binder, tensors->items[i]);
 }

@@ -8,8 +8,7 @@
 // or null.
 const char *partScalarOpName(PartImporter *importer, MlirStringRef target,
                              size_t count, const MlirValue *operands);
-// Says how the dynamic sizes of `inputs` are related and bounded.
-void partBindShapes(PartScope *scope, const PartSlots *inputs,
-                    const PartJson *ranges);
+// Says how the dynamic sizes of `tensors` are related and bounded.
+void partBindShapes(PartScope *scope, const PartSlots *tensors);
 
 #endif

@@ -3,7 +3,6 @@
 #include "Attributes/Compiled.h"
 #include "Pte/Host/Kernels.h"
 #include "Torch/Dialect/Effects.h"
-#include "Torch/Semantics/Arguments.h"
 #include "Torch/Semantics/Gather.h"
 
 // Arguments
@@ -59,7 +58,7 @@ static PartPteValue *argument(PartEmitter *e, MlirValue value,
 
 // An out variant leaves to its result what that can say. Every tensor is
 // contiguous, so no memory format matters.
-static PartPteValues kernelArguments(PartEmitter *e, const PartKernel *kernel) {
+static PartPteValues kernelArguments(PartEmitter *e) {
   const PartSchema *schema = partOpInfo(e->torch, e->op)->schema;
   bool isFactory = schema && partSchemaArgumentIndex(schema, "layout") >= 0;
   MlirStringRef rest = partRef(schema ? schema->arguments : "");
@@ -67,7 +66,6 @@ static PartPteValues kernelArguments(PartEmitter *e, const PartKernel *kernel) {
   for (intptr_t i = 0; i < mlirOperationGetNumOperands(e->op); ++i) {
     PartSchemaArgument formal = {0};
     partSchemaNextArgument(&rest, &formal);
-    int rank = partTypeOf(e->torch, partOperand(e->op, 0))->rank, dim = 0;
     PartPteValue *value = NULL;
     if (isFactory && partIsOneOf(formal.name, "dtype layout device pin_memory"))
       continue;
@@ -75,10 +73,6 @@ static PartPteValues kernelArguments(PartEmitter *e, const PartKernel *kernel) {
       value = partEmitConstant(e, PartPteNone, 0);
     else if (partIsOneOf(formal.name, "non_blocking implicit"))
       value = partEmitConstant(e, PartPteBool, false);
-    else if ((kernel->flags & PartKernelWrapsNoDim) &&
-             partEquals(formal.name, "dim") &&
-             partArgumentDim(e->torch, e->op, "dim", rank, &dim))
-      value = partEmitConstant(e, PartPteInt, (uint64_t)dim);
     else
       value = argument(e, partOperand(e->op, i), formal.type);
     PART_PUSH(&e->torch->arena, &arguments, value);
@@ -124,6 +118,24 @@ static bool movesOnlyOnes(const PartType *type, const PartInts *order) {
   return true;
 }
 
+// Null unless the op at hand makes a tensor of a constant number.
+static PartPteValue *scalarWeight(PartEmitter *e) {
+  PartDtype dtype = partTypeOf(e->torch, partResult(e->op, 0))->dtype;
+  PartConstant number;
+  if (!partOpIsOneOf(e->torch, e->op, "aten.scalar_tensor.default") ||
+      !partReadConstant(e->torch, &e->torch->arena, partOperand(e->op, 0),
+                        &number))
+    return NULL;
+  char *bytes = (char *)PART_NEW(&e->torch->arena, int64_t, 1);
+  if (partIsFloat(number.dtype))
+    partStoreNumber(dtype, bytes, partLoadNumber(number.dtype, number.bytes));
+  else
+    partStoreInteger(dtype, bytes, partLoadInteger(number.dtype, number.bytes));
+  number.dtype = dtype;
+  number.bytes = bytes;
+  return partEmitWeight(e, number);
+}
+
 // Null if the op at hand has work to do at run time.
 static PartPteValue *withoutCall(PartEmitter *e, const PartKernel *kernel) {
   MlirValue self = partOperand(e->op, 0), result = partResult(e->op, 0);
@@ -133,7 +145,7 @@ static PartPteValue *withoutCall(PartEmitter *e, const PartKernel *kernel) {
   bool permutes = readPermutation(e, &order);
   if (!(permutes || (kernel->flags & PartKernelReshapes)) ||
       !partIsTensor(from) || from->dtype != to->dtype)
-    return NULL;
+    return scalarWeight(e);
   PartPteValue *base = partEmitted(e, self);
   if (partOpIsOneOf(
           e->torch, e->op,
@@ -154,14 +166,23 @@ static PartPteValue *withoutCall(PartEmitter *e, const PartKernel *kernel) {
       e, partPermuteConstant(&e->torch->arena, base->contents, order.items));
 }
 
+// PyTorch knows more decompositions than we do.
+static bool mayDecompose(PartEmitter *e) {
+  const PartSchema *schema = partOpInfo(e->torch, e->op)->schema;
+  return schema && !(schema->flags & PartSchemaCore) &&
+         !partKernelOf(e->torch, e->op);
+}
+
 void partEmitKernelOp(PartEmitter *e) {
   const PartOpInfo *info = partOpInfo(e->torch, e->op);
   const char *problem = partKernelProblem(e->torch, e->op);
   if (problem) {
-    partEmitFail(e,
-                 "%s cannot run on the host: %s; rewrite the model without it, "
-                 "or give it to a backend that takes it",
-                 info->name, problem);
+    partEmitFail(
+        e,
+        "%s cannot run on the host: %s; %srewrite the model without it, "
+        "or give it to a backend that takes it",
+        info->name, problem,
+        mayDecompose(e) ? "try program.run_decompositions(), " : "");
     return;
   }
   const PartKernel *kernel = partKernelOf(e->torch, e->op);
@@ -170,7 +191,7 @@ void partEmitKernelOp(PartEmitter *e) {
     partEmitDefine(e, partResult(e->op, 0), known);
     return;
   }
-  PartPteValues arguments = kernelArguments(e, kernel);
+  PartPteValues arguments = kernelArguments(e);
   if (strcmp(info->key, "aten.view.default") == 0 && arguments.count &&
       arguments.items[0]->buffer) {
     PartPteValue *view =
@@ -191,8 +212,8 @@ void partEmitKernelOp(PartEmitter *e) {
                          : partEmitList(e, PartPteTensorList, outputs));
   step->readsOnlySizes = kernel->flags & PartKernelReadsSizes;
   step->isPinned = partOpEffect(e->torch, e->op) != PartEffectNone;
-  bool readsSelf =
-      step->reads.count && step->reads.items[0] == arguments.items[0];
+  bool readsSelf = step->reads.count && arguments.count &&
+                   step->reads.items[0] == arguments.items[0];
   if (!e->source->failure.message &&
       (kernel->reuse == PartReuseAny || readsSelf))
     step->reuse = kernel->reuse;

@@ -54,20 +54,30 @@ static void makeState(PartEmitter *e, PartPteValue *state,
     partEmitFail(e, "a buffer's first value is not of the buffer's type");
 }
 
+// Sizes are bound to what is read from a mutable argument.
+static MlirValue contentsOf(MlirValue argument) {
+  PART_FOR_USES (use, argument)
+    if (partOpIs(mlirOpOperandGetOwner(use), "torch.copy.to_vtensor"))
+      return partResult(mlirOpOperandGetOwner(use), 0);
+  return argument;
+}
+
 static Mutables addArguments(PartEmitter *e, MlirOperation function) {
   MlirBlock body = partFirstBlock(function);
   Mutables mutables = {0};
   addFixedInputs(e, function);
   for (intptr_t i = 0; i < mlirBlockGetNumArguments(body); ++i) {
     MlirValue argument = mlirBlockGetArgument(body, i);
-    PartPteValue *value = partEmitVariable(e, argument);
+    PartPteValue *value = partEmitVariable(e, contentsOf(argument));
+    if (value->buffer)
+      value->buffer->origin = mlirValueGetLocation(argument);
     partEmitDefine(e, argument, value);
     if (!value->buffer)
       partEmitFail(e,
                    "an input is a %s, and ExecuTorch takes a number only if it "
                    "never changes; pass it in a tensor",
                    partTypeText(&e->torch->arena, mlirValueGetType(argument)));
-    if (e->source->failure.message) {
+    if (e->source->failure.message || !value->buffer) {
       if (mlirLocationIsAName(mlirValueGetLocation(argument)))
         e->source->failure.location = mlirValueGetLocation(argument);
       break;
@@ -111,7 +121,7 @@ static void finish(PartEmitter *e, Mutables *mutables) {
        ++m) {
     m->last = partEmitted(e, m->argument);
     if (!m->first->buffer->isState)
-      addOutput(e, m->last, m->argument);
+      addOutput(e, m->last, contentsOf(m->argument));
     else if (m->last->buffer != m->first->buffer)
       m->last = detach(e, m->last, m->argument);
   }
@@ -143,6 +153,15 @@ static void mergeBuffers(PartMethod *method) {
   for (size_t i = 0; i < method->outputs.count; ++i)
     if (method->outputs.items[i]->buffer)
       method->outputs.items[i]->buffer->isOutput = true;
+}
+
+// The runtime refuses contents of no bytes.
+static void dropEmptyContents(PartMethod *method) {
+  for (size_t i = 0; i < method->values.count; ++i) {
+    PartPteValue *value = method->values.items[i];
+    if (!partProduct(value->sizes, 0, value->rank))
+      value->contents = NULL;
+  }
 }
 
 // Tree specs, in PyTorch's JSON
@@ -188,6 +207,7 @@ PartMethod *partEmitFunction(PartPteSource *source, MlirOperation function) {
     return method;
   finish(&e, &mutables);
   mergeBuffers(method);
+  dropEmptyContents(method);
   setTrees(&e.torch->arena, method, function,
            (size_t)mlirOperationGetNumOperands(e.op));
   return method;

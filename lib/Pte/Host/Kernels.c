@@ -9,6 +9,8 @@ enum {
   Integers = PART_DTYPE(PartUInt8) | PART_DTYPE(PartInt8) |
              PART_DTYPE(PartInt16) | PART_DTYPE(PartInt32) |
              PART_DTYPE(PartInt64),
+  // A long sum in 16 bits would stall.
+  WideFloats = PART_DTYPE(PartFloat32) | PART_DTYPE(PartFloat64),
   Numbers = Floats | Integers,
   Reals = Numbers | PART_DTYPE(PartBool),
   Bits = Integers | PART_DTYPE(PartBool),
@@ -25,23 +27,28 @@ static const struct {
     {{.dtypes = Reals, .reuse = PartReuseAny},
      "acos acosh asin asinh atan atanh cos cosh erf exp expm1 log log10 log1p "
      "log2 reciprocal rsqrt sigmoid sin sinh sqrt tan tanh isinf isnan "
-     "logical_not logical_and logical_or logical_xor add.Tensor=out add.Scalar "
-     "mul.Tensor=out mul.Scalar div.Tensor=out div.Scalar "
-     "div.Tensor_mode=out_mode div.Scalar_mode maximum minimum atan2 "
+     "logical_not logical_and logical_or logical_xor masked_fill.Scalar "
+     "fill.Scalar"},
+    {{.dtypes = Reals, .reuse = PartReuseAny, .flags = PartKernelPromotes},
+     "add.Tensor=out add.Scalar mul.Tensor=out mul.Scalar div.Tensor=out "
+     "div.Scalar div.Tensor_mode=out_mode div.Scalar_mode maximum minimum "
+     "atan2 "
      "eq.Tensor eq.Scalar ne.Tensor ne.Scalar lt.Tensor lt.Scalar le.Tensor "
      "le.Scalar gt.Tensor gt.Scalar ge.Tensor ge.Scalar where.self clamp "
      "clamp.Tensor pow.Tensor_Tensor pow.Tensor_Scalar pow.Scalar fmod.Tensor "
-     "fmod.Scalar remainder.Tensor remainder.Scalar floor_divide "
-     "masked_fill.Scalar fill.Scalar full_like"},
+     "fmod.Scalar remainder.Tensor remainder.Scalar floor_divide"},
     {{.dtypes = Numbers, .reuse = PartReuseAny},
-     "abs ceil floor round trunc neg sign relu hardtanh sub.Tensor=out "
-     "sub.Scalar rsub.Scalar"},
+     "abs ceil floor round trunc neg sign relu hardtanh"},
+    {{.dtypes = Numbers, .reuse = PartReuseAny, .flags = PartKernelPromotes},
+     "sub.Tensor=out sub.Scalar rsub.Scalar"},
     {{.dtypes = Floats, .reuse = PartReuseAny}, "elu gelu leaky_relu"},
-    {{.dtypes = Bits, .reuse = PartReuseAny},
-     "bitwise_not bitwise_and.Tensor bitwise_and.Scalar bitwise_or.Tensor "
+    {{.dtypes = Bits, .reuse = PartReuseAny}, "bitwise_not"},
+    {{.dtypes = Bits, .reuse = PartReuseAny, .flags = PartKernelPromotes},
+     "bitwise_and.Tensor bitwise_and.Scalar bitwise_or.Tensor "
      "bitwise_or.Scalar bitwise_xor.Tensor bitwise_xor.Scalar "
      "bitwise_left_shift.Tensor bitwise_left_shift.Tensor_Scalar "
      "bitwise_right_shift.Tensor bitwise_right_shift.Tensor_Scalar"},
+    {{.dtypes = Reals, .flags = PartKernelReadsSizes}, "full_like"},
     {{.dtypes = Any, .reuse = PartReuseFirst, .flags = PartKernelReshapes},
      "view alias clone unsqueeze squeeze.dims"},
     {{.dtypes = Any, .flags = PartKernelReshapes},
@@ -52,30 +59,34 @@ static const struct {
      "pixel_unshuffle reflection_pad1d reflection_pad2d reflection_pad3d "
      "replication_pad1d replication_pad2d replication_pad3d view_as_real cat "
      "full scalar_tensor arange.start_step=start_out empty.memory_format=out "
-     "rand randn"},
+     "rand randn unfold repeat_interleave.Tensor _conj_physical _fft_r2c "
+     "_fft_c2r"},
     {{.dtypes = Reals},
      "constant_pad_nd flip tril copy index.Tensor masked_scatter masked_select "
      "nonzero amax amin any=all_out any.dim=out any.dims max=unary_out "
-     "min=unary_out max.dim=dim_max min.dim=dim_min prod prod.dim_int=int_out "
-     "sum.dim_IntList=IntList_out mean=dtype_out mean.dim=out"},
-    {{.dtypes = Reals, .flags = PartKernelWrapsNoDim}, "cumsum"},
+     "min=unary_out max.dim=dim_max min.dim=dim_min"},
+    {{.dtypes = Bits | WideFloats, .flags = PartKernelAccumulates},
+     "prod prod.dim_int=int_out sum.dim_IntList=IntList_out mean=dtype_out "
+     "mean.dim=out cumsum"},
+    {{.dtypes = Integers | WideFloats}, "convolution"},
     {{.dtypes = Reals, .flags = PartKernelInt64Index}, "gather"},
     {{.dtypes = Reals, .reuse = PartReuseFirst, .flags = PartKernelInt64Index},
      "scatter.src scatter.value scatter_add"},
-    {{.dtypes = Reals, .reuse = PartReuseFirst, .flags = PartKernelWrapsNoDim},
-     "slice_scatter select_scatter"},
-    {{.dtypes = Reals, .reuse = PartReuseFirst}, "index_put"},
+    {{.dtypes = Reals, .reuse = PartReuseFirst},
+     "slice_scatter select_scatter index_put"},
     {{.dtypes = Numbers},
-     "mm bmm addmm convolution argmax argmin topk=values "
+     "mm bmm addmm argmax argmin topk=values "
      "max_pool2d_with_indices "
-     "upsample_nearest2d.vec upsample_bilinear2d.vec grid_sampler_2d"},
-    {{.dtypes = Floats},
+     "upsample_nearest2d.vec upsample_bilinear2d.vec"},
+    {{.dtypes = Floats}, "native_dropout"},
+    {{.dtypes = WideFloats},
+     "grid_sampler_2d _upsample_bilinear2d_aa "
      "avg_pool2d _adaptive_avg_pool2d _log_softmax var.correction "
      "_cdist_forward "
      "_pdist_forward"},
     {{.dtypes = Floats, .reuse = PartReuseFirst, .flags = PartKernelSameFloats},
      "_softmax _native_batch_norm_legit_no_training"},
-    {{.dtypes = Floats, .flags = PartKernelSameFloats},
+    {{.dtypes = WideFloats, .flags = PartKernelSameFloats},
      "native_layer_norm native_group_norm _native_batch_norm_legit.no_stats"},
     {{.dtypes = Any},
      "quantized_decomposed.quantize_per_tensor "
@@ -106,7 +117,6 @@ static const struct {
       {"mul", "mul"},
       {"div", "truediv"},
       {"floordiv", "floordiv"},
-      {"remainder", "mod"},
       {"neg", "neg"},
       {"eq", "eq"},
       {"lt", "lt"},
@@ -116,6 +126,7 @@ static const struct {
       {"max", "sym_max"},
       {"min", "sym_min"},
       {"ceil", "ceil"},
+      {"round", "round"},
       {"__not__", "sym_not"},
       {"Float", "sym_float"},
       {"Int", "trunc"},
@@ -135,7 +146,7 @@ static PartKernel findNumberKernel(PartTorch *torch, MlirOperation op) {
   if (kernel.name && partStartsWith(partRef(kernel.name), "aten::sym_"))
     kernel.flags |= PartKernelReadsSizes;
   else if (takesTensor) // it reads no 16-bit float
-    kernel.dtypes = Bits | PART_DTYPE(PartFloat32) | PART_DTYPE(PartFloat64);
+    kernel.dtypes = Bits | WideFloats;
   return kernel;
 }
 
@@ -154,20 +165,37 @@ static const char *kernelName(PartArena *arena, const char *key,
                     PART_SLICE(overload));
 }
 
+MlirStringRef partShortName(const char *key) {
+  MlirStringRef name = partRef(key);
+  partConsume(&name, "aten.");
+  name.length -= partEndsWith(name, ".default") ? strlen(".default") : 0;
+  return name;
+}
+
+void partListKernels(void (*visit)(const char *name)) {
+  PartArena arena = {0};
+  for (size_t i = 0; i < PART_COUNT(Rows); ++i)
+    for (MlirStringRef rest = partRef(Rows[i].ops); rest.length;) {
+      MlirStringRef item = partSplit(&rest, ' ');
+      visit(partCopy(&arena, partSplit(&item, '=')));
+    }
+  partArenaRelease(&arena);
+}
+
+bool partKernelCasts(PartDtype dtype) { return Reals & PART_DTYPE(dtype); }
+
 static PartKernel findKernel(PartTorch *torch, MlirOperation op) {
   const PartOpInfo *info = partOpInfo(torch, op);
-  MlirStringRef name = partRef(info->key), space = name;
+  MlirStringRef name = partShortName(info->key), space = partRef(info->key);
   PartTypeKind kind = partTypeOf(torch, partResult(op, 0))->kind;
   if (!info->isTorch)
     return (PartKernel){0};
   if (!partIsOneOf(partSplit(&space, '.'), "aten prim prims higher_order") &&
-      !info->schema)
+      !info->schema && !partMatchesWildcard(name, partRef("torchao.*_affine*")))
     return (PartKernel){kernelName(&torch->arena, info->key, partRef("")),
                         .dtypes = Any};
   if (kind >= PartTypeInt && kind <= PartTypeNumber)
     return findNumberKernel(torch, op);
-  partConsume(&name, "aten.");
-  name.length -= partEndsWith(name, ".default") ? strlen(".default") : 0;
   for (size_t i = 0; i < PART_COUNT(Rows); ++i)
     for (MlirStringRef rest = partRef(Rows[i].ops); rest.length;) {
       MlirStringRef overload = partSplit(&rest, ' ');
@@ -193,29 +221,30 @@ const PartKernel *partKernelOf(PartTorch *torch, MlirOperation op) {
 
 // Forms that a kernel does not take
 
-static const char *convolutionProblem(PartTorch *torch, MlirOperation op) {
-  return partTypeOf(torch, partOperand(op, 0))->rank > 4
-             ? "its kernel has at most two spatial dimensions"
-             : NULL;
+bool partIsAlwaysEmpty(const PartType *type) {
+  for (int i = 0; partIsTensor(type) && i < type->rank; ++i)
+    if (!type->sizes[i])
+      return true;
+  return false;
 }
 
-static const char *padProblem(PartTorch *torch, MlirOperation op) {
-  (void)torch;
-  MlirOperation list = partListOp(partOperand(op, 1));
-  int64_t amount = 0;
-  for (intptr_t i = 0; list.ptr && partOperand(list, i).ptr; ++i)
-    if (partConstantInt(partOperand(list, i), &amount) && amount < 0)
-      return "its kernel takes no negative padding";
+static const char *formProblem(PartTorch *torch, MlirOperation op,
+                               const PartKernel *kernel) {
+  int rank = partTypeOf(torch, partOperand(op, 0))->rank;
+  const PartType *result = partTypeOf(torch, partResult(op, 0));
+  if (partIsAlwaysEmpty(result) && result->elements == PartDynamic &&
+      kernel->reuse != PartReuseAny && !(kernel->flags & PartKernelReshapes) &&
+      !partOpIsOneOf(torch, op,
+                     "aten.empty.memory_format aten.full.default "
+                     "aten.full_like.default aten.permute.default "
+                     "aten.nonzero.default"))
+    return "its kernel may fail on an empty tensor of dynamic sizes";
+  if (rank > 4 && strcmp(kernel->name, "aten::convolution.out") == 0)
+    return "a convolution of volumes needs a static window";
+  if (!rank && strcmp(kernel->name, "aten::unfold_copy.out") == 0)
+    return "its kernel takes no tensor of rank zero";
   return NULL;
 }
-
-static const struct {
-  const char *keys;
-  const char *(*problem)(PartTorch *torch, MlirOperation op);
-} Conditions[] = {
-    {"aten.convolution.default", convolutionProblem},
-    {"aten.constant_pad_nd.default", padProblem},
-};
 
 static const char *dtypeProblem(PartTorch *torch, MlirOperation op,
                                 const PartKernel *kernel) {
@@ -223,6 +252,15 @@ static const char *dtypeProblem(PartTorch *torch, MlirOperation op,
   if (partIsTensor(self) && !(kernel->dtypes & PART_DTYPE(self->dtype)))
     return partFormat(&torch->arena, "its kernel does not take %s",
                       partDtypeInfo(self->dtype)->name);
+  PartDtype gives = partTypeOf(torch, partResult(op, 0))->dtype;
+  if (((kernel->flags & PartKernelAccumulates) &&
+       !(kernel->dtypes & PART_DTYPE(gives))) ||
+      (!partKernelCasts(gives) &&
+       partOpIsOneOf(torch, op,
+                     "aten._to_copy.default aten.full.default "
+                     "aten.full_like.default aten.scalar_tensor.default")))
+    return partFormat(&torch->arena, "its kernel does not give %s",
+                      partDtypeInfo(gives)->name);
   for (intptr_t i = 1;
        (kernel->flags & PartKernelSameFloats) && partOperand(op, i).ptr; ++i) {
     const PartType *other = partTypeOf(torch, partOperand(op, i));
@@ -246,8 +284,5 @@ const char *partKernelProblem(PartTorch *torch, MlirOperation op) {
                     mlirOperationGetNumOperands(op))
     return "its operands do not match its schema";
   const char *problem = dtypeProblem(torch, op, kernel);
-  for (size_t i = 0; !problem && i < PART_COUNT(Conditions); ++i)
-    if (partOpIsOneOf(torch, op, Conditions[i].keys))
-      problem = Conditions[i].problem(torch, op);
-  return problem;
+  return problem ? problem : formProblem(torch, op, kernel);
 }

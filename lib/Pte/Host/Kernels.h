@@ -7,11 +7,12 @@
 typedef enum PartKernelFlag {
   // If it gives as many elements as it takes, they are the same bytes.
   PartKernelReshapes = 1 << 0,
-  PartKernelWrapsNoDim = 1 << 1,  // `dim` must not be negative
+  PartKernelAccumulates = 1 << 1, // in the dtype of its result
   PartKernelSameFloats = 1 << 2,  // its float operands have one dtype
   PartKernelInt64Index = 1 << 3,  // `index` must be int64
   PartKernelGivesNumber = 1 << 4, // not an out variant
   PartKernelReadsSizes = 1 << 5,  // and no element
+  PartKernelPromotes = 1 << 6,    // it is elementwise, with several operands
 } PartKernelFlag;
 
 typedef struct PartKernel {
@@ -27,5 +28,17 @@ const PartKernel *partKernelOf(PartTorch *torch, MlirOperation op);
 
 // Null if `op` can be a call of its kernel as it stands; otherwise why not.
 const char *partKernelProblem(PartTorch *torch, MlirOperation op);
+
+// Whether one of a tensor's static sizes is zero.
+bool partIsAlwaysEmpty(const PartType *type);
+
+// Whether there is a kernel that casts from and to `dtype`.
+bool partKernelCasts(PartDtype dtype);
+
+// Gives `visit` the short name of each op that gives a tensor and has a kernel.
+void partListKernels(void (*visit)(const char *name));
+
+// A key less `aten.` and `.default`, as tables of ops spell it.
+MlirStringRef partShortName(const char *key);
 
 #endif

@@ -8,4 +8,7 @@
 // or by decomposition. Keeps it if it is one already, or if nothing helps.
 PartOutcome partSubstitute(PartTorch *torch, MlirOperation op);
 
+// Gives `visit` the ops of each substitute, as partListDecompositions does.
+void partListSubstitutes(void (*visit)(const char *ops));
+
 #endif

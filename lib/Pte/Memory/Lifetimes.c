@@ -10,8 +10,9 @@ static void touch(PartBuffer *buffer, const PartPteStep *step,
   if (buffer->first > last)
     buffer->first = last;
   // What comes from before a loop must last through its every round.
-  for (size_t i = loops->count; i-- && loops->items[i]->time > buffer->first;)
-    last = loops->items[i]->target->time;
+  for (size_t i = loops->count; i && loops->items[i - 1]->time > buffer->first;
+       --i)
+    last = loops->items[i - 1]->target->time;
   if (buffer->last < last)
     buffer->last = last;
 }

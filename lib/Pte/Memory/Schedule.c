@@ -41,7 +41,9 @@ static void linkTasks(Scheduler *s) {
     }
     for (size_t k = 0; k < task->step->reads.count; ++k) {
       const PartPteValue *read = task->step->reads.items[k];
-      if (!read->producer || read->producer->time <= pinned) {
+      // What is written again, as a state is, has a pinned step for producer.
+      if (!read->producer || read->producer->isPinned ||
+          read->producer->time <= pinned) {
         task->followsInput |= read->buffer != NULL;
         continue;
       }

@@ -29,7 +29,8 @@ typedef PART_VECTOR(PartBuffer *) PartBuffers;
 
 // Numbered as in the file.
 typedef enum PartPteKind {
-  PartPteNone = 1,
+  PartPteInvalid,
+  PartPteNone,
   PartPteInt,
   PartPteBool,
   PartPteDouble,

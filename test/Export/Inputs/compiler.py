@@ -34,7 +34,9 @@ def string(data):
 
 folders = [x.partition("=")[2] for x in arguments if x.startswith("--output-dir=")]
 if not folders:
-    source = arguments[arguments.index("-i") + 1] if "-i" in arguments else arguments[-2]
+    source = (
+        arguments[arguments.index("-i") + 1] if "-i" in arguments else arguments[-2]
+    )
     Path(arguments[-1]).write_bytes(b"compiled " + Path(source).suffix.encode())
     sys.exit(0)
 

@@ -23,7 +23,15 @@ def load_extensions():
     library = folder / "extensions.so"
     headers = wheel / "include"
     subprocess.check_call(
-        ["c++", "-std=c++17", "-shared", "-fPIC", inputs / "extensions.cpp", "-o", library]
+        [
+            "c++",
+            "-std=c++17",
+            "-shared",
+            "-fPIC",
+            inputs / "extensions.cpp",
+            "-o",
+            library,
+        ]
         + ["-DC10_USING_CUSTOM_GENERATED_MACROS", f"-isystem{headers}"]
         + [f"-I{headers}/executorch/runtime/core/portable_type/c10"]
         + [wheel / "lib/libexecutorch.so", f"-Wl,-rpath,{wheel}/lib"]
@@ -101,12 +109,14 @@ class Custom(torch.nn.Module):
 
 def custom_ops():
     x = torch.randn(4, 8)
-    for shapes in [None]:
+    for shapes in None, ({0: torch.export.Dim("rows", max=9)},):
         program = torch.export.export(Custom(), (x,), dynamic_shapes=shapes)
         torch.export.save(program, folder / "custom.pt2")
         opt(folder / "custom.pt2", "-o", folder / "custom.pte")
         given = torch.randn(9, 8) if shapes else x
-        runtime.check(folder / "custom.pte", {"input_0": given, "output_0": Custom()(given)})
+        runtime.check(
+            folder / "custom.pte", {"input_0": given, "output_0": Custom()(given)}
+        )
     for place in corpus:
         for name in "custom_op.pt2", "custom_op.core.pt2":
             check(place / "models" / name)

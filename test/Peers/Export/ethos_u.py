@@ -55,6 +55,9 @@ check(
     extra_flags=["--optimise=Size"],
 )
 
-flags = ["--arm-partition=target=ethos-u55-128", "--compile-partitions=memory-mode=None"]
+flags = [
+    "--arm-partition=target=ethos-u55-128",
+    "--compile-partitions=memory-mode=None",
+]
 done = opt(models / "quantized.pt2", *flags, "-o=/dev/null", check=False)
 assert done.returncode == 1 and "Memory_Mode.None" in done.stderr, done.stderr

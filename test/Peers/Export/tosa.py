@@ -20,15 +20,32 @@ wheel = Path(executorch.__path__[0])
 SCHEMA = wheel / "backends/arm/tosa/schemas/tosa_1.1.fbs"
 SOURCES = [(path, []) for path in sorted(tests.glob("Ops/*.mlir"))] + [
     (tests / "control-flow.mlir", ["--arm-partition=tosa-spec=TOSA-1.0+INT+FP+cf"]),
-    (tests / "../Inputs/models/cond.pt2", ["--arm-partition=tosa-spec=TOSA-1.0+INT+FP+cf"]),
-    (tests / "../Inputs/models/quantized.pt2", ["--arm-partition=target=ethos-u55-128"]),
+    (
+        tests / "../Inputs/models/cond.pt2",
+        ["--arm-partition=tosa-spec=TOSA-1.0+INT+FP+cf"],
+    ),
+    (
+        tests / "../Inputs/models/quantized.pt2",
+        ["--arm-partition=target=ethos-u55-128"],
+    ),
 ]
 
 
 def decode(path):
     """The graph as nested values, with numbers in place of names."""
     flatc = [wheel / "data/bin/flatc", "--no-warnings", "-t", "--strict-json"]
-    subprocess.check_call([*flatc, "--raw-binary", "--defaults-json", "-o", path.parent, SCHEMA, "--", path])
+    subprocess.check_call(
+        [
+            *flatc,
+            "--raw-binary",
+            "--defaults-json",
+            "-o",
+            path.parent,
+            SCHEMA,
+            "--",
+            path,
+        ]
+    )
     graph = json.loads(path.with_suffix(".json").read_text())
     regions = {region["name"]: region["blocks"][0] for region in graph["regions"]}
 
@@ -50,7 +67,10 @@ def decode(path):
         ops = given["operators"]
         return [
             values(given["inputs"]),
-            [(x["op"], fields(x), values(x["inputs"]), values(x["outputs"])) for x in ops],
+            [
+                (x["op"], fields(x), values(x["inputs"]), values(x["outputs"]))
+                for x in ops
+            ],
             values(given["outputs"]),
         ]
 

@@ -13,6 +13,8 @@ from executorch.runtime import Runtime, Verification
 
 portable_lib._unsafe_reset_threadpool(1)
 torch.set_num_threads(1)
+# Its first call imports much, which each child would do again.
+torch.testing.assert_close(torch.ones(1), torch.ones(1))
 
 
 def load_arrays(path):
@@ -30,6 +32,16 @@ def load_method(path, name="forward"):
         path, verification=Verification.InternalConsistency
     )
     return program.load_method(name)
+
+
+def execute(method, inputs):
+    """The binding aborts on strides other than those of a new tensor."""
+    return method.execute(
+        [
+            x.new_empty(x.shape).copy_(x) if isinstance(x, torch.Tensor) else x
+            for x in inputs
+        ]
+    )
 
 
 def numbered(arrays, prefix):
@@ -59,7 +71,7 @@ def check(path, arrays, **limits):
     """Checks each call of an .npz, with the states and inputs that it writes."""
     for prefix in ["", "alt_"] if "alt_output_0" in arrays else [""]:
         method = load_method(path)
-        results = method.execute(list(numbered(arrays, prefix + "input_").values()))
+        results = execute(method, numbered(arrays, prefix + "input_").values())
         outputs = numbered(arrays, prefix + "output_")
         first = len(results) - max(outputs, default=-1) - 1
         for index, want in outputs.items():

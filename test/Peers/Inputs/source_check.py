@@ -64,7 +64,9 @@ def check_steps(source, got):
         step = source.steps.get(name, 0)
         if re.search("conv|linear|addmm", text):
             # A bias is rounded to the product of the steps of the two factors.
-            steps = [source.steps.get(x, INPUT_STEP) for x in re.findall(r"[xv]\d+", text)]
+            steps = [
+                source.steps.get(x, INPUT_STEP) for x in re.findall(r"[xv]\d+", text)
+            ]
             step += max(steps, default=0) * WEIGHT_STEP / 2
         compare(line, got[f"output_{i}"], wanted, 1e-6, step)
         values[name] = torch.from_numpy(got[f"output_{i}"])
@@ -104,7 +106,7 @@ def check_reference_model(lowered, inputs, share):
             compare(f"{name} on the reference model", other, ours, share)
 
 
-def check(model, target, share=None):
+def check(model, target, share=None, uses_reference=True):
     """Raises Refused or Wrong. Returns whether the reference model ran too."""
     source, inputs = load_source(model), model.with_suffix(".npz")
     if share is None:
@@ -123,7 +125,7 @@ def check(model, target, share=None):
                 compare(name, got[name], wanted, share)
         if "TOSA-1.1" in target or not CALL.search(lowered.read_text()):
             return False
-        if not importlib.util.find_spec("tosa_reference_model"):
+        if not (uses_reference and importlib.util.find_spec("tosa_reference_model")):
             return False
         check_reference_model(lowered, inputs, share)
         return True

@@ -25,7 +25,9 @@ INTEGER_TARGETS = [
     "--arm-partition=tosa-spec=TOSA-1.0+INT+int16+u55",
 ]
 # What the docs say is refused.
-LIMITS = re.compile(r"cannot follow the write|elements share memory|uint8, and must be a float")
+LIMITS = re.compile(
+    r"cannot follow the write|elements share memory|uint8, and must be a float"
+)
 
 
 def main(folder, first, count, *more):
@@ -42,7 +44,9 @@ def main(folder, first, count, *more):
             targets = targets[:1]
         try:
             target = targets[seed // 10 % len(targets)]
-            counts["of these, on the reference model too"] += check(model, target)
+            counts["of these, on the reference model too"] += check(
+                model, target, uses_reference=seed % 3 == 0
+            )
             counts["right"] += 1
         except (Refused, Wrong) as error:
             verdict = type(error).__name__.lower()

@@ -6,7 +6,9 @@ import sys
 from pathlib import Path
 
 source, blob = sys.argv[1:]
-text = re.sub(r"attributes \{part\.backend.*\} \{$", "{", Path(source).read_text(), flags=re.M)
+text = re.sub(
+    r"attributes \{part\.backend.*\} \{$", "{", Path(source).read_text(), flags=re.M
+)
 text = re.sub(r"func\.func @\w+", "func.func @main", text, count=1)
 command = ["part-opt", f"--export-program=file={blob}", "-o", "/dev/null"]
 subprocess.run(command, input=text, text=True, check=True)

@@ -1,0 +1,42 @@
+# REQUIRES: corpus, executorch-1.4.1
+# RUN: %python %s %t %models %corpus/models
+# RUN: %python-1.4.1 %s %t %models %corpus/models
+"""Each model runs from our .pte with PyTorch's numbers, states and second shapes.
+
+usage: corpus.py SCRATCH FOLDER... [FLAG...]
+
+Every NAME.pt2 or NAME.core.pt2 of the folders is checked against NAME.npz.
+"""
+
+import sys
+from pathlib import Path
+
+import runtime
+from part import opt
+
+# Rounding moves a step here and there, and steps add up.
+QUANTIZED = {"rtol": 0.03}
+
+
+def main(scratch, *words):
+    flags = [word for word in words if word.startswith("-")]
+    folders = [Path(word) for word in words if word not in flags]
+    path, failures, count = Path(f"{scratch}.pte"), [], 0
+    for model in (x for folder in folders for x in sorted(folder.glob("*.pt2"))):
+        name = model.stem.removesuffix(".core")
+        if name == "custom_op":  # Export/delegates.py has its kernel
+            continue
+        opt(model, *flags, "-o", path)
+        arrays = runtime.load_arrays(model.with_name(f"{name}.npz"))
+        limits = QUANTIZED if "qdq" in name or "quantized" in name else {}
+        problem = runtime.in_child(
+            lambda a=arrays, k=limits: runtime.check(path, a, **k)
+        )
+        failures += [f"{model.name}: {problem}"] * bool(problem)
+        count += 1
+    print(f"{count - len(failures)} of {count} are right", *failures, sep="\n")
+    assert count and not failures
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,62 @@
+# RUN: rm -rf %t && mkdir %t && %python %s %t
+"""What cannot be in a program gets one located error, and the old file stays."""
+
+import sys
+from pathlib import Path
+
+from part import opt
+
+out = Path(sys.argv[1], "model.pte")
+T = "!torch.vtensor<[2,2],f32>"
+
+
+def refused(words, body, given=T, gives=T, line=2):
+    text = (
+        f"func.func @main(%x: {given}) -> {gives} {{\n{body}\nreturn %y : {gives}\n}}"
+    )
+    out.write_text("old")
+    done = opt("-", "-o", out, text=text, check=False)
+    assert done.returncode == 1 and done.stderr.count("error:") == 1, done
+    assert done.stderr.startswith(f"<stdin>:{line}:") and words in done.stderr, done
+    assert out.read_text() == "old" and list(out.parent.iterdir()) == [out]
+
+
+def refused_input(words, kind):
+    kind = f"!torch.vtensor<{kind}>"
+    refused(words, f"%y = torch.aten.neg %x : {kind} -> {kind}", kind, kind, line=1)
+
+
+def call(name, operands="%x", given=T, gives=T):
+    return f'%y = torch.operator "torch.{name}"({operands}) : ({given}) -> {gives}'
+
+
+refused("no kernel for it; try program.run_decompositions()", call("aten.lgamma"))
+refused("its operands do not match its schema", call("aten.cos", "%x, %x", f"{T}, {T}"))
+refused("must give tensors", call("my.op", gives="!torch.int"), gives="!torch.int")
+LIST = "!torch.list<vtensor>"
+refused("a program cannot hold a !torch.list", call("my.op", gives=LIST), gives=LIST)
+refused(
+    "it writes to an argument",
+    call("my.op").replace(" :", " {part.functionalized} :"),
+)
+COMPLEX = "!torch.vtensor<[2],complex<f32>>"
+refused(
+    "does not take complex", call("aten.cos", "%x", COMPLEX, COMPLEX), COMPLEX, COMPLEX
+)
+ANY = "!torch.vtensor<[?],f32>"
+refused("torch._check(n <= N)", call("my.op", gives=ANY), gives=ANY)
+refused(
+    "a weight has no values",
+    "%w = torch.vtensor.literal(dense_resource<__elided__> : tensor<2x2xf32>) "
+    f": {T} %y = torch.aten.mul.Tensor %x, %w : {T}, {T} -> {T}",
+)
+refused("is recursive", f"%y = call @main(%x) : ({T}) -> {T}")
+refused_input("size 1 of !torch.vtensor<[2,?],f32> has no upper bound", "[2,?],f32")
+refused_input("rank or dtype is not one", "*,f32")
+refused_input("has rank 17", f"[{','.join('1' * 17)}],f32")
+refused_input("allows less than 2^31", "[2147483648],f32")
+refused_input("more than 2^40 elements", "[2000000,2000000],f32")
+INT = "!torch.int"
+refused(
+    "pass it in a tensor", f"%y = torch.aten.neg.int %x : {INT} -> {INT}", INT, INT, 1
+)
