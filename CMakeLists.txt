@@ -13,6 +13,7 @@ endif()
 include(GNUInstallDirs)
 include(cmake/Dependencies.cmake)
 include(cmake/Compiler.cmake)
+include(cmake/Linking.cmake)
 
 add_subdirectory(lib)
 add_subdirectory(tools)

@@ -35,12 +35,10 @@ if(NOT TARGET MLIR OR NOT TARGET LLVM)
                       "libLLVM; build it with -DLLVM_LINK_LLVM_DYLIB=ON.")
 endif()
 
-# The C API comes only as static archives, whose CMake targets would bring in
-# a second, static copy of MLIR. So they are linked as plain files.
-set(PART_MLIR_C_ARCHIVES "")
-foreach(name RegisterEverything Transforms IR)
-  list(APPEND PART_MLIR_C_ARCHIVES "${LLVM_LIBRARY_DIR}/libMLIRCAPI${name}.a")
-endforeach()
+set(PART_MLIR_HAS_ARCHIVES OFF)
+if(EXISTS "${LLVM_LIBRARY_DIR}/libMLIRIR.a" AND EXISTS "${LLVM_LIBRARY_DIR}/libLLVMSupport.a")
+  set(PART_MLIR_HAS_ARCHIVES ON)
+endif()
 
 foreach(dependency "zip;zip.h;libzip-dev" "yajl;yajl/yajl_parse.h;libyajl-dev"
                    "yaml;yaml.h;libyaml-dev")

@@ -8,7 +8,7 @@ target_include_directories(PartCore SYSTEM
   PUBLIC ${MLIR_INCLUDE_DIRS} ${LLVM_INCLUDE_DIRS}
   PRIVATE ${PART_zip_INCLUDE_DIR} ${PART_yajl_INCLUDE_DIR}
           ${PART_yaml_INCLUDE_DIR} ${PART_flatbuffers_INCLUDE_DIR})
-target_link_libraries(PartCore PUBLIC ${PART_MLIR_C_ARCHIVES} MLIR LLVM
+target_link_libraries(PartCore PUBLIC PartMlir
                       ${PART_zip_LIBRARY} ${PART_yajl_LIBRARY} ${PART_yaml_LIBRARY}
                       Threads::Threads m)
 
@@ -23,9 +23,12 @@ target_include_directories(PartCore PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 
 # The library that embedders link. It holds all of MLIR's C API that needs only
 # libMLIR, so a program has no reason to link a second copy.
+set(PART_API_SOURCES Backend.c Diagnostic.c Part.c Pipeline.c)
+list(TRANSFORM PART_API_SOURCES PREPEND "${CMAKE_CURRENT_SOURCE_DIR}/CAPI/")
+set(PART_API_SOURCES ${PART_API_SOURCES} PARENT_SCOPE)
 file(GLOB c_api "${LLVM_LIBRARY_DIR}/libMLIRCAPI*.a")
 list(FILTER c_api EXCLUDE REGEX "ExecutionEngine")
-add_library(Part SHARED CAPI/Part.c CAPI/Backend.c)
+add_library(Part SHARED ${PART_API_SOURCES})
 add_library(Part::Part ALIAS Part)
 target_link_libraries(Part PRIVATE
   -Wl,--whole-archive ${c_api} -Wl,--no-whole-archive PartCore)

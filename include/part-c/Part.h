@@ -5,6 +5,7 @@
 #ifndef PART_C_PART_H
 #define PART_C_PART_H
 
+#include "mlir-c/Diagnostics.h"
 #include "mlir-c/IR.h"
 #include "mlir-c/Pass.h"
 #include "part-c/Backend.h"
@@ -31,6 +32,23 @@ MLIR_CAPI_EXPORTED MlirModule partModuleCreateFromFile(MlirContext context,
 MLIR_CAPI_EXPORTED MlirModule partModuleCreateWithSignature(MlirContext context,
                                                             MlirStringRef path);
 
+// The same, from a copy of `bytes`. Diagnostics call them `name`.
+MLIR_CAPI_EXPORTED MlirModule partModuleCreateFromBytes(MlirContext context,
+                                                        MlirStringRef bytes,
+                                                        MlirStringRef name);
+
+// Runs `steps` in order. A step is one of our passes as part-opt takes it, such
+// as "--arm-partition=target=vgf require-full", or a target to partition for:
+// a backend's name, a device of Arm's, or a target file, whose path has a slash
+// or ends in .yaml or .yml. If one is neither, none is run.
+MLIR_CAPI_EXPORTED MlirLogicalResult partModuleRunPipeline(
+    MlirModule module, intptr_t count, const MlirStringRef *steps);
+
+// Compiles the partitions that are not yet, and gives `callback` the ExecuTorch
+// program, in pieces. On failure, discard those.
+MLIR_CAPI_EXPORTED MlirLogicalResult partModuleWriteProgram(
+    MlirModule module, MlirStringCallback callback, void *userData);
+
 // Creates a pass on `builtin.module` from its name and options as part-opt
 // takes them, such as "arm-partition" and "tosa-spec=TOSA-1.0+FP tag-only".
 // Hand it to mlirPassManagerAddOwnedPass. On failure `ptr` is null, and
@@ -49,6 +67,13 @@ MLIR_CAPI_EXPORTED void partRegisterPasses(void);
 MLIR_CAPI_EXPORTED MlirLogicalResult
 partModulePrintReport(MlirModule module, MlirStringRef format,
                       MlirStringCallback callback, void *userData);
+
+// Gives `callback` the lines that part-opt prints for `diagnostic` and its
+// notes, as UTF-8. `inputName` is the place of one that has none.
+MLIR_CAPI_EXPORTED void partDiagnosticPrint(MlirDiagnostic diagnostic,
+                                            MlirStringRef inputName,
+                                            MlirStringCallback callback,
+                                            void *userData);
 
 #ifdef __cplusplus
 }

@@ -31,8 +31,9 @@ static MlirModule readModule(MlirContext context, const PartInput *input,
   return partBridgeParseModule(context, text, input->name);
 }
 
-static MlirModule readFile(MlirContext context, MlirStringRef path,
-                           bool keepsSignature) {
+// Reads `bytes` unless that is null, and then `path` is only their name.
+static MlirModule readInput(MlirContext context, MlirStringRef path,
+                            const MlirStringRef *bytes, bool keepsSignature) {
   MlirDialectRegistry registry = mlirDialectRegistryCreate();
   partRegisterDialects(registry);
   mlirContextAppendDialectRegistry(context, registry);
@@ -41,7 +42,10 @@ static MlirModule readFile(MlirContext context, MlirStringRef path,
   PartArena arena = {0};
   PartInput input;
   MlirModule module = {0};
-  const char *error = partInputOpen(&arena, partCopy(&arena, path), &input);
+  const char *name = partCopy(&arena, path);
+  const char *error =
+      bytes ? partInputTake(&arena, partFileFromBytes(*bytes), name, &input)
+            : partInputOpen(&arena, name, &input);
   if (error) {
     // The line has its own place and severity, which a diagnostic adds again.
     const char *message = strstr(error, ": error: ");
@@ -57,12 +61,17 @@ static MlirModule readFile(MlirContext context, MlirStringRef path,
 }
 
 MlirModule partModuleCreateFromFile(MlirContext context, MlirStringRef path) {
-  return readFile(context, path, false);
+  return readInput(context, path, NULL, false);
 }
 
 MlirModule partModuleCreateWithSignature(MlirContext context,
                                          MlirStringRef path) {
-  return readFile(context, path, true);
+  return readInput(context, path, NULL, true);
+}
+
+MlirModule partModuleCreateFromBytes(MlirContext context, MlirStringRef bytes,
+                                     MlirStringRef name) {
+  return readInput(context, name, &bytes, true);
 }
 
 MlirPass partCreatePass(MlirStringRef name, MlirStringRef options,

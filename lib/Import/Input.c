@@ -27,8 +27,13 @@ static const char *checkMlir(PartArena *arena, PartInput *input) {
 }
 
 const char *partInputOpen(PartArena *arena, const char *path, PartInput *out) {
-  *out = (PartInput){.file = partFileOpen(path),
-                     .name = strcmp(path, "-") == 0 ? "<stdin>" : path};
+  return partInputTake(arena, partFileOpen(path),
+                       strcmp(path, "-") == 0 ? "<stdin>" : path, out);
+}
+
+const char *partInputTake(PartArena *arena, PartFile *file, const char *name,
+                          PartInput *out) {
+  *out = (PartInput){.file = file, .name = name};
   if (!out->file)
     return partFormat(arena, "%s: error: %s", out->name, strerror(errno));
   out->mlir = partFileContents(out->file);

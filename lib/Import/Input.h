@@ -16,6 +16,9 @@ typedef struct PartInput {
 // "-" is standard input. Returns null, and the caller releases `out->file`; or
 // returns a whole line of error, in `arena`, and there is nothing to release.
 const char *partInputOpen(PartArena *arena, const char *path, PartInput *out);
+// The same for a `file` that it takes over, or that is null with errno set.
+const char *partInputTake(PartArena *arena, PartFile *file, const char *name,
+                          PartInput *out);
 
 // What to add to MLIR's own error if it cannot parse `input`, or null.
 const char *partInputAdvice(const PartInput *input);

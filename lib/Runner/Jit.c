@@ -10,7 +10,7 @@
 #include <setjmp.h>
 #include <stdlib.h>
 
-// From MLIR's runtime libraries. Only their addresses are taken.
+// From Runtime.c. Only their addresses are taken.
 void memrefCopy(void);
 void truncateFloatToBrain(void) __asm__("__truncsfbf2");
 void truncateDoubleToBrain(void) __asm__("__truncdfbf2");

@@ -3,13 +3,14 @@
 #include "CAPI/Passes.h"
 #include "Export/Compile.h"
 #include "Export/Program.h"
+#include "Folder.h"
 #include "Help.h"
 #include "Import/Input.h"
 #include "Progress.h"
 #include "Support/Paths.h"
 #include "Torch/Dialect/Location.h"
 #include "Torch/Dialect/Torch.h"
-#include "mlir-c/RegisterEverything.h"
+#include "Upstream.h"
 #include "part-c/Part.h"
 
 #include <errno.h>
@@ -32,39 +33,29 @@ static bool writesNothing(const Run *run) {
          strcmp(run->command.outputPath, "/dev/null") == 0;
 }
 
-// MLIR would print a place in an archive as `model.pt2:0:0`, and an imported
-// op's as a nest of names, or not at all if the Python file is elsewhere.
+// MLIR itself prints those that point into its text, with the line.
 static MlirLogicalResult printDiagnostic(MlirDiagnostic diagnostic,
                                          void *userData) {
-  static const char *const Severities[] = {
-      [MlirDiagnosticError] = "error",
-      [MlirDiagnosticWarning] = "warning",
-      [MlirDiagnosticNote] = "note",
-      [MlirDiagnosticRemark] = "remark",
-  };
   const Run *run = userData;
   progressClear();
   PartOrigin origin = partOriginAt(mlirDiagnosticGetLocation(diagnostic));
   bool isInInput = partEquals(origin.file, run->input.name);
   if (origin.column && !(isInInput && run->input.isArchive))
     return mlirLogicalResultFailure();
-  PartArena arena = {0};
-  PartText text = {.arena = &arena};
-  partTextAppend(&text,
-                 origin.file.length ? origin.file : partRef(run->input.name));
-  if (origin.line && !isInInput)
-    partTextPrintf(&text, ":%u", origin.line);
-  partTextPrintf(&text,
-                 ": %s: ", Severities[mlirDiagnosticGetSeverity(diagnostic)]);
-  if (origin.node.length)
-    partTextPrintf(&text, "node '%.*s': ", PART_SLICE(origin.node));
-  mlirDiagnosticPrint(diagnostic, partTextCallback, &text);
-  (void)fprintf(stderr, "%s\n",
-                partPrintable(&arena, partTextRef(&text), true));
-  partArenaRelease(&arena);
-  for (intptr_t i = 0; i < mlirDiagnosticGetNumNotes(diagnostic); ++i)
-    printDiagnostic(mlirDiagnosticGetNote(diagnostic, i), userData);
+  partDiagnosticPrint(diagnostic, partRef(run->input.name), partStreamCallback,
+                      stderr);
   return mlirLogicalResultSuccess();
+}
+
+// A line that names a file, whose name may hold anything.
+PART_PRINTF(1) static void printLine(const char *format, ...) {
+  PartArena arena = {0};
+  va_list arguments;
+  va_start(arguments, format);
+  const char *line = partFormatList(&arena, format, arguments);
+  va_end(arguments);
+  (void)fprintf(stderr, "%s\n", partPrintable(&arena, partRef(line), false));
+  partArenaRelease(&arena);
 }
 
 static void prepareContext(MlirContext context, bool verifiesDiagnostics,
@@ -149,9 +140,9 @@ static void choosePrinting(MlirOperation module, PartPrintOptions *options,
 
 static bool failToWrite(const Run *run) {
   const char *path = run->command.outputPath;
-  (void)fprintf(stderr, "%s: error: cannot write: %s\n",
-                strcmp(path, "-") == 0 ? "<stdout>" : path,
-                partOutputProblem(errno));
+  printLine("%s: error: cannot write: %s",
+            strcmp(path, "-") == 0 ? "<stdout>" : path,
+            partOutputProblem(errno));
   return false;
 }
 
@@ -189,8 +180,7 @@ static bool transform(Run *run, MlirDialectRegistry registry) {
     if (errno)
       failToWrite(run);
     else if (partInputAdvice(&run->input))
-      (void)fprintf(stderr, "%s: note: %s\n", run->input.name,
-                    partInputAdvice(&run->input));
+      printLine("%s: note: %s", run->input.name, partInputAdvice(&run->input));
     partOutputDiscard(&run->output);
     return false;
   }
@@ -214,10 +204,12 @@ static bool openAndTransform(Run *run, MlirDialectRegistry registry) {
   PartArena arena = {0};
   const char *error =
       partInputOpen(&arena, run->command.inputPath, &run->input);
+  if (!error)
+    handOverInput(run->command.inputPath, &run->input);
   bool succeeded = !error && transform(run, registry);
   progressStop();
   if (error)
-    (void)fprintf(stderr, "%s\n", error);
+    printLine("%s", error);
   else
     partFileRelease(run->input.file);
   partArenaRelease(&arena);
@@ -238,11 +230,12 @@ int main(int argc, char **argv) {
   for (int i = 1; i < argc && strcmp(argv[i], "--") != 0; ++i)
     if (explainStrayOption(argv[i]))
       return EXIT_FAILURE;
+  seekProgramsInOwnFolder();
+  handOverCommand(argv);
   partGuardPaths();
   MlirDialectRegistry registry = mlirDialectRegistryCreate();
-  mlirRegisterAllDialects(registry);
+  registerUpstream(registry);
   partRegisterDialects(registry);
-  mlirRegisterAllPasses();
   partRegisterPasses();
 
   Run run = {.command =
