@@ -5,6 +5,7 @@ project(Part VERSION 0.1.0 LANGUAGES C CXX
 option(PART_BUILD_TESTS "Add the check-part target" ${PROJECT_IS_TOP_LEVEL})
 option(PART_WARNINGS_AS_ERRORS "Stop on a compiler warning" OFF)
 option(PART_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
+option(PART_WHEEL "Build for the wheel; pyproject.toml sets it" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)

@@ -13,10 +13,37 @@ find_path(MLIR_DIR MLIRConfig.cmake
   PATHS /usr/local /usr ${part_other_llvms}
   PATH_SUFFIXES lib/cmake/mlir lib64/cmake/mlir
   DOC "The folder that holds MLIRConfig.cmake")
+
+# One message names all that is missing.
+set(missing "")
+set(packages "")
+set(advice "")
 if(NOT EXISTS "${MLIR_DIR}/MLIRConfig.cmake")
-  message(FATAL_ERROR
-    "MLIR ${PART_MLIR_MAJOR} was not found. On Debian, install ${part_packages}. "
-    "Elsewhere, pass -DMLIR_DIR=PREFIX/lib/cmake/mlir.")
+  list(APPEND missing "MLIR ${PART_MLIR_MAJOR}")
+  list(APPEND packages ${part_packages})
+  set(advice " apt.llvm.org has LLVM's packages for other releases. For an MLIR elsewhere, set "
+             "MLIR_DIR=PREFIX/lib/cmake/mlir in the environment or with -D.")
+endif()
+# LLVM needs zlib and zstd. FlatBuffers' builder is all in headers.
+foreach(dependency "libzip;zip.h;libzip-dev;zip" "yajl;yajl/yajl_parse.h;libyajl-dev;yajl"
+                   "libyaml;yaml.h;libyaml-dev;yaml" "zlib;zlib.h;zlib1g-dev;z"
+                   "zstd;zstd.h;libzstd-dev;zstd"
+                   "FlatBuffers;flatbuffers/flatbuffers.h;libflatbuffers-dev;flatbuffers")
+  list(POP_FRONT dependency title header package name)
+  find_path(PART_${name}_INCLUDE_DIR ${header})
+  if(NOT name STREQUAL "flatbuffers")
+    find_library(PART_${name}_LIBRARY ${name})
+  endif()
+  if(NOT PART_${name}_INCLUDE_DIR OR PART_${name}_LIBRARY MATCHES "-NOTFOUND$")
+    list(APPEND missing ${title})
+    list(APPEND packages ${package})
+  endif()
+endforeach()
+if(missing)
+  list(JOIN missing ", " missing)
+  list(JOIN packages " " packages)
+  message(FATAL_ERROR "part-opt cannot be built without ${missing}. On Debian, install "
+                      "${packages}." ${advice})
 endif()
 
 file(STRINGS "${MLIR_DIR}/MLIRConfig.cmake" part_mlir_version
@@ -40,19 +67,4 @@ if(EXISTS "${LLVM_LIBRARY_DIR}/libMLIRIR.a" AND EXISTS "${LLVM_LIBRARY_DIR}/libL
   set(PART_MLIR_HAS_ARCHIVES ON)
 endif()
 
-foreach(dependency "zip;zip.h;libzip-dev" "yajl;yajl/yajl_parse.h;libyajl-dev"
-                   "yaml;yaml.h;libyaml-dev")
-  list(POP_FRONT dependency name header package)
-  find_library(PART_${name}_LIBRARY ${name})
-  find_path(PART_${name}_INCLUDE_DIR ${header})
-  if(NOT PART_${name}_LIBRARY OR NOT PART_${name}_INCLUDE_DIR)
-    message(FATAL_ERROR "lib${name} was not found. On Debian, install ${package}.")
-  endif()
-endforeach()
-
-# Its builder is all in headers.
-find_path(PART_flatbuffers_INCLUDE_DIR flatbuffers/flatbuffers.h)
-if(NOT PART_flatbuffers_INCLUDE_DIR)
-  message(FATAL_ERROR "FlatBuffers was not found. On Debian, install libflatbuffers-dev.")
-endif()
 find_package(Threads REQUIRED)

@@ -22,7 +22,7 @@ file(GLOB archives "${LLVM_LIBRARY_DIR}/libMLIR*.a" "${LLVM_LIBRARY_DIR}/libLLVM
 list(FILTER archives EXCLUDE REGEX "Test[^/]*$")
 add_library(PartStaticMlir INTERFACE)
 target_link_libraries(PartStaticMlir INTERFACE -Wl,--start-group ${archives} -Wl,--end-group
-                      $<$<BOOL:${LLVM_ENABLE_ZLIB}>:z> $<$<BOOL:${LLVM_ENABLE_ZSTD}>:zstd> dl)
+                      ${PART_z_LIBRARY} ${PART_zstd_LIBRARY} ${CMAKE_DL_LIBS})
 
 add_library(PartMlir INTERFACE)
 target_link_libraries(PartMlir INTERFACE

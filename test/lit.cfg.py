@@ -18,7 +18,9 @@ config.test_exec_root = os.path.join(config.part_build, "test")
 config.environment["PATH"] = os.pathsep.join(
     [os.path.join(config.part_build, "bin"), config.llvm_tools, os.environ["PATH"]]
 )
-config.environment["PYTHONPATH"] = str(tests / "Inputs")
+config.environment["PYTHONPATH"] = os.pathsep.join(
+    [str(tests / "Inputs"), os.path.join(config.part_build, "python")]
+)
 config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
 
 config.substitutions += [

@@ -1,11 +1,13 @@
-"""Runs the `sh` blocks of the README and the docs."""
+"""Runs the `sh` and `python` blocks of the README and the docs."""
 
 import re
+import shlex
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
-BLOCK = re.compile(r"^(?:<!-- ([^\n]*) -->\n)?```sh\n(.*?)^```$", re.M | re.S)
+BLOCK = re.compile(r"^(?:<!-- ([^\n]*) -->\n)?```(sh|python)\n(.*?)^```$", re.M | re.S)
 
 
 def pages(root):
@@ -13,18 +15,24 @@ def pages(root):
 
 
 def needs_peers(page):
-    return any(mark == "needs peers" for mark, _ in BLOCK.findall(page.read_text()))
+    return any(mark == "needs peers" for mark, _, _ in BLOCK.findall(page.read_text()))
 
 
 def run(page, root, build, scratch, has_peers):
-    """Runs a page's blocks in order, in an empty folder. Returns their output."""
-    script = "set -euo pipefail\n"
-    for mark, block in BLOCK.findall(page.read_text()):
+    """Runs a page's blocks in order, in an empty folder. Returns their output.
+
+    The Python blocks are one program, which comes last.
+    """
+    blocks = {"sh": "set -euo pipefail\n", "python": ""}
+    for mark, language, block in BLOCK.findall(page.read_text()):
         assert mark in ("", "needs peers", "run by .ci/run"), (page, mark)
         if mark == "run by .ci/run":
             assert block.strip() + " " in (root / ".ci/run").read_text(), block
         elif has_peers or not mark:
-            script += block
+            blocks[language] += block
+    script = blocks["sh"]
+    if blocks["python"]:
+        script += shlex.join([sys.executable, "-c", blocks["python"]])
     shutil.rmtree(scratch, ignore_errors=True)
     Path(scratch).mkdir(parents=True)
     for target in (root / "test", root / "docs", root / "tools"):

@@ -6,15 +6,10 @@ add_executable(part-opt Quick.c)
 target_link_libraries(part-opt PRIVATE PartOptMain)
 part_link_statically(part-opt Arith ControlFlow Quant SCF)
 
-if(SKBUILD)
-  set(full_program part-run) # see tools/wheel
-else()
-  file(RELATIVE_PATH folder "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBEXECDIR}")
-  set(full_program "${folder}/part-opt-full")
-  add_executable(part-opt-full Full.c)
-  target_link_libraries(part-opt-full PRIVATE PartOptMain)
-  set_target_properties(part-opt-full PROPERTIES
-    RUNTIME_OUTPUT_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${folder}")
-  add_dependencies(part-opt part-opt-full)
-endif()
-target_compile_definitions(part-opt PRIVATE PART_FULL_PROGRAM="${full_program}")
+file(RELATIVE_PATH folder "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBEXECDIR}")
+add_executable(part-opt-full Full.c)
+target_link_libraries(part-opt-full PRIVATE PartOptMain)
+set_target_properties(part-opt-full PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${folder}")
+add_dependencies(part-opt part-opt-full)
+target_compile_definitions(part-opt PRIVATE PART_FULL_PROGRAM="${folder}/part-opt-full")

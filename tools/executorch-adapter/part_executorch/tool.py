@@ -4,6 +4,7 @@ import json
 import os
 import re
 import subprocess
+import sysconfig
 import warnings
 from collections import defaultdict
 from collections.abc import Container, Sequence
@@ -41,8 +42,13 @@ def _pass_flag(partition_pass: str, skipped: Sequence[str]) -> str:
 def _report(tool: str, path: Path, flag: str) -> dict[str, Any]:
     report = "--partition-report=format=json file=-"
     command = [tool, str(path), flag, report, "-o", os.devnull]
+    # pip puts part-opt in the second, which a notebook's PATH may lack.
+    folders = [os.environ.get("PATH", os.defpath), sysconfig.get_path("scripts")]
+    environment = {**os.environ, "PATH": os.pathsep.join(folders)}
     try:
-        done = subprocess.run(command, capture_output=True, text=True, check=False)
+        done = subprocess.run(
+            command, capture_output=True, text=True, check=False, env=environment
+        )
     except OSError as error:
         raise PartOptError(
             f"cannot run {tool} ({error.strerror}); put it on PATH or pass tool="

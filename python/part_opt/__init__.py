@@ -1,0 +1,6 @@
+"""Turns a PyTorch model into a file that ExecuTorch runs on a device."""
+
+from ._compile import CompileError, CompileWarning, Program, compile
+from ._report import Report
+
+__all__ = ["CompileError", "CompileWarning", "Program", "Report", "compile"]

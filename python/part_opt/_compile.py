@@ -1,0 +1,167 @@
+"""compile(), and what it returns and raises."""
+
+from __future__ import annotations
+
+import contextlib
+import io
+import marshal
+import os
+import signal
+import subprocess
+import sys
+import sysconfig
+import tempfile
+import time
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, cast
+
+from ._files import write_whole
+from ._progress import progress
+from ._report import Report
+
+if TYPE_CHECKING:
+    from torch.export import ExportedProgram
+
+
+class CompileError(RuntimeError):
+    """`diagnostics` has each message, and `report` is set if partitioning ended."""
+
+    def __init__(self, diagnostics: Sequence[str], report: Report | None = None):
+        super().__init__(diagnostics, report)
+        self.diagnostics, self.report = list(diagnostics), report
+
+    def __str__(self) -> str:
+        return "\n".join(self.diagnostics)
+
+
+class CompileWarning(UserWarning):
+    """A diagnostic that did not stop the work."""
+
+
+@dataclass(frozen=True, repr=False)
+class Program:
+    """An ExecuTorch program. `buffer` is the contents of its .pte file."""
+
+    buffer: bytes
+    report: Report
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes the .pte file, whole or not at all."""
+        write_whole(path, self.buffer)
+
+    def __bytes__(self) -> bytes:
+        return self.buffer
+
+    def __repr__(self) -> str:
+        return f"<part_opt.Program of {len(self.buffer):,} bytes>"
+
+    def _repr_html_(self) -> str:
+        return self.report._repr_html_()
+
+
+def compile(
+    model: ExportedProgram | str | os.PathLike[str] | bytes | bytearray | memoryview,
+    target: str | os.PathLike[str] | Sequence[str | os.PathLike[str]] = "xnnpack",
+) -> Program:
+    """Partitions a model, compiles the partitions and plans the memory.
+
+    Args:
+        model: What torch.export.export returns, or a .pt2 or MLIR file, by its
+            path or as its bytes.
+        target: "xnnpack", an Ethos-U such as "ethos-u55-128", "vgf", a backend's
+            name, or a target file. Each of several gets what those before it
+            left, and [] leaves all to the CPU's kernels. An item may also be a
+            pass as part-opt takes it, such as "--xnnpack-partition=require-full".
+
+    Raises:
+        CompileError: with the diagnostics that part-opt would print.
+    """
+    started = time.monotonic()
+    is_list = isinstance(target, Sequence) and not isinstance(target, str | bytes)
+    steps = [
+        _step(item)
+        for item in (cast(Sequence[object], target) if is_list else [target])
+    ]
+    with progress("saving the program", started):
+        name, data = _source(model)
+    with progress("compiling", started):
+        done = _run_worker(["path" if data is None else "bytes", name, *steps], data)
+    printed = done.stderr.decode(errors="replace")
+    if done.returncode:
+        status = done.returncode
+        how = signal.strsignal(-status) if status < 0 else f"status {status}"
+        line = f"{name}: error: the compiler stopped ({how})"
+        raise CompileError([f"{line}\n{printed}".strip()])
+    if printed:
+        print(printed, end="", file=sys.stderr)
+    outcome = io.BytesIO(done.stdout)
+    lines, views, has_program = marshal.load(outcome)
+    diagnostics = [line.decode().rstrip("\n") for line in lines]
+    report = Report(*map(bytes.decode, views)) if views and all(views) else None
+    if not has_program or report is None:
+        raise CompileError(diagnostics, report)
+    for diagnostic in diagnostics:
+        warnings.warn(diagnostic, CompileWarning, stacklevel=2)
+    return Program(outcome.read(), report)
+
+
+def _step(target: object) -> str:
+    if isinstance(target, os.PathLike):
+        return os.path.join(".", os.fsdecode(target))  # a slash makes it a file
+    if not isinstance(target, str):
+        raise TypeError(f"a target is a str or a path, not {type(target).__name__}")
+    return target
+
+
+def _source(model: object) -> tuple[str, bytes | None]:
+    """Returns a name for messages, and the bytes unless that name is a path."""
+    if isinstance(model, str | os.PathLike):
+        path = os.fsdecode(model)
+        return "./-" if path == "-" else path, None
+    if isinstance(model, bytes | bytearray | memoryview):
+        return "<bytes>", bytes(model)
+    # Whoever has an ExportedProgram has imported this.
+    export = sys.modules.get("torch.export")
+    if not export or not isinstance(model, export.ExportedProgram):
+        raise TypeError(
+            "the model must be an ExportedProgram, a path or bytes, not "
+            f"{type(model).__name__}; torch.export.export(module, inputs) makes one"
+        )
+    archive = io.BytesIO()
+    export.save(model, archive)
+    return "<ExportedProgram>", archive.getvalue()
+
+
+def _run_worker(
+    arguments: list[str], data: bytes | None
+) -> subprocess.CompletedProcess[bytes]:
+    worker = Path(__file__).with_name("_worker.py")
+    command = [sys.executable, "-I", "-S", str(worker), *arguments]
+    # pip puts Vela in one of the last two, which a notebook's PATH may lack.
+    folders = [
+        os.environ.get("PATH", os.defpath),
+        sysconfig.get_path("scripts"),
+        sysconfig.get_path("scripts", "posix_user"),
+    ]
+    with (
+        tempfile.TemporaryDirectory(prefix="part-") as scratch,
+        subprocess.Popen(
+            command,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            env={**os.environ, "PATH": os.pathsep.join(folders), "TMPDIR": scratch},
+            start_new_session=True,
+        ) as process,
+    ):
+        try:
+            output, errors = process.communicate(data)
+        except BaseException:
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)  # with the compilers it ran
+            process.wait()
+            raise
+    return subprocess.CompletedProcess(command, process.returncode, output, errors)
