@@ -60,6 +60,7 @@ add_wheel_library(PartQuick "${SKBUILD_DATA_DIR}/lib/part-opt"
 add_wheel_library(PartFull "${SKBUILD_DATA_DIR}/lib/part-opt"
                   SOURCES ../part-opt/Full.c LINK PartWheelOpt PartWheelRun)
 target_compile_definitions(PartWheelLibPartQuick PRIVATE PART_FULL_PROGRAM="part-run")
+target_compile_definitions(PartWheelLibPartFull PRIVATE PART_WHEEL)
 
 # A launcher in Python would take longer than the job.
 foreach(tool "part-opt;PartQuick;partOptMain" "part-run;PartFull;partRunMain")

@@ -229,6 +229,45 @@ static void checkFusing(MlirContext context, const char *path) {
   mlirModuleDestroy(module);
 }
 
+static MlirLogicalResult printAsTheTool(MlirDiagnostic diagnostic,
+                                        void *stream) {
+  partDiagnosticPrint(diagnostic, text("memory"), print, stream);
+  return mlirLogicalResultSuccess();
+}
+
+static void printIdentifier(MlirStringRef piece, void *offset) {
+  if (!*(size_t *)offset && piece.length >= 8)
+    printf("program: %.4s\n", piece.data + 4);
+  *(size_t *)offset += piece.length;
+}
+
+static void checkSteps(const char *path) {
+  enum { MostBytes = 1 << 20 };
+  char *bytes = (char *)malloc(MostBytes);
+  FILE *file = fopen(path, "rb");
+  require(bytes && file, "the model opens");
+  size_t size = fread(bytes, 1, MostBytes, file), offset = 0;
+  (void)fclose(file);
+  MlirContext context = mlirContextCreate();
+  mlirContextAttachDiagnosticHandler(context, printAsTheTool, stdout, NULL);
+  partModuleCreateFromBytes(context, mlirStringRefCreate(bytes, size / 2),
+                            text("half"));
+  MlirModule module = partModuleCreateFromBytes(
+      context, mlirStringRefCreate(bytes, size), text("whole"));
+  free(bytes);
+  const MlirStringRef steps[] = {text("--decompose-aten"), text("executor"),
+                                 text("nothing")};
+  require(mlirLogicalResultIsFailure(partModuleRunPipeline(module, 3, steps)),
+          "a bad target fails");
+  require(mlirLogicalResultIsSuccess(partModuleRunPipeline(module, 2, steps)),
+          "the steps run");
+  require(mlirLogicalResultIsSuccess(
+              partModuleWriteProgram(module, printIdentifier, &offset)),
+          "the program is written");
+  mlirModuleDestroy(module);
+  mlirContextDestroy(context);
+}
+
 static void checkTypes(MlirContext context) {
   const char *types[] = {"!torch.vtensor<[?,3],si8>", "!torch.vtensor<*,ui8>",
                          "tensor<2xf16>", "!torch.vtensor<[2],unk>",
@@ -261,5 +300,6 @@ int main(int argc, char **argv) {
   checkCompiling(context, argv[1], argv[3], "max-partitions=1");
   checkFusing(context, argv[1]);
   mlirContextDestroy(context);
+  checkSteps(argv[1]);
   return 0;
 }
