@@ -12,12 +12,14 @@ target_link_libraries(PartCore PUBLIC PartMlir
                       ${PART_zip_LIBRARY} ${PART_yajl_LIBRARY} ${PART_yaml_LIBRARY}
                       Threads::Threads m)
 
-# The files of the HTML report become arrays of bytes.
-foreach(name page.html page.css page.js)
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS Report/Page/${name})
-  file(READ Report/Page/${name} bytes HEX)
+# The files of the HTML report, and the built-in targets, become arrays of bytes.
+foreach(path Report/Page/page.html Report/Page/page.css Report/Page/page.js
+             Backends/mps.yaml Backends/neuropilot.yaml)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
+  file(READ ${path} bytes HEX)
+  string(REPLACE Page/ "" name ${path})
   string(REGEX REPLACE "(..)" "0x\\1," bytes "${bytes}")
-  file(CONFIGURE OUTPUT Report/${name}.inc CONTENT "${bytes}")
+  file(CONFIGURE OUTPUT ${name}.inc CONTENT "${bytes}")
 endforeach()
 target_include_directories(PartCore PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 

@@ -25,6 +25,7 @@ typedef enum PartReason {
   PartReasonNoCompute,
   PartReasonTooSmall,
   PartReasonTooMany,
+  PartReasonMemory,
 } PartReason;
 
 // Lent to a callback, and valid until it returns.

@@ -15,6 +15,7 @@
 // On a partition's function, beside its tag.
 #define PART_ATTR_BACKEND "part.backend"
 #define PART_ATTR_COMPILE_SPECS "part.compile_specs"
+#define PART_ATTR_MEMORY "part.memory"
 #define PART_ATTR_BLOB "part.blob"
 #define PART_ATTR_DELEGATE "part.delegate"
 #define PART_ATTR_ESTIMATES "part.estimates"
@@ -38,6 +39,15 @@ static inline bool partIsPartition(MlirOperation function) {
 // Null data unless `function` is a partition.
 static inline MlirStringRef partBackendOf(MlirOperation function) {
   return partStringValue(partGetAttribute(function, PART_ATTR_BACKEND));
+}
+
+// The bytes in a `part.memory`, or in a tag's `memory`; zero if there are none.
+static inline int64_t partMemoryBudget(MlirAttribute budget) {
+  bool isValid = budget.ptr && mlirAttributeIsAInteger(budget) &&
+                 mlirTypeIsAInteger(mlirAttributeGetType(budget)) &&
+                 mlirIntegerTypeIsSignless(mlirAttributeGetType(budget)) &&
+                 mlirIntegerTypeGetWidth(mlirAttributeGetType(budget)) == 64;
+  return isValid ? mlirIntegerAttrGetValueInt(budget) : 0;
 }
 
 // Where an error about a whole partition goes: its first op with a node name.

@@ -37,6 +37,9 @@ static const struct {
     [PartReasonTooMany] =
         {"too-many",
          "Raise max-partitions, or fix the ops between partitions."},
+    [PartReasonMemory] =
+        {"memory",
+         "Split the op into smaller ones, quantize it, or raise the budget."},
 };
 
 const char *partReasonCode(PartReason reason) {

@@ -13,7 +13,6 @@ bool partCompileNested(MlirOperation module, const PartOps *partitions,
                        const char *delegate);
 
 // Op lists, as names with spaces between them.
-extern const char partNeuropilotOps[], partMpsOps[], partArmOps[],
-    partArm2024Ops[], partEthosU55RefusedOps[];
+extern const char partArmOps[], partArm2024Ops[], partEthosU55RefusedOps[];
 
 #endif

@@ -1,5 +1,7 @@
 #include "Backends/Options.h"
 
+#include "Partition/Bytes.h"
+#include "Transforms/Bounds.h"
 #include "Transforms/Decompose.h"
 #include "Transforms/Equivalents.h"
 
@@ -24,6 +26,8 @@ const PartOptionSpec partSharedOptions[] = {
     {"min-ops", PartOptionCount, "N", "Give back partitions of fewer ops"},
     {"max-partitions", PartOptionCount, "N",
      "Keep only the N partitions that do the most work; 0 keeps all"},
+    {"memory", PartOptionText, "SIZE",
+     "Cut partitions so that each fits, with its constants, in such as 2MiB"},
     {"require-full", PartOptionFlag, NULL,
      "Fail, and list why, if an op stays on the host"},
     {0},
@@ -94,6 +98,12 @@ bool partReadSharedOptions(PartTorch *torch, MlirOperation module,
   job->minOps = partOptionCount(options, "min-ops");
   // A printed pipeline spells out every default, so zero must mean no limit.
   job->maxPartitions = partOptionCount(options, "max-partitions");
+  const char *memory = partOptionText(options, "memory");
+  const char *problem =
+      memory ? partParseBytes(partRef(memory), &job->memory) : NULL;
+  if (problem)
+    return partError(location, "memory is '%s', which %s", memory, problem);
+  job->findBounds = partFindBounds;
   job->tagsOnly = partOptionFlag(options, "tag-only");
   job->requiresFull = partOptionFlag(options, "require-full");
   return readCompileSpecs(torch, location, options, job);

@@ -41,6 +41,13 @@ bool partBridgeCanHoldCalls(MlirOperation op);
 // Whether `op` verifies only inside the op that holds it now.
 bool partBridgeNeedsItsParent(MlirOperation op);
 
+// Give `visit` the names of a dialect's ops, and of an op's own attributes.
+// They give none for what `context` cannot load.
+void partBridgeListOps(MlirContext context, MlirStringRef dialect,
+                       MlirStringCallback visit, void *userData);
+void partBridgeListAttributes(MlirContext context, MlirStringRef op,
+                              MlirStringCallback visit, void *userData);
+
 // Upstream's table of the operand types that each TOSA profile allows.
 typedef struct PartTosaRules PartTosaRules;
 // `targetEnv` is the text of a #tosa.target_env. The caller owns the result,

@@ -90,6 +90,23 @@ bool partBridgeCanHoldCalls(MlirOperation op) {
   return table && table != unwrap(op);
 }
 
+void partBridgeListOps(MlirContext context, MlirStringRef dialect,
+                       MlirStringCallback visit, void *userData) {
+  if (!unwrap(context)->getOrLoadDialect(unwrap(dialect)))
+    return;
+  for (RegisteredOperationName name :
+       unwrap(context)->getRegisteredOperations())
+    if (name.getDialectNamespace() == unwrap(dialect))
+      visit(wrap(name.getStringRef()), userData);
+}
+
+void partBridgeListAttributes(MlirContext context, MlirStringRef op,
+                              MlirStringCallback visit, void *userData) {
+  if (auto name = RegisteredOperationName::lookup(unwrap(op), unwrap(context)))
+    for (StringAttr attribute : name->getAttributeNames())
+      visit(wrap(attribute.getValue()), userData);
+}
+
 bool partBridgeNeedsItsParent(MlirOperation handle) {
   Operation *op = unwrap(handle);
   if (!op->isRegistered())

@@ -131,10 +131,23 @@ static void findWholeFunctions(PartChecker *checker, PartArena *scratch) {
   }
 }
 
+static void findBounds(PartChecker *checker) {
+  const PartProgram *program = checker->program;
+  PartOps functions = {0};
+  for (size_t i = 0; i < program->functions.count; ++i)
+    if (!program->functions.items[i]->isPartition)
+      PART_PUSH(&program->torch->arena, &functions,
+                program->functions.items[i]->op);
+  checker->bounds =
+      checker->job->findBounds(program->torch, program->module, &functions);
+}
+
 void partCheckerPrepare(PartChecker *checker) {
   const PartFunctions *functions = &checker->program->functions;
   checker->functions = PART_NEW(&checker->program->torch->arena,
                                 PartFunctionState, functions->count);
+  if (checker->job->memory)
+    findBounds(checker);
   for (size_t i = 0; i < functions->count; ++i)
     if (!functions->items[i]->isPartition &&
         partHasUnits(checker, functions->items[i]))

@@ -29,6 +29,7 @@ typedef struct PartChecker {
   PartPointerMap units;           // by member
   PartPointerMap isKnownAccepted; // saves asking the backend twice
   PartPointerMap betterReasons;   // for a composite op: why its pieces failed
+  PartPointerMap bounds;          // of dynamic tensors, if there is a budget
   PartFunctionState *functions;   // by index
 } PartChecker;
 

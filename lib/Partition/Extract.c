@@ -244,6 +244,8 @@ static MlirOperation createFunction(Extraction *extraction, const Body *body,
   partSetAttribute(function, PART_ATTR_BACKEND, tag->backend);
   partSetAttribute(function, PART_ATTR_COMPILE_SPECS, tag->compileSpecs);
   partSetAttribute(function, PART_ATTR_TAG, tag->name);
+  if (tag->memory.ptr)
+    partSetAttribute(function, PART_ATTR_MEMORY, tag->memory);
   return function;
 }
 

@@ -1,7 +1,7 @@
 #include "Partition/Group.h"
 
 #include "Bridge/Bridge.h"
-#include "Partition/Ties.h"
+#include "Partition/Budget.h"
 
 // Each round turns something back and groups again. Models need two or three;
 // the limit keeps the time linear for any graph.
@@ -44,7 +44,8 @@ static size_t countOps(PartGrouping *grouping, const PartVertex *vertex) {
 }
 
 // Sets `groupOf` to each vertex's piece of its level, and returns the number of
-// pieces of each level. Cutting in graph order cannot make a cycle.
+// pieces of each level; the odd ones stand alone. Cutting in graph order cannot
+// make a cycle.
 static PartIndex *cutIntoPieces(PartGrouping *grouping, PartIndex levelCount) {
   const PartBackend *backend = &grouping->checker->job->backend;
   const PartGraph *graph = grouping->graph;
@@ -79,13 +80,19 @@ static void formGroups(PartGrouping *grouping, PartTies *ties) {
     PartIndex pieces = firstGroups[level];
     firstGroups[level] = (PartIndex)grouping->groups.count;
     for (PartIndex piece = 0; piece < pieces; ++piece)
-      PART_PUSH(&graph->arena, &grouping->groups, (PartGroup){.piece = piece});
+      PART_PUSH(&graph->arena, &grouping->groups,
+                (PartGroup){piece, .standsAlone = piece % 2});
   }
-  for (PartIndex i = 0; i < graph->vertices.count; ++i) {
+  for (PartIndex i = 0; i < graph->vertices.count; ++i)
+    if (grouping->levels.isAccepted[i])
+      grouping->groupOf[i] += firstGroups[grouping->levels.levels[i]];
+}
+
+static void countGroups(PartGrouping *grouping) {
+  for (PartIndex i = 0; i < grouping->graph->vertices.count; ++i) {
     if (!grouping->levels.isAccepted[i])
       continue;
-    const PartVertex *vertex = &graph->vertices.items[i];
-    grouping->groupOf[i] += firstGroups[grouping->levels.levels[i]];
+    const PartVertex *vertex = &grouping->graph->vertices.items[i];
     PartGroup *group = &grouping->groups.items[grouping->groupOf[i]];
     size_t count = countOps(grouping, vertex);
     group->opCount += count;
@@ -134,9 +141,13 @@ PartGrouping partGroupBlock(PartChecker *checker, PartGraph *graph,
   PartTies ties = partTiesCreate(&grouping);
   for (int round = 1;; ++round) {
     formGroups(&grouping, &ties);
-    if (partTurnBackCrossings(&ties, round == MaxRounds))
+    if (partTurnBackCrossings(&ties, round == MaxRounds) ||
+        (checker->job->memory && !partFitBudget(&ties, round + 2 >= MaxRounds)))
       continue;
-    if (!turnBackWorthlessGroups(&grouping, &ties) || round >= MaxRounds)
+    countGroups(&grouping);
+    // New cuts can make new worthless pieces, which must not cost the ties.
+    if (!turnBackWorthlessGroups(&grouping, &ties) ||
+        round >= (checker->job->memory ? MaxRounds / 2 : MaxRounds))
       return grouping;
   }
 }

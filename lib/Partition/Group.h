@@ -7,10 +7,11 @@
 
 // The ops of one function-to-be.
 typedef struct PartGroup {
-  PartIndex piece; // within its level: odd for an op that stands alone
+  PartIndex piece; // within its level
   size_t opCount;
-  bool computes;
+  bool computes, standsAlone;
 } PartGroup;
+typedef PART_VECTOR(PartGroup) PartGroups;
 
 typedef struct PartGrouping {
   PartGraph *graph;
@@ -18,7 +19,7 @@ typedef struct PartGrouping {
   PartLevels levels;
   PartRefusal *refusals; // by vertex; only a refused node's has a message
   PartIndex *groupOf;    // by vertex, or PART_NO_INDEX
-  PART_VECTOR(PartGroup) groups; // in execution order; some may be empty
+  PartGroups groups;     // in execution order; some may be empty
 } PartGrouping;
 
 // `earlier` holds the tags that the block has already. The result lives in the

@@ -176,11 +176,14 @@ static void tagPartitions(Run *run) {
   MlirIdentifier key = mlirIdentifierGet(context, partRef(job->backend.name));
   const char *prefix =
       job->aloneLabel ? partFormat(arena, "%s_", job->backend.name) : "tag";
+  MlirAttribute memory = {0};
+  if (job->memory)
+    memory = mlirIntegerAttrGet(mlirIntegerTypeGet(context, 64), job->memory);
   size_t next = nextNumber(&run->table, prefix);
   PartPointerMap levelNumbers = {0};
   for (size_t i = 0; i < run->plan.partitions.count; ++i) {
     const PartPlanned *partition = run->plan.partitions.items[i];
-    bool standsAlone = partition->piece % 2;
+    bool standsAlone = partition->standsAlone;
     const char *name = NULL;
     if (job->aloneLabel) {
       size_t *number =
@@ -195,7 +198,7 @@ static void tagPartitions(Run *run) {
     const PartTag *tag = partTagTableAdd(
         &run->table,
         (PartTag){mlirStringAttrGet(context, partRef(name)), backend,
-                  job->compileSpecs,
+                  job->compileSpecs, memory,
                   .passesConstants =
                       standsAlone || job->backend.takesConstantsAsArguments});
     for (size_t j = 0; j < partition->ops.count; ++j) {

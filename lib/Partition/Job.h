@@ -38,6 +38,11 @@ typedef struct PartJob {
   size_t rewriterCount;
   PartStrings typesToSkip, namesToSkip, modulesToSkip;
   size_t minOps, maxPartitions; // zero for no limit
+  int64_t memory;               // of one partition, in bytes; likewise
+  // With `memory`: maps the dynamic tensors of `functions` to their largest
+  // sizes.
+  PartPointerMap (*findBounds)(PartTorch *torch, MlirOperation module,
+                               const PartOps *functions);
   bool tagsOnly, requiresFull;
   bool explainsDecisions; // as remarks
   // If not null, tags are BACKEND_P_C instead of tagN, and that of an op that

@@ -71,6 +71,7 @@ static PartPlanned *keepGroups(Planner *planner, PartGrouping *grouping) {
     kept[i] = (PartPlanned){
         {PART_NEW(arena, MlirOperation, group->opCount), 0, group->opCount},
         group->piece,
+        group->standsAlone,
         &kept[i - group->piece]};
   }
   for (PartIndex i = 0; i < graph->vertices.count; ++i) {

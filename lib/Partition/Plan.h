@@ -5,8 +5,9 @@
 #include "Partition/Group.h"
 
 typedef struct PartPlanned {
-  PartOps ops;       // without glue
-  PartIndex piece;   // see PartGroup
+  PartOps ops;     // without glue
+  PartIndex piece; // see PartGroup
+  bool standsAlone;
   const void *level; // the same for the pieces of one level
 } PartPlanned;
 

@@ -41,7 +41,8 @@ static bool readEntries(PartTagTable *table, MlirOperation module) {
         .name = mlirStringAttrGet(context, mlirIdentifierStr(entry.name)),
         .backend = partDictionaryGet(entry.attribute, partRef("backend")),
         .compileSpecs =
-            partDictionaryGet(entry.attribute, partRef("compile_specs"))};
+            partDictionaryGet(entry.attribute, partRef("compile_specs")),
+        .memory = partDictionaryGet(entry.attribute, partRef("memory"))};
     if (!tag.compileSpecs.ptr)
       tag.compileSpecs = mlirArrayAttrGet(context, 0, NULL);
     if (!isString(tag.backend) || !partStringValue(tag.backend).length ||
@@ -111,10 +112,11 @@ void partTagTableWrite(const PartTagTable *table, MlirOperation module) {
     const PartTag *tag = table->tags.items[i];
     MlirNamedAttribute fields[] = {
         partNamed("backend", tag->backend),
-        partNamed("compile_specs", tag->compileSpecs)};
+        partNamed("compile_specs", tag->compileSpecs),
+        partNamed("memory", tag->memory.ptr ? tag->memory : tag->name)};
     entries[i] = mlirNamedAttributeGet(
         mlirIdentifierGet(context, partStringValue(tag->name)),
-        mlirDictionaryAttrGet(context, PART_COUNT(fields), fields));
+        mlirDictionaryAttrGet(context, tag->memory.ptr ? 3 : 2, fields));
     if (tag->passesConstants)
       PART_PUSH(&scratch, &passing, tag->name);
   }

@@ -8,6 +8,7 @@
 typedef struct PartTag {
   MlirAttribute name, backend; // strings
   MlirAttribute compileSpecs;  // an array of [key, value] arrays
+  MlirAttribute memory;        // its budget, or null
   bool passesConstants;        // as arguments, instead of holding them
   PartIndex index;             // in the table
 

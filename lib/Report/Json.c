@@ -6,7 +6,12 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-enum { FormatVersion = 1, FlushAt = 1 << 16, RecycleEvery = 1024 };
+enum {
+  FormatVersion = 1,
+  FlushAt = 1 << 16,
+  RecycleEvery = 1024,
+  PointsPerLine = 4
+};
 
 typedef struct Json {
   const PartReport *report;
@@ -193,6 +198,24 @@ static void compiled(Json *json, MlirOperation function) {
   closeWith(json, "}");
 }
 
+static void memory(Json *json, const PartPartition *partition) {
+  newLine(json, "     ");
+  count(json, "peak_bytes", partition->peakBytes);
+  flag(json, "dynamic", partition->hasDynamicPeak);
+  if (partition->budgetBytes)
+    integer(json, "budget_bytes", partition->budgetBytes);
+  openWith(json, "memory", "[");
+  for (size_t i = 0; i < partition->memory.count; ++i) {
+    if (i % PointsPerLine == 0)
+      newLine(json, "       ");
+    openWith(json, NULL, "{");
+    indexOrNull(json, "node", partition->memory.items[i].node);
+    count(json, "bytes", partition->memory.items[i].bytes);
+    closeWith(json, "}");
+  }
+  closeWith(json, "]");
+}
+
 static void writePartition(Json *json, size_t index) {
   const PartPartition *partition = &json->report->partitions.items[index];
   string(json, "function", partition->function);
@@ -223,6 +246,7 @@ static void writePartition(Json *json, size_t index) {
   closeWith(json, "]");
   ports(json, "inputs", &partition->inputs);
   ports(json, "outputs", &partition->outputs);
+  memory(json, partition);
   compiled(json, mlirBlockGetParentOperation(partition->body));
 }
 

@@ -53,6 +53,11 @@ typedef struct PartReportWeight {
   bool isShared;        // by two partitions, or by one and the host
 } PartReportWeight;
 
+typedef struct PartMemoryPoint {
+  PartIndex node; // PART_NO_INDEX for a call
+  double bytes;   // alive while it runs, constants included
+} PartMemoryPoint;
+
 typedef struct PartPartition {
   MlirBlock body;
   MlirStringRef function, tag;
@@ -63,6 +68,10 @@ typedef struct PartPartition {
   PART_VECTOR(PartReportWeight *) weights;
   double multiplyAccumulates;
   int64_t inputBytes, outputBytes, constantBytes, sharedBytes;
+  PART_VECTOR(PartMemoryPoint) memory;
+  double peakBytes;
+  int64_t budgetBytes; // zero if it has none
+  bool hasDynamicPeak; // in which a tensor counts as no bytes
 } PartPartition;
 
 typedef struct PartBackendSummary {
@@ -148,10 +157,11 @@ typedef struct PartReport {
   const PartProgramSummary *program; // null unless partitions were compiled
 } PartReport;
 
-// The four steps that fill a zeroed report, in this order. The program's tags
+// The five steps that fill a zeroed report, in this order. The program's tags
 // must have been outlined.
 void partReportTrace(PartReport *report, const PartProgram *program);
 void partReportSummarize(PartReport *report);
+void partReportMeasure(PartReport *report, const PartProgram *program);
 void partReportFindBlockers(PartReport *report, const PartProgram *program);
 void partReportPlanProgram(PartReport *report, MlirOperation module);
 

@@ -79,10 +79,10 @@ static const char *scaled(Page *page, double value, double step,
                     value, units[unit]);
 }
 
-static const char *bytes(Page *page, int64_t value) {
+static const char *bytes(Page *page, double value) {
   static const char *const Units[] = {" B",   " KiB", " MiB", " GiB",
                                       " TiB", " PiB", " EiB", NULL};
-  return scaled(page, (double)value, 1024, Units);
+  return scaled(page, value, 1024, Units);
 }
 
 // A tensor of dynamic size adds an unknown amount.
@@ -90,9 +90,9 @@ static const char *portBytes(Page *page, const PartPorts *ports,
                              int64_t known) {
   for (size_t i = 0; i < ports->count; ++i)
     if (ports->items[i].isDynamic)
-      return known ? partFormat(page->arena, ">%s", bytes(page, known))
+      return known ? partFormat(page->arena, ">%s", bytes(page, (double)known))
                    : "dynamic";
-  return bytes(page, known);
+  return bytes(page, (double)known);
 }
 
 static const char *amount(Page *page, double value) {
@@ -195,11 +195,18 @@ static void showPartitions(Page *page) {
                    amount(page, partition->multiplyAccumulates),
                    portBytes(page, &partition->inputs, partition->inputBytes),
                    portBytes(page, &partition->outputs, partition->outputBytes),
-                   bytes(page, partition->constantBytes));
+                   bytes(page, (double)partition->constantBytes));
     showModelPorts(page, partition);
+    if (partition->budgetBytes)
+      paragraph(page, 6, 6, "peak %s, %s its budget of %s",
+                bytes(page, partition->peakBytes),
+                partition->peakBytes > (double)partition->budgetBytes
+                    ? "OVER"
+                    : "within",
+                bytes(page, (double)partition->budgetBytes));
     if (partition->sharedBytes)
       paragraph(page, 6, 6, "%s of its constants are shared",
-                bytes(page, partition->sharedBytes));
+                bytes(page, (double)partition->sharedBytes));
   }
   noteRest(page, report->partitions.count, MostPartitions);
 }
@@ -368,7 +375,7 @@ static void showMethod(Page *page, const PartMethodSummary *method) {
     paragraph(page, 4, 4, "Alive at the peak");
   for (size_t i = 0; i < method->peak.count && i < MostPeakTensors; ++i) {
     const PartPeakTensor *tensor = &method->peak.items[i];
-    paragraph(page, 4, 16, "%10s  %s%s%s", bytes(page, tensor->bytes),
+    paragraph(page, 4, 16, "%10s  %s%s%s", bytes(page, (double)tensor->bytes),
               fitted(page, tensor->name, 40), *tensor->location ? ", " : "",
               fitted(page, partRef(shortPath(tensor->location)), 60));
   }

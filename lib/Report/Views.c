@@ -36,6 +36,7 @@ bool partShowReport(MlirOperation module, PartReportView *view,
     PartReport report = {.torch = &torch};
     partReportTrace(&report, &program);
     partReportSummarize(&report);
+    partReportMeasure(&report, &program);
     partReportFindBlockers(&report, &program);
     partReportPlanProgram(&report, shown);
     view(&report, write, userData);

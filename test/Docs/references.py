@@ -27,11 +27,14 @@ for page, text in texts.items():
     if page.name != "README.md":
         assert str(page.relative_to(root)) in texts[root / "README.md"], page
 
-for backend in ("arm", "neuropilot", "mps"):
+for backend in ("arm",):
     page = root / f"docs/backends/{backend}.md"
     assert (
         subprocess.check_output(["part-op-tables", page], text=True) == texts[page]
     ), page
+
+example = (root / "docs/examples/npu.yaml").read_text()
+assert example in texts[root / "docs/adding-a-backend.md"]
 
 passes = opt("--help").split("Passes:")[1].split("Options:")[0]
 for name in re.findall(r"^(?:  --|      )([a-z][\w-]*)", passes, re.M):

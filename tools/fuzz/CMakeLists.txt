@@ -10,7 +10,7 @@ endif()
 
 target_compile_options(PartCore PRIVATE -fsanitize=fuzzer-no-link)
 link_libraries(-fsanitize=fuzzer)
-foreach(name Archive OpList Pickle Program Spec Text)
+foreach(name Archive OpList Pickle Program Spec Target Text)
   string(TOLOWER "fuzz-${name}" target)
   add_executable(${target} ${name}.c Harness.c)
   target_link_libraries(${target} PRIVATE

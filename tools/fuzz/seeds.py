@@ -15,6 +15,11 @@ from typing import Any
 TESTS = Path(__file__).resolve().parents[2] / "test"
 LARGEST_SEED = 30_000
 UNREAD = ("from_node", "torch_fn", "module_call_graph", "requires_grad")
+CONDITIONS = (
+    "not result.shape[1:-1] % 2 == [0, 0] or len(operands) in (1, 2)",
+    "0 < operands[0].bytes / -2 * 1e3 <= 4 KiB and result.dtype != 'f32'",
+    "operands.constant and operands[2] is None and results.rank not in [[4]]",
+)
 
 
 def shortened(value: Any) -> Any:
@@ -62,6 +67,10 @@ def seeds(archives: list[Path]) -> Iterator[tuple[str, bytes]]:
         for case in path.read_bytes().split(b"// -----"):
             yield "text", case
     yield "oplist", b"aten.add.Tensor # sum\r\ntorch.aten.*\naten::view_copy\n"
+    yield "target", (TESTS.parent / "docs/examples/npu.yaml").read_bytes()
+    for condition in CONDITIONS:
+        row = f"- op: [aten.conv2d, aten.cat]\n  require: {condition}\n"
+        yield "target", f"name: t\nbrackets: none\nops:\n{row}".encode()
     yield "spec", b"TOSA-1.0+INT+FP+int16+u55"
     yield "spec", b"TOSA-0.80+BI+8k"
 

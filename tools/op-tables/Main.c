@@ -30,28 +30,11 @@ static void printArmRow(const char *op, bool hasFloat, bool hasInt,
          lists(partArm2024Ops, op) ? "yes" : "", condition);
 }
 
-static void printList(const char *list) {
-  enum { Columns = 3 };
-  printf("| Ops | | |\n|---|---|---|");
-  int column = 0;
-  for (MlirStringRef rest = partRef(list); rest.length; ++column) {
-    MlirStringRef op = partSplit(&rest, ' ');
-    printf("%s `%.*s` |", column % Columns ? "" : "\n|", PART_SLICE(op));
-  }
-  for (; column % Columns; ++column)
-    printf(" |");
-  printf("\n");
-}
-
 static bool printTable(MlirStringRef backend) {
   if (partEquals(backend, "tosa -->")) {
     printf("| Op | Listed | FP | INT | U55 | 0.80 | Condition |\n"
            "|---|---|---|---|---|---|---|\n");
     partTosaListOps(printArmRow, NULL);
-  } else if (partEquals(backend, "neuropilot -->")) {
-    printList(partNeuropilotOps);
-  } else if (partEquals(backend, "mps -->")) {
-    printList(partMpsOps);
   } else {
     return false;
   }

@@ -1,6 +1,6 @@
 // The ranks, shapes and dtypes that any op may have, and that may cross.
 #include "Backends/Arm/Arm.h"
-#include "Backends/OpList.h"
+#include "Backends/Declared/Target.h"
 
 enum { MaxRank = 6 };
 

@@ -25,6 +25,10 @@ const PartSchema *partSchemaFind(MlirStringRef name) {
                  compareName);
 }
 
+const PartSchema *partSchemaAt(size_t index) {
+  return index < PART_COUNT(Schemas) ? &Schemas[index] : NULL;
+}
+
 MlirStringRef partSchemaBaseName(const char *name) {
   MlirStringRef rest = partRef(name);
   partSplit(&rest, '.');

@@ -35,6 +35,9 @@ typedef struct PartSchemaArgument {
 // Null if PyTorch has no such op.
 const PartSchema *partSchemaFind(MlirStringRef name);
 
+// All of them, by name; null past the last.
+const PartSchema *partSchemaAt(size_t index);
+
 // The `relu` of aten.relu.default.
 MlirStringRef partSchemaBaseName(const char *name);
 

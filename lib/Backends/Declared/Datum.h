@@ -1,0 +1,67 @@
+// What a target file can see of an op: its arguments, and their properties.
+#ifndef PART_BACKENDS_DECLARED_DATUM_H
+#define PART_BACKENDS_DECLARED_DATUM_H
+
+#include "Torch/Dialect/Torch.h"
+
+typedef enum PartDatumKind {
+  PartDatumUnknown, // not a constant, or not there
+  PartDatumDynamic, // a size
+  PartDatumNone,
+  PartDatumNumber, // a bool too
+  PartDatumText,   // a dtype too
+  PartDatumTensor,
+  PartDatumList,
+} PartDatumKind;
+
+typedef struct PartDatum {
+  PartDatumKind kind;
+  double number;
+  MlirStringRef text;
+  MlirValue tensor;
+  const struct PartDatum *items;
+  size_t count;
+  int dimOfRank;    // if not zero, the number is a dimension of such a tensor
+  bool isPerTensor; // the list has one property of each of several tensors
+} PartDatum;
+
+typedef enum PartProperty {
+  PartPropertyShape,
+  PartPropertyRank,
+  PartPropertyDtype,
+  PartPropertyElements,
+  PartPropertyBytes,
+  PartPropertyConstant,
+} PartProperty;
+
+// The op that is looked at. All data live in `arena`.
+typedef struct PartSubject {
+  PartTorch *torch;
+  PartArena *arena;
+  MlirOperation op;
+  bool isInBracket; // so its floats stand for the integers of the dq and q
+} PartSubject;
+
+static inline PartDatum partNumberDatum(double number) {
+  return (PartDatum){PartDatumNumber, .number = number};
+}
+
+// An argument, an attribute, or one of `result`, `results` and `operands`.
+PartDatum partDatumNamed(const PartSubject *subject, MlirStringRef name);
+PartDatum partPropertyOf(const PartSubject *subject, const PartDatum *datum,
+                         PartProperty property);
+void partDescribeDatum(const PartSubject *subject, const PartDatum *datum,
+                       PartText *out);
+
+PartDtype partSeenDtype(const PartSubject *subject, MlirValue tensor);
+// A constant, also behind its dq and shape-only ops.
+bool partIsWeight(PartTorch *torch, MlirValue value);
+// The dq that `value` comes from, through shape-only ops, or null.
+MlirOperation partDequantizeBefore(PartTorch *torch, MlirValue value);
+// The one op that reads the results of `op`, or null.
+MlirOperation partSoleReader(PartTorch *torch, MlirOperation op);
+
+// From PyTorch's, NumPy's or MLIR's name. PartDtypeOther for any other.
+PartDtype partDtypeNamed(PartArena *arena, MlirStringRef name);
+
+#endif
