@@ -67,6 +67,15 @@ assert f"{program.report}\n" == Path("command.txt").read_text()
 assert html.unescape(page) == Path("command.html").read_text()
 assert pickle.loads(pickle.dumps(program)) == program
 
+# A target file is told by its name, or by being a Path.
+npu = "--compile-partitions=backend=npu command=cp"
+for name in "npu.yaml", "npu", "--a {b}, 'c'=.yml", 'a "b".yaml':
+    Path(name).write_text("name: npu\nops: [{op: aten.conv2d}]")
+check(cnn, ["npu.yaml", npu], "--custom-partition=target-file=npu.yaml", npu)
+for path in Path("npu"), Path("--a {b}, 'c'=.yml"), 'a "b".yaml':
+    assert part_opt.compile(cnn, [path, npu]).buffer == Path("command.pte").read_bytes()
+refused("none.yaml", cnn, "none.yaml")
+
 # Each kind of model.
 wanted = by_command(cnn)
 Path("-").symlink_to(cnn)
