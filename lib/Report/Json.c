@@ -387,6 +387,53 @@ static void writeProgram(Json *json, const PartProgramSummary *program) {
   closeWith(json, "]}");
 }
 
+static void figures(Json *json, const char *key, const int64_t *values) {
+  static const char *const Keys[PartFigureCount] = {
+      "partitions",     "host_ops",   "host_multiply_accumulates",
+      "boundary_bytes", "peak_bytes", "budget_bytes"};
+  newLine(json, "    ");
+  openWith(json, key, "{");
+  for (size_t i = 0; i < PartFigureCount; ++i)
+    if (values[i] >= 0)
+      integer(json, Keys[i], values[i]);
+  closeWith(json, "}");
+}
+
+static void writeChange(Json *json, const PartChange *change) {
+  newLine(json, "       ");
+  openWith(json, NULL, "{");
+  string(json, "op", change->op);
+  string(json, "from", change->from);
+  string(json, "to", change->to);
+  integer(json, "count", (int64_t)change->count);
+  string(json, "name", change->name);
+  string(json, "old_name", change->oldName);
+  string(json, "location", change->location);
+  string(json, "code", change->code);
+  string(json, "message", change->message);
+  openWith(json, "nodes", "[");
+  for (size_t i = 0; i < change->nodes.count; ++i)
+    integer(json, NULL, change->nodes.items[i]);
+  closeWith(json, "]}");
+}
+
+static void writeDiff(Json *json, const PartDiff *diff) {
+  newLine(json, "  ");
+  openWith(json, "diff", "{");
+  string(json, "baseline", partRef(diff->baseline));
+  openWith(json, "worse", "[");
+  for (size_t i = 0; i < diff->worse.count; ++i)
+    string(json, NULL, partRef(diff->worse.items[i]));
+  closeWith(json, "]");
+  figures(json, "before", diff->before);
+  figures(json, "after", diff->after);
+  newLine(json, "    ");
+  openWith(json, "changes", "[");
+  for (size_t i = 0; i < diff->changes.count; ++i)
+    writeChange(json, &diff->changes.items[i]);
+  closeWith(json, "]}");
+}
+
 static bool isHostOp(const PartReport *report, size_t index) {
   return report->nodes.items[index].kind == PartNodeOp &&
          report->nodes.items[index].partition == PART_NO_INDEX;
@@ -440,6 +487,8 @@ void partViewAsJson(const PartReport *report, MlirStringCallback write,
   count(&json, "host_multiply_accumulates", report->hostMultiplyAccumulates);
   flag(&json, "dynamic", report->hasDynamicWork);
   closeWith(&json, "}");
+  if (report->diff)
+    writeDiff(&json, report->diff);
   if (report->program)
     writeProgram(&json, report->program);
   writeLists(&json);

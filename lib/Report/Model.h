@@ -78,6 +78,7 @@ typedef struct PartBackendSummary {
   MlirStringRef name;
   size_t partitions, ops;
   double multiplyAccumulates;
+  bool hasBudget;
 } PartBackendSummary;
 
 // The host ops of one kind that one backend refused for one reason.
@@ -137,6 +138,34 @@ typedef struct PartProgramSummary {
   PART_VECTOR(const char *) kernels; // sorted
 } PartProgramSummary;
 
+typedef enum PartFigure {
+  PartFigurePartitions,
+  PartFigureHostOps,
+  PartFigureHostWork,
+  PartFigureCrossing, // this and the rest are bytes
+  PartFigurePeak,
+  PartFigureBudget,
+  PartFigureCount,
+} PartFigure;
+
+// The ops of one kind that moved alike, for one reason.
+typedef struct PartChange {
+  MlirStringRef op;
+  MlirStringRef from, to; // a backend or "host"; null data if added or removed
+  MlirStringRef name, oldName, location; // of the first
+  MlirStringRef code, message; // why it is or was on the host, or null data
+  bool isOnHost;
+  size_t count, order;
+  PART_VECTOR(PartIndex) nodes; // none if they were removed
+} PartChange;
+
+typedef struct PartDiff {
+  const char *baseline;
+  int64_t before[PartFigureCount], after[PartFigureCount]; // -1 if not known
+  PART_VECTOR(PartChange) changes;
+  PART_VECTOR(const char *) worse; // each way in which the plan is
+} PartDiff;
+
 // Nodes and partitions are in execution order, and the rest most telling first.
 // It lives in the arena of `torch`.
 typedef struct PartReport {
@@ -155,6 +184,7 @@ typedef struct PartReport {
   PartBlockers blockers, blockerSets;
   PART_VECTOR(PartProof) proofs;
   const PartProgramSummary *program; // null unless partitions were compiled
+  const PartDiff *diff;              // null without a baseline
 } PartReport;
 
 // The five steps that fill a zeroed report, in this order. The program's tags
@@ -164,6 +194,11 @@ void partReportSummarize(PartReport *report);
 void partReportMeasure(PartReport *report, const PartProgram *program);
 void partReportFindBlockers(PartReport *report, const PartProgram *program);
 void partReportPlanProgram(PartReport *report, MlirOperation module);
+
+// Whether an op with this reason only followed others.
+static inline bool partIsConsequence(MlirStringRef code) {
+  return partIsOneOf(code, "boundary no-compute too-small too-many");
+}
 
 // False unless the q or dq `op` has one constant scale.
 bool partReadScale(const PartReport *report, MlirOperation op,

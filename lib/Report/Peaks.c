@@ -57,6 +57,8 @@ void partReportMeasure(PartReport *report, const PartProgram *program) {
     MlirOperation function = mlirBlockGetParentOperation(partition->body);
     partition->budgetBytes =
         partMemoryBudget(partGetAttribute(function, PART_ATTR_MEMORY));
+    report->backends.items[partition->backend].hasBudget |=
+        !!partition->budgetBytes;
     if (partition->budgetBytes)
       PART_PUSH(&report->torch->arena, &budgeted, function);
   }

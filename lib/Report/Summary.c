@@ -98,12 +98,10 @@ static int compareOpCounts(const void *left, const void *right) {
 
 // Causes come before their consequences.
 static int compareRefusals(const void *left, const void *right) {
-  static const char Consequences[] = "boundary no-compute too-small too-many";
   const PartRefusalGroup *a = left, *b = right;
   if (a->backend != b->backend)
     return a->backend < b->backend ? -1 : 1;
-  int order =
-      partIsOneOf(a->code, Consequences) - partIsOneOf(b->code, Consequences);
+  int order = partIsConsequence(a->code) - partIsConsequence(b->code);
   order = order ? order : (int)a->conversion - (int)b->conversion;
   if (order)
     return order;

@@ -16,6 +16,7 @@ enum {
   MostPortsShown = 6,
   MostBorderPorts = 12,
   MostPeakTensors = 6,
+  MostChanges = 8,
 };
 
 typedef struct Page {
@@ -273,10 +274,14 @@ static const char *whereIs(Page *page, PartIndex node) {
 
 static void showProof(Page *page, const PartProof *proof) {
   partTextPrintf(&page->text, "\n");
-  paragraph(page, 0, 0,
-            "Why %s needs %zu partitions: a chain of ops leaves it at each of "
-            "these",
-            backendName(page, proof->backend), proof->partitions);
+  paragraph(
+      page, 0, 0,
+      "Why %s needs %zu partitions%s: a chain of ops leaves it at each of "
+      "these",
+      backendName(page, proof->backend), proof->partitions,
+      page->report->backends.items[proof->backend].hasBudget
+          ? " before any cut for memory"
+          : "");
   size_t gaps = 0;
   for (size_t i = 0, next = 0; i < proof->chain.count; i = next) {
     const PartProofStep *step = &proof->chain.items[i];
@@ -443,22 +448,86 @@ static void showOpCounts(Page *page) {
                  report->opCount - report->hostOpCount, report->hostOpCount);
 }
 
+static const char *figureText(Page *page, PartFigure figure, int64_t value) {
+  if (value < 0)
+    return "none";
+  if (figure >= PartFigureCrossing)
+    return bytes(page, (double)value);
+  return figure == PartFigureHostWork
+             ? amount(page, (double)value)
+             : partFormat(page->arena, "%" PRId64, value);
+}
+
+static void showChange(Page *page, const PartChange *change) {
+  const char *from = safe(page, change->from), *to = safe(page, change->to);
+  const char *move =
+      !change->from.data  ? partFormat(page->arena, "new on %s", to)
+      : !change->to.data  ? partFormat(page->arena, "gone from %s", from)
+      : !strcmp(from, to) ? "still on host, for another reason"
+                          : partFormat(page->arena, "%s -> %s", from, to);
+  bool isRenamed =
+      change->oldName.data && !partSame(change->oldName, change->name);
+  const char *line = shortPath(safe(page, change->location));
+  paragraph(page, 2, 6, "%s: %zu x %s (%s%s%s%s%s)", move, change->count,
+            safe(page, change->op), fitted(page, change->name, 40),
+            isRenamed ? ", was " : "",
+            isRenamed ? fitted(page, change->oldName, 40) : "",
+            *line ? ", " : "", line);
+  if (change->code.data)
+    paragraph(page, 6, 6, "%s%s: %s", change->isOnHost ? "" : "was ",
+              safe(page, change->code), safe(page, change->message));
+}
+
+static void showDiff(Page *page, const PartDiff *diff) {
+  static const char *const Labels[PartFigureCount] = {
+      "Partitions",        "Ops on the host", "MACs on the host",
+      "Across boundaries", "Highest peak",    "Budget"};
+  PartText rows = {.arena = page->arena};
+  for (PartFigure i = 0; i < PartFigureCount; ++i)
+    if (diff->before[i] != diff->after[i] &&
+        (i != PartFigurePeak || (diff->before[i] >= 0 && diff->after[i] >= 0)))
+      partTextPrintf(&rows, "  %-18s %10s -> %s\n", Labels[i],
+                     figureText(page, i, diff->before[i]),
+                     figureText(page, i, diff->after[i]));
+  paragraph(page, 0, 2, "Against %s: %s",
+            fitted(page, partRef(diff->baseline), 56),
+            diff->worse.count                    ? "worse"
+            : rows.length || diff->changes.count ? "no worse"
+                                                 : "no change");
+  for (size_t i = 0; i < diff->worse.count; ++i)
+    paragraph(page, 2, 4, "! %s", diff->worse.items[i]);
+  partTextAppend(&page->text, partTextRef(&rows));
+  if (diff->changes.count)
+    partTextPrintf(&page->text, "\n");
+  for (size_t i = 0; i < diff->changes.count && i < MostChanges; ++i)
+    showChange(page, &diff->changes.items[i]);
+  noteRest(page, diff->changes.count, MostChanges);
+}
+
+static void showPlan(Page *page) {
+  const PartReport *report = page->report;
+  showSummary(page);
+  showPartitions(page);
+  for (PartIndex backend = 0; backend < report->backends.count; ++backend) {
+    showBlockers(page, backend);
+    for (size_t i = 0, shown = 0; i < report->proofs.count; ++i)
+      if (report->proofs.items[i].backend == backend && shown++ < MostProofs)
+        showProof(page, &report->proofs.items[i]);
+    showRefusals(page, backend);
+  }
+  showBorder(page);
+  showProgram(page);
+  showOpCounts(page);
+}
+
 void partViewAsText(const PartReport *report, MlirStringCallback write,
                     void *userData) {
   PartArena arena = {0};
   Page page = {report, &arena, {.arena = &arena}};
-  showSummary(&page);
-  showPartitions(&page);
-  for (PartIndex backend = 0; backend < report->backends.count; ++backend) {
-    showBlockers(&page, backend);
-    for (size_t i = 0, shown = 0; i < report->proofs.count; ++i)
-      if (report->proofs.items[i].backend == backend && shown++ < MostProofs)
-        showProof(&page, &report->proofs.items[i]);
-    showRefusals(&page, backend);
-  }
-  showBorder(&page);
-  showProgram(&page);
-  showOpCounts(&page);
+  if (report->diff)
+    showDiff(&page, report->diff);
+  else
+    showPlan(&page);
   write(partTextRef(&page.text), userData);
   partArenaRelease(&arena);
 }

@@ -24,9 +24,25 @@ static bool hasTaggedOp(MlirOperation module) {
   return false;
 }
 
-// A tagged module is reported as it would be once outlined.
+// Both plans are read from JSON, and so alike.
+static void compare(PartReport *report, PartStoredPlan *baseline,
+                    PartText *worse) {
+  PartText json = {.arena = &report->torch->arena};
+  partViewAsJson(report, partTextCallback, &json);
+  partReportCompare(report, baseline, partTextRef(&json));
+  for (size_t i = 0; i < report->diff->worse.count; ++i)
+    partTextPrintf(worse, "%s%s", i ? "; " : "", report->diff->worse.items[i]);
+}
+
 bool partShowReport(MlirOperation module, PartReportView *view,
                     MlirStringCallback write, void *userData) {
+  return partShowDiff(module, NULL, view, write, userData, NULL);
+}
+
+// A tagged module is reported as it would be once outlined.
+bool partShowDiff(MlirOperation module, PartStoredPlan *baseline,
+                  PartReportView *view, MlirStringCallback write,
+                  void *userData, PartText *worse) {
   bool hasTags = hasTaggedOp(module);
   MlirOperation shown = hasTags ? mlirOperationClone(module) : module;
   bool succeeded = !hasTags || partOutlinePass.run(shown, NULL);
@@ -39,6 +55,8 @@ bool partShowReport(MlirOperation module, PartReportView *view,
     partReportMeasure(&report, &program);
     partReportFindBlockers(&report, &program);
     partReportPlanProgram(&report, shown);
+    if (baseline)
+      compare(&report, baseline, worse);
     view(&report, write, userData);
     partTorchDestroy(&torch);
   }

@@ -3,7 +3,7 @@
 #ifndef PART_REPORT_VIEWS_H
 #define PART_REPORT_VIEWS_H
 
-#include "Report/Model.h"
+#include "Report/Diff/Stored.h"
 
 typedef void PartReportView(const PartReport *report, MlirStringCallback write,
                             void *userData);
@@ -16,5 +16,10 @@ PartReportView *partViewNamed(MlirStringRef format, MlirLocation location);
 // error, and has written nothing.
 PART_MUST_USE bool partShowReport(MlirOperation module, PartReportView *view,
                                   MlirStringCallback write, void *userData);
+// The same, against `baseline` unless that is null. Appends to `worse` each way
+// in which the plan is.
+PART_MUST_USE bool partShowDiff(MlirOperation module, PartStoredPlan *baseline,
+                                PartReportView *view, MlirStringCallback write,
+                                void *userData, PartText *worse);
 
 #endif

@@ -119,6 +119,7 @@ outputs = [
 taken, why = g.run(outputs, target(FUSES))
 assert set(why) == {"second", "c1", "refused", "shared", "half"}, why
 assert "only straight after" in why["second"]
+assert why["refused"].startswith("boundary: it runs only fused with its aten.conv2d")
 assert set(g.run(outputs, target(FUSES + "- aten.relu"))[1]) == {"c1", "half"}
 assert "fused" in g.run(outputs, target(FUSES, "op-names-to-skip=c0"))[1]
 assert "c0" not in g.run(outputs, target(FUSES, "op-names-to-skip=fused"))[1]

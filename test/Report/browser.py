@@ -11,7 +11,7 @@ import sys
 from pathlib import Path
 
 from graph_builder import Graph
-from part import opt
+from part import opt, report
 
 models, scratch = map(Path, sys.argv[1:])
 WATCH = """<script>
@@ -34,16 +34,24 @@ seen.summary = document.querySelector("#summary").textContent;
 seen.hosts = [...document.querySelectorAll(".row.host b")].map(name => name.textContent);
 seen.places = [...document.querySelectorAll(".place")].map(place =>
   [place.textContent, place.getBoundingClientRect().right < place.parentNode.getBoundingClientRect().right + 1]);
+seen.diff = document.querySelector("#diff").textContent;
+seen.badges = [...document.querySelectorAll(".badge")].map(badge => badge.parentNode.textContent);
+const chart = document.querySelector("#chart"), frame = chart.getBoundingClientRect();
+seen.reading = document.querySelector("#reading").textContent;
+const tops = kind => [...chart.querySelectorAll(kind)].map(path => path.getBBox().y);
+Object.assign(seen, { peaks: tops(".activations"), budgets: tops(".budget") });
+chart.dispatchEvent(new MouseEvent("click", { clientX: frame.right - 9 }));
+seen.clicked = document.querySelector(".row.selected b")?.textContent;
 seen.images = document.images.length;
 document.title = JSON.stringify(seen);
 </script>"""
 
 
-def browse(wanted, *arguments, text=None, options="", then=()):
+def browse(wanted, *arguments, text=None, options="", then=(), more=""):
     flags = [
         f"--arm-partition={options}",
         *then,
-        "--partition-report=format=html file=-",
+        f"--partition-report=format=html file=- {more}",
         "-o",
         "/dev/null",
     ]
@@ -98,3 +106,18 @@ seen = browse(
     "", text=graph.text(graph.unsupported("U", x)), then=["--compile-partitions"]
 )
 assert "1 kernel call" in seen["summary"] and "aten::atan2.out" in seen["summary"]
+
+# Memory is drawn to scale, under its budget; and a diff marks what moved.
+graph = Graph()
+x = graph.input("256xf32")
+for name in "abcd":
+    x = graph.op(name, "aten.mul.Tensor", x, graph.weight("256xf32", ord(name)))
+old = Path(f"{scratch}.json")
+old.write_text(json.dumps(report("--arm-partition", text=graph.text(x))))
+options = "memory=4KiB op-names-to-skip=a"
+seen = browse("", text=graph.text(x), options=options, more=f"baseline={old}")
+assert len(seen["peaks"]) == 2 and "peaks with 4.0 KiB" in seen["reading"], seen
+assert min(seen["peaks"]) == seen["budgets"][0] < max(seen["peaks"]), seen
+assert seen["clicked"] == "d" and any("of 4.0 KiB" in row for row in seen["folded"])
+assert ": worse" in seen["diff"] and "1 \u2192 2" in seen["diff"], seen
+assert "skipped" in seen["diff"] and seen["badges"][0].startswith("atosa \u2192 host")

@@ -104,6 +104,22 @@ static bool isAllowed(PartDeclared *target, MlirOperation op,
   return !target->allows || target->allows(target->torch, op, refusal);
 }
 
+// The op before `op` if it would fuse it, had its row held; or null.
+static MlirOperation findFuser(PartDeclared *target, MlirOperation op) {
+  MlirOperation head = partDefiningOp(partOperand(op, 0));
+  if (!target->hasFusions || !head.ptr ||
+      partSoleReader(target->torch, head).ptr != op.ptr)
+    return (MlirOperation){0};
+  for (size_t i = 0; i < target->rows.count; ++i) {
+    PartDeclaredRow *row = target->rows.items[i];
+    for (size_t j = 0; j < row->fusions.count; ++j)
+      if (row->fusions.items[j].count == 1 && has(target, &row->ops, head) &&
+          has(target, row->fusions.items[j].items, op))
+        return head;
+  }
+  return (MlirOperation){0};
+}
+
 static bool checkRows(PartDeclared *target, MlirOperation op, bool isInBracket,
                       PartRefusal *refusal) {
   PartSubject subject = {target->torch, NULL, op, isInBracket};
@@ -115,6 +131,11 @@ static bool checkRows(PartDeclared *target, MlirOperation op, bool isInBracket,
   const char *name = partOpInfo(target->torch, op)->name;
   if (refusal->message)
     return false;
+  MlirOperation head = findFuser(target, op);
+  if (head.ptr)
+    return partRefuse(refusal, PartReasonBoundary,
+                      "it runs only fused with its %s, which stays",
+                      partOpInfo(target->torch, head)->name);
   if (has(target, &target->fusedOps, op))
     return partRefuse(refusal, PartReasonUnsupportedOp,
                       "%s takes %s only straight after an op that fuses it",

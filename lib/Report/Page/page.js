@@ -16,6 +16,7 @@ const refusals = new Map(report.host.map(op => [op.node, Object.entries(op.refus
 // The q and dq that stay only because of a neighbour, or at the model's border.
 const conversions = new Map(report.host.map(op => [op.node, op.conversion]));
 const colours = new Map(report.backends.map((b, i) => [b.backend, COLOURS[i % COLOURS.length]]));
+const changes = new Map(report.diff?.changes.flatMap(change => change.nodes.map(node => [node, change])));
 
 const state = {
   open: new Set(), matches: [], matchAt: -1, selected: null,
@@ -46,6 +47,14 @@ function shortPath(path) {
   return tail.length > 36 ? parts.at(-1) : tail;
 }
 const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+const peakOf = partition => `peak ${atLeast(partition.peak_bytes, [partition])}` +
+  (partition.budget_bytes ? ` of ${bytes(partition.budget_bytes)}` : "");
+const moveOf = ({ from, to }) =>
+  from === null ? `new on ${to}` : to === null ? `gone from ${from}` : from === to ? "another reason" : `${from} \u2192 ${to}`;
+
+const changedIn = new Map();
+for (const node of changes.keys())
+  changedIn.set(nodes[node].partition, (changedIn.get(nodes[node].partition) ?? 0) + 1);
 
 // The partitions around a node, from the outermost in.
 function nesting(node) {
@@ -112,10 +121,12 @@ function fillPartitionRow(box, first, second, index) {
   box.setAttribute("aria-expanded", isOpen);
   element(first, "b", `${isOpen ? "\u25be" : "\u25b8"} ${partition.function}`);
   element(first, "span", `${counted(partition.ops.length, "op")}, ${amount(partition.multiply_accumulates)} MACs`);
-  const shared = partition.shared_constant_bytes;
+  const shared = partition.shared_constant_bytes, changed = changedIn.get(index);
+  if (changed) element(first, "span", `${changed} changed`, "badge");
   second.textContent = `in ${atLeast(partition.input_bytes, partition.inputs)}, ` +
     `out ${atLeast(partition.output_bytes, partition.outputs)}, ` +
-    `constants ${bytes(partition.constant_bytes)}${shared ? ` (${bytes(shared)} shared)` : ""}`;
+    `constants ${bytes(partition.constant_bytes)}${shared ? ` (${bytes(shared)} shared)` : ""}, ${peakOf(partition)}`;
+  second.classList.toggle("worse", partition.peak_bytes > partition.budget_bytes);
 }
 
 function fillNodeRow(box, first, second, index) {
@@ -124,6 +135,7 @@ function fillNodeRow(box, first, second, index) {
   box.classList.add(conversion ? "conversion" : reasons ? "host" : "op");
   box.classList.toggle("match", state.matches.includes(index));
   element(first, "b", node.name);
+  if (changes.has(index)) element(first, "span", moveOf(changes.get(index)), "badge");
   if (!reasons && node.partition === null) return;
   if (conversion) {
     second.textContent = conversion === "border" ? "at the model's border; nothing to fix" : "stays with its neighbour";
@@ -152,8 +164,8 @@ function drawRow(index) {
   box.onkeydown = event => event.key === "Enter" && choose(row);
 }
 
-function shape(tag, attributes) {
-  const svg = byId("edges"), child = svg.appendChild(document.createElementNS(svg.namespaceURI, tag));
+function shape(tag, attributes, svg = byId("edges")) {
+  const child = svg.appendChild(document.createElementNS(svg.namespaceURI, tag));
   for (const [name, value] of Object.entries(attributes)) child.setAttribute(name, value);
   return child;
 }
@@ -192,7 +204,79 @@ function draw() {
   drawEdges(first, last);
 }
 
+// Memory over time: the steps of all partitions in turn. Where several share a
+// column of pixels, it shows the highest.
+
+const steps = partitions.flatMap(partition => partition.memory.map(step => ({ ...step, partition })));
+const highest = (a, b) => b.bytes > a.bytes ? b : a;
+
+function describeStep(step, lead = "") {
+  const { partition, node } = step;
+  byId("reading").textContent = `${lead}${atLeast(step.bytes, [partition])} at ${nodes[node]?.name ?? "a call"} ` +
+    `in ${partition.function}, of which ${bytes(partition.constant_bytes)} constants (pale)`;
+}
+
+function drawMemory() {
+  byId("memory").hidden = !steps.length;
+  if (!steps.length) return;
+  const svg = byId("chart"), left = 60, top = 8, bottom = 104, room = svg.clientWidth - left;
+  const count = Math.max(1, Math.min(steps.length, Math.floor(room / 2))), width = room / count;
+  const startOf = column => Math.floor(column * steps.length / count);
+  const columns = Array.from({ length: count }, (_, i) => steps.slice(startOf(i), startOf(i + 1)).reduce(highest));
+  const peak = columns.reduce(highest);
+  // A budget far above the peak would flatten all else.
+  const budgets = columns.map(step => step.partition.budget_bytes ?? 0).filter(budget => budget <= 4 * peak.bytes);
+  const most = Math.max(1, peak.bytes, ...budgets), y = value => bottom - (bottom - top) * value / most;
+  svg.replaceChildren();
+  for (const value of [0, most / 2, most]) {
+    shape("path", { d: `M${left} ${y(value)}h${room}`, class: "axis" }, svg);
+    shape("text", { x: left - 6, y: y(value) + 3, "text-anchor": "end" }, svg).textContent = bytes(Math.round(value));
+  }
+  for (let first = 0, end = 0; first < count; first = end) {
+    const { partition } = columns[first], x = left + first * width;
+    while (columns[end]?.partition === partition) ++end;
+    const span = (end - first) * width, gap = Math.min(3, span / 4), step = (span - gap) / (end - first);
+    const fill = colours.get(partition.backend), base = y(Math.min(partition.constant_bytes, partition.peak_bytes));
+    const outline = columns.slice(first, end).map(column => `V${y(column.bytes)}h${step}`).join("");
+    shape("path", { d: `M${x} ${bottom}V${base}h${span - gap}V${bottom}z`, fill, class: "constants" }, svg);
+    shape("path", { d: `M${x} ${base}${outline}V${base}z`, fill, class: "activations" }, svg);
+    if (partition.budget_bytes <= most)
+      shape("path", { d: `M${x} ${y(partition.budget_bytes)}h${span}`, class: "budget" }, svg);
+    if (span > 6.5 * partition.function.length) shape("text", { x, y: bottom + 13 }, svg).textContent = partition.function;
+  }
+  const under = event => columns[Math.floor((event.clientX - svg.getBoundingClientRect().left - left) / width)] ?? peak;
+  svg.onmousemove = event => describeStep(under(event));
+  svg.onmouseleave = () => describeStep(peak, "peaks with ");
+  svg.onclick = event => under(event).node === null || reveal(under(event).node);
+  svg.onmouseleave();
+}
+
 // The side panel
+
+function showDiff({ baseline, worse, before, after, changes }) {
+  const panel = byId("diff");
+  element(panel, "h2", `Against ${shortPath(baseline)}: ${worse.length ? "worse" : "no worse"}`);
+  for (const reason of worse) element(panel, "p", reason, "worse");
+  const table = element(panel, "table");
+  for (const [key, label, format] of [
+    ["partitions", "Partitions", String], ["host_ops", "Ops on the host", String],
+    ["host_multiply_accumulates", "MACs on the host", amount], ["boundary_bytes", "Across boundaries", bytes],
+    ["peak_bytes", "Highest peak", bytes], ["budget_bytes", "Budget", bytes],
+  ]) {
+    if (before[key] === after[key]) continue;
+    const row = element(table, "tr"), text = value => value === undefined ? "\u2013" : format(value);
+    element(row, "td", label, "faint");
+    element(row, "td", `${text(before[key])} \u2192 ${text(after[key])}`);
+  }
+  if (!changes.length) element(panel, "p", "No op moved.");
+  listSome(panel, "What moved", changes, (line, change) => {
+    line.append(`${moveOf(change)}: ${change.count} \u00d7 ${change.op}, `);
+    if (change.nodes.length) link(line, change.name, () => reveal(change.nodes[0]));
+    else line.append(change.name);
+    if (change.old_name && change.old_name !== change.name) line.append(`, was ${change.old_name}`);
+    if (change.code) element(line, "div", `${change.to === "host" ? "" : "was "}${change.code}: ${change.message}`, "faint");
+  });
+}
 
 function link(parent, text, action) {
   const anchor = element(parent, "a", text);
@@ -307,8 +391,9 @@ function showSummary() {
     }
     line.append(` would save ${counted(fix.partitions_saved, `${fix.backend} partition`)}`);
   });
+  const uncut = name => partitions.some(p => p.backend === name && p.budget_bytes) ? " before any cut for memory" : "";
   for (const proof of report.proofs.slice(0, 3))
-    listSome(panel, `Why ${proof.backend} needs ${proof.partitions} partitions`, culprits(proof.chain), (line, step) => {
+    listSome(panel, `Why ${proof.backend} needs ${proof.partitions} partitions${uncut(proof.backend)}`, culprits(proof.chain), (line, step) => {
       line.append(`${step.partitions_before}. `);
       link(line, step.name, () => reveal(step.node));
       line.append(` ${shortPath(step.location)}`);
@@ -366,6 +451,9 @@ byId("search").onkeydown = event => event.key === "Enter" && nextMatch(event.shi
 byId("next").onclick = () => nextMatch(1);
 byId("open-all").onclick = () => { state.open = new Set(partitions.keys()); layOut(); };
 byId("fold-all").onclick = () => { state.open.clear(); layOut(); };
-byId("graph").onscroll = window.onresize = draw;
+byId("graph").onscroll = draw;
+window.onresize = () => { drawMemory(); draw(); };
+if (report.diff) showDiff(report.diff);
 showSummary();
+drawMemory();
 layOut();
