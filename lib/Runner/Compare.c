@@ -2,14 +2,13 @@
 
 #include <math.h>
 
-// Infinite unless an infinity or a NaN is matched by the same.
-static long double distance(long double got, long double want) {
+long double partDistance(long double got, long double want) {
   if (got == want || (isnan(got) && isnan(want)))
     return 0;
   return isfinite(got) && isfinite(want) ? fabsl(got - want) : INFINITY;
 }
 
-static long double limitFor(const PartArray *want, PartTolerance tolerance) {
+long double partErrorLimit(const PartArray *want, PartTolerance tolerance) {
   if (!partIsFloat(want->dtype))
     return tolerance.absolute;
   long double largest = 0;
@@ -19,7 +18,8 @@ static long double limitFor(const PartArray *want, PartTolerance tolerance) {
       largest = size;
   }
   if (tolerance.relative < 0)
-    tolerance.relative = partDtypeInfo(want->dtype)->bytes == 2 ? 1e-2 : 1e-4;
+    tolerance.relative =
+        partDtypeInfo(want->dtype)->bytes == 2 ? PART_HALF_TOLERANCE : 1e-4;
   return fmaxl(tolerance.absolute, tolerance.relative * largest);
 }
 
@@ -44,10 +44,10 @@ static bool compare(const PartArray *got, const PartArray *want,
                    partArrayShapeText(arena, want));
     return false;
   }
-  long double limit = limitFor(want, tolerance), worst = 0;
+  long double limit = partErrorLimit(want, tolerance), worst = 0;
   size_t worstIndex = 0, wrong = 0;
   for (size_t i = 0; i < got->count; ++i) {
-    long double error = distance(partArrayAt(got, i), partArrayAt(want, i));
+    long double error = partDistance(partArrayAt(got, i), partArrayAt(want, i));
     wrong += error > limit;
     if (error > worst) {
       worst = error;

@@ -12,6 +12,13 @@ typedef struct PartTolerance {
   double absolute;
 } PartTolerance;
 
+#define PART_HALF_TOLERANCE 1e-2
+
+// Infinite unless an infinity or a NaN is matched by the same.
+long double partDistance(long double got, long double want);
+// How far an element may be from that of `want`.
+long double partErrorLimit(const PartArray *want, PartTolerance tolerance);
+
 // Appends a line to `report` for each output or state of either side, and
 // returns whether all agree. A state that is not expected is not compared.
 bool partCompareArrays(const PartArrays *got, const PartArrays *expected,

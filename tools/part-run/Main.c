@@ -3,6 +3,7 @@
 #include "Import/Input.h"
 #include "Options.h"
 #include "Progress.h"
+#include "Runner/Against.h"
 #include "Support/Paths.h"
 #include "Torch/Dialect/Dialect.h"
 #include "Torch/Dialect/Location.h"
@@ -17,7 +18,9 @@ enum { ElementsShown = 8 };
 typedef struct Run {
   Options options;
   PartArena arena;
-  PartInput model;
+  PartInput model, reference; // the second is --against's
+  bool isAtReference, agrees;
+  PartText findings;
   PartArrays inputs, expected, outputs;
 } Run;
 
@@ -37,7 +40,11 @@ static MlirLogicalResult printDiagnostic(MlirDiagnostic diagnostic,
   PartOrigin origin = partOriginAt(mlirDiagnosticGetLocation(diagnostic));
   bool isInModel = !origin.file.length || partEquals(origin.file, "-");
   PartText place = {.arena = &run->arena}, message = place;
-  partTextAppend(&place, isInModel ? partRef(run->model.name) : origin.file);
+  partTextAppend(
+      &place,
+      isInModel
+          ? partRef((run->isAtReference ? run->reference : run->model).name)
+          : origin.file);
   if (origin.line)
     partTextPrintf(&place, ":%u", origin.line);
   if (origin.line && origin.column)
@@ -70,11 +77,11 @@ static bool readArrays(Run *run, const char *path, PartArrays *out) {
 }
 
 // The caller owns the result, which is null after an error.
-static MlirModule readModule(Run *run, MlirContext context) {
-  if (!run->model.isArchive) {
+static MlirModule readModule(PartInput *input, MlirContext context) {
+  if (!input->isArchive) {
     // The parser reads up to a terminator, which a mapped file may lack.
     PartArena scratch = {0};
-    MlirStringRef text = run->model.mlir;
+    MlirStringRef text = input->mlir;
     text.data = partCopy(&scratch, text);
     MlirModule module = mlirModuleCreateParse(context, text);
     partArenaRelease(&scratch);
@@ -82,7 +89,7 @@ static MlirModule readModule(Run *run, MlirContext context) {
   }
   MlirModule module = mlirModuleCreateEmpty(mlirLocationUnknownGet(context));
   MlirOperation op = mlirModuleGetOperation(module);
-  if (partImportArchive(op, &run->model) && mlirOperationVerify(op))
+  if (partImportArchive(op, input) && mlirOperationVerify(op))
     return module;
   mlirModuleDestroy(module);
   return (MlirModule){0};
@@ -100,6 +107,29 @@ static bool runCalls(Run *run, MlirOperation module) {
   return true;
 }
 
+static bool runAgainst(Run *run, MlirOperation module) {
+  run->isAtReference = true;
+  MlirModule reference =
+      readModule(&run->reference, mlirOperationGetContext(module));
+  if (!reference.ptr)
+    return false;
+  PartAgainst job = {module,           mlirModuleGetOperation(reference),
+                     run->options.run, run->options.tolerance,
+                     &run->inputs,     &run->isAtReference};
+  job.run.prefix = "";
+  bool succeeded = partRunAgainst(&job, &run->findings, &run->agrees);
+  run->isAtReference = false;
+  mlirModuleDestroy(reference);
+  return succeeded;
+}
+
+static bool runAll(Run *run, MlirOperation module) {
+  const Options *options = &run->options;
+  bool needsOutputs = !options->against || options->output || options->expect;
+  return (!needsOutputs || runCalls(run, module)) &&
+         (!options->against || runAgainst(run, module));
+}
+
 static bool runModel(Run *run) {
   MlirDialectRegistry registry = mlirDialectRegistryCreate();
   mlirRegisterAllDialects(registry);
@@ -115,9 +145,9 @@ static bool runModel(Run *run) {
   mlirContextAttachDiagnosticHandler(context, printDiagnostic, run, NULL);
   progressStart("part-run");
   progressStage("reading", strlen("reading"));
-  MlirModule module = readModule(run, context);
+  MlirModule module = readModule(&run->model, context);
   progressStage("compiling and running", strlen("compiling and running"));
-  bool succeeded = module.ptr && runCalls(run, mlirModuleGetOperation(module));
+  bool succeeded = module.ptr && runAll(run, mlirModuleGetOperation(module));
   progressStop();
   if (module.ptr)
     mlirModuleDestroy(module);
@@ -151,26 +181,33 @@ static bool deliver(Run *run) {
                                             options->tolerance, &report);
   if (!options->expect && !options->output)
     describeOutputs(run, &report);
+  partTextAppend(&report, partTextRef(&run->findings));
   FILE *stream =
       options->output && strcmp(options->output, "-") == 0 ? stderr : stdout;
   if (fputs(partPrintable(&run->arena, partTextRef(&report), true), stream) <
           0 ||
       fflush(stream) != 0)
     return fail(run, "<stdout>", strerror(errno));
-  return agrees;
+  return agrees && run->agrees;
 }
 
 int main(int argc, char **argv) {
   partGuardPaths();
-  Run run = {.options = parseOptions(argc, argv)};
+  Run run = {.options = parseOptions(argc, argv), .agrees = true};
+  run.findings.arena = &run.arena;
   const char *error = partInputOpen(&run.arena, run.options.model, &run.model);
+  bool isOpen = !error;
+  if (isOpen && run.options.against)
+    error = partInputOpen(&run.arena, run.options.against, &run.reference);
   bool succeeded = !error && readArrays(&run, run.options.input, &run.inputs) &&
                    readArrays(&run, run.options.expect, &run.expected) &&
                    runModel(&run) && deliver(&run);
   if (error)
     (void)fprintf(stderr, "%s\n", error);
-  else
+  if (isOpen)
     partFileRelease(run.model.file);
+  if (!error && run.options.against)
+    partFileRelease(run.reference.file);
   partArenaRelease(&run.arena);
   return succeeded ? EXIT_SUCCESS : EXIT_FAILURE;
 }

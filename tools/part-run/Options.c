@@ -17,6 +17,9 @@ static const char Help[] =
     "  --output=OUT.npz   writes output_N, and state_NAME for what is "
     "mutated\n"
     "  --expect=WANT.npz  prints each output's error; exits 1 past the limit\n"
+    "  --against=MODEL    runs MODEL too, and lists the nodes where they "
+    "part;\n"
+    "                     exits 1 if a node's own error is past the limit\n"
     "  --function=NAME    default: main, or the only function\n"
     "  --rtol=X           limit for floats, times the largest expected value\n"
     "                     (default: 1e-4, and 1e-2 for 16-bit floats)\n"
@@ -25,7 +28,7 @@ static const char Help[] =
     "  --version\n";
 
 static const char OptionNames[] =
-    "input output expect function rtol atol opt-level help version";
+    "input output expect against function rtol atol opt-level help version";
 
 PART_PRINTF(1) static _Noreturn void fail(const char *format, ...) {
   va_list arguments;
@@ -62,6 +65,8 @@ static void setOption(Options *options, MlirStringRef name, const char *value) {
     options->output = value;
   else if (partEquals(name, "expect"))
     options->expect = value;
+  else if (partEquals(name, "against"))
+    options->against = value;
   else if (partEquals(name, "function"))
     options->run.function = value;
   else if (partEquals(name, "rtol"))

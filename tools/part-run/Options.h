@@ -7,7 +7,7 @@
 
 // Paths that were not given are null.
 typedef struct Options {
-  const char *model, *input, *output, *expect;
+  const char *model, *input, *output, *expect, *against;
   PartRunOptions run;
   PartTolerance tolerance;
 } Options;
