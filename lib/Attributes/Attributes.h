@@ -19,6 +19,8 @@
 #define PART_ATTR_BLOB "part.blob"
 #define PART_ATTR_DELEGATE "part.delegate"
 #define PART_ATTR_ESTIMATES "part.estimates"
+#define PART_ATTR_NAMED_DATA "part.named_data"
+#define PART_ATTR_EXTRA_BYTES "part.extra_bytes"
 // On the argument that stands for a mutable buffer: its name and first value.
 #define PART_ATTR_BUFFER "part.buffer"
 #define PART_ATTR_INITIAL "part.initial"

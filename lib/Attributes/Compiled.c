@@ -2,38 +2,43 @@
 
 #include "Bridge/Resources.h"
 
-#include <stdlib.h>
-
-static void freeBlob(void *blob, const void *data, size_t size,
-                     size_t alignment) {
-  (void)data, (void)size, (void)alignment;
-  free(blob);
-}
-
 void partSetBlob(MlirOperation function, const char *delegate,
                  MlirStringRef blob) {
   MlirContext context = mlirOperationGetContext(function);
-  char *copy = malloc(blob.length + 1);
-  if (!copy)
-    abort();
+  char *copy = NULL;
+  partSetAttribute(
+      function, PART_ATTR_BLOB,
+      partCreateBytes(context, partSymbolName(function), blob.length, &copy));
   if (blob.length)
     memcpy(copy, blob.data, blob.length);
-  MlirType type = mlirRankedTensorTypeGet(1, &(int64_t){(int64_t)blob.length},
-                                          mlirIntegerTypeGet(context, 8),
-                                          mlirAttributeGetNull());
-  partSetAttribute(function, PART_ATTR_BLOB,
-                   mlirUnmanagedDenseResourceElementsAttrGet(
-                       type, partSymbolName(function), copy, blob.length, 1,
-                       false, freeBlob, copy));
   partSetAttribute(function, PART_ATTR_DELEGATE,
                    mlirStringAttrGet(context, partRef(delegate)));
 }
 
-MlirStringRef partBlobOf(MlirOperation function) {
-  MlirAttribute blob = partGetAttribute(function, PART_ATTR_BLOB);
+static MlirStringRef bytesOf(MlirAttribute blob) {
   return blob.ptr && mlirAttributeIsADenseResourceElements(blob)
              ? partResourceBytes(blob)
              : (MlirStringRef){0};
+}
+
+MlirStringRef partBlobOf(MlirOperation function) {
+  return bytesOf(partGetAttribute(function, PART_ATTR_BLOB));
+}
+
+bool partHasNamedData(MlirOperation function) {
+  MlirAttribute named = partGetAttribute(function, PART_ATTR_NAMED_DATA);
+  bool isWhole = !named.ptr || mlirAttributeIsADictionary(named);
+  for (intptr_t i = 0;
+       named.ptr && isWhole && i < mlirDictionaryAttrGetNumElements(named); ++i)
+    isWhole = bytesOf(mlirDictionaryAttrGetElement(named, i).attribute).data;
+  return isWhole;
+}
+
+int64_t partExtraBytesOf(MlirOperation function) {
+  MlirAttribute extra = partGetAttribute(function, PART_ATTR_EXTRA_BYTES);
+  return extra.ptr && mlirAttributeIsAInteger(extra)
+             ? (uint16_t)mlirIntegerAttrGetValueInt(extra)
+             : 0;
 }
 
 void partSetEstimates(MlirOperation function, size_t count,

@@ -19,6 +19,12 @@ void partSetBlob(MlirOperation function, const char *delegate,
 // Null data if there is none, or its bytes were elided.
 MlirStringRef partBlobOf(MlirOperation function);
 
+// Whether `part.named_data` is absent, or a dictionary of resources that all
+// have their bytes. They are what a delegate looks up by key, and may share.
+bool partHasNamedData(MlirOperation function);
+// How far its delegate may read past the end of a tensor.
+int64_t partExtraBytesOf(MlirOperation function);
+
 // What a compiler says of its result, such as "cycles".
 typedef struct PartEstimate {
   MlirStringRef name;

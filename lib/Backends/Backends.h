@@ -6,7 +6,7 @@
 #include "Support/IR.h"
 
 extern const PartPassSpec partArmPass, partNeuropilotPass, partMpsPass,
-    partExecutorPass, partCustomPass, partTagIoQuantPass;
+    partXnnpackPass, partExecutorPass, partCustomPass, partTagIoQuantPass;
 
 // Executor's: each partition becomes a program with one method.
 bool partCompileNested(MlirOperation module, const PartOps *partitions,

@@ -5,6 +5,7 @@
 #include "Backends/Backends.h"
 #include "Torch/Semantics/Constants.h"
 #include "Tosa/Partitions.h"
+#include "Xnnpack/Xnnpack.h"
 
 static const PartTarget Targets[] = {
     {.backend = "tosa",
@@ -16,6 +17,10 @@ static const PartTarget Targets[] = {
      .pass = &partNeuropilotPass,
      .delegate = "NeuropilotBackend"},
     {.backend = "mps", .pass = &partMpsPass, .delegate = "MPSBackend"},
+    {.backend = "xnnpack",
+     .pass = &partXnnpackPass,
+     .delegate = "XnnpackBackend",
+     .compile = partXnnCompile},
     {.backend = "executor",
      .pass = &partExecutorPass,
      .delegate = "ExecutorBackend",
@@ -60,7 +65,8 @@ static MlirLocation findAbsentWeight(MlirOperation module) {
   PartTorch torch = partTorchCreate(module);
   MlirLocation found = {0};
   PART_FOR_NESTED_OPS (op, module)
-    if (!found.ptr && partOpIs(op, "torch.vtensor.literal") && lowersToTosa(mlirOperationGetParentOperation(op)) &&
+    if (!found.ptr && partOpIs(op, "torch.vtensor.literal") &&
+        lowersToTosa(mlirOperationGetParentOperation(op)) &&
         !partIsReadable(&torch, partGetAttribute(op, "value")))
       found = mlirOperationGetLocation(op);
   partTorchDestroy(&torch);
@@ -74,7 +80,9 @@ static bool runLowering(MlirOperation module, const PartOptions *options) {
   if (!partLowerToTosa(module, lowersToTosa))
     return false;
   if (absent.ptr)
-    partWarning(absent, "a weight has no values, so the TOSA can be neither run nor compiled");
+    partWarning(
+        absent,
+        "a weight has no values, so the TOSA can be neither run nor compiled");
   return true;
 }
 

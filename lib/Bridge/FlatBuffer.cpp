@@ -64,6 +64,8 @@ PartFlatRef partFlatTable(PartFlat *flat, size_t count,
       builder.AddOffset(at, Offset<void>(field->bits));
     else if (field->size == 1)
       builder.AddElement<uint8_t>(at, field->bits, 0);
+    else if (field->size == 2)
+      builder.AddElement<uint16_t>(at, field->bits, 0);
     else if (field->size == 4)
       builder.AddElement<uint32_t>(at, field->bits, 0);
     else

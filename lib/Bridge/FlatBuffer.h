@@ -26,7 +26,7 @@ PartFlatRef partFlatRefs(PartFlat *flat, const PartFlatRef *items,
 
 typedef struct PartFlatField {
   unsigned id;    // counts from zero; a union takes two, its type first
-  unsigned size;  // of a scalar: 1, 4 or 8; zero for a PartFlatRef
+  unsigned size;  // of a scalar: 1, 2, 4 or 8; zero for a PartFlatRef
   uint64_t bits;  // the field is left out if they are zero...
   bool keepsZero; // ...unless the schema has another default
 } PartFlatField;

@@ -16,6 +16,13 @@ MlirStringRef partResourceName(MlirAttribute resource);
 // The same bytes, still stored once, as a tensor of another type.
 MlirAttribute partResourceWithType(MlirAttribute resource, MlirType type);
 
+// A new resource of `count` int8, which the caller fills in at `*outBytes`.
+MlirAttribute partCreateBytes(MlirContext context, MlirStringRef name,
+                              size_t count, char **outBytes);
+
+// LLVM's XXH3, of 128 bits.
+void partHashBytes(MlirStringRef bytes, uint64_t outHash[2]);
+
 #ifdef __cplusplus
 }
 #endif

@@ -99,6 +99,7 @@ PartMethod *partPteMethod(PartPte *pte, MlirOperation function) {
   method->name = isForward ? partRef("forward") : name;
   partScheduleSteps(method);
   partPlaceBuffers(method);
+  method->arenaBytes += method->extraBytes;
   return method;
 }
 

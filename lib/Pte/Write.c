@@ -2,7 +2,9 @@
 
 #include "Attributes/Compiled.h"
 #include "Bridge/FlatBuffer.h"
+#include "Bridge/Resources.h"
 #include "Pte/Segments.h"
+#include "Torch/Semantics/Gather.h"
 
 // The fields of ExecuTorch's program.fbs that are written, table by table.
 enum {
@@ -56,6 +58,8 @@ typedef struct Writer {
   PART_VECTOR(PartSegment *) segments;
   PartSegment constants, states; // the first two of those
   PartPointerMap segmentsByData;
+  PART_VECTOR(MlirNamedAttribute) namedData;
+  PartPointerMap isNamed; // by key
 } Writer;
 
 static PartFlatRef refs(Writer *w, const Refs *items) {
@@ -186,7 +190,10 @@ static size_t segmentOf(Writer *w, MlirAttribute data) {
   if (!known->index) {
     PartSegment *segment = PART_NEW(w->arena, PartSegment, 1);
     PartConstant *bytes = PART_NEW(w->arena, PartConstant, 1);
-    *bytes = partReadLiteral(w->torch, w->arena, data);
+    int64_t *count = PART_NEW(w->arena, int64_t, 1);
+    *count = (int64_t)partResourceBytes(data).length;
+    *bytes = partConstantOver(w->arena, PartUInt8, 1, count,
+                              partResourceBytes(data).data, false);
     partSegmentAdd(w->arena, segment, bytes);
     known->index = w->segments.count;
     PART_PUSH(w->arena, &w->segments, segment);
@@ -196,6 +203,13 @@ static size_t segmentOf(Writer *w, MlirAttribute data) {
 
 static PartFlatRef delegateTable(Writer *w, MlirOperation partition) {
   MlirAttribute given = partGetAttribute(partition, PART_ATTR_COMPILE_SPECS);
+  MlirAttribute named = partGetAttribute(partition, PART_ATTR_NAMED_DATA);
+  for (intptr_t i = 0; named.ptr && i < mlirDictionaryAttrGetNumElements(named);
+       ++i) {
+    MlirNamedAttribute entry = mlirDictionaryAttrGetElement(named, i);
+    if (!partPointerMapAt(w->arena, &w->isNamed, entry.name.ptr)->index++)
+      PART_PUSH(w->arena, &w->namedData, entry);
+  }
   Refs specs = {0};
   PartCompileSpec spec;
   for (intptr_t i = 0; partCompileSpec(given, i, &spec); ++i)
@@ -305,19 +319,62 @@ static PartFlatRef offsetTable(Writer *w, size_t index) {
                          PART_FLAT_REF(Second, list));
 }
 
+static PartFlatRef extentTable(Writer *w, int64_t offset, int64_t bytes) {
+  return PART_FLAT_TABLE(w->flat, PART_FLAT_64(First, offset),
+                         PART_FLAT_64(Second, bytes));
+}
+
+// Where the host's constants have these very bytes, as with a tied embedding,
+// a segment that lies within theirs is added to `inner`.
+static PartFlatRef namedDataVector(Writer *w, Refs *inner) {
+  PartPointerMap pieces = {0};
+  for (size_t i = 0; i < w->constants.pieces.count; ++i)
+    if (partIsRowMajor(w->constants.pieces.items[i]))
+      partPointerMapAt(w->arena, &pieces, w->constants.pieces.items[i]->bytes)
+          ->index = i + 1;
+  size_t count = w->namedData.count,
+         *pieceOf = PART_NEW(w->arena, size_t, count);
+  for (size_t i = 0; i < count; ++i) {
+    MlirStringRef bytes = partResourceBytes(w->namedData.items[i].attribute);
+    size_t piece = partPointerMapGet(&pieces, bytes.data).index;
+    if (piece && partConstantBytes(w->constants.pieces.items[piece - 1]) ==
+                     (int64_t)bytes.length)
+      pieceOf[i] = piece;
+    else
+      segmentOf(w, w->namedData.items[i].attribute);
+  }
+  Refs entries = {0};
+  for (size_t i = 0; i < count; ++i) {
+    const MlirNamedAttribute *entry = &w->namedData.items[i];
+    size_t segment = pieceOf[i] ? w->segments.count + inner->count
+                                : segmentOf(w, entry->attribute);
+    if (pieceOf[i])
+      PART_PUSH(
+          w->arena, inner,
+          extentTable(w, w->constants.offsets.items[pieceOf[i] - 1],
+                      (int64_t)partResourceBytes(entry->attribute).length));
+    PartFlatRef key = partFlatString(w->flat, mlirIdentifierStr(entry->name));
+    PART_PUSH(w->arena, &entries,
+              PART_FLAT_TABLE(w->flat, PART_FLAT_REF(First, key),
+                              PART_FLAT_32(Second, segment)));
+  }
+  return refs(w, &entries);
+}
+
 static PartFlatRef programTable(Writer *w, const PartMethods *methods,
                                 int64_t *outSegmentBytes) {
-  Refs plans = {0}, segments = {0};
+  Refs plans = {0}, segments = {0}, inner = {0};
   for (size_t i = 0; i < methods->count; ++i)
     PART_PUSH(w->arena, &plans, planTable(w, methods->items[i]));
+  PartFlatRef namedData = namedDataVector(w, &inner);
   for (size_t i = 0; i < w->segments.count; ++i) {
     int64_t offset = partAlignUp(*outSegmentBytes, SegmentAlignment);
-    int64_t bytes = w->segments.items[i]->bytes;
     PART_PUSH(w->arena, &segments,
-              PART_FLAT_TABLE(w->flat, PART_FLAT_64(First, offset),
-                              PART_FLAT_64(Second, bytes)));
-    *outSegmentBytes = offset + bytes;
+              extentTable(w, offset, w->segments.items[i]->bytes));
+    *outSegmentBytes = offset + w->segments.items[i]->bytes;
   }
+  for (size_t i = 0; i < inner.count; ++i)
+    PART_PUSH(w->arena, &segments, inner.items[i]);
   PartFlatRef planList = refs(w, &plans), segmentList = refs(w, &segments);
   PartFlatRef constants = offsetTable(w, 0), states = offsetTable(w, 1);
   states = partFlatRefs(w->flat, &states, 1);
@@ -327,7 +384,7 @@ static PartFlatRef programTable(Writer *w, const PartMethods *methods,
                          PART_FLAT_REF(ProgramSegments, segmentList),
                          PART_FLAT_REF(ProgramConstants, constants),
                          PART_FLAT_REF(ProgramStates, states),
-                         PART_FLAT_REF(ProgramNamedData, none),
+                         PART_FLAT_REF(ProgramNamedData, namedData),
                          PART_FLAT_REF(ProgramInlineConstants, none),
                          PART_FLAT_REF(ProgramInlineBlobs, none));
 }

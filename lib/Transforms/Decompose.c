@@ -13,6 +13,7 @@ static const PartRule *const Families[] = {
     partNormRules,        partPaddingRules,    partPoolRules,
     partRecurrentRules,   partReductionRules,  partResizeRules,
     partSplitRules,       partViewRules,       partWindowRules,
+    partAffineRules,
 };
 
 void partListDecompositions(void (*visit)(const char *ops)) {

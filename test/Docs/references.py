@@ -27,7 +27,7 @@ for page, text in texts.items():
     if page.name != "README.md":
         assert str(page.relative_to(root)) in texts[root / "README.md"], page
 
-for backend in ("arm",):
+for backend in ("arm", "xnnpack"):
     page = root / f"docs/backends/{backend}.md"
     assert (
         subprocess.check_output(["part-op-tables", page], text=True) == texts[page]

@@ -31,9 +31,23 @@ def state_dict(offset=1, sizes=(2, 2), strides=(1, 2), rebuild="_rebuild_tensor_
     return b"\x80\2" + empty + string("w") + tensor + b"s."
 
 
-def flat(pickle):
+def subclass(pickle):
+    """The same tensor as the attribute `qdata` of a subclass, as torchao saves it."""
+    start = pickle.index(b"ctorch._utils")
+    settings = string("settings") + b"cany.module\nSettings\n)\x81}b"
+    attributes = b"}(%b%b%bu" % (settings, string("qdata"), pickle[start:-2])
+    wrapper = b"ctorch._tensor\n_rebuild_from_type_v2\n(cany\nf\ncany\nClass\n)%btR"
+    return pickle[:start] + wrapper % attributes + b"s."
+
+
+def flat(pickle, attribute=None):
     program = Program()
     weight = program.weight("w", [2, 2], b"")
+    if attribute:
+        weight = program.op("part", "relu.default", [2, 2], self=weight)
+        node = program.graph["nodes"][0]
+        node["target"] = "torch.ops.export.access_subclass_inner_tensor.default"
+        node["inputs"].append({"name": "name", "arg": {"as_string": attribute}})
     program.returns(program.op("y", "relu.default", [2, 2], self=weight))
     del program.graph["nodes"][0]["name"]
     program.json["schema_version"] = {"major": 7, "minor": 3}
@@ -75,6 +89,14 @@ class Legacy(ImportTest):
             "warning: .*Python code of torch._utils._rebuild_wrapper_subclass.*"
             "torch.export.save again",
         )
+
+    def test_subclass_is_read_as_the_tensors_in_it(self):
+        pickle = subclass(state_dict())
+        self.assertEqual(
+            self.dataflow(flat(pickle, "qdata")), f"relu(dense<{self.VALUES}>)"
+        )
+        self.assertEqual(self.errors, "")
+        self.refused(flat(pickle, "scale"), "'w.scale' is not in the archive")
 
     def test_truncated_pickle_leaves_the_weights_absent(self):
         whole = state_dict()

@@ -18,7 +18,9 @@ def _words(table):
 
 def full_name(name):
     name = (
-        name if name.startswith(("prim.", "prims.", "quantized_")) else "aten." + name
+        name
+        if name.startswith(("prim.", "prims.", "quantized_", "torchao."))
+        else "aten." + name
     )
     return name if name.count(".") == 2 else name + ".default"
 
@@ -63,6 +65,10 @@ def schemas():
 def operand_counts():
     """How many operands torch-mlir gives each op, by its name in MLIR."""
     return {name: int(n) for name, n in map(str.split, _rows("operand-counts"))}
+
+
+def xnnpack_ops():
+    return set(_words("xnnpack-ops"))
 
 
 def kernel_ops():

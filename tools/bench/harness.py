@@ -2,7 +2,7 @@
 
 import json
 import subprocess
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -22,6 +22,7 @@ class Bench:
     python: Path
     arm_python: Path
     corpus: list[Path]
+    models: list[str]  # if not empty, the only ones to measure
     folder: Path
     runs: int
     limit: float
@@ -45,6 +46,9 @@ class Bench:
         if not path.exists():
             run_once([self.python, HERE / "export_model.py", self.folder, name], None)
         return path
+
+    def chosen(self, names: Iterable[str]) -> list[str]:
+        return [name for name in names if name in (self.models or [name])]
 
     def report(self, *arguments: str | Path) -> Any:
         flag = "--partition-report=format=json file=-"

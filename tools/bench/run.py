@@ -43,6 +43,7 @@ def parse_arguments() -> argparse.Namespace:
         metavar="PT2",
         help="for arena and calls",
     )
+    add("--models", nargs="+", default=[], metavar="NAME", help="only these, by name")
     add("--check", action="store_true", help="exit with 1 if a target is missed")
     arguments = parser.parse_args()
     if unknown := set(arguments.suites) - set(SUITES):
@@ -69,6 +70,7 @@ def main() -> int:
         python=Path(sys.executable),
         arm_python=arguments.arm_python,
         corpus=arguments.corpus or sorted(MODELS.glob("*.pt2")),
+        models=arguments.models or (["encoder"] if quick else []),
         folder=arguments.folder,
         runs=arguments.runs or (1 if quick else 3),
         limit=arguments.limit,

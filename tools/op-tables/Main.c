@@ -12,6 +12,7 @@
 #include "Torch/Semantics/Shapes.h"
 #include "Tosa/Driver/Driver.h"
 #include "Transforms/Decompose.h"
+#include "Xnnpack/Xnnpack.h"
 
 #include <stdlib.h>
 
@@ -30,11 +31,23 @@ static void printArmRow(const char *op, bool hasFloat, bool hasInt,
          lists(partArm2024Ops, op) ? "yes" : "", condition);
 }
 
+static void printGroup(const char *ops) {
+  for (MlirStringRef rest = partRef(ops); rest.length;) {
+    const char *before = rest.data == ops ? "|" : ",";
+    MlirStringRef op = partSplit(&rest, ' ');
+    printf("%s `%.*s`", before, PART_SLICE(op));
+  }
+  printf(" |\n");
+}
+
 static bool printTable(MlirStringRef backend) {
   if (partEquals(backend, "tosa -->")) {
     printf("| Op | Listed | FP | INT | U55 | 0.80 | Condition |\n"
            "|---|---|---|---|---|---|---|\n");
     partTosaListOps(printArmRow, NULL);
+  } else if (partEquals(backend, "xnnpack -->")) {
+    printf("| Ops that share a lowering |\n|---|\n");
+    partXnnListOps(printGroup);
   } else {
     return false;
   }
@@ -77,6 +90,8 @@ static bool printRows(MlirStringRef option) {
     partListKernels(printLine);
   else if (partEquals(option, "--substitutes"))
     partListSubstitutes(printLine);
+  else if (partEquals(option, "--xnnpack-ops"))
+    partXnnListOps(printLine);
   else if (partEquals(option, "--schemas"))
     for (size_t i = 0; i < PART_COUNT(Schemas); ++i)
       printLine(Schemas[i]);
@@ -102,9 +117,10 @@ int main(int argc, char **argv) {
   if (page)
     partFileRelease(page);
   if (!hasTable)
-    (void)fputs("usage: part-op-tables PAGE-WITH-AN-OP-TABLE | --rules | "
-                "--lowered-ops | --host-loops | --shape-rules | --schemas | "
-                "--operand-counts | --kernels | --substitutes\n",
-                stderr);
+    (void)fputs(
+        "usage: part-op-tables PAGE-WITH-AN-OP-TABLE | --rules | "
+        "--lowered-ops | --host-loops | --shape-rules | --schemas | "
+        "--operand-counts | --kernels | --substitutes | --xnnpack-ops\n",
+        stderr);
   return hasTable ? EXIT_SUCCESS : EXIT_FAILURE;
 }

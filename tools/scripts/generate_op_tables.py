@@ -2,7 +2,8 @@
 """Writes the two generated tables of lib/Torch/Dialect.
 
 Schemas.inc holds every ATen and quantized_decomposed schema of the installed
-PyTorch. DialectOps.inc holds the ops that the installed torch-mlir defines.
+PyTorch, and torchao's affine ones. DialectOps.inc holds the ops that the
+installed torch-mlir defines.
 """
 
 import argparse
@@ -18,7 +19,8 @@ from typing import Any
 import torch
 from torch_mlir.dialects import _torch_ops_gen
 
-NAMESPACES = ("aten", "prim", "prims", "quantized_decomposed")
+PYTORCH_OPS = r"(aten|prims?|quantized_decomposed)::.*"
+AFFINE_OPS = r"torchao::(choose_qparams|quantize|dequantize)_affine"
 TAG_FLAGS = {
     "nondeterministic_seeded": "RANDOM",
     "core": "CORE",
@@ -108,13 +110,16 @@ def quoted(text: str) -> str:
     return '"' + escaped.replace("??", "?\\?") + '"'
 
 
+def schemas_after(module: str, names: str) -> dict[str, Any]:
+    importlib.import_module(module)
+    found = torch._C._jit_get_all_schemas()
+    return {full_name(x): x for x in found if re.fullmatch(names, x.name)}
+
+
 def schema_rows() -> Iterator[str]:
-    importlib.import_module("torch.ao.quantization.fx._decomposed")
-    schemas = {
-        full_name(schema): schema
-        for schema in torch._C._jit_get_all_schemas()
-        if schema.name.split("::")[0] in NAMESPACES
-    }
+    schemas = schemas_after("torch.ao.quantization.fx._decomposed", PYTORCH_OPS)
+    # Second, as it adds to PyTorch's namespaces too.
+    schemas |= schemas_after("torchao.quantization.quant_primitives", AFFINE_OPS)
     by_name: dict[str, list[Any]] = defaultdict(list)
     for _, schema in sorted(schemas.items()):
         by_name[schema.name].append(schema)

@@ -9,6 +9,12 @@ static PartWeight *addWeight(PartImporter *importer, MlirStringRef name) {
   return weight;
 }
 
+static MlirStringRef innerName(PartImporter *importer, const PartWeight *weight,
+                               MlirStringRef attribute) {
+  return partRef(partFormat(importer->arena, "%.*s.%.*s",
+                            PART_SLICE(weight->name), PART_SLICE(attribute)));
+}
+
 bool partCheckByteOrder(PartImporter *importer, PartArchive *archive) {
   MlirStringRef order = partRef("little");
   const char *problem = partArchiveHas(archive, "byteorder")
@@ -37,7 +43,13 @@ static const char *readTensors(PartImporter *importer, PartArchive *saved,
         partFormat(arena, "the pickle in '%s' %s", entry, problem);
   for (size_t i = 0; i < tensors.count; ++i) {
     const PartPickledTensor *tensor = &tensors.items[i];
-    PartWeight *weight = single ? single : addWeight(importer, tensor->name);
+    PartWeight *weight = single;
+    if (tensor->name.length)
+      weight =
+          addWeight(importer, single ? innerName(importer, single, tensor->name)
+                                     : tensor->name);
+    if (!weight)
+      continue;
     weight->pickled = tensor;
     problem = partArchiveRead(
         saved, partFormat(arena, "data/%.*s", PART_SLICE(tensor->storageKey)),
@@ -97,15 +109,34 @@ bool partCatalogList(PartImporter *importer, const char *model) {
          listPickled(importer, "serialized_constants.pt", NULL);
 }
 
+// Reads the weight's own pickle, if it has one and that is yet to be done.
+static bool unpickle(PartImporter *importer, PartWeight *weight) {
+  bool isDue = partJsonIsTrue(partJsonGet(weight->config, "use_pickle")) &&
+               !weight->isUnpickled;
+  weight->isUnpickled = true;
+  return !isDue || listPickled(importer, weight->entry, weight);
+}
+
+PartWeight *partCatalogInner(PartImporter *importer, PartWeight *weight,
+                             MlirStringRef attribute) {
+  if (!unpickle(importer, weight))
+    return NULL;
+  MlirStringRef name = innerName(importer, weight, attribute);
+  PartWeight *inner = partStringMapGet(&importer->weights, name).pointer;
+  return inner ? inner : addWeight(importer, name);
+}
+
 const char *partCatalogFind(PartImporter *importer, PartWeight *weight,
                             PartLayout *layout) {
   bool isPickled = partJsonIsTrue(partJsonGet(weight->config, "use_pickle"));
-  if (isPickled && !listPickled(importer, weight->entry, weight))
+  if (!unpickle(importer, weight))
     return "cannot be read";
   if (weight->pickled)
     return partPickledLayout(weight->pickled, layout)
                ? NULL
                : "has malformed sizes or strides, or a rank over 64";
+  if (isPickled && !importer->refusedPickle)
+    importer->refusedPickle = "the graph uses a tensor subclass whole";
   if (isPickled || !weight->config)
     return importer->refusedPickle ? NULL : "is not in the archive";
   const char *problem =

@@ -11,12 +11,17 @@ typedef struct PartWeight {
   const PartJson *config; // null in an older archive
   const char *entry;      // what `config` points to
   const struct PartPickledTensor *pickled;
+  bool isUnpickled;
   MlirStringRef storage; // once it is found; empty if the weight is absent
 } PartWeight;
 
 bool partCheckByteOrder(PartImporter *importer, PartArchive *archive);
 // Lists the weights of the program `model`; null for the flat, older layout.
 bool partCatalogList(PartImporter *importer, const char *model);
+// The tensor that a weight of a subclass, such as torchao's, has as
+// `attribute`.
+PartWeight *partCatalogInner(PartImporter *importer, PartWeight *weight,
+                             MlirStringRef attribute);
 // Sets the weight's storage and, if the archive has one, its layout. Returns
 // null, or what is wrong as the end of a sentence.
 const char *partCatalogFind(PartImporter *importer, PartWeight *weight,

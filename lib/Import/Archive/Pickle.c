@@ -9,6 +9,8 @@ typedef enum Kind {
   Dict, // keys and values take turns
   Storage,
   Tensor,
+  Subclass, // a tensor that stands for others: its item is its attributes
+  Inert,    // a name that only describes one, or what calling it would give
   // What a pickle may name.
   DictClass,
   StorageClass,
@@ -16,6 +18,7 @@ typedef enum Kind {
   RebuildTensor,
   RebuildTypedTensor,
   RebuildParameter,
+  RebuildSubclass,
 } Kind;
 
 typedef struct PartPickleValue Value;
@@ -37,6 +40,7 @@ static const struct {
     {"torch._utils", "_rebuild_tensor_v3", .kind = RebuildTypedTensor},
     {"torch._utils", "_rebuild_parameter", .kind = RebuildParameter},
     {"torch._utils", "_rebuild_parameter_with_state", .kind = RebuildParameter},
+    {"torch._tensor", "_rebuild_from_type_v2", .kind = RebuildSubclass},
     {"torch.storage", "UntypedStorage", StorageClass, PartUInt8},
     {"torch", "BoolStorage", StorageClass, PartBool},
     {"torch", "ByteStorage", StorageClass, PartUInt8},
@@ -65,7 +69,7 @@ static const struct {
 enum { StorageAt, OffsetAt, SizesAt, StridesAt, TensorArguments = 6 };
 
 // A tensor takes about 30 steps.
-enum { MostSteps = 4 << 20 };
+enum { MostSteps = 4 << 20, DeepestSubclass = 4, LongestName = 1024 };
 
 typedef struct Machine {
   PartArena *arena;
@@ -75,6 +79,7 @@ typedef struct Machine {
   PartStringMap memo;
   Value nothing; // what a failed step gives, so that its caller can go on
   const char *problem;
+  bool hasSubclass;
 } Machine;
 
 static Value *malformed(Machine *machine) {
@@ -137,10 +142,14 @@ static void pushGlobal(Machine *machine, MlirStringRef module,
     if (partEquals(module, Allowed[i].module) &&
         partEquals(name, Allowed[i].name)) {
       push(machine, (Value){Allowed[i].kind, .dtype = Allowed[i].dtype});
+      machine->hasSubclass |= Allowed[i].kind == RebuildSubclass;
       return;
     }
   }
-  if (!machine->problem)
+  // The graph says all that a subclass does with its tensors.
+  if (machine->hasSubclass)
+    push(machine, (Value){.kind = Inert});
+  else if (!machine->problem)
     machine->problem = partFormat(
         machine->arena, "needs the Python code of %.100s.%.100s",
         partCopy(machine->arena, module), partCopy(machine->arena, name));
@@ -204,6 +213,15 @@ static void rebuildTensor(Machine *machine, Value *arguments, bool isTyped) {
   PART_PUSH(machine->arena, &tensor->items, arguments);
 }
 
+// The arguments are a function, a class, its arguments, and the attributes.
+static void rebuildSubclass(Machine *machine, const Value *arguments) {
+  enum { AttributesAt = 3 };
+  Value *attributes = itemOf(arguments, AttributesAt, Dict);
+  Value *subclass = push(machine, (Value){.kind = Subclass});
+  if (attributes)
+    PART_PUSH(machine->arena, &subclass->items, attributes);
+}
+
 static void reduce(Machine *machine) {
   Value *arguments = pop(machine);
   Kind callee = pop(machine)->kind;
@@ -213,6 +231,10 @@ static void reduce(Machine *machine) {
     rebuildTensor(machine, arguments, callee == RebuildTypedTensor);
   else if (callee == RebuildParameter && itemOf(arguments, 0, Tensor))
     PART_PUSH(machine->arena, &machine->stack, itemOf(arguments, 0, Tensor));
+  else if (callee == RebuildSubclass)
+    rebuildSubclass(machine, arguments);
+  else if (callee == Inert)
+    push(machine, (Value){.kind = Inert});
   else
     malformed(machine);
 }
@@ -254,6 +276,7 @@ enum Opcode {
   SetItems = 'u',
   EmptyDict = '}',
   Proto = 0x80,
+  NewObject,
   Tuple1 = 0x85,
   Tuple2,
   Tuple3,
@@ -318,11 +341,11 @@ static void execute(Machine *machine, uint64_t opcode) {
     pushGlobal(machine, pop(machine)->text, name);
   } else if (opcode == BinPersId) {
     loadStorage(machine);
-  } else if (opcode == Reduce) {
+  } else if (opcode == Reduce || opcode == NewObject) {
     reduce(machine);
   } else if (opcode == Build) { // sets the `_metadata` of a state dict
     pop(machine);
-    if (top(machine)->kind != Dict)
+    if (top(machine)->kind != Dict && top(machine)->kind != Inert)
       malformed(machine);
   } else if (!pushConstant(machine, opcode) &&
              !fillContainer(machine, opcode)) {
@@ -330,12 +353,32 @@ static void execute(Machine *machine, uint64_t opcode) {
   }
 }
 
-static void addTensor(PartArena *arena, MlirStringRef name, const Value *value,
-                      PartPickledTensors *out) {
+// What is in a dictionary or a subclass is named after it, with a dot.
+// NOLINTNEXTLINE(misc-no-recursion): at most `depth` deep.
+static void addTensors(Machine *machine, MlirStringRef name, const Value *value,
+                       int depth, size_t *budget, PartPickledTensors *out) {
   if (value->kind == Tensor)
-    PART_PUSH(arena, out,
+    PART_PUSH(machine->arena, out,
               (PartPickledTensor){name, value->text, value->dtype,
                                   value->items.items[0]});
+  if (value->kind == Subclass && value->items.count)
+    value = value->items.items[0];
+  else if (name.length)
+    return;
+  for (size_t i = 0;
+       value->kind == Dict && depth && *budget && i < value->items.count;
+       i += 2) {
+    MlirStringRef key = value->items.items[i]->text;
+    --*budget;
+    if (value->items.items[i]->kind != String || !key.length)
+      continue;
+    if (name.length + key.length > LongestName)
+      continue;
+    if (name.length)
+      key = partRef(partFormat(machine->arena, "%.*s.%.*s", PART_SLICE(name),
+                               PART_SLICE(key)));
+    addTensors(machine, key, value->items.items[i + 1], depth - 1, budget, out);
+  }
 }
 
 const char *partPickleRead(PartArena *arena, MlirStringRef bytes,
@@ -352,11 +395,9 @@ const char *partPickleRead(PartArena *arena, MlirStringRef bytes,
   const Value *root = top(&machine);
   if (machine.problem)
     return machine.problem;
-  addTensor(arena, partRef(""), root, out);
-  for (size_t i = 0; root->kind == Dict && i < root->items.count; i += 2)
-    if (root->items.items[i]->kind == String)
-      addTensor(arena, root->items.items[i]->text, root->items.items[i + 1],
-                out);
+  // A pickle may hold one dictionary many times over.
+  size_t budget = bytes.length;
+  addTensors(&machine, partRef(""), root, DeepestSubclass, &budget, out);
   return NULL;
 }
 

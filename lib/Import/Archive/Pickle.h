@@ -1,12 +1,12 @@
 // Reads the tensors out of the pickle that torch.save writes. Nothing in it is
-// run, and one that names anything but plain tensors is refused.
+// run, and one that names anything but tensors and their subclasses is refused.
 #ifndef PART_IMPORT_ARCHIVE_PICKLE_H
 #define PART_IMPORT_ARCHIVE_PICKLE_H
 
 #include "Import/Archive/Layout.h"
 
 typedef struct PartPickledTensor {
-  MlirStringRef name;       // empty if the pickle is one tensor
+  MlirStringRef name;       // its keys and attributes, with dots between them
   MlirStringRef storageKey; // its bytes are in the entry `data/KEY`
   PartDtype dtype;
   const struct PartPickleValue *arguments;

@@ -103,10 +103,33 @@ static bool importOperator(PartScope *scope, PartNode *node) {
   else if (op.ptr)
     partNameKeywordOperands(scope->importer, node->json, op);
   // Nothing else could tell a program how large a custom op's results get.
-  if (op.ptr && !node->schema && scope->importer->keepsSignature &&
-      !partStartsWith(partRef(node->name), "torchao."))
+  if (op.ptr && !node->schema && scope->importer->keepsSignature)
     partBindShapes(scope, &node->results);
   return op.ptr;
+}
+
+// The weight that an access_subclass_inner_tensor reads a part of, or null.
+static PartWeight *subclassOf(PartScope *scope, const PartJson *node) {
+  const PartJson *argument =
+      partJsonGet(partJsonAt(partJsonGet(node, "inputs"), 0), "arg");
+  const PartSlot *slot = partScopeFind(scope, partJsonChoice(argument));
+  return slot ? slot->weight : NULL;
+}
+
+static bool importInnerTensor(PartScope *scope, const PartJson *node) {
+  const PartJson *attribute =
+      partJsonGet(partJsonAt(partJsonGet(node, "inputs"), 1), "arg");
+  PartWeight *inner = partCatalogInner(scope->importer, subclassOf(scope, node),
+                                       partJsonText(partJsonChoice(attribute)));
+  PartSlot *slot =
+      inner ? partScopeDefine(scope, partJsonChoice(partJsonAt(
+                                         partJsonGet(node, "outputs"), 0)))
+            : NULL;
+  if (!slot)
+    return false;
+  slot->weight = inner;
+  return slot->meta ||
+         partImportFail(scope->importer, "a part of a weight is not a tensor");
 }
 
 static bool importNode(PartScope *scope, const PartJson *json) {
@@ -120,6 +143,9 @@ static bool importNode(PartScope *scope, const PartJson *json) {
   if (partEquals(target, "aten._assert_tensor_metadata.default") &&
       holdsStatically(scope, json))
     return true;
+  if (partEquals(target, "export.access_subclass_inner_tensor.default") &&
+      subclassOf(scope, json))
+    return importInnerTensor(scope, json);
   scope->builder->location = partNodeLocation(importer, json);
   if (isOperator && partConsume(&target, "higher_order."))
     return partImportHigherOrder(scope, json, target);

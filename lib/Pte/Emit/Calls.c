@@ -231,6 +231,11 @@ void partEmitDelegateCall(PartEmitter *e) {
                  partIsCompiled(callee)
                      ? "has lost its blob or its delegate's name"
                      : "is not compiled; run --compile-partitions first");
+  else if (!partHasNamedData(callee))
+    partEmitFail(e, "the partition '%.*s' has lost its weights",
+                 PART_SLICE(name));
+  else if (partExtraBytesOf(callee) > e->method->extraBytes)
+    e->method->extraBytes = partExtraBytesOf(callee);
   PartPteValues arguments = {0}, outputs = results(e);
   for (intptr_t i = 0; i < mlirOperationGetNumOperands(e->op); ++i)
     PART_PUSH(&e->torch->arena, &arguments,

@@ -83,6 +83,10 @@ static bool rewrite(PartTorch *torch, MlirOperation op,
 
 static bool takeOneStep(PartTorch *torch, MlirOperation op) {
   const PartOpInfo *info = partOpInfo(torch, op);
+  if (partIsQuantizedTable(torch, op))
+    return false;
+  if (partIsQuantizedTable(torch, partDefiningOp(partOperand(op, 0))))
+    return rewrite(torch, op, partEmbedQuantized);
   if ((givesNothing(torch, op) && rewrite(torch, op, nothing)) ||
       partRewriteOp(torch, op, substituteFor(torch, op)))
     return true;

@@ -108,6 +108,7 @@ typedef struct PartMethod {
   PartPteValues values, inputs, outputs;
   PartPteSteps steps;
   PartBuffers buffers;
+  int64_t extraBytes; // that a delegate may read past the arena's last tensor
   // Planning fills in the rest.
   int64_t arenaBytes;
   int64_t peakBytes; // the most that are alive at once...

@@ -4026,3 +4026,6 @@ SCHEMA("quantized_decomposed.quantize_per_tensor.default", 0, 1, "", "input Tens
 SCHEMA("quantized_decomposed.quantize_per_tensor.tensor", 0, 1, "", "input Tensor;scale Tensor;zero_point Tensor;quant_min int;quant_max int;dtype int")
 SCHEMA("quantized_decomposed.quantize_per_tensor.tensor2", 0, 1, "", "input Tensor;scale Tensor;zero_point Tensor;quant_min Tensor;quant_max Tensor;dtype int")
 SCHEMA("quantized_decomposed.quantize_per_token.default", 0, 1, "", "input Tensor;scales Tensor;zero_points Tensor;quant_min int;quant_max int;dtype int")
+SCHEMA("torchao.choose_qparams_affine.default", 0, 2, "", "input Tensor?;mapping_type str;block_size int[];target_dtype int;quant_min number? None;quant_max number? None;eps float? None;scale_dtype int? None;zero_point_dtype int? None;keepdim bool False")
+SCHEMA("torchao.dequantize_affine.default", 0, 1, "", "input Tensor;block_size int[];scale Tensor;zero_point Tensor?;input_dtype int;quant_min number? None;quant_max number? None;output_dtype int 6")
+SCHEMA("torchao.quantize_affine.default", 0, 1, "", "input Tensor;block_size int[];scale Tensor;zero_point Tensor?;output_dtype int;quant_min number? None;quant_max number? None")

@@ -73,6 +73,11 @@ static bool isRowMajor(const Walk *walk) {
          walk->strides[0] == walk->width;
 }
 
+bool partIsRowMajor(const PartConstant *constant) {
+  Walk walk = simplify(constant);
+  return isRowMajor(&walk);
+}
+
 PartConstant partPermuteConstant(PartArena *arena, const PartConstant *constant,
                                  const int64_t *order) {
   int64_t *sizes = PART_NEW(arena, int64_t, (size_t)constant->rank);

@@ -9,6 +9,8 @@ static inline int64_t partConstantBytes(const PartConstant *constant) {
          partDtypeInfo(constant->dtype)->bytes;
 }
 
+bool partIsRowMajor(const PartConstant *constant);
+
 // The same bytes with dimension `order[i]` in place `i`.
 PartConstant partPermuteConstant(PartArena *arena, const PartConstant *constant,
                                  const int64_t *order);

@@ -19,11 +19,11 @@ MlirValue partRuleIdentity(PartRewrite *r);
 MlirValue partRuleSynonym(PartRewrite *r);
 MlirValue partRuleOverload(PartRewrite *r);
 
-extern const PartRule partActivationRules[], partArithmeticRules[],
-    partAttentionRules[], partConvolutionRules[], partEinsumRules[],
-    partFactoryRules[], partIndexingRules[], partLossRules[], partMatmulRules[],
-    partNormRules[], partPaddingRules[], partPoolRules[], partRecurrentRules[],
-    partReductionRules[], partResizeRules[], partSplitRules[], partViewRules[],
-    partWindowRules[];
+extern const PartRule partActivationRules[], partAffineRules[],
+    partArithmeticRules[], partAttentionRules[], partConvolutionRules[],
+    partEinsumRules[], partFactoryRules[], partIndexingRules[], partLossRules[],
+    partMatmulRules[], partNormRules[], partPaddingRules[], partPoolRules[],
+    partRecurrentRules[], partReductionRules[], partResizeRules[],
+    partSplitRules[], partViewRules[], partWindowRules[];
 
 #endif

@@ -201,7 +201,26 @@ def recurrent():
         yield from each(f"{kind}.input", x, state, list(layer.parameters()), *flags)
 
 
+def affine():
+    import torchao.quantization.quant_primitives  # noqa: F401  (defines the ops)
+
+    ops, x = torch.ops.torchao, rand(3, 4, 8)
+    blocks = [1, 1, 8], [1, 1, 2], [1, 2, 4], [3, 4, 8]
+    mappings = "ASYMMETRIC", "SYMMETRIC", "SYMMETRIC_NO_CLIPPING_ERR"
+    for block, mapping, bounds in itertools.product(blocks, mappings, [(), (-8, 7)]):
+        grid = torch.int8, *bounds
+        chosen = make_case(ops.choose_qparams_affine.default, x, mapping, block, *grid)
+        steps = make_case(ops.quantize_affine.default, x, block, *chosen.results, *grid)
+        yield from (chosen, steps)
+        for zeros in chosen.results[1], None:
+            arguments = steps.results[0], block, chosen.results[0], zeros, *grid
+            yield make_case(ops.dequantize_affine.default, *arguments)
+    arguments = x, "ASYMMETRIC", [1, 1, 4], torch.uint8
+    yield make_case(ops.choose_qparams_affine.default, *arguments, keepdim=True)
+
+
 def extra_cases():
     with torch.no_grad():
         for family in (elementwise, shapes, primitives, layers, resampling, recurrent):
             yield from family()
+        yield from affine()

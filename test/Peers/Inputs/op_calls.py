@@ -73,10 +73,16 @@ def written_cases():
     yield make_case(aten.pow.Tensor_Scalar, whole, 65)
 
 
-def programs_for(cases):
+def programs_for(cases, most_inputs=99):
+    """Further tensors become weights."""
     for i, case in enumerate(cases):
         program = Program(f"c{i}_")
-        arguments = tree_map_only(torch.Tensor, program.input, case.arguments)
+
+        def place(x, program=program):
+            is_input = len(program.inputs) < most_inputs
+            return program.input(x) if is_input else program.literal(x)
+
+        arguments = tree_map_only(torch.Tensor, place, case.arguments)
         formals = case.op._schema.arguments
         named = {
             x.name: y for x, y in zip(formals, arguments, strict=True) if x.kwarg_only

@@ -1,6 +1,8 @@
 # REQUIRES: corpus, executorch-1.4.1
 # RUN: %python %s %t %models %corpus/models
+# RUN: %python %s %t %models %corpus/models --xnnpack-partition
 # RUN: %python-1.4.1 %s %t %models %corpus/models
+# RUN: %python-1.4.1 %s %t %models --xnnpack-partition
 """Each model runs from our .pte with PyTorch's numbers, states and second shapes.
 
 usage: corpus.py SCRATCH FOLDER... [FLAG...]

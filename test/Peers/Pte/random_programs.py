@@ -1,9 +1,9 @@
-# RUN: %python %s %t 0 30
+# RUN: %python %s %t 0 30 500047
 """Random programs, from our .pte in ExecuTorch's runtime, against eager PyTorch.
 
 usage: random_programs.py FOLDER FIRST_SEED COUNT [SEED...]
 
-Programs that are in FOLDER already are not drawn again.
+Each runs on the host alone, and with XNNPACK. Programs that are in FOLDER already are not drawn again.
 """
 
 import sys
@@ -46,9 +46,9 @@ def check(model, path):
         runtime.check(path, arrays, rtol=share, atol=share / 10)
 
 
-def verdict(model, path):
+def verdict(model, path, flags):
     done = subprocess.run(
-        ["part-opt", model, "-o", path], capture_output=True, text=True
+        ["part-opt", model, *flags, "-o", path], capture_output=True, text=True
     )
     if done.returncode == 1 and "error: " in done.stderr:
         return "refused", done.stderr.splitlines()[0].partition("error: ")[2]
@@ -60,14 +60,13 @@ def main(folder, first, count, *more):
     counts, failed = Counter(), False
     for seed in [*range(int(first), int(first) + int(count)), *map(int, more)]:
         model = save_program(seed, folder)
-        if not model:
-            continue
-        with tempfile.TemporaryDirectory() as scratch, torch.no_grad():
-            outcome, why = verdict(model, Path(scratch, "model.pte"))
-        counts[outcome] += 1
-        if outcome != "right":
-            print(f"{seed} {outcome}: {' '.join(str(why).split())[:400]}", flush=True)
-            failed |= outcome == "wrong" or not LIMITS.search(why)
+        for flags in [[], ["--xnnpack-partition"]] if model else []:
+            with tempfile.TemporaryDirectory() as scratch, torch.no_grad():
+                outcome, why = verdict(model, Path(scratch, "model.pte"), flags)
+            counts[outcome] += 1
+            if outcome != "right":
+                print(seed, *flags, outcome, *str(why).split()[:80], flush=True)
+                failed |= outcome == "wrong" or not LIMITS.search(why)
     print(dict(counts))
     assert not failed and counts["right"] >= 0.85 * counts.total() > 0
 

@@ -15,6 +15,11 @@ extern const PartRule partNumberSubstitutes[];
 // Reading a tensor gives a number of the tensor's kind, whatever the op's.
 MlirValue partConvertThenRead(PartRewrite *r);
 
+// Whether `op` dequantizes a table that only embeddings read. The rule is for
+// those, and leaves it unused.
+bool partIsQuantizedTable(PartTorch *torch, MlirOperation op);
+MlirValue partEmbedQuantized(PartRewrite *r);
+
 // Rules for any op that has a kernel.
 
 // The op again, on PartMaxArguments operands, of which one must be new. Results

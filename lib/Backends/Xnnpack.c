@@ -1,0 +1,62 @@
+// XNNPACK, the fast kernels for CPUs.
+#include "Xnnpack/Xnnpack.h"
+
+#include "Backends/Backends.h"
+#include "Backends/Options.h"
+#include "Torch/Semantics/Quantized.h"
+
+static bool accepts(MlirOperation op, PartRefusal *refusal, void *torch) {
+  // The lowering reads no sizes from a list, but the list would have to enter.
+  PartInts sizes;
+  if (partOpHasTrait(torch, op, PartTraitKeepsElements) &&
+      partListOp(partOperand(op, 1)).ptr &&
+      !partConstantInts(partOperand(op, 1), &sizes))
+    return partRefuse(refusal, PartReasonDynamicShape,
+                      "its sizes are not constants");
+  return partXnnAccepts(torch, op, refusal);
+}
+
+// The lowering finds by itself what runs on integers. A unit only keeps the ops
+// that it needs for that together.
+static bool acceptsUnit(MlirOperation op, intptr_t count,
+                        const MlirOperation *members, PartRefusal *refusal,
+                        void *torch) {
+  (void)op;
+  for (intptr_t i = 0; i < count; ++i)
+    if (!accepts(members[i], refusal, torch))
+      return false;
+  return true;
+}
+
+static bool mayLeave(MlirValue value, PartRefusal *refusal, void *torch) {
+  return partXnnMayCross(torch, value, refusal);
+}
+
+static bool mayEnter(MlirValue value, MlirOperation user, PartRefusal *refusal,
+                     void *torch) {
+  (void)user;
+  return partXnnMayCross(torch, value, refusal);
+}
+
+// The host has a view for free, and XNNPACK would copy.
+static bool computes(MlirOperation op, void *torch) {
+  return !partOpHasTrait(torch, op,
+                         PartTraitKeepsElements | PartTraitKeepsIfSameType) &&
+         !partOpIsOneOf(torch, op, "aten.unsqueeze.default");
+}
+
+static bool run(MlirOperation module, const PartOptions *options) {
+  PartTorch torch = partTorchCreate(module);
+  PartJob job = {.backend = {sizeof(PartBackend), "xnnpack", &torch, accepts,
+                             acceptsUnit, mayEnter, mayLeave,
+                             .computes = computes},
+                 .decomposition = PartDecomposeOnDemand,
+                 .optimizes = true};
+  bool succeeded = partRunBackend(&torch, module, options, job, NULL);
+  partTorchDestroy(&torch);
+  return succeeded;
+}
+
+const PartPassSpec partXnnpackPass = {
+    "xnnpack-partition", "Partition for XNNPACK, the fast kernels for CPUs",
+    .sharedOptions = partSharedOptions, .run = run};

@@ -1,0 +1,136 @@
+// An XNNPACK graph, as ExecuTorch's delegate reads it.
+#ifndef PART_XNNPACK_BUILD_GRAPH_H
+#define PART_XNNPACK_BUILD_GRAPH_H
+
+#include "Torch/Semantics/Quantization.h"
+
+enum { PartXnnMaxRank = 6, PartXnnMaxExternals = 4096 };
+
+// These two are numbered as in the delegate's schema.fbs.
+typedef enum PartXnnType {
+  PartXnnFloat32 = 1,
+  PartXnnFloat16,
+  PartXnnInt8,
+  PartXnnInt32 = 5,
+  PartXnnChannelInt8,
+  PartXnnChannelInt32,
+  PartXnnChannelInt4,
+  PartXnnDynamicInt8,
+  PartXnnGroupInt4,
+} PartXnnType;
+
+typedef enum PartXnnKind {
+  PartXnnAdd = 1,
+  PartXnnFullyConnected,
+  PartXnnSoftmax,
+  PartXnnSigmoid,
+  PartXnnTranspose,
+  PartXnnClamp,
+  PartXnnConv,
+  PartXnnDiv,
+  PartXnnResizeBilinear,
+  PartXnnPad,
+  PartXnnAvgPool,
+  PartXnnMinimum,
+  PartXnnDepthwiseConv,
+  PartXnnMaxPool,
+  PartXnnMul,
+  PartXnnSub,
+  PartXnnFloor,
+  PartXnnConvert,
+  PartXnnGlobalAvgPool,
+  PartXnnReshape,
+  PartXnnSqrt = 22,
+  PartXnnCeil,
+  PartXnnHardswish,
+  PartXnnLeakyRelu,
+  PartXnnMaximum,
+  PartXnnNegate,
+  PartXnnSquare,
+  PartXnnElu,
+  PartXnnAbs,
+  PartXnnPrelu,
+  PartXnnConcat2, // and so on, up to four
+  PartXnnSlice = 35,
+  PartXnnBatchMatMul = 37,
+  PartXnnConvTranspose = 39,
+  PartXnnRsqrt,
+  PartXnnLog,
+  PartXnnGelu,
+  PartXnnTanh,
+  PartXnnExp,
+  PartXnnSin,
+  PartXnnCopy,
+  PartXnnCos,
+} PartXnnKind;
+
+typedef struct PartXnnValue {
+  uint32_t id;
+  PartXnnType type;
+  PartInts dims;
+  // Of an integer type. Dynamic int8 has none, and keeps in `dynamicDims` how
+  // many of its last dimensions share a scale.
+  const PartQuantization *quant;
+  int dynamicDims;
+  int64_t groupSize;
+  const PartConstant *data; // null unless it is a constant
+  MlirAttribute literal;    // that holds just those bytes, or null
+  bool isInput, isOutput;
+  uint32_t argument; // its place in the delegate's call
+
+  // The same elements in other forms, so that each is made once.
+  struct PartXnnValue *nextForm;
+  PartXnnKind formKind;
+  PartInts formKey;
+  struct PartXnnValue *forms;
+} PartXnnValue;
+
+// Of a node's table. The output and the flags follow them.
+typedef struct PartXnnField {
+  uint32_t bits;
+  const PartInts *list;
+} PartXnnField;
+
+enum { PartXnnMaxFields = 18 };
+
+typedef struct PartXnnNode {
+  PartXnnKind kind;
+  size_t count;
+  PartXnnField fields[PartXnnMaxFields];
+  uint32_t flags;
+  bool isClamped;
+  float low, high;
+  const PartXnnValue *output;
+} PartXnnNode;
+
+#define PART_XNN_NODE(kind, ...)                                               \
+  ((PartXnnNode){kind,                                                         \
+                 sizeof((PartXnnField[]){__VA_ARGS__}) / sizeof(PartXnnField), \
+                 .fields = {__VA_ARGS__}})
+#define PART_XNN_INT(value) {.bits = (uint32_t)(value)}
+#define PART_XNN_ID(value) {.bits = partXnnId(value)}
+#define PART_XNN_FLOAT(value) {.bits = partFloatBits(value)}
+
+// A null value is one that is absent, such as a bias.
+static inline uint32_t partXnnId(const PartXnnValue *value) {
+  return value ? value->id : UINT32_MAX;
+}
+
+static inline uint32_t partFloatBits(double number) {
+  float narrow = (float)number;
+  uint32_t bits = 0;
+  memcpy(&bits, &narrow, sizeof(bits));
+  return bits;
+}
+
+typedef struct PartXnnGraph {
+  PART_VECTOR(PartXnnValue *) values;
+  PART_VECTOR(PartXnnNode *) nodes;
+  uint32_t arguments;
+} PartXnnGraph;
+
+// Stores `graph` on `partition`: its blob, and its weights as named data.
+void partXnnStore(PartArena *arena, const PartXnnGraph *graph,
+                  MlirOperation partition, const char *delegate);
+
+#endif

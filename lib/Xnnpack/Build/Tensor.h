@@ -1,0 +1,80 @@
+// Tensors on their way to XNNPACK. One only says how to read some value, so
+// views, permutes and dq ops cost nothing until a node needs a certain form.
+//
+// Failure is sticky. Afterwards every function gives a harmless tensor, so a
+// row need not check.
+#ifndef PART_XNNPACK_BUILD_TENSOR_H
+#define PART_XNNPACK_BUILD_TENSOR_H
+
+#include "Attributes/Refusal.h"
+#include "Xnnpack/Build/Graph.h"
+
+typedef struct PartXnnTensor {
+  PartDtype dtype; // as PyTorch sees it
+  PartInts shape;
+  // Either `value` holds the elements, with dimension `order[i]` in place `i`,
+  // whatever its own dims are. Or they are `constant`.
+  PartInts order;
+  PartXnnValue *value;
+  PartConstant constant;
+  MlirAttribute literal; // that `constant` lies in, or null
+  // If not null, what is held are integers. With a `groupSize`, a matrix has a
+  // scale for that many elements of each slice along the `axis`.
+  const PartQuantization *quant;
+  int64_t groupSize;
+  bool isQuantizedAtRunTime; // by the product that reads it
+} PartXnnTensor;
+
+// One partition's lowering, or the trial of one op.
+typedef struct PartXnn {
+  PartTorch *torch;
+  PartArena arena;
+  bool isTrial; // no constant is computed, and no op is fused
+  MlirOperation op;
+  PartRefusal refusal; // it has failed once there is a message
+  PartXnnGraph graph;
+  PartPointerMap tensors; // by MLIR's value
+  // Lowers an op that gives a constant, when its result is first needed.
+  void (*lowerConstant)(struct PartXnn *x, MlirOperation op);
+} PartXnn;
+
+// Refuses unless `condition`. Returns whether the lowering is still going.
+PART_PRINTF(4)
+bool partXnnNeeds(PartXnn *x, bool condition, PartReason reason,
+                  const char *format, ...);
+
+static inline bool partXnnFailed(const PartXnn *x) {
+  return x->refusal.message;
+}
+
+// Orders
+
+static inline PartInts partXnnPlainOrder(int rank) {
+  return partSwapOrder(rank, 0, 0);
+}
+PartInts partXnnPermuted(const PartInts *items, const PartInts *order);
+int partXnnPlaceOf(const PartInts *order, int dim);
+
+// Values
+
+PartXnnValue *partXnnAddValue(PartXnn *x, PartXnnValue value);
+// The type of the values that hold `dtype`, or integers of `quant`.
+PartXnnValue partXnnValueFor(PartDtype dtype, const PartQuantization *quant,
+                             PartInts dims);
+PartXnnValue *partXnnAddNode(PartXnn *x, PartXnnNode node, PartXnnValue output);
+
+// What a node makes of its result.
+typedef struct PartXnnOutput {
+  PartDtype dtype;
+  const PartQuantization *quant; // may be null
+  bool isClamped;
+  double low, high;
+} PartXnnOutput;
+
+// Adds a node whose result has `shape`, and is held in `order`.
+PartXnnTensor *partXnnEmit(PartXnn *x, PartXnnNode node, PartXnnOutput output,
+                           PartInts shape, PartInts order);
+
+PartXnnTensor *partXnnCopyOf(PartXnn *x, const PartXnnTensor *tensor);
+
+#endif

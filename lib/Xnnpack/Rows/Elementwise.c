@@ -1,0 +1,323 @@
+// Elementwise ops. They work in the order that their operands are held in.
+#include "Xnnpack/Rows/Rows.h"
+
+#include <math.h>
+
+static PartXnnTensor *emitUnary(PartXnn *x, PartXnnNode node,
+                                const PartXnnTensor *tensor,
+                                PartXnnOutput output) {
+  if (!output.quant)
+    tensor = partXnnAsFloat(x, tensor, output.dtype);
+  // Any dims will do, so the value need not be reshaped first.
+  PartXnnValue *input =
+      tensor->value ? tensor->value : partXnnValueIn(x, tensor, tensor->order);
+  node.fields[node.count++] = (PartXnnField)PART_XNN_ID(input);
+  PartXnnTensor *result =
+      partXnnEmit(x, node, output, tensor->shape, tensor->order);
+  result->value->dims = input->dims;
+  return result;
+}
+
+PartXnnTensor *partXnnUnary(PartXnn *x, PartXnnKind kind,
+                            const PartXnnTensor *tensor) {
+  return emitUnary(x, (PartXnnNode){.kind = kind}, tensor,
+                   (PartXnnOutput){.dtype = tensor->dtype});
+}
+
+// XNNPACK broadcasts from the back, as PyTorch does.
+static PartXnnValue *operandIn(PartXnn *x, const PartXnnTensor *tensor,
+                               PartInts order) {
+  PartInts plain = partXnnPlainOrder(order.count);
+  if (partSameShape(&order, &plain) || !tensor->shape.count)
+    return partXnnValueIn(x, tensor, partXnnPlainOrder(tensor->shape.count));
+  return partXnnValueIn(x, partXnnWithRank(x, tensor, order.count), order);
+}
+
+static PartXnnTensor *emitBinary(PartXnn *x, PartXnnKind kind,
+                                 const PartXnnTensor *a, const PartXnnTensor *b,
+                                 PartXnnOutput output) {
+  PartInts shape = a->shape, order = {0};
+  partXnnNeeds(x, partBroadcast(&shape, &b->shape), PartReasonArgument,
+               "its operands do not broadcast");
+  const PartXnnTensor *both[] = {a, b};
+  for (int i = 1; i >= 0; --i)
+    if (both[i]->value && partSameShape(&both[i]->shape, &shape))
+      order = both[i]->order;
+  // An operand of a lower rank would need a reshape, which may not be possible.
+  for (int i = 0; i < 2; ++i)
+    if (!order.count || (both[i]->value && both[i]->shape.count < shape.count &&
+                         partProduct(both[i]->shape.items, 0,
+                                     both[i]->shape.count) == PartDynamic))
+      order = partXnnPlainOrder(shape.count);
+  PartXnnValue *values[2];
+  for (int i = 0; i < 2; ++i)
+    values[i] = operandIn(
+        x, output.quant ? both[i] : partXnnAsFloat(x, both[i], output.dtype),
+        order);
+  return partXnnEmit(
+      x, PART_XNN_NODE(kind, PART_XNN_ID(values[0]), PART_XNN_ID(values[1])),
+      output, shape, order);
+}
+
+PartXnnTensor *partXnnBinary(PartXnn *x, PartXnnKind kind,
+                             const PartXnnTensor *a, const PartXnnTensor *b) {
+  return emitBinary(x, kind, a, b, (PartXnnOutput){.dtype = a->dtype});
+}
+
+PartXnnTensor *partXnnWith(PartXnn *x, PartXnnKind kind, const PartXnnTensor *a,
+                           double b) {
+  return partXnnBinary(x, kind, a,
+                       partXnnFilled(x, a->dtype, (PartInts){0}, b));
+}
+
+// XNNPACK's integer kernels take only these ratios of scales.
+static bool scalesFit(PartXnnKind kind, const PartXnnTensor *a,
+                      const PartXnnTensor *b, double output) {
+  double first = a->quant->scale / output, second = b->quant->scale / output;
+  if (kind == PartXnnMul)
+    return first * b->quant->scale > 0x1p-15 && first * b->quant->scale < 0x1p7;
+  return fmin(first, second) > 0x1p-9 && fmax(first, second) < 0x1p7;
+}
+
+enum { Swapped = 1 << 8 };
+
+static PartXnnTensor *binary(PartXnn *x, int detail) {
+  PartXnnKind kind = detail & ~Swapped;
+  bool isSwapped = detail & Swapped;
+  PartXnnTensor *a = partXnnOperand(x, isSwapped),
+                *b = partXnnOperand(x, !isSwapped);
+  PartDtype dtype = partXnnResultDtype(x);
+  double alpha = partXnnNumber(x, "alpha", 1);
+  // As in PyTorch, a number meets an f16 tensor in f32.
+  if (dtype == PartFloat16 &&
+      (alpha != 1 || a->dtype != dtype || b->dtype != dtype)) {
+    b = partXnnAsFloat(x, b, PartFloat32);
+    b = alpha == 1 ? b : partXnnWith(x, PartXnnMul, b, alpha);
+    return partXnnAsFloat(
+        x, partXnnBinary(x, kind, partXnnAsFloat(x, a, PartFloat32), b), dtype);
+  }
+  if (alpha != 1)
+    b = partXnnWith(x, PartXnnMul, partXnnAsFloat(x, b, dtype), alpha);
+  bool clamps = kind != PartXnnMinimum && kind != PartXnnMaximum;
+  PartXnnTail tail =
+      partXnnTailOf(x, partResult(x->op, 0), clamps,
+                    clamps && kind != PartXnnDiv && partXnnHasOneScale(a) &&
+                        partXnnHasOneScale(b));
+  if (tail.output.quant && !scalesFit(kind, a, b, tail.output.quant->scale))
+    tail.output.quant = NULL;
+  return partXnnFinish(x, &tail, emitBinary(x, kind, a, b, tail.output));
+}
+
+// Between a dq and a q, XNNPACK makes a table of any such function.
+static PartXnnTensor *finishUnary(PartXnn *x, PartXnnNode node) {
+  PartXnnTensor *self = partXnnOperand(x, 0);
+  PartXnnTail tail =
+      partXnnTailOf(x, partResult(x->op, 0), false,
+                    partXnnHasOneScale(self) && node.kind != PartXnnLeakyRelu);
+  return partXnnFinish(x, &tail, emitUnary(x, node, self, tail.output));
+}
+
+static PartXnnTensor *unary(PartXnn *x, int kind) {
+  return finishUnary(x, (PartXnnNode){.kind = kind});
+}
+
+static PartXnnTensor *clamp(PartXnn *x, int unused) {
+  (void)unused;
+  PartXnnTensor *self = partXnnOperand(x, 0);
+  PartXnnOutput output = {partXnnResultDtype(x), .isClamped = true};
+  partXnnNeeds(x, partXnnReadBounds(x->torch, x->op, &output.low, &output.high),
+               PartReasonArgument,
+               "its bounds are not constants, the lower one first");
+  // Bounds that are steps themselves leave the other steps as they are.
+  const PartQuantization *quant = self->value ? self->quant : NULL;
+  if (quant && output.low == 0 && isinf(output.high))
+    output.quant = quant;
+  return emitUnary(x, (PartXnnNode){.kind = PartXnnClamp}, self, output);
+}
+
+static PartXnnTensor *leakyRelu(PartXnn *x, int unused) {
+  (void)unused;
+  double slope = partXnnNumber(x, "negative_slope", 0);
+  partXnnNeeds(x, isfinite((float)slope), PartReasonArgument,
+               "its slope is not finite");
+  return finishUnary(x, PART_XNN_NODE(PartXnnLeakyRelu, PART_XNN_FLOAT(slope)));
+}
+
+static PartXnnTensor *elu(PartXnn *x, int unused) {
+  (void)unused;
+  double alpha = partXnnNumber(x, "alpha", 1),
+         scale = partXnnNumber(x, "scale", 1);
+  partXnnNeeds(x,
+               alpha > 0 && isnormal((float)alpha) &&
+                   partXnnNumber(x, "input_scale", 1) == 1,
+               PartReasonArgument,
+               "XNNPACK needs a positive `alpha`, and an `input_scale` of 1");
+  PartXnnNode node = PART_XNN_NODE(PartXnnElu, PART_XNN_FLOAT(alpha));
+  if (scale == 1)
+    return finishUnary(x, node);
+  PartXnnOutput output = {.dtype = partXnnResultDtype(x)};
+  return partXnnWith(x, PartXnnMul,
+                     emitUnary(x, node, partXnnOperand(x, 0), output), scale);
+}
+
+static PartXnnTensor *gelu(PartXnn *x, int unused) {
+  static const double Cubic = 0.044715;
+  (void)unused;
+  if (!partEquals(
+          partConstantString(partArgument(x->torch, x->op, "approximate")),
+          "tanh"))
+    return unary(x, PartXnnGelu);
+  // Half of 1 + tanh(y) is sigmoid(2y).
+  PartXnnTensor *self = partXnnAsFloat(x, partXnnOperand(x, 0), PartFloat32);
+  double factor = 2 * sqrt(M_2_PI);
+  PartXnnTensor *slope = partXnnWith(
+      x, PartXnnMul, partXnnUnary(x, PartXnnSquare, self), factor * Cubic);
+  PartXnnTensor *inner = partXnnBinary(
+      x, PartXnnMul, self, partXnnWith(x, PartXnnAdd, slope, factor));
+  return partXnnAsFloat(x,
+                        partXnnBinary(x, PartXnnMul, self,
+                                      partXnnUnary(x, PartXnnSigmoid, inner)),
+                        partXnnResultDtype(x));
+}
+
+static PartXnnTensor *power(PartXnn *x, int given) {
+  PartXnnTensor *self =
+      partXnnAsFloat(x, partXnnOperand(x, 0), partXnnResultDtype(x));
+  double exponent = given ? given : partXnnNumber(x, "exponent", NAN),
+         size = fabs(exponent);
+  if (size == 0.5)
+    return partXnnUnary(x, exponent > 0 ? PartXnnSqrt : PartXnnRsqrt, self);
+  partXnnNeeds(x, size == 1 || size == 2 || size == 3, PartReasonArgument,
+               "the exponent is %g, and must be 0.5, 1, 2 or 3, of either sign",
+               exponent);
+  PartXnnTensor *result =
+      size > 1 ? partXnnUnary(x, PartXnnSquare, self) : self;
+  result = size > 2 ? partXnnBinary(x, PartXnnMul, result, self) : result;
+  return exponent > 0
+             ? result
+             : partXnnBinary(x, PartXnnDiv,
+                             partXnnFilled(x, self->dtype, (PartInts){0}, 1),
+                             result);
+}
+
+static PartXnnTensor *cast(PartXnn *x, int unused) {
+  (void)unused;
+  static const PartQuantization Whole = {PartInt8, 1, .low = INT8_MIN,
+                                         .high = INT8_MAX};
+  PartXnnTensor *self = partXnnOperand(x, 0);
+  partXnnNeeds(x,
+               partIsFloat(partXnnResultDtype(x)) ||
+                   self->dtype == partXnnResultDtype(x),
+               PartReasonDtype, "XNNPACK casts only to f32 and f16");
+  // Such a weight stays int8, and is scaled after its product.
+  if (!self->value && self->dtype == PartInt8 &&
+      partIsFloat(partXnnResultDtype(x))) {
+    self = partXnnCopyOf(x, self);
+    self->quant = &Whole;
+    self->dtype = partXnnResultDtype(x);
+  }
+  return self->dtype == partXnnResultDtype(x)
+             ? self
+             : partXnnAsFloat(x, self, partXnnResultDtype(x));
+}
+
+static PartXnnTensor *prelu(PartXnn *x, int unused) {
+  (void)unused;
+  PartXnnTensor *self =
+      partXnnAsFloat(x, partXnnOperand(x, 0), partXnnResultDtype(x));
+  PartXnnTensor *slopes = partXnnAsFloat(x, partXnnOperand(x, 1), self->dtype);
+  int rank = self->shape.count;
+  int64_t count = partProduct(slopes->shape.items, 0, slopes->shape.count);
+  slopes = partXnnReshape(
+      x, slopes, rank > 1 ? partShapeAlong(rank, 1, count) : (PartInts){0});
+  return partXnnBinary(x, PartXnnPrelu, self, slopes);
+}
+
+void partXnnReadBatchNorm(PartXnn *x, MlirOperation op, int64_t channels,
+                          float **outFactors, float **outAddends) {
+  enum { Mean, Variance, Weight, Bias, Count };
+  static const char *const Names[Count] = {"running_mean", "running_var",
+                                           "weight", "bias"};
+  float *given[Count];
+  double epsilon = 0;
+  partXnnNeeds(
+      x,
+      partConstantNumber(partArgument(x->torch, op, "eps"), &epsilon) &&
+          !partArgumentFlag(x->torch, op, "training",
+                            partArgument(x->torch, op, "training").ptr),
+      PartReasonArgument, "it is training, or `eps` is not a constant");
+  for (int i = 0; i < Count; ++i) {
+    PartXnnTensor *weight = partXnnWeight(x, op, Names[i]);
+    partXnnNeeds(x,
+                 weight ? partSameShape(&weight->shape, &PART_INTS(channels))
+                        : i >= Weight,
+                 PartReasonArgument,
+                 "`%s` does not have one element for each channel", Names[i]);
+    given[i] = partXnnFloatsOf(x, weight ? weight
+                                         : partXnnFilled(x, PartFloat32,
+                                                         PART_INTS(channels),
+                                                         i == Weight));
+  }
+  bool hasAll = given[Mean] && given[Variance] && given[Weight] && given[Bias];
+  for (int64_t i = 0; hasAll && i < channels; ++i) {
+    double factor = given[Weight][i] / sqrt(given[Variance][i] + epsilon);
+    given[Weight][i] = (float)factor;
+    given[Bias][i] = (float)(given[Bias][i] - (given[Mean][i] * factor));
+  }
+  *outFactors = hasAll ? given[Weight] : NULL;
+  *outAddends = hasAll ? given[Bias] : NULL;
+}
+
+static PartXnnTensor *batchNorm(PartXnn *x, int unused) {
+  (void)unused;
+  PartXnnTensor *self = partXnnAsFloat(x, partXnnOperand(x, 0), PartFloat32);
+  if (!partXnnNeeds(x, self->shape.count > 1 && self->shape.items[1] > 0,
+                    PartReasonDynamicShape,
+                    "the number of channels is not known"))
+    return self;
+  float *factors = NULL, *addends = NULL;
+  partXnnReadBatchNorm(x, x->op, self->shape.items[1], &factors, &addends);
+  PartInts shape = partShapeAlong(self->shape.count, 1, self->shape.items[1]);
+  self = partXnnBinary(x, PartXnnMul, self,
+                       partXnnFromFloats(x, PartFloat32, shape, factors));
+  self = partXnnBinary(x, PartXnnAdd, self,
+                       partXnnFromFloats(x, PartFloat32, shape, addends));
+  return partXnnAsFloat(x, self, partXnnResultDtype(x));
+}
+
+const PartXnnRow partXnnElementwiseRows[] = {
+    {"aten.add.Tensor aten.add.Scalar", binary, PartXnnAdd},
+    {"aten.sub.Tensor aten.sub.Scalar", binary, PartXnnSub},
+    {"aten.rsub.Tensor aten.rsub.Scalar", binary, PartXnnSub | Swapped},
+    {"aten.mul.Tensor aten.mul.Scalar", binary, PartXnnMul},
+    {"aten.div.Tensor aten.div.Scalar", binary, PartXnnDiv},
+    {"aten.minimum.default", binary, PartXnnMinimum},
+    {"aten.maximum.default", binary, PartXnnMaximum},
+    {"aten.abs.default", unary, PartXnnAbs},
+    {"aten.ceil.default", unary, PartXnnCeil},
+    {"aten.cos.default", unary, PartXnnCos},
+    {"aten.exp.default", unary, PartXnnExp},
+    {"aten.floor.default", unary, PartXnnFloor},
+    {"aten.hardswish.default", unary, PartXnnHardswish},
+    {"aten.log.default", unary, PartXnnLog},
+    {"aten.neg.default", unary, PartXnnNegate},
+    {"aten.rsqrt.default", unary, PartXnnRsqrt},
+    {"aten.sigmoid.default", unary, PartXnnSigmoid},
+    {"aten.sin.default", unary, PartXnnSin},
+    {"aten.sqrt.default", unary, PartXnnSqrt},
+    {"aten.tanh.default", unary, PartXnnTanh},
+    {"aten.relu.default aten.relu6.default aten.hardtanh.default "
+     "aten.clamp.default",
+     clamp, 0},
+    {"aten.leaky_relu.default", leakyRelu, 0},
+    {"aten.elu.default", elu, 0},
+    {"aten.gelu.default", gelu, 0},
+    {"aten.prelu.default", prelu, 0},
+    {"aten.pow.Tensor_Scalar", power, 0},
+    {"aten.reciprocal.default", power, -1},
+    {"aten._to_copy.default aten.clone.default aten.alias.default", cast, 0},
+    {"aten.batch_norm.default "
+     "aten._native_batch_norm_legit_no_training.default",
+     batchNorm, 0},
+    {0},
+};

@@ -1,0 +1,306 @@
+// Ops that move elements. Those of a quantized tensor stay integers.
+#include "Torch/Semantics/Indexing.h"
+#include "Xnnpack/Rows/Rows.h"
+
+static const PartInts *kept(PartXnn *x, PartInts list) {
+  return memcpy(PART_NEW(&x->arena, PartInts, 1), &list, sizeof(list));
+}
+
+static PartXnnOutput like(const PartXnnTensor *tensor) {
+  return (PartXnnOutput){tensor->dtype, .quant = tensor->quant};
+}
+
+// A constant that has a scale for each channel becomes floats.
+static PartXnnTensor *movable(PartXnn *x, PartXnnTensor *tensor) {
+  return tensor->quant && !partXnnHasOneScale(tensor)
+             ? partXnnAsFloat(x, tensor, tensor->dtype)
+             : tensor;
+}
+
+// The sizes come from the types, so a list of dynamic ones is not read.
+static PartXnnTensor *view(PartXnn *x, int unused) {
+  (void)unused;
+  return partXnnReshape(x, partXnnOperand(x, 0), partXnnResultShape(x));
+}
+
+static PartXnnTensor *permute(PartXnn *x, int unused) {
+  (void)unused;
+  PartXnnTensor *self = partXnnOperand(x, 0);
+  int rank = self->shape.count, dim = 0;
+  PartInts order = partSwapOrder(rank, 0, rank == 2);
+  if (partOpIsOneOf(x->torch, x->op, "aten.transpose.int")) {
+    dim = partXnnDim(x, "dim0", rank);
+    order = partSwapOrder(rank, dim, partXnnDim(x, "dim1", rank));
+  } else if (partOpIsOneOf(x->torch, x->op, "aten.permute.default")) {
+    unsigned seen = 0;
+    partConstantInts(partOperand(x->op, 1), &order);
+    for (int i = 0; i < order.count && partWrapDim(order.items[i], rank, &dim);
+         ++i) {
+      order.items[i] = dim;
+      seen |= 1U << dim;
+    }
+    partXnnNeeds(x, order.count == rank && seen + 1 == 1U << rank,
+                 PartReasonArgument, "`dims` is not a constant permutation");
+  }
+  return partXnnPermute(x, self, order);
+}
+
+// XNNPACK's delegate has no broadcast, but a product with ones is one.
+static PartXnnTensor *expand(PartXnn *x, int unused) {
+  (void)unused;
+  PartInts shape = partXnnResultShape(x),
+           factors = partShapeAlong(shape.count, 0, 1), given;
+  PartXnnTensor *self = partXnnWithRank(x, partXnnOperand(x, 0), shape.count);
+  bool grows = false;
+  for (int i = 0; i < shape.count && !partXnnFailed(x); ++i) {
+    if (self->shape.items[i] == shape.items[i])
+      continue;
+    partXnnNeeds(x, self->shape.items[i] == 1 && shape.items[i] > 0,
+                 PartReasonDynamicShape, "it expands to a dynamic size");
+    factors.items[i] = shape.items[i];
+    grows = true;
+  }
+  partXnnNeeds(x, partConstantInts(partOperand(x->op, 1), &given),
+               PartReasonDynamicShape, "its sizes are not constants");
+  return grows ? partXnnBinary(x, PartXnnMul, self,
+                               partXnnFilled(x, self->dtype, factors, 1))
+               : self;
+}
+
+static PartXnnTensor *narrowConstant(PartXnn *x, PartXnnTensor *self, int dim,
+                                     int64_t start, int64_t count) {
+  if (self->groupSize)
+    self = movable(x, self);
+  PartXnnTensor *result = partXnnCopyOf(x, self);
+  result->shape.items[dim] = count;
+  result->constant.sizes = result->shape.items;
+  if (self->constant.bytes)
+    result->constant.bytes += start * self->constant.strides[dim] *
+                              partDtypeInfo(self->constant.dtype)->bytes;
+  if (self->quant && self->quant->channelScales && self->quant->axis == dim) {
+    PartQuantization *quant = PART_NEW(&x->arena, PartQuantization, 1);
+    *quant = *self->quant;
+    quant->channelScales += start;
+    if (quant->channelZeroPoints)
+      quant->channelZeroPoints += start;
+    result->quant = quant;
+  }
+  return result;
+}
+
+static PartXnnTensor *narrow(PartXnn *x, PartXnnTensor *self, int dim,
+                             int64_t start, int64_t count) {
+  int rank = self->shape.count;
+  if (!partXnnNeeds(x, rank && self->shape.items[dim] > 0,
+                    PartReasonDynamicShape, "it cuts along a dynamic size") ||
+      !partXnnNeeds(
+          x, start >= 0 && count > 0 && count <= self->shape.items[dim] - start,
+          PartReasonArgument,
+          "it takes no element, or one that is out of range") ||
+      count == self->shape.items[dim])
+    return self;
+  if (!self->value)
+    return narrowConstant(x, self, dim, start, count);
+  PartInts shape = self->shape, starts = {.count = rank},
+           counts = {.count = rank}; // zero takes all
+  int place = partXnnPlaceOf(&self->order, dim);
+  starts.items[place] = start;
+  counts.items[place] = shape.items[dim] = count;
+  for (int i = 0; i < rank; ++i)
+    counts.items[i] = shape.items[self->order.items[i]] > 0
+                          ? shape.items[self->order.items[i]]
+                          : 0;
+  PartXnnValue *input = partXnnValueIn(x, self, self->order);
+  return partXnnEmit(
+      x,
+      PART_XNN_NODE(PartXnnSlice, PART_XNN_INT(rank), {.list = kept(x, starts)},
+                    {.list = kept(x, counts)}, PART_XNN_ID(input)),
+      like(self), shape, self->order);
+}
+
+// With a step, it takes the first of each run of that many.
+static PartXnnTensor *slice(PartXnn *x, int unused) {
+  (void)unused;
+  PartXnnTensor *self = partXnnOperand(x, 0);
+  int dim = partXnnDim(x, "dim", self->shape.count);
+  int64_t size = self->shape.items[dim], start = 0, step = 1, count = 0;
+  partXnnNeeds(x,
+               partReadSlice(x->torch, x->op, size > 0 ? size : INT32_MAX,
+                             &start, &step, &count),
+               PartReasonDynamicShape, "its bounds are not constants");
+  if (partXnnFailed(x) || count == INT32_MAX)
+    return self;
+  if (step == 1 || count == 1)
+    return narrow(x, self, dim, start, count);
+  int64_t first =
+      start + (count * step) <= size ? start : size - (count * step);
+  partXnnNeeds(x, size > 0 && first >= 0, PartReasonArgument,
+               "the size holds no whole number of its steps");
+  self = narrow(x, self, dim, first, count * step);
+  if (partXnnFailed(x))
+    return self;
+  self = partXnnReshape(
+      x, self, partSplice(self->shape, dim, dim + 1, PART_INTS(count, step)));
+  return partXnnReshape(x, narrow(x, self, dim + 1, start - first, 1),
+                        partXnnResultShape(x));
+}
+
+static PartXnnTensor *selectOne(PartXnn *x, int unused) {
+  (void)unused;
+  PartXnnTensor *self = partXnnOperand(x, 0);
+  int dim = partXnnDim(x, "dim", self->shape.count);
+  int64_t index = 0;
+  partXnnNeeds(x, partConstantInt(partOperand(x->op, 2), &index),
+               PartReasonArgument, "`index` is not a constant");
+  index += index < 0 ? self->shape.items[dim] : 0;
+  return partXnnReshape(x, narrow(x, self, dim, index, 1),
+                        partXnnResultShape(x));
+}
+
+// Its items are defined where the list is unpacked.
+static PartXnnTensor *split(PartXnn *x, int unused) {
+  (void)unused;
+  PartXnnTensor *self = partXnnOperand(x, 0);
+  int dim = partXnnDim(x, "dim", self->shape.count);
+  MlirOperation sizes = partListOp(partOperand(x->op, 1));
+  PART_FOR_USES (use, partResult(x->op, 0)) {
+    MlirOperation unpack = mlirOpOperandGetOwner(use);
+    partXnnNeeds(x, sizes.ptr && partOpIs(unpack, "torch.prim.ListUnpack"),
+                 PartReasonArgument, "its list is not unpacked whole");
+    int64_t start = 0, count = 0;
+    for (intptr_t i = 0;
+         i < mlirOperationGetNumResults(unpack) && !partXnnFailed(x);
+         ++i, start += count) {
+      partXnnNeeds(x,
+                   partConstantInt(partOperand(sizes, i), &count) &&
+                       count >= 0 && count <= INT32_MAX,
+                   PartReasonDynamicShape, "its sizes are not constants");
+      if (mlirValueGetFirstUse(partResult(unpack, i)).ptr)
+        partXnnDefine(x, partResult(unpack, i),
+                      narrow(x, self, dim, start, count));
+    }
+  }
+  return NULL;
+}
+
+static bool haveOneQuantization(const PartXnnTensor *a,
+                                const PartXnnTensor *b) {
+  return partXnnHasOneScale(a) && partXnnHasOneScale(b) &&
+         a->quant->scale == b->quant->scale &&
+         a->quant->zeroPoint == b->quant->zeroPoint;
+}
+
+// Up to four at once.
+static PartXnnTensor *join(PartXnn *x, PartXnnTensor **items, size_t count,
+                           int dim, PartInts order) {
+  enum { Fields = 5 };
+  if (count == 1)
+    return items[0];
+  PartXnnNode node = {PartXnnConcat2 + (int)count - 2, Fields,
+                      .fields = {PART_XNN_INT(partXnnPlaceOf(&order, dim))}};
+  PartInts shape = items[0]->shape;
+  for (size_t i = 0; i < count; ++i) {
+    int64_t size = items[i]->shape.items[dim];
+    node.fields[i + 1].bits = partXnnValueIn(x, items[i], order)->id;
+    if (i)
+      shape.items[dim] = size < 0 || shape.items[dim] < 0
+                             ? PartDynamic
+                             : shape.items[dim] + size;
+  }
+  return partXnnEmit(x, node, like(items[0]), shape, order);
+}
+
+static PartXnnTensor *cat(PartXnn *x, int unused) {
+  enum { MostAtOnce = 4 };
+  (void)unused;
+  MlirOperation list = partListOp(partOperand(x->op, 0));
+  int rank = partXnnResultShape(x).count, dim = partXnnDim(x, "dim", rank);
+  PART_VECTOR(PartXnnTensor *) items = {0};
+  PartInts order = {0};
+  bool isQuantized = true;
+  for (intptr_t i = 0; list.ptr && partOperand(list, i).ptr; ++i) {
+    if (!partTypeOf(x->torch, partOperand(list, i))->elements)
+      continue;
+    PartXnnTensor *item = partXnnTensorOf(x, partOperand(list, i));
+    partXnnNeeds(x, item->shape.count == rank, PartReasonRank,
+                 "its tensors differ in rank");
+    PART_PUSH(&x->arena, &items, item);
+    order = item->value && !order.count ? item->order : order;
+    isQuantized = isQuantized && haveOneQuantization(items.items[0], item);
+  }
+  if (!partXnnNeeds(x, items.count, PartReasonArgument,
+                    "its list is not written out"))
+    return NULL;
+  for (size_t i = 0; i < items.count && !isQuantized; ++i)
+    items.items[i] = partXnnAsFloat(x, items.items[i], partXnnResultDtype(x));
+  while (items.count > 1) {
+    size_t joined = 0;
+    for (size_t i = 0; i < items.count; i += MostAtOnce)
+      items.items[joined++] =
+          join(x, items.items + i,
+               items.count - i < MostAtOnce ? items.count - i : MostAtOnce, dim,
+               order.count ? order : partXnnPlainOrder(rank));
+    items.count = joined;
+  }
+  return items.items[0];
+}
+
+PartXnnTensor *partXnnPad(PartXnn *x, PartXnnTensor *self,
+                          const PartInts *amounts, double fill) {
+  int rank = self->shape.count;
+  self = fill == 0 ? movable(x, self) : partXnnAsFloat(x, self, self->dtype);
+  PartInts sides[2] = {{.count = rank}, {.count = rank}};
+  bool grows = false;
+  for (int i = 0; i < amounts->count && !partXnnFailed(x); ++i) {
+    int dim = rank - 1 - (i / 2);
+    int64_t amount = amounts->items[i];
+    if (!partXnnNeeds(x, dim >= 0 && amount > INT32_MIN && amount < INT32_MAX,
+                      PartReasonArgument,
+                      "its padding does not fit the tensor"))
+      break;
+    if (amount < 0)
+      self = narrow(x, self, dim, i % 2 ? 0 : -amount,
+                    self->shape.items[dim] + amount);
+    sides[i % 2].items[dim] = amount > 0 ? amount : 0;
+    grows |= amount > 0;
+  }
+  if (!grows || partXnnFailed(x))
+    return self;
+  PartInts shape = self->shape;
+  for (int i = 0; i < rank; ++i)
+    shape.items[i] +=
+        shape.items[i] < 0 ? 0 : sides[0].items[i] + sides[1].items[i];
+  PartXnnValue *input = partXnnValueIn(x, self, self->order);
+  return partXnnEmit(
+      x,
+      PART_XNN_NODE(PartXnnPad,
+                    {.list = kept(x, partXnnPermuted(&sides[0], &self->order))},
+                    {.list = kept(x, partXnnPermuted(&sides[1], &self->order))},
+                    PART_XNN_FLOAT(fill), PART_XNN_ID(input)),
+      like(self), shape, self->order);
+}
+
+static PartXnnTensor *pad(PartXnn *x, int unused) {
+  (void)unused;
+  PartInts amounts;
+  partXnnNeeds(x, partConstantInts(partOperand(x->op, 1), &amounts),
+               PartReasonDynamicShape, "its padding is not constant");
+  double fill = partXnnNumber(x, "value", 0);
+  return partXnnPad(x, partXnnOperand(x, 0), &amounts, fill);
+}
+
+const PartXnnRow partXnnMovementRows[] = {
+    {"aten.view.default aten._unsafe_view.default aten.reshape.default "
+     "aten.flatten.using_ints "
+     "aten.unflatten.int aten.unsqueeze.default aten.squeeze.default "
+     "aten.squeeze.dim aten.squeeze.dims",
+     view, 0},
+    {"aten.permute.default aten.transpose.int aten.t.default", permute, 0},
+    {"aten.expand.default", expand, 0},
+    {"aten.slice.Tensor", slice, 0},
+    {"aten.select.int", selectOne, 0},
+    {"aten.split_with_sizes.default", split, 0},
+    {"aten.cat.default", cat, 0},
+    {"aten.constant_pad_nd.default", pad, 0},
+    {0},
+};

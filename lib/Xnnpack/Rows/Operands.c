@@ -1,0 +1,231 @@
+// Reading an op's operands, and looking at the ops that follow it.
+#include "Torch/Semantics/Quantized.h"
+#include "Xnnpack/Rows/Rows.h"
+
+#include <math.h>
+
+enum { MostSteps = 8 };
+
+static bool isWrappedNumber(MlirOperation op) {
+  double number = 0;
+  return partOpIs(op, "torch.prim.NumToTensor.Scalar") &&
+         partConstantNumber(partOperand(op, 0), &number);
+}
+
+bool partXnnIsConstant(PartTorch *torch, MlirValue value) {
+  for (int steps = 0; steps <= MostSteps; ++steps) {
+    MlirOperation op = partDefiningOp(value);
+    if (partOpIs(op, "torch.vtensor.literal") || isWrappedNumber(op))
+      return true;
+    // An expand is left to run time, as it would grow the file.
+    if (!(partIsShapeOnly(torch, op) || partIsQuantizeOrDequantize(torch, op) ||
+          partOpIsOneOf(
+              torch, op,
+              "torchao.dequantize_affine.default aten._to_copy.default")) ||
+        partTypeOf(torch, value)->elements == PartDynamic ||
+        partTypeOf(torch, value)->elements >
+            partTypeOf(torch, partOperand(op, 0))->elements)
+      return false;
+    value = partOperand(op, 0);
+  }
+  return false;
+}
+
+void partXnnCheckType(PartXnn *x, MlirValue value) {
+  const PartType *type = partTypeOf(x->torch, value);
+  partXnnNeeds(x, partIsTensor(type), PartReasonArgument,
+               "a number that it takes is not a constant");
+  partXnnNeeds(x, type->rank >= 0, PartReasonRank,
+               "a tensor's rank is not known");
+  partXnnNeeds(x, type->rank <= PartXnnMaxRank, PartReasonRank,
+               "a tensor has rank %d, and XNNPACK allows at most %d",
+               type->rank, PartXnnMaxRank);
+  for (int i = 0; i < type->rank; ++i)
+    partXnnNeeds(x, type->sizes[i] && type->sizes[i] <= INT32_MAX,
+                 PartReasonHardwareLimit,
+                 "a tensor is empty, or has a size of 2^31 or more");
+}
+
+void partXnnDefine(PartXnn *x, MlirValue value, PartXnnTensor *tensor) {
+  if (value.ptr)
+    partPointerMapAt(&x->arena, &x->tensors, value.ptr)->pointer = tensor;
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): a constant is at most MostSteps ops deep.
+static PartXnnTensor *findTensor(PartXnn *x, MlirValue value) {
+  const PartType *type = partTypeOf(x->torch, value);
+  MlirOperation op = partDefiningOp(value);
+  PartInts shape = partShapeOf(type);
+  PartXnnTensor tensor = {type->dtype, shape,
+                          .order = partXnnPlainOrder(shape.count)};
+  double number = 0;
+  if (partConstantNumber(isWrappedNumber(op) ? partOperand(op, 0) : value,
+                         &number))
+    return partXnnFilled(x, PartFloat64, shape, number);
+  partXnnCheckType(x, value);
+  if (partXnnFailed(x))
+    return NULL;
+  if (partOpIs(op, "torch.vtensor.literal")) {
+    tensor.literal = partGetAttribute(op, "value");
+    partXnnNeeds(x, partHasArithmetic(type->dtype), PartReasonDtype,
+                 "a weight is %s", partDtypeInfo(type->dtype)->name);
+    if (!partReadConstant(x->torch, &x->arena, value, &tensor.constant)) {
+      partXnnNeeds(x, x->isTrial, PartReasonArgument, "a weight has no values");
+      return partXnnFilled(
+          x, partHasArithmetic(type->dtype) ? type->dtype : PartFloat32, shape,
+          0);
+    }
+  } else if (partXnnIsConstant(x->torch, value)) {
+    x->lowerConstant(x, op);
+    return partPointerMapGet(&x->tensors, value.ptr).pointer;
+  } else {
+    // Only a trial meets a value that no op has defined.
+    partXnnNeeds(x, type->dtype == PartFloat32 || type->dtype == PartFloat16,
+                 PartReasonDtype,
+                 "a tensor is %s, and XNNPACK computes in f32 and f16",
+                 partDtypeInfo(type->dtype)->name);
+    partXnnNeeds(x, x->isTrial, PartReasonBoundary,
+                 "it reads a value that XNNPACK does not hold");
+    tensor.value =
+        partXnnAddValue(x, partXnnValueFor(type->dtype, NULL, shape));
+  }
+  return partXnnCopyOf(x, &tensor);
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): likewise.
+PartXnnTensor *partXnnTensorOf(PartXnn *x, MlirValue value) {
+  PartXnnTensor *tensor =
+      value.ptr ? partPointerMapGet(&x->tensors, value.ptr).pointer : NULL;
+  if (!tensor)
+    partXnnDefine(x, value, tensor = findTensor(x, value));
+  return tensor && !partXnnFailed(x)
+             ? tensor
+             : partXnnFilled(x, PartFloat32, (PartInts){0}, 0);
+}
+
+PartXnnTensor *partXnnOptional(PartXnn *x, const char *name) {
+  MlirValue value = partArgument(x->torch, x->op, name);
+  return partIsNone(value) ? NULL : partXnnTensorOf(x, value);
+}
+
+PartXnnTensor *partXnnWeight(PartXnn *x, MlirOperation op, const char *name) {
+  MlirValue value = partArgument(x->torch, op, name);
+  if (partIsNone(value))
+    return NULL;
+  PartXnnTensor *weight =
+      partXnnIsConstant(x->torch, value) ? partXnnTensorOf(x, value) : NULL;
+  return partXnnNeeds(x, weight && !weight->value, PartReasonArgument,
+                      "`%s` is not a constant", name)
+             ? weight
+             : partXnnFilled(x, PartFloat32, (PartInts){0}, 0);
+}
+
+double partXnnNumber(PartXnn *x, const char *name, double otherwise) {
+  MlirValue value = partArgument(x->torch, x->op, name);
+  partXnnNeeds(x, partIsNone(value) || partConstantNumber(value, &otherwise),
+               PartReasonArgument, "`%s` is not a constant", name);
+  return otherwise;
+}
+
+int partXnnDim(PartXnn *x, const char *name, int rank) {
+  int dim = 0;
+  partXnnNeeds(x, partArgumentDim(x->torch, x->op, name, rank, &dim),
+               PartReasonArgument, "`%s` is not a constant dimension", name);
+  return dim;
+}
+
+int64_t partXnnItem(PartXnn *x, const char *name, int index,
+                    int64_t otherwise) {
+  MlirValue value = partArgument(x->torch, x->op, name);
+  PartInts items;
+  int64_t item = partArgumentItem(x->torch, x->op, name, index, otherwise);
+  return partXnnNeeds(x,
+                      (partIsNone(value) || partConstantInts(value, &items)) &&
+                          item >= 0 && item <= INT32_MAX,
+                      PartReasonArgument,
+                      "`%s` is not a list of constants from 0 to 2^31", name)
+             ? item
+             : 1;
+}
+
+// Fusion
+
+MlirOperation partXnnSoleUser(const PartXnn *x, MlirValue value) {
+  MlirOpOperand use = mlirValueGetFirstUse(value);
+  if (x->isTrial || !use.ptr || mlirOpOperandGetNextUse(use).ptr ||
+      mlirOpOperandGetOperandNumber(use))
+    return (MlirOperation){0};
+  return mlirOpOperandGetOwner(use);
+}
+
+bool partXnnReadBounds(PartTorch *torch, MlirOperation op, double *outLow,
+                       double *outHigh) {
+  enum { Relu6Bound = 6 };
+  if (!partOpHasTrait(torch, op, PartTraitClamps))
+    return false;
+  bool hasArguments = mlirOperationGetNumOperands(op) > 1;
+  *outLow = hasArguments ? -INFINITY : 0;
+  *outHigh =
+      partOpIsOneOf(torch, op, "aten.relu6.default") ? Relu6Bound : INFINITY;
+  return (partIsNone(partOperand(op, 1)) ||
+          partConstantNumber(partOperand(op, 1), outLow)) &&
+         (partIsNone(partOperand(op, 2)) ||
+          partConstantNumber(partOperand(op, 2), outHigh)) &&
+         *outLow < *outHigh;
+}
+
+const PartQuantization *partXnnActivationQuantization(PartXnn *x,
+                                                      MlirOperation op) {
+  if (!partIsQuantizeOrDequantize(x->torch, op) ||
+      partArgument(x->torch, op, "axis").ptr)
+    return NULL;
+  PartQuantization *quant = PART_NEW(&x->arena, PartQuantization, 1);
+  bool isRead = !partReadQuantization(x->torch, &x->arena, op, &(PartInts){0},
+                                      (PartConstantSource){0}, quant);
+  return isRead && quant->dtype == PartInt8 && isnormal((float)quant->scale) &&
+                 quant->scale > 0
+             ? quant
+             : NULL;
+}
+
+PartXnnTail partXnnTailOf(PartXnn *x, MlirValue value, bool clamps,
+                          bool quantizes) {
+  PartXnnTail tail = {
+      {partTypeOf(x->torch, value)->dtype, .low = -INFINITY, .high = INFINITY},
+      value};
+  PartXnnOutput *output = &tail.output;
+  MlirOperation user = partXnnSoleUser(x, value);
+  double low = 0, high = 0;
+  if (clamps && partXnnReadBounds(x->torch, user, &low, &high)) {
+    *output = (PartXnnOutput){output->dtype, NULL, true, low, high};
+    tail.last = partResult(user, 0);
+    user = partXnnSoleUser(x, tail.last);
+  }
+  for (int steps = 0; steps < MostSteps && partIsShapeOnly(x->torch, user);
+       ++steps)
+    user = partXnnSoleUser(x, partResult(user, 0));
+  const PartQuantization *quant = quantizes && partIsQuantize(x->torch, user)
+                                      ? partXnnActivationQuantization(x, user)
+                                      : NULL;
+  if (!quant)
+    return tail;
+  low = fmax(output->low, partDequantizeNumber(quant, quant->low));
+  high = fmin(output->high, partDequantizeNumber(quant, quant->high));
+  bool isNarrow = quant->low > INT8_MIN || quant->high < INT8_MAX;
+  if (partQuantizeNumber(quant, low) < partQuantizeNumber(quant, high) &&
+      (clamps || !isNarrow))
+    *output = (PartXnnOutput){output->dtype, quant, clamps, low, high};
+  return tail;
+}
+
+PartXnnTensor *partXnnFinish(PartXnn *x, const PartXnnTail *tail,
+                             PartXnnTensor *tensor) {
+  const PartType *type = partTypeOf(x->torch, tail->last);
+  PartInts shape = partShapeOf(type);
+  if (partXnnNeeds(x, partSameShape(&shape, &tensor->shape),
+                   type->elements == PartDynamic ? PartReasonDynamicShape
+                                                 : PartReasonArgument,
+                   "its result's type is not the one that its operands give"))
+    partXnnDefine(x, tail->last, tensor);
+  return NULL;
+}

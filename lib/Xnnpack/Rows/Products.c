@@ -1,0 +1,117 @@
+// Matrix products. One with a constant is packed once, when the program loads.
+#include "Xnnpack/Rows/Filters.h"
+
+enum { TransposesSecond = 1 };
+
+static PartXnnTensor *transposed(PartXnn *x, const PartXnnTensor *matrix) {
+  int rank = matrix->shape.count;
+  return partXnnPermute(x, matrix, partSwapOrder(rank, rank - 2, rank - 1));
+}
+
+// Only the last dimension matters to the node, so the others stay as they are.
+static PartXnnTensor *fullyConnected(PartXnn *x, const PartXnnLayer *layer) {
+  PartXnnLayerValues values = partXnnPrepareLayer(x, layer);
+  const PartXnnTensor *self = values.input;
+  int last = self->shape.count - 1, place = partXnnPlaceOf(&self->order, last);
+  PartInts order =
+      partSplice(partSplice(self->order, place, place + 1, (PartInts){0}), last,
+                 last, PART_INTS(last));
+  PartXnnValue *input = self->value;
+  if (!input || place != last || !input->dims.count ||
+      input->dims.items[input->dims.count - 1] != self->shape.items[last])
+    input = partXnnValueIn(x, self, order);
+  PartInts shape = self->shape, dims = input->dims;
+  if (partXnnFailed(x))
+    return NULL;
+  shape.items[last] = dims.items[dims.count - 1] =
+      layer->filter->shape.items[0];
+  input = partXnnLayerInput(x, &values, input);
+  PartXnnTensor *result = partXnnEmit(
+      x,
+      PART_XNN_NODE(PartXnnFullyConnected, PART_XNN_ID(input),
+                    PART_XNN_ID(values.filter), PART_XNN_ID(values.bias)),
+      values.tail.output, shape, order);
+  result->value->dims = dims;
+  if (values.lateBias)
+    result = partXnnBinary(x, PartXnnAdd, result, values.lateBias);
+  return layer->mayFuse ? partXnnFinish(x, &values.tail, result) : result;
+}
+
+// The second may be held transposed, as the keys of attention are.
+static PartXnnTensor *batchProduct(PartXnn *x, PartXnnTensor *a,
+                                   PartXnnTensor *b) {
+  enum { LeastRank = 3 };
+  PartDtype dtype = partXnnResultDtype(x);
+  PartInts shape = partXnnResultShape(x);
+  int rank = shape.count < LeastRank ? LeastRank : shape.count;
+  a = partXnnWithRank(x, partXnnAsFloat(x, a, dtype), rank);
+  b = partXnnWithRank(x, partXnnAsFloat(x, b, dtype), rank);
+  if (!partXnnNeeds(x, a->shape.count == rank && b->shape.count == rank,
+                    PartReasonRank,
+                    "its result has a lower rank than an operand"))
+    return a;
+  bool isTransposed = b->value && partXnnPlaceOf(&b->order, rank - 2) >
+                                      partXnnPlaceOf(&b->order, rank - 1);
+  PartInts plain = partXnnPlainOrder(rank);
+  PartXnnValue *first = partXnnValueIn(x, a, plain);
+  PartXnnValue *second =
+      partXnnValueIn(x, isTransposed ? transposed(x, b) : b, plain);
+  PartXnnNode node = PART_XNN_NODE(PartXnnBatchMatMul, PART_XNN_ID(first),
+                                   PART_XNN_ID(second));
+  node.flags = isTransposed ? TransposesSecond : 0;
+  PartXnnTensor *product = partXnnEmit(
+      x, node, (PartXnnOutput){.dtype = dtype},
+      partSplice(shape, 0, 0, partShapeAlong(rank - shape.count, 0, 1)), plain);
+  return rank == shape.count ? product : partXnnReshape(x, product, shape);
+}
+
+enum { IsLinear = 1, AddsFirst = 2 };
+
+static PartXnnTensor *product(PartXnn *x, int form) {
+  PartXnnTensor *a = partXnnOperand(x, form == AddsFirst),
+                *b = partXnnOperand(x, 1 + (form == AddsFirst));
+  PartXnnTensor *bias =
+      form == AddsFirst ? partXnnOperand(x, 0) : partXnnOptional(x, "bias");
+  double alpha = partXnnNumber(x, "alpha", 1),
+         beta = partXnnNumber(x, "beta", 1);
+  bool isPacked = !b->value && b->shape.count == 2;
+  if (!partXnnNeeds(
+          x, a->shape.count > !isPacked && b->shape.count > 1, PartReasonRank,
+          "XNNPACK multiplies only matrices, or a vector by a constant one"))
+    return a;
+  PartXnnTensor *filter = form == IsLinear ? b : transposed(x, b);
+  int64_t inner = a->shape.items[a->shape.count - 1];
+  partXnnNeeds(x, inner == filter->shape.items[filter->shape.count - 1],
+               inner == PartDynamic ? PartReasonDynamicShape
+                                    : PartReasonArgument,
+               "its operands are not known to fit");
+  bias = beta == 0 ? NULL : bias;
+  bool fusesBias =
+      bias && !bias->value && alpha == 1 && beta == 1 &&
+      partSameShape(&bias->shape, &PART_INTS(filter->shape.items[0]));
+  PartXnnLayer layer = {PartXnnFullyConnected,
+                        a,
+                        filter,
+                        fusesBias ? bias : NULL,
+                        .result = partResult(x->op, 0),
+                        .mayFuse = alpha == 1 && (fusesBias || !bias)};
+  PartXnnTensor *result = isPacked ? fullyConnected(x, &layer)
+                                   : batchProduct(x, a, transposed(x, filter));
+  if (!result)
+    return NULL;
+  if (alpha != 1)
+    result = partXnnWith(x, PartXnnMul, result, alpha);
+  if (!bias)
+    return result;
+  bias = partXnnAsFloat(x, bias, result->dtype);
+  return partXnnBinary(x, PartXnnAdd, result,
+                       beta == 1 ? bias
+                                 : partXnnWith(x, PartXnnMul, bias, beta));
+}
+
+const PartXnnRow partXnnProductRows[] = {
+    {"aten.linear.default", product, IsLinear},
+    {"aten.addmm.default", product, AddsFirst},
+    {"aten.mm.default aten.bmm.default aten.matmul.default", product, 0},
+    {0},
+};

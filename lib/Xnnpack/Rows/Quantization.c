@@ -1,0 +1,261 @@
+// q and dq ops: PT2E's with fixed scales, those that choose scales at run time,
+// and torchao's affine ones.
+#include "Torch/Semantics/Quantized.h"
+#include "Xnnpack/Rows/Rows.h"
+
+#include <math.h>
+
+enum { MostViews = 4 };
+
+static const char Choosers[] =
+    "quantized_decomposed.choose_qparams.tensor "
+    "torchao.choose_qparams_affine.default "
+    "quantized_decomposed.choose_qparams_per_token_asymmetric.default";
+
+// Scales chosen at run time
+
+bool partXnnIsChosenScale(PartTorch *torch, MlirValue value) {
+  MlirOperation op = partDefiningOp(value);
+  for (int i = 0; i < MostViews && partIsShapeOnly(torch, op); ++i)
+    op = partDefiningOp(partOperand(op, 0));
+  return partOpIsOneOf(torch, op, Choosers);
+}
+
+bool partXnnUsesChosenScale(PartTorch *torch, MlirOperation op) {
+  return op.ptr && (partXnnIsChosenScale(torch, partOperand(op, 1)) ||
+                    partXnnIsChosenScale(torch, partOperand(op, 2)));
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): at most `views` deep.
+static bool feedsOnlyLayers(PartTorch *torch, MlirValue value, int views) {
+  PART_FOR_USES (use, value) {
+    MlirOperation user = mlirOpOperandGetOwner(use);
+    intptr_t position = mlirOpOperandGetOperandNumber(use);
+    bool isLayer =
+        partOpIsOneOf(
+            torch, user,
+            position
+                ? "aten.addmm.default"
+                : "aten.linear.default aten.mm.default aten.matmul.default "
+                  "aten.convolution.default aten.conv2d.default "
+                  "aten.conv1d.default") &&
+        partXnnIsConstant(torch, partOperand(user, position + 1));
+    if (!isLayer && !(views && partIsShapeOnly(torch, user) &&
+                      feedsOnlyLayers(torch, partResult(user, 0), views - 1)))
+      return false;
+  }
+  return true;
+}
+
+// The layer that reads the tensor does all three steps, a row at a time.
+static PartXnnTensor *chooseScale(PartXnn *x, int unused) {
+  (void)unused;
+  partXnnOperand(x, 0);
+  return NULL;
+}
+
+static PartXnnTensor *quantizeAtRunTime(PartXnn *x) {
+  partXnnNeeds(x, partXnnResultDtype(x) == PartInt8, PartReasonDtype,
+               "XNNPACK quantizes only to int8");
+  PartXnnTensor *self = partXnnOperand(x, 0);
+  self = partXnnAsFloat(x, self, self->dtype);
+  self->isQuantizedAtRunTime = true;
+  return self;
+}
+
+static PartXnnTensor *dequantizeAtRunTime(PartXnn *x) {
+  partXnnNeeds(x, feedsOnlyLayers(x->torch, partResult(x->op, 0), MostViews),
+               PartReasonArgument,
+               "XNNPACK chooses scales at run time only for a linear layer or "
+               "a convolution");
+  return x->isTrial
+             ? NULL
+             : partXnnAsFloat(x, partXnnOperand(x, 0), partXnnResultDtype(x));
+}
+
+// Fixed scales
+
+static const PartQuantization *weightQuantization(PartXnn *x,
+                                                  const PartXnnTensor *weight) {
+  PartQuantization *quant = PART_NEW(&x->arena, PartQuantization, 1);
+  const char *problem =
+      partReadQuantization(x->torch, &x->arena, x->op, &weight->shape,
+                           (PartConstantSource){0}, quant);
+  partXnnNeeds(x, !problem, PartReasonArgument, "%s", problem ? problem : "");
+  return quant;
+}
+
+static PartXnnTensor *quantizeWeight(PartXnn *x, const PartXnnTensor *weight) {
+  const PartQuantization *quant = weightQuantization(x, weight);
+  const float *items = partXnnFloatsOf(x, weight);
+  char *bytes = NULL;
+  PartXnnTensor *result =
+      partXnnNewConstant(x, partXnnResultDtype(x), weight->shape, &bytes);
+  const int64_t *sizes = weight->shape.items;
+  int64_t count =
+      items && bytes ? partProduct(sizes, 0, weight->shape.count) : 0;
+  int64_t run = partProduct(sizes, quant->axis + 1, weight->shape.count);
+  for (int64_t i = 0; i < count; ++i) {
+    PartQuantization one = *quant;
+    int64_t channel = quant->channelScales ? i / run % sizes[quant->axis] : 0;
+    one.scale = partScaleAt(quant, channel);
+    one.zeroPoint = quant->channelZeroPoints ? quant->channelZeroPoints[channel]
+                                             : quant->zeroPoint;
+    partStoreInteger(result->dtype,
+                     bytes + (i * partDtypeInfo(result->dtype)->bytes),
+                     partQuantizeNumber(&one, items[i]));
+  }
+  return result;
+}
+
+static const PartQuantization *activationQuantization(PartXnn *x) {
+  const PartQuantization *quant = partXnnActivationQuantization(x, x->op);
+  partXnnNeeds(x, quant, PartReasonDtype,
+               "XNNPACK's activations are int8, with one constant scale");
+  return quant;
+}
+
+static bool areSame(const PartQuantization *a, const PartQuantization *b) {
+  return a && b && a->scale == b->scale && a->zeroPoint == b->zeroPoint;
+}
+
+static PartXnnTensor *quantize(PartXnn *x, int unused) {
+  (void)unused;
+  if (partXnnUsesChosenScale(x->torch, x->op))
+    return quantizeAtRunTime(x);
+  PartXnnTensor *self = partXnnOperand(x, 0);
+  if (!self->value && partIsQuantize(x->torch, x->op))
+    return quantizeWeight(x, self);
+  const PartQuantization *quant = activationQuantization(x);
+  if (partXnnFailed(x))
+    return self;
+  PartXnnTensor *result = partXnnCopyOf(x, self);
+  if (!areSame(self->quant, quant) || self->quant->low < quant->low ||
+      self->quant->high > quant->high) {
+    result = partXnnAsFloat(x, self, PartFloat32);
+    if (quant->low > INT8_MIN)
+      result = partXnnWith(x, PartXnnMaximum, result,
+                           partDequantizeNumber(quant, quant->low));
+    if (quant->high < INT8_MAX)
+      result = partXnnWith(x, PartXnnMinimum, result,
+                           partDequantizeNumber(quant, quant->high));
+    result->value = partXnnConverted(
+        x, result->value, partXnnValueFor(PartInt8, quant, result->shape));
+    result->quant = quant;
+  }
+  result->dtype = PartInt8;
+  return result;
+}
+
+// A value of XNNPACK's has one scale, so all who make or read it must agree.
+static bool othersAgree(PartXnn *x, const PartQuantization *quant) {
+  enum { MostCompared = 64 };
+  MlirValue integers = partOperand(x->op, 0);
+  MlirOperation source = partDefiningOp(integers);
+  if (partIsQuantize(x->torch, source) &&
+      !areSame(quant, partXnnActivationQuantization(x, source)))
+    return false;
+  int compared = 0;
+  PART_FOR_USES (use, integers) {
+    MlirOperation user = mlirOpOperandGetOwner(use);
+    if (++compared > MostCompared || partIsQuantize(x->torch, source))
+      break;
+    if (partIsDequantize(x->torch, user) &&
+        !areSame(quant, partXnnActivationQuantization(x, user)))
+      return false;
+  }
+  return true;
+}
+
+static PartXnnTensor *dequantize(PartXnn *x, int unused) {
+  (void)unused;
+  if (partXnnUsesChosenScale(x->torch, x->op))
+    return dequantizeAtRunTime(x);
+  bool isWeight = partXnnIsConstant(x->torch, partOperand(x->op, 0)) &&
+                  partIsDequantize(x->torch, x->op);
+  const PartQuantization *quant = isWeight ? NULL : activationQuantization(x);
+  if (!isWeight && !partXnnFailed(x))
+    partXnnNeeds(x, othersAgree(x, quant), PartReasonArgument,
+                 "its integers have another scale elsewhere");
+  if (!isWeight && x->isTrial)
+    return NULL;
+  PartXnnTensor *result = partXnnCopyOf(x, partXnnOperand(x, 0));
+  if (isWeight)
+    result->quant = weightQuantization(x, result);
+  partXnnNeeds(x, isWeight || areSame(result->quant, quant), PartReasonArgument,
+               "its integers have another scale elsewhere");
+  result->dtype = partXnnResultDtype(x);
+  return result;
+}
+
+// The operands are the integers, the block that shares a scale, the scales, the
+// zero points, the dtype, and the least and the most integer.
+static PartXnnTensor *dequantizeAffine(PartXnn *x, int unused) {
+  enum { Block = 1, Scales, ZeroPoints, Least = 5, Most };
+  (void)unused;
+  if (partXnnUsesChosenScale(x->torch, x->op))
+    return dequantizeAtRunTime(x);
+  PartInts block;
+  for (intptr_t i = 0; i <= ZeroPoints; ++i)
+    partXnnNeeds(
+        x,
+        i == Block ? partConstantInts(partOperand(x->op, i), &block)
+                   : partXnnIsConstant(x->torch, partOperand(x->op, i)) ||
+                         (i == ZeroPoints && partIsNone(partOperand(x->op, i))),
+        PartReasonArgument,
+        "it is neither a weight's, nor are its scales chosen at run time");
+  PartXnnTensor *result = partXnnCopyOf(x, partXnnOperand(x, 0)),
+                *scales = partXnnOperand(x, Scales);
+  PartXnnTensor *zeros = partIsNone(partOperand(x->op, ZeroPoints))
+                             ? partXnnFilled(x, PartFloat32, scales->shape, 0)
+                             : partXnnOperand(x, ZeroPoints);
+  const int64_t *sizes = result->shape.items;
+  int64_t count = partProduct(scales->shape.items, 0, scales->shape.count);
+  if (partXnnFailed(x) ||
+      !partXnnNeeds(
+          x,
+          result->dtype == PartInt8 && result->shape.count == 2 &&
+              block.count == 2 && block.items[0] == 1 && block.items[1] > 0 &&
+              sizes[1] % block.items[1] == 0 &&
+              count == sizes[0] * sizes[1] / block.items[1] &&
+              count == partProduct(zeros->shape.items, 0, zeros->shape.count),
+          PartReasonArgument,
+          "the weight is not an int8 matrix with groups along its rows"))
+    return result;
+  const float *givenScales = partXnnFloatsOf(x, scales),
+              *givenZeros = partXnnFloatsOf(x, zeros);
+  double *channelScales = PART_NEW(&x->arena, double, (size_t)count);
+  int64_t *zeroPoints = PART_NEW(&x->arena, int64_t, (size_t)count);
+  PartQuantization *quant = PART_NEW(&x->arena, PartQuantization, 1);
+  *quant = (PartQuantization){PartInt8, 1, .low = INT8_MIN, .high = INT8_MAX,
+                              .channelScales = channelScales};
+  partConstantInt(partOperand(x->op, Least), &quant->low);
+  partConstantInt(partOperand(x->op, Most), &quant->high);
+  for (int64_t i = 0; givenScales && givenZeros && i < count; ++i) {
+    channelScales[i] = givenScales[i];
+    zeroPoints[i] = llrintf(givenZeros[i]);
+    quant->channelZeroPoints =
+        zeroPoints[i] ? zeroPoints : quant->channelZeroPoints;
+  }
+  result->quant = quant;
+  result->groupSize = block.items[1] < sizes[1] ? block.items[1] : 0;
+  result->dtype = partXnnResultDtype(x);
+  return result;
+}
+
+const PartXnnRow partXnnQuantizationRows[] = {
+    {Choosers, chooseScale, 0},
+    {"quantized_decomposed.quantize_per_tensor.default "
+     "quantized_decomposed.quantize_per_tensor.tensor "
+     "quantized_decomposed.quantize_per_channel.default "
+     "quantized_decomposed.quantize_per_token.default "
+     "torchao.quantize_affine.default",
+     quantize, 0},
+    {"quantized_decomposed.dequantize_per_tensor.default "
+     "quantized_decomposed.dequantize_per_tensor.tensor "
+     "quantized_decomposed.dequantize_per_channel.default "
+     "quantized_decomposed.dequantize_per_token.default",
+     dequantize, 0},
+    {"torchao.dequantize_affine.default", dequantizeAffine, 0},
+    {0},
+};

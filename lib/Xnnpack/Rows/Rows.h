@@ -1,0 +1,96 @@
+// One row for each op that XNNPACK can run, and what rows have in common.
+#ifndef PART_XNNPACK_ROWS_ROWS_H
+#define PART_XNNPACK_ROWS_ROWS_H
+
+#include "Torch/Semantics/Arguments.h"
+#include "Xnnpack/Build/Forms.h"
+
+typedef struct PartXnnRow {
+  const char *ops; // keys, separated by spaces; null ends a table
+  // Gives the first result, or null if it has defined what it gives itself.
+  PartXnnTensor *(*lower)(PartXnn *x, int detail);
+  int detail;
+} PartXnnRow;
+
+extern const PartXnnRow partXnnElementwiseRows[], partXnnProductRows[],
+    partXnnWindowRows[], partXnnMovementRows[], partXnnReductionRows[],
+    partXnnQuantizationRows[];
+
+// Operands
+
+// Whether `value` is a weight, or a few views, q and dq ops away from one.
+bool partXnnIsConstant(PartTorch *torch, MlirValue value);
+// Refuses what XNNPACK cannot hold.
+void partXnnCheckType(PartXnn *x, MlirValue value);
+// A tensor, or a constant number as one of rank zero.
+PartXnnTensor *partXnnTensorOf(PartXnn *x, MlirValue value);
+void partXnnDefine(PartXnn *x, MlirValue value, PartXnnTensor *tensor);
+
+static inline PartXnnTensor *partXnnOperand(PartXnn *x, intptr_t index) {
+  return partXnnTensorOf(x, partOperand(x->op, index));
+}
+
+// Null if the argument is None, or this overload has none.
+PartXnnTensor *partXnnOptional(PartXnn *x, const char *name);
+// The same for one that must be a constant.
+PartXnnTensor *partXnnWeight(PartXnn *x, MlirOperation op, const char *name);
+double partXnnNumber(PartXnn *x, const char *name, double otherwise);
+int partXnnDim(PartXnn *x, const char *name, int rank);
+// Of a constant list that may hold one integer for all dimensions, or none.
+int64_t partXnnItem(PartXnn *x, const char *name, int index, int64_t otherwise);
+
+static inline PartInts partXnnResultShape(PartXnn *x) {
+  return partShapeOf(partTypeOf(x->torch, partResult(x->op, 0)));
+}
+
+static inline PartDtype partXnnResultDtype(PartXnn *x) {
+  return partTypeOf(x->torch, partResult(x->op, 0))->dtype;
+}
+
+// Fusion
+
+// Null unless one op of its block uses `value`, once, and it is no trial.
+MlirOperation partXnnSoleUser(const PartXnn *x, MlirValue value);
+// The bounds of a relu, hardtanh or clamp. False if they are not constants.
+bool partXnnReadBounds(PartTorch *torch, MlirOperation op, double *outLow,
+                       double *outHigh);
+// Null unless `op` is a q or dq of an int8 activation with constant parameters.
+const PartQuantization *partXnnActivationQuantization(PartXnn *x,
+                                                      MlirOperation op);
+
+// What a node can do for the ops after `value`: a clamp, and then a q.
+typedef struct PartXnnTail {
+  PartXnnOutput output;
+  MlirValue last; // that the node's result stands for
+} PartXnnTail;
+
+PartXnnTail partXnnTailOf(PartXnn *x, MlirValue value, bool clamps,
+                          bool quantizes);
+// Defines the tail's last value. Returns null, for a row to return.
+PartXnnTensor *partXnnFinish(PartXnn *x, const PartXnnTail *tail,
+                             PartXnnTensor *tensor);
+
+// Float arithmetic, for formulas. Operands are broadcast.
+
+PartXnnTensor *partXnnBinary(PartXnn *x, PartXnnKind kind,
+                             const PartXnnTensor *a, const PartXnnTensor *b);
+PartXnnTensor *partXnnWith(PartXnn *x, PartXnnKind kind, const PartXnnTensor *a,
+                           double b);
+PartXnnTensor *partXnnUnary(PartXnn *x, PartXnnKind kind,
+                            const PartXnnTensor *tensor);
+
+// `amounts` are pairs, from the last dimension backwards.
+PartXnnTensor *partXnnPad(PartXnn *x, PartXnnTensor *self,
+                          const PartInts *amounts, double fill);
+
+// Whether `value` is a scale or a zero point that is chosen at run time, and
+// whether `op` takes one.
+bool partXnnIsChosenScale(PartTorch *torch, MlirValue value);
+bool partXnnUsesChosenScale(PartTorch *torch, MlirOperation op);
+
+// The factor and the addend, by channel, that an inference batch norm comes to.
+// They are null in a trial and after a failure.
+void partXnnReadBatchNorm(PartXnn *x, MlirOperation op, int64_t channels,
+                          float **outFactors, float **outAddends);
+
+#endif

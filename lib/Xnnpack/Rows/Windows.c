@@ -1,0 +1,290 @@
+// Convolutions, pools and resizing, which work with the channels last.
+#include "Xnnpack/Rows/Filters.h"
+
+#include <math.h>
+
+#define CHANNELS_LAST PART_INTS(0, 2, 3, 1)
+
+enum { Height, Width, AlignsCorners = 8 };
+
+typedef struct Window {
+  int64_t kernel[2], stride[2], dilation[2], before[2], after[2];
+} Window;
+
+// A batch of images. One of sequences has a height of one.
+static PartXnnTensor *images(PartXnn *x, PartXnnTensor *tensor,
+                             bool takesSequences) {
+  if (takesSequences && tensor->shape.count == 3)
+    return partXnnReshape(x, tensor,
+                          partSplice(tensor->shape, 2, 2, PART_INTS(1)));
+  partXnnNeeds(x, tensor->shape.count == 4, PartReasonRank,
+               "a tensor has rank %d, and XNNPACK takes a batch of images",
+               tensor->shape.count);
+  return tensor;
+}
+
+static Window readWindow(PartXnn *x, const int64_t *kernel, bool isSequence,
+                         bool isPool) {
+  Window window = {{kernel[Height], kernel[Width]}, {1, 1}, {1, 1}, {0}, {0}};
+  for (int i = isSequence; i < 2; ++i) {
+    window.stride[i] =
+        partXnnItem(x, "stride", i - isSequence, isPool ? kernel[i] : 1);
+    window.dilation[i] = partXnnItem(x, "dilation", i - isSequence, 1);
+    window.before[i] = window.after[i] =
+        partXnnItem(x, "padding", i - isSequence, 0);
+    partXnnNeeds(x, window.stride[i] && window.dilation[i] && kernel[i] > 0,
+                 PartReasonArgument,
+                 "a stride, dilation or kernel size is zero");
+  }
+  return window;
+}
+
+static PartXnnNode windowNode(PartXnnKind kind, const Window *w) {
+  return PART_XNN_NODE(
+      kind, PART_XNN_INT(w->before[Height]), PART_XNN_INT(w->after[Width]),
+      PART_XNN_INT(w->after[Height]), PART_XNN_INT(w->before[Width]),
+      PART_XNN_INT(w->kernel[Height]), PART_XNN_INT(w->kernel[Width]),
+      PART_XNN_INT(w->stride[Height]), PART_XNN_INT(w->stride[Width]),
+      PART_XNN_INT(w->dilation[Height]), PART_XNN_INT(w->dilation[Width]));
+}
+
+static void append(PartXnnNode *node, PartXnnNode more) {
+  for (size_t i = 0; i < more.count; ++i)
+    node->fields[node->count++] = more.fields[i];
+}
+
+// Convolutions
+
+// Takes in the batch norm that follows a float convolution.
+static void foldBatchNorm(PartXnn *x, PartXnnLayer *layer) {
+  MlirOperation norm = partXnnSoleUser(x, layer->result);
+  if (layer->filter->quant ||
+      !partOpIsOneOf(x->torch, norm,
+                     "aten.batch_norm.default "
+                     "aten._native_batch_norm_legit_no_training.default"))
+    return;
+  PartInts shape = layer->filter->shape,
+           channels = PART_INTS(shape.items[layer->channelAxis]);
+  float *factors = NULL, *addends = NULL;
+  partXnnReadBatchNorm(x, norm, channels.items[0], &factors, &addends);
+  float *filter = partXnnFloatsOf(x, layer->filter);
+  const float *bias = layer->bias ? partXnnFloatsOf(x, layer->bias) : NULL;
+  if (!factors || !filter)
+    return;
+  int64_t run = partProduct(shape.items, layer->channelAxis + 1, shape.count);
+  for (int64_t row = 0,
+               rows = partProduct(shape.items, 0, layer->channelAxis + 1);
+       row < rows; ++row)
+    for (int64_t i = row * run; i < (row + 1) * run; ++i)
+      filter[i] *= factors[row % channels.items[0]];
+  for (int64_t i = 0; bias && i < channels.items[0]; ++i)
+    addends[i] += bias[i] * factors[i];
+  layer->filter = partXnnFromFloats(x, PartFloat32, shape, filter);
+  layer->bias = partXnnFromFloats(x, PartFloat32, channels, addends);
+  layer->result = partResult(norm, 0);
+  partXnnDefine(x, layer->result, layer->filter); // so that the op is left out
+}
+
+// From [in, out / groups, height, width] to [out, height, width, in / groups].
+static PartXnnTensor *transposedFilter(PartXnn *x, PartXnnTensor *filter,
+                                       int64_t groups) {
+  const int64_t *sizes = filter->shape.items;
+  if (groups == 1)
+    return partXnnPermute(x, filter, PART_INTS(1, 2, 3, 0));
+  PartInts apart =
+      PART_INTS(groups, sizes[0] / groups, sizes[1], sizes[2], sizes[3]);
+  PartInts shape =
+      PART_INTS(groups * sizes[1], sizes[2], sizes[3], sizes[0] / groups);
+  return partXnnReshape(x,
+                        partXnnPermute(x, partXnnReshape(x, filter, apart),
+                                       PART_INTS(0, 2, 3, 4, 1)),
+                        shape);
+}
+
+static PartXnnTensor *convolution(PartXnn *x, int unused) {
+  (void)unused;
+  PartInts shape = partXnnResultShape(x);
+  bool isSequence = shape.count == 3,
+       isTransposed = partArgumentFlag(x->torch, x->op, "transposed", false);
+  PartXnnTensor *filter = partXnnWeight(x, x->op, "weight");
+  if (!partXnnNeeds(x, filter && filter->shape.count == shape.count,
+                    PartReasonRank, "its input has no batch"))
+    return NULL;
+  filter = images(x, filter, true);
+  PartXnnLayer layer = {PartXnnConv, images(x, partXnnOperand(x, 0), true),
+                        .bias = partXnnWeight(x, x->op, "bias"),
+                        .result = partResult(x->op, 0), .mayFuse = true};
+  Window window = readWindow(x, filter->shape.items + 2, isSequence, false);
+  int64_t groups = (int64_t)fmin(partXnnNumber(x, "groups", 1), INT32_MAX),
+          adjustment[2] = {0};
+  int64_t inputs = layer.input->shape.items[1], outputs = shape.items[1];
+  const int64_t *sizes = filter->shape.items;
+  if (!partXnnNeeds(
+          x,
+          groups > 0 && inputs > 0 && sizes[0] % groups == 0 &&
+              sizes[0] == (isTransposed ? inputs : outputs) &&
+              sizes[1] * groups == (isTransposed ? outputs : inputs) &&
+              (!layer.bias ||
+               partSameShape(&layer.bias->shape, &PART_INTS(outputs))),
+          PartReasonArgument, "its channels are not known to fit its weights"))
+    return NULL;
+  for (int i = isSequence; i < 2 && isTransposed; ++i) {
+    adjustment[i] = partXnnItem(x, "output_padding", i - isSequence, 0);
+    partXnnNeeds(x, adjustment[i] < window.stride[i], PartReasonArgument,
+                 "`output_padding` is not below the stride");
+  }
+  if (isTransposed) {
+    layer.kind = PartXnnConvTranspose;
+    layer.filter = transposedFilter(x, filter, groups);
+  } else if (groups == inputs && groups > 1 &&
+             !layer.input->isQuantizedAtRunTime) {
+    layer.kind = PartXnnDepthwiseConv;
+    layer.channelAxis = 3;
+    layer.filter = partXnnPermute(x, filter, PART_INTS(1, 2, 3, 0));
+  } else {
+    layer.filter = partXnnPermute(x, filter, CHANNELS_LAST);
+  }
+  foldBatchNorm(x, &layer);
+  PartXnnLayerValues values = partXnnPrepareLayer(x, &layer);
+  PartXnnValue *input = partXnnLayerInput(
+      x, &values, partXnnValueIn(x, values.input, CHANNELS_LAST));
+  PartXnnNode node = windowNode(layer.kind, &window);
+  append(&node,
+         PART_XNN_NODE(0, PART_XNN_INT(inputs / groups),
+                       PART_XNN_INT(outputs / groups), PART_XNN_INT(groups),
+                       PART_XNN_INT(adjustment[Height]),
+                       PART_XNN_INT(adjustment[Width]), PART_XNN_ID(input),
+                       PART_XNN_ID(values.filter), PART_XNN_ID(values.bias)));
+  PartXnnTensor *result =
+      partXnnEmit(x, node, values.tail.output,
+                  isSequence ? partSplice(shape, 2, 2, PART_INTS(1)) : shape,
+                  CHANNELS_LAST);
+  return partXnnFinish(x, &values.tail,
+                       isSequence ? partXnnReshape(x, result, shape) : result);
+}
+
+// Pools
+
+// XNNPACK leaves its own padding out of an average, so zeros that count are
+// added first.
+static PartXnnTensor *padWithZeros(PartXnn *x, PartXnnTensor *self,
+                                   Window *window) {
+  PartInts amounts = PART_INTS(window->before[Width], window->after[Width],
+                               window->before[Height], window->after[Height]);
+  memset(window->before, 0, sizeof(window->before));
+  memset(window->after, 0, sizeof(window->after));
+  return partXnnPad(x, self, &amounts, 0);
+}
+
+static PartXnnTensor *pool(PartXnn *x, int kind) {
+  PartXnnTensor *self = images(x, partXnnOperand(x, 0), false);
+  PartInts shape = partXnnResultShape(x);
+  int64_t kernel[] = {partXnnItem(x, "kernel_size", Height, 0),
+                      partXnnItem(x, "kernel_size", Width, 0)};
+  Window window = readWindow(x, kernel, false, true);
+  if (!partXnnNeeds(
+          x, partIsNone(partArgument(x->torch, x->op, "divisor_override")),
+          PartReasonArgument, "XNNPACK has no `divisor_override`"))
+    return self;
+  if (kind == PartXnnAvgPool || !self->value)
+    self = partXnnAsFloat(x, self, self->dtype);
+  if (partArgumentFlag(x->torch, x->op, "count_include_pad", false) &&
+      (window.before[Height] || window.before[Width]))
+    self = padWithZeros(x, self, &window);
+  for (int i = 0;
+       i < 2 && partArgumentFlag(x->torch, x->op, "ceil_mode", false); ++i) {
+    partXnnNeeds(x, self->shape.items[2 + i] > 0 && shape.items[2 + i] > 0,
+                 PartReasonDynamicShape,
+                 "`ceil_mode` needs a static height and width");
+    int64_t reach = ((shape.items[2 + i] - 1) * window.stride[i]) +
+                    ((kernel[i] - 1) * window.dilation[i]) + 1;
+    int64_t after = reach - self->shape.items[2 + i] - window.before[i];
+    window.after[i] = after > 0 ? after : 0;
+  }
+  for (int i = 0; i < 2; ++i)
+    partXnnNeeds(
+        x, window.dilation[i] == 1 || !(window.before[i] || window.after[i]),
+        PartReasonArgument,
+        "XNNPACK reads the wrong elements where a pool is both dilated and "
+        "padded");
+  PartXnnNode node = windowNode(kind, &window);
+  append(&node,
+         PART_XNN_NODE(0, PART_XNN_ID(partXnnValueIn(x, self, CHANNELS_LAST))));
+  return partXnnEmit(x, node,
+                     (PartXnnOutput){self->dtype, .quant = self->quant}, shape,
+                     CHANNELS_LAST);
+}
+
+// Resizing
+
+// Refuses unless the sizes alone say how the op samples.
+static PartXnnTensor *resized(PartXnn *x, const PartInts *shape,
+                              bool usesScales) {
+  PartXnnTensor *self = images(x, partXnnOperand(x, 0), false);
+  MlirOperation scales =
+      partListOp(partArgument(x->torch, x->op, "scale_factors"));
+  for (int i = 0; i < 2 && !partXnnFailed(x); ++i) {
+    double from = (double)self->shape.items[2 + i],
+           to = (double)shape->items[2 + i], scale = to / from;
+    partXnnNeeds(x, from > 0 && to > 0, PartReasonDynamicShape,
+                 "it needs a static height and width");
+    if (scales.ptr && usesScales)
+      partConstantNumber(partOperand(scales, i), &scale);
+    partXnnNeeds(x, scale * from == to || scale == to / from,
+                 PartReasonArgument,
+                 "a scale factor does not give a whole size");
+  }
+  return self;
+}
+
+static PartXnnTensor *bilinear(PartXnn *x, int unused) {
+  (void)unused;
+  PartInts shape = partXnnResultShape(x);
+  bool aligns = partXnnNumber(x, "align_corners", 0) != 0;
+  PartXnnTensor *self =
+      partXnnAsFloat(x, resized(x, &shape, !aligns), partXnnResultDtype(x));
+  if (!partXnnNeeds(x, !aligns || (shape.items[2] > 1 && shape.items[3] > 1),
+                    PartReasonArgument,
+                    "XNNPACK aligns no corners of one row or column"))
+    return self;
+  PartXnnValue *input = partXnnValueIn(x, self, CHANNELS_LAST);
+  PartXnnNode node =
+      PART_XNN_NODE(PartXnnResizeBilinear, PART_XNN_INT(shape.items[2]),
+                    PART_XNN_INT(shape.items[3]), PART_XNN_ID(input));
+  node.flags = aligns ? AlignsCorners : 0;
+  return partXnnEmit(x, node, (PartXnnOutput){.dtype = self->dtype}, shape,
+                     CHANNELS_LAST);
+}
+
+// By whole factors, it is a broadcast.
+static PartXnnTensor *nearest(PartXnn *x, int unused) {
+  (void)unused;
+  PartInts shape = partXnnResultShape(x);
+  PartXnnTensor *self = resized(x, &shape, true);
+  const int64_t *from = self->shape.items, *to = shape.items;
+  if (partXnnFailed(x) ||
+      !partXnnNeeds(x, to[2] % from[2] == 0 && to[3] % from[3] == 0,
+                    PartReasonArgument,
+                    "XNNPACK repeats elements only a whole number of times"))
+    return self;
+  PartXnnTensor *apart =
+      partXnnReshape(x, partXnnPermute(x, self, CHANNELS_LAST),
+                     PART_INTS(from[0], from[2], 1, from[3], 1, from[1]));
+  PartInts factors = PART_INTS(1, 1, to[2] / from[2], 1, to[3] / from[3], 1);
+  apart = partXnnBinary(x, PartXnnMul, apart,
+                        partXnnFilled(x, self->dtype, factors, 1));
+  return partXnnPermute(
+      x, partXnnReshape(x, apart, partXnnPermuted(&shape, &CHANNELS_LAST)),
+      PART_INTS(0, 3, 1, 2));
+}
+
+const PartXnnRow partXnnWindowRows[] = {
+    {"aten.convolution.default aten.conv1d.default aten.conv2d.default",
+     convolution, 0},
+    {"aten.max_pool2d.default aten.max_pool2d_with_indices.default", pool,
+     PartXnnMaxPool},
+    {"aten.avg_pool2d.default", pool, PartXnnAvgPool},
+    {"aten.upsample_bilinear2d.vec", bilinear, 0},
+    {"aten.upsample_nearest2d.vec", nearest, 0},
+    {0},
+};

@@ -1,0 +1,208 @@
+#include "Xnnpack/Xnnpack.h"
+
+#include "Bridge/Bridge.h"
+#include "Torch/Semantics/Quantized.h"
+#include "Xnnpack/Rows/Rows.h"
+
+static const PartXnnRow *const Families[] = {
+    partXnnElementwiseRows, partXnnProductRows,   partXnnWindowRows,
+    partXnnMovementRows,    partXnnReductionRows, partXnnQuantizationRows};
+
+void partXnnListOps(void (*visit)(const char *ops)) {
+  for (size_t i = 0; i < PART_COUNT(Families); ++i)
+    for (const PartXnnRow *row = Families[i]; row->ops; ++row)
+      visit(row->ops);
+}
+
+// With no `lower` if there is none.
+static const PartXnnRow *rowOf(PartTorch *torch, MlirOperation op) {
+  static const PartXnnRow None = {0};
+  const PartOpInfo *info = partOpInfo(torch, op);
+  PartMapValue known = {*partKindMemo(torch, (const void *)Families, info)};
+  if (known.constant)
+    return known.constant;
+  known.constant = &None;
+  for (size_t i = 0; i < PART_COUNT(Families); ++i)
+    for (const PartXnnRow *row = Families[i]; row->ops; ++row)
+      if (partIsOneOf(partRef(info->key), row->ops))
+        known.constant = row;
+  *partKindMemo(torch, (const void *)Families, info) = known.index;
+  return known.constant;
+}
+
+static void checkResults(PartXnn *x, MlirOperation op) {
+  MlirValue first = partResult(op, 0);
+  const PartType *type = partTypeOf(x->torch, first);
+  if (partXnnIsChosenScale(x->torch, first) || type->kind == PartTypeContainer)
+    return;
+  partXnnCheckType(x, first);
+  partXnnNeeds(
+      x,
+      type->dtype == PartFloat32 || type->dtype == PartFloat16 ||
+          (partXnnIsConstant(x->torch, first) &&
+           partHasArithmetic(type->dtype) && !partIsFloat(type->dtype)) ||
+          (type->dtype == PartInt8 &&
+           partContains(partRef(partOpInfo(x->torch, op)->key),
+                        partRef(".quantize_"))),
+      PartReasonDtype, "it gives %s, and XNNPACK computes in f32 and f16",
+      partDtypeInfo(type->dtype)->name);
+  for (intptr_t i = 1; i < mlirOperationGetNumResults(op); ++i)
+    partXnnNeeds(
+        x, !mlirValueGetFirstUse(partResult(op, i)).ptr, PartReasonArgument,
+        "its result %d is used, and XNNPACK gives only the first", (int)i);
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): only through the few ops of a constant.
+static void lowerOp(PartXnn *x, MlirOperation op) {
+  const PartXnnRow *row = rowOf(x->torch, op);
+  const PartOpInfo *info = partOpInfo(x->torch, op);
+  MlirValue first = partResult(op, 0);
+  partXnnNeeds(x, row->lower && first.ptr, PartReasonUnsupportedOp,
+               "XNNPACK has no %s", info->name);
+  partXnnNeeds(x,
+               !info->schema ||
+                   (intptr_t)partSchemaArgumentCount(info->schema) ==
+                       mlirOperationGetNumOperands(op),
+               PartReasonArgument, "its operands do not match its schema");
+  if (!partXnnFailed(x))
+    checkResults(x, op);
+  // A view of a scale that is chosen at run time has nothing to do.
+  if (partXnnFailed(x) || partXnnIsChosenScale(x->torch, partOperand(op, 0)))
+    return;
+  MlirOperation outer = x->op;
+  x->op = op;
+  PartXnnTensor *result = row->lower(x, row->detail);
+  x->op = outer;
+  if (result)
+    partXnnFinish(x, &(PartXnnTail){.last = first}, result);
+}
+
+bool partXnnAccepts(PartTorch *torch, MlirOperation op, PartRefusal *refusal) {
+  PartXnn x = {torch, .isTrial = true, .lowerConstant = lowerOp};
+  lowerOp(&x, op);
+  bool isAccepted = !partXnnFailed(&x) || partRefuse(refusal, x.refusal.reason,
+                                                     "%s", x.refusal.message);
+  partArenaRelease(&x.arena);
+  return isAccepted;
+}
+
+static bool isQuantizedAtRunTime(PartTorch *torch, MlirValue value) {
+  enum { MostViews = 4 };
+  MlirOperation op = partDefiningOp(value);
+  for (int i = 0; i < MostViews && partIsShapeOnly(torch, op); ++i)
+    op = partDefiningOp(partOperand(op, 0));
+  return partXnnUsesChosenScale(torch, op);
+}
+
+bool partXnnMayCross(PartTorch *torch, MlirValue value, PartRefusal *refusal) {
+  const PartType *type = partTypeOf(torch, value);
+  if (!partIsTensor(type))
+    return partRefuse(
+        refusal, PartReasonBoundary,
+        "a %s would cross the partition's border, and only tensors can",
+        partTypeText(refusal->arena, type->type));
+  if (!type->elements)
+    return partRefuse(refusal, PartReasonBoundary,
+                      "an empty tensor would cross the partition's border");
+  if (partXnnIsConstant(torch, value))
+    return partRefuse(refusal, PartReasonBoundary,
+                      "it shares a weight with an op outside the partition");
+  if (partXnnIsChosenScale(torch, value) || isQuantizedAtRunTime(torch, value))
+    return partRefuse(
+        refusal, PartReasonBoundary,
+        "scales that are chosen at run time stay with their layer");
+  return true;
+}
+
+// Compiling
+
+static void addInput(PartXnn *x, MlirValue argument) {
+  const PartType *type = partTypeOf(x->torch, argument);
+  const PartQuantization *quant = NULL;
+  PART_FOR_USES (use, argument)
+    if (!quant && type->dtype == PartInt8)
+      quant = partXnnActivationQuantization(x, mlirOpOperandGetOwner(use));
+  partXnnCheckType(x, argument);
+  partXnnNeeds(
+      x, quant || type->dtype == PartFloat32 || type->dtype == PartFloat16,
+      PartReasonBoundary, "an input is %s", partDtypeInfo(type->dtype)->name);
+  if (partXnnFailed(x))
+    return;
+  PartInts shape = partShapeOf(type);
+  PartXnnValue *value =
+      partXnnAddValue(x, partXnnValueFor(type->dtype, quant, shape));
+  value->isInput = true;
+  value->argument = x->graph.arguments++;
+  partXnnDefine(
+      x, argument,
+      partXnnCopyOf(x, &(PartXnnTensor){type->dtype, shape,
+                                        partXnnPlainOrder(shape.count), value,
+                                        .quant = quant}));
+}
+
+static void addOutput(PartXnn *x, MlirValue result) {
+  PartXnnTensor *tensor = partXnnTensorOf(x, result);
+  if (partIsFloat(tensor->dtype))
+    tensor = partXnnAsFloat(x, tensor, tensor->dtype);
+  PartXnnValue *value =
+      partXnnValueIn(x, tensor, partXnnPlainOrder(tensor->shape.count));
+  if (value->isInput || value->isOutput || value->data)
+    value = partXnnAddNode(x, PART_XNN_NODE(PartXnnCopy, PART_XNN_ID(value)),
+                           (PartXnnValue){.type = value->type,
+                                          .dims = value->dims,
+                                          .quant = value->quant});
+  value->isOutput = true;
+  value->argument = x->graph.arguments++;
+}
+
+// An op is left out if an earlier one took it in, or if it gives a constant,
+// which is lowered when it is needed.
+static bool isPending(PartXnn *x, MlirOperation op) {
+  MlirValue first = partResult(op, 0);
+  return partOpRole(x->torch, op) == PartRoleNode &&
+         !(first.ptr && (partPointerMapGet(&x->tensors, first.ptr).pointer ||
+                         partXnnIsConstant(x->torch, first)));
+}
+
+static bool compile(PartTorch *torch, MlirOperation partition,
+                    const char *delegate) {
+  PartXnn x = {torch, .lowerConstant = lowerOp};
+  MlirBlock body = partFirstBlock(partition);
+  MlirOperation culprit = partition, end = mlirBlockGetTerminator(body);
+  for (intptr_t i = 0; i < mlirBlockGetNumArguments(body); ++i)
+    addInput(&x, mlirBlockGetArgument(body, i));
+  PART_FOR_OPS (op, body) {
+    if (partXnnFailed(&x))
+      break;
+    culprit = op;
+    if (partOpIs(op, "torch.tensor_static_info_cast"))
+      partXnnDefine(&x, partResult(op, 0),
+                    partXnnTensorOf(&x, partOperand(op, 0)));
+    else if (isPending(&x, op))
+      lowerOp(&x, op);
+  }
+  for (intptr_t i = 0; i < mlirOperationGetNumOperands(end); ++i)
+    addOutput(&x, partOperand(end, i));
+  bool succeeded = partXnnNeeds(
+      &x, x.graph.arguments <= PartXnnMaxExternals, PartReasonHardwareLimit,
+      "it has %u inputs and outputs, and the delegate takes at most %d",
+      x.graph.arguments, PartXnnMaxExternals);
+  if (succeeded)
+    partXnnStore(&x.arena, &x.graph, partition, delegate);
+  else
+    partError(mlirOperationGetLocation(culprit),
+              "cannot compile '%.*s' for XNNPACK: %s",
+              PART_SLICE(partSymbolName(partition)), x.refusal.message);
+  partArenaRelease(&x.arena);
+  return succeeded;
+}
+
+bool partXnnCompile(MlirOperation module, const PartOps *partitions,
+                    const char *delegate) {
+  PartTorch torch = partTorchCreate(module);
+  bool succeeded = true;
+  for (size_t i = 0; i < partitions->count && succeeded; ++i)
+    succeeded = compile(&torch, partitions->items[i], delegate);
+  partTorchDestroy(&torch);
+  return succeeded;
+}

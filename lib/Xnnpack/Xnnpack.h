@@ -1,0 +1,22 @@
+// Lowering partitions to XNNPACK graphs. What an op needs is found by a trial
+// of its lowering, so whatever is accepted can be compiled.
+#ifndef PART_XNNPACK_XNNPACK_H
+#define PART_XNNPACK_XNNPACK_H
+
+#include "Attributes/Refusal.h"
+#include "Torch/Dialect/Torch.h"
+
+// Each returns false after recording a refusal.
+bool partXnnAccepts(PartTorch *torch, MlirOperation op, PartRefusal *refusal);
+// Whether `value` may enter or leave a partition.
+bool partXnnMayCross(PartTorch *torch, MlirValue value, PartRefusal *refusal);
+
+// Stores the blob and the weights of each partition. On failure emits an error.
+PART_MUST_USE bool partXnnCompile(MlirOperation module,
+                                  const PartOps *partitions,
+                                  const char *delegate);
+
+// Gives `visit` the ops of each row, with spaces between them.
+void partXnnListOps(void (*visit)(const char *ops));
+
+#endif
