@@ -54,6 +54,7 @@ Path("model-converter").symlink_to(script("converter", 'echo vgf > "$4"'))
 os.environ["PATH"] = f"{Path.cwd()}:{os.environ['PATH']}"
 vendor = "--compile-partitions=backend=mps command=cp"
 check(cnn, [])
+assert check(cnn, "xnnpack", "--xnnpack-partition") == part_opt.compile(cnn)
 check(cnn, "executor", "--executor-partition")
 check(cnn, "vgf", "--arm-partition=target=vgf")
 program = check(
