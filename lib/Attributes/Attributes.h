@@ -8,6 +8,7 @@
 #define PART_ATTR_PARTITIONS "part.partitions"
 #define PART_ATTR_PASSES_CONSTANTS "part.passes_constants"
 #define PART_ATTR_COMPILED "part.compiled"
+#define PART_ATTR_REWRITES "part.rewrites"
 // On a public function, if its signature was kept.
 #define PART_ATTR_INPUT_TREE "part.in_spec"
 #define PART_ATTR_OUTPUT_TREE "part.out_spec"

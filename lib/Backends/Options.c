@@ -1,9 +1,8 @@
 #include "Backends/Options.h"
 
+#include "Backends/Optimize.h"
 #include "Partition/Bytes.h"
 #include "Transforms/Bounds.h"
-#include "Transforms/Decompose.h"
-#include "Transforms/Equivalents.h"
 
 #include <ctype.h>
 
@@ -31,12 +30,6 @@ const PartOptionSpec partSharedOptions[] = {
     {"require-full", PartOptionFlag, NULL,
      "Fail, and list why, if an op stays on the host"},
     {0},
-};
-
-static const PartRewriter Rewriters[] = {
-    {partHasEquivalent, partBuildEquivalent, partReplaceDecomposed, NULL},
-    {partHasDecomposition, partDecomposeOnce, partReplaceDecomposed,
-     partDecomposeAll},
 };
 
 static PartStrings readList(PartArena *arena, const PartOptions *options,
@@ -89,9 +82,7 @@ bool partReadSharedOptions(PartTorch *torch, MlirOperation module,
                          &job->decomposition))
     return false;
   job->optimizes = partOptionSwitch(options, "optimize", job->optimizes);
-  job->rewriters = Rewriters + !job->optimizes;
-  job->rewriterCount =
-      (size_t)job->optimizes + (job->decomposition != PartDecomposeNone);
+  partChooseRewriters(&torch->arena, job);
   job->typesToSkip = readList(&torch->arena, options, "op-types-to-skip");
   job->namesToSkip = readList(&torch->arena, options, "op-names-to-skip");
   job->modulesToSkip = readList(&torch->arena, options, "modules-to-skip");
@@ -113,7 +104,7 @@ bool partRunBackend(PartTorch *torch, MlirOperation module,
                     const PartOptions *options, PartJob job, size_t *outCount) {
   size_t count = 0;
   return partReadSharedOptions(torch, module, options, &job) &&
-         partRunJob(torch, module, &job, outCount ? outCount : &count);
+         partRunBestJob(torch, module, &job, outCount ? outCount : &count);
 }
 
 bool partIsBackendName(const char *name) {

@@ -96,6 +96,7 @@ typedef struct PartPassSpec {
   const PartOptionSpec *sharedOptions; // may be null
   bool (*run)(MlirOperation module, const PartOptions *options);
   bool leavesIrUnchanged;
+  bool takesBareList; // its one option, a list, need not be named
 } PartPassSpec;
 
 // The spec of the pass that these options belong to.

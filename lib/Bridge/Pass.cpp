@@ -50,6 +50,11 @@ public:
   LogicalResult
   initializeOptions(StringRef text,
                     function_ref<LogicalResult(const Twine &)> fail) override {
+    std::string named;
+    if (spec->takesBareList && !text.trim().empty()) {
+      named = std::string(spec->options->name) + "=";
+      text = text.ltrim().starts_with(named) ? text : named += text.trim();
+    }
     PartArena arena = {};
     const char *problem = partCheckOptions(&arena, spec.get(), wrap(text));
     LogicalResult result =

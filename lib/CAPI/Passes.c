@@ -5,14 +5,18 @@
 extern const PartPassSpec partTagIoQuantPass, partReportPass,
     partLowerToTosaPass, partExportPartitionsPass, partDecomposePass,
     partPermuteFormatsPass, partMergeFormatsPass, partTagConstantsPass,
-    partOutlinePass, partCompilePass, partExportProgramPass;
+    partOutlinePass, partSetSizesPass, partChannelsLastIoPass, partCompilePass,
+    partExportProgramPass;
 
 const PartPassSpec *partPassAt(size_t index) {
   static const PartPassSpec *const Others[] = {
-      &partTagIoQuantPass,   &partReportPass,         &partLowerToTosaPass,
-      &partCompilePass,      &partExportProgramPass,  &partExportPartitionsPass,
-      &partDecomposePass,    &partPermuteFormatsPass, &partMergeFormatsPass,
-      &partTagConstantsPass, &partOutlinePass,
+      &partTagIoQuantPass,     &partReportPass,
+      &partLowerToTosaPass,    &partCompilePass,
+      &partExportProgramPass,  &partExportPartitionsPass,
+      &partDecomposePass,      &partPermuteFormatsPass,
+      &partMergeFormatsPass,   &partTagConstantsPass,
+      &partOutlinePass,        &partSetSizesPass,
+      &partChannelsLastIoPass,
   };
   size_t targets = 0;
   while (partTargetAt(targets))

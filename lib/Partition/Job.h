@@ -2,7 +2,7 @@
 #ifndef PART_PARTITION_JOB_H
 #define PART_PARTITION_JOB_H
 
-#include "Torch/Dialect/Torch.h"
+#include "Torch/Semantics/Advisor.h"
 #include "part-c/Backend.h"
 
 typedef enum PartDecomposition {
@@ -25,6 +25,10 @@ typedef struct PartRewriter {
   void (*rewriteAll)(PartTorch *torch, MlirOperation root,
                      bool (*keeps)(MlirOperation op, void *userData),
                      void *userData);
+  // Changes a function before any op is tried. May be null.
+  void (*simplify)(const PartAdvisor *advisor, MlirOperation function);
+  bool isEquivalent; // no decomposition: it is reported, and explains nothing
+  bool needsAll;     // of its pieces accepted, and not only one that computes
 } PartRewriter;
 
 typedef PART_VECTOR(const char *) PartStrings;

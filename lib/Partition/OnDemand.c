@@ -1,5 +1,7 @@
 #include "Partition/OnDemand.h"
 
+#include "Attributes/Rewrites.h"
+#include "Torch/Dialect/Location.h"
 #include "Torch/Semantics/Erase.h"
 
 // Rules nest a few deep. This only keeps a faulty pair from looping.
@@ -8,6 +10,9 @@ enum { MaxRuleDepth = 12 };
 typedef struct Splitter {
   PartChecker *checker;
   bool hasUnits;
+  PartRewriteLog *log;
+  size_t noteCount;
+  bool wantsAll; // pieces accepted, in the trial at hand
   PartArena arena;
   PartPointerMap isInAcceptedUnit;
   PartOps acceptedWhole; // the function's own ops, and not a trial's pieces
@@ -25,14 +30,14 @@ typedef struct Trial {
   const PartRewriter *rewriter;
   PartOps pieces;
   PartValues replacements;
-  bool acceptsAll, acceptsWork;
+  bool acceptsAll, acceptsWork, needsAll;
   PartRefusal refusal; // of the piece that matters most
   bool refusedWork;
   bool lacksBrackets; // that piece is not quantized, for want of dq and q
 } Trial;
 
 static bool isWorthIt(const Trial *trial) {
-  return trial->acceptsAll || trial->acceptsWork;
+  return trial->acceptsAll || (trial->acceptsWork && !trial->needsAll);
 }
 
 // A unit is found through uses, so the pieces must have them while checked.
@@ -118,15 +123,20 @@ static void checkPieces(Splitter *splitter, MlirOperation op, int depth,
   if (splitter->hasUnits)
     uses = lendUses(splitter, op, &out->replacements);
   PartPointerMap accepted = {0};
-  // A shape-only piece may be in the unit of a later one, so it waits a round.
+  // A shape-only piece or a dq may be in the unit of a later one, so it waits a
+  // round.
   size_t count = out->pieces.count;
-  for (size_t i = 0; i < 2 * count && !out->acceptsWork; ++i) {
+  for (size_t i = 0;
+       i < 2 * count && (out->needsAll ? out->acceptsAll : !out->acceptsWork);
+       ++i) {
     MlirOperation next = out->pieces.items[i % count];
     if (partOpRole(torch, next) != PartRoleNode ||
-        (splitter->hasUnits && partIsShapeOnly(torch, next)) != (i >= count))
+        (splitter->hasUnits &&
+         (partIsShapeOnly(torch, next) ||
+          (out->needsAll && partIsDequantize(torch, next)))) != (i >= count))
       continue;
     Trial piece = checkPiece(splitter, next, depth, &accepted);
-    out->acceptsWork = piece.acceptsWork;
+    out->acceptsWork |= piece.acceptsWork;
     if (piece.acceptsAll)
       continue;
     if (out->acceptsAll || (piece.refusedWork && !out->refusedWork)) {
@@ -154,10 +164,13 @@ static bool runTrial(Splitter *splitter, MlirOperation op, int depth,
     if (!trial.rewriter->appliesTo(torch, op) ||
         !trial.rewriter->build(torch, op, &trial.pieces, &trial.replacements))
       continue;
+    bool outerWantsAll = splitter->wantsAll;
+    trial.needsAll = splitter->wantsAll |= trial.rewriter->needsAll;
     checkPieces(splitter, op, depth, &trial);
+    splitter->wantsAll = outerWantsAll;
     if (!isWorthIt(&trial))
       erasePieces(&trial);
-    if (isWorthIt(&trial) || !out->rewriter)
+    if (isWorthIt(&trial) || (!out->rewriter && !trial.rewriter->isEquivalent))
       *out = trial;
   }
   return out->rewriter;
@@ -200,6 +213,18 @@ static bool mayDrop(MlirOperation op, void *userData) {
   return !partEnclosingTag(checker->table, op);
 }
 
+static void note(MlirOperation op, const char *change, void *userData) {
+  Splitter *splitter = userData;
+  PartTorch *torch = splitter->checker->program->torch;
+  ++splitter->noteCount;
+  if (partOpRole(torch, op) == PartRoleNode)
+    partRewriteLogAdd(splitter->log,
+                      (PartRewrittenOps){
+                          partRef(splitter->checker->job->backend.name),
+                          partRef(change), partRef(partOpInfo(torch, op)->name),
+                          partNodeName(&torch->arena, op), 1});
+}
+
 // Returns whether `op` was replaced, by the pieces of `trial`.
 static bool trySplit(Splitter *splitter, MlirOperation op, Trial *trial) {
   PartChecker *checker = splitter->checker;
@@ -214,6 +239,8 @@ static bool trySplit(Splitter *splitter, MlirOperation op, Trial *trial) {
     return false;
   }
   forget(checker, op);
+  if (trial->rewriter->isEquivalent)
+    note(op, "replaced", splitter);
   size_t nodes = 0;
   for (size_t i = 0; i < trial->pieces.count; ++i)
     if (partOpRole(torch, trial->pieces.items[i]) == PartRoleNode)
@@ -223,9 +250,10 @@ static bool trySplit(Splitter *splitter, MlirOperation op, Trial *trial) {
   return true;
 }
 
-static bool splitOnDemand(PartChecker *checker, const PartFunction *function) {
+static bool splitOnDemand(PartChecker *checker, const PartFunction *function,
+                          PartRewriteLog *log) {
   PartTorch *torch = checker->program->torch;
-  Splitter splitter = {checker, .hasUnits = partHasUnits(checker, function)};
+  Splitter splitter = {checker, partHasUnits(checker, function), .log = log};
   PartOps candidates = {0}, pending = {0};
   PART_FOR_NESTED_OPS (op, function->op)
     if (hasRewriter(checker, op) && partOpRole(torch, op) == PartRoleNode &&
@@ -245,8 +273,10 @@ static bool splitOnDemand(PartChecker *checker, const PartFunction *function) {
   if (hasChanged && checker->job->optimizes)
     partEraseDeadOps(torch, function->op, mayDrop, checker);
   // A verdict can depend on an op's neighbours, so it holds only if none
-  // changed.
-  for (size_t i = 0; !hasChanged && i < splitter.acceptedWhole.count; ++i)
+  // changed, or is yet to.
+  for (size_t i = 0; !hasChanged && !checker->job->optimizes &&
+                     i < splitter.acceptedWhole.count;
+       ++i)
     partPointerMapAt(&torch->arena, &checker->isKnownAccepted,
                      splitter.acceptedWhole.items[i].ptr)
         ->index = true;
@@ -261,11 +291,55 @@ static bool staysWhole(MlirOperation op, void *userData) {
          !partSkipsAllow(checker->skips, op, &refusal);
 }
 
+static bool keeps(MlirOperation op, void *userData) {
+  PartChecker *checker = ((Splitter *)userData)->checker;
+  forget(checker, op);
+  return partOpRole(checker->program->torch, op) == PartRoleNode
+             ? staysWhole(op, checker)
+             : !!partEnclosingTag(checker->table, op);
+}
+
+static bool takes(MlirOperation op, void *userData) {
+  Splitter *splitter = userData;
+  PartRefusal refusal = {.arena = &splitter->arena};
+  Trial trial;
+  if (isAccepted(splitter, op, &(PartPointerMap){0}, &refusal))
+    return true;
+  if (!runTrial(splitter, op, 0, &trial))
+    return false;
+  erasePieces(&trial);
+  return trial.acceptsAll;
+}
+
+// Returns whether anything changed.
+static bool simplify(PartChecker *checker, const PartFunction *function,
+                     PartRewriteLog *log) {
+  const PartJob *job = checker->job;
+  Splitter splitter = {checker, partHasUnits(checker, function), log,
+                       .wantsAll = true};
+  PartAdvisor advisor = {checker->program->torch, &splitter, keeps, takes,
+                         note};
+  for (size_t i = 0; i < job->rewriterCount; ++i)
+    if (job->rewriters[i].simplify)
+      job->rewriters[i].simplify(&advisor, function->op);
+  partArenaRelease(&splitter.arena);
+  return splitter.noteCount;
+}
+
 bool partDecomposeForJob(PartChecker *checker, const PartFunction *function) {
   const PartJob *job = checker->job;
+  PartTorch *torch = checker->program->torch;
+  PartRewriteLog log =
+      partRewriteLogRead(&torch->arena, checker->program->module);
+  simplify(checker, function, &log);
   for (size_t i = 0; i < job->rewriterCount; ++i)
     if (job->decomposition == PartDecomposeAll && job->rewriters[i].rewriteAll)
-      job->rewriters[i].rewriteAll(checker->program->torch, function->op,
-                                   staysWhole, checker);
-  return job->rewriterCount && splitOnDemand(checker, function);
+      job->rewriters[i].rewriteAll(torch, function->op, staysWhole, checker);
+  bool hasChanged =
+      job->rewriterCount && splitOnDemand(checker, function, &log);
+  // Pieces may work on constants or on int64 in their turn.
+  if (hasChanged && simplify(checker, function, &log))
+    splitOnDemand(checker, function, &log);
+  partRewriteLogWrite(&log, checker->program->module);
+  return hasChanged;
 }

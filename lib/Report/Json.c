@@ -1,5 +1,6 @@
 // The report as JSON. docs/report.md has the schema.
 #include "Attributes/Compiled.h"
+#include "Report/Rewrites.h"
 #include "Report/Views.h"
 #include "Torch/Dialect/Location.h"
 
@@ -434,6 +435,29 @@ static void writeDiff(Json *json, const PartDiff *diff) {
   closeWith(json, "]}");
 }
 
+static void writeRewrites(Json *json) {
+  PartRewriteLog log = partReportRewrites(json->report);
+  PartSavings savings = partReportSavings(json->report);
+  newLine(json, "  ");
+  openWith(json, "optimize", "{");
+  integer(json, "foldable", (int64_t)savings.foldable);
+  integer(json, "narrowable", (int64_t)savings.wide);
+  integer(json, "replaceable", (int64_t)savings.replaceable);
+  openWith(json, "rewrites", "[");
+  for (size_t i = 0; i < log.rows.count; ++i) {
+    const PartRewrittenOps *row = &log.rows.items[i];
+    newLine(json, "    ");
+    openWith(json, NULL, "{");
+    string(json, "backend", row->backend);
+    string(json, "change", row->change);
+    string(json, "op", row->op);
+    string(json, "first", row->firstNode);
+    integer(json, "count", row->count);
+    closeWith(json, "}");
+  }
+  closeWith(json, "]}");
+}
+
 static bool isHostOp(const PartReport *report, size_t index) {
   return report->nodes.items[index].kind == PartNodeOp &&
          report->nodes.items[index].partition == PART_NO_INDEX;
@@ -491,6 +515,7 @@ void partViewAsJson(const PartReport *report, MlirStringCallback write,
     writeDiff(&json, report->diff);
   if (report->program)
     writeProgram(&json, report->program);
+  writeRewrites(&json);
   writeLists(&json);
   closeWith(&json, "\n}\n");
   write(partTextRef(&json.text), userData);

@@ -170,6 +170,7 @@ typedef struct PartDiff {
 // It lives in the arena of `torch`.
 typedef struct PartReport {
   PartTorch *torch;
+  MlirOperation module;
   PART_VECTOR(PartReportNode) nodes;
   PART_VECTOR(PartLink) links; // in the order of `to`
   PART_VECTOR(PartPartition) partitions;

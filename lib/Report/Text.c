@@ -1,5 +1,6 @@
 // The report for an 80-column terminal. Long lists are cut short.
 #include "Attributes/Compiled.h"
+#include "Report/Rewrites.h"
 #include "Report/Views.h"
 #include "Torch/Dialect/Location.h"
 
@@ -448,6 +449,28 @@ static void showOpCounts(Page *page) {
                  report->opCount - report->hostOpCount, report->hostOpCount);
 }
 
+static void showRewrites(Page *page) {
+  PartRewriteLog log = partReportRewrites(page->report);
+  PartSavings savings = partReportSavings(page->report);
+  if (log.rows.count)
+    partTextPrintf(&page->text, "\nRewritten by optimize\n");
+  for (size_t i = 0; i < log.rows.count && i < MostOpKinds; ++i) {
+    const PartRewrittenOps *row = &log.rows.items[i];
+    paragraph(page, 2, 6, "%.*s %lld %.*s, first at %.*s",
+              PART_SLICE(row->change), (long long)row->count,
+              PART_SLICE(row->op), PART_SLICE(row->firstNode));
+  }
+  noteRest(page, log.rows.count, MostOpKinds);
+  if (!savings.foldable && !savings.wide && !savings.replaceable)
+    return;
+  partTextPrintf(&page->text, "\nWhat the option optimize may save\n");
+  paragraph(page, 2, 2,
+            "Of %zu host ops, it can fold or drop %zu, narrow %zu to int32, "
+            "and try %zu in other forms.",
+            page->report->hostOpCount, savings.foldable, savings.wide,
+            savings.replaceable);
+}
+
 static const char *figureText(Page *page, PartFigure figure, int64_t value) {
   if (value < 0)
     return "none";
@@ -518,6 +541,7 @@ static void showPlan(Page *page) {
   showBorder(page);
   showProgram(page);
   showOpCounts(page);
+  showRewrites(page);
 }
 
 void partViewAsText(const PartReport *report, MlirStringCallback write,

@@ -49,7 +49,7 @@ bool partShowDiff(MlirOperation module, PartStoredPlan *baseline,
   if (succeeded) {
     PartTorch torch = partTorchCreate(shown);
     PartProgram program = partProgramCreate(&torch, shown);
-    PartReport report = {.torch = &torch};
+    PartReport report = {.torch = &torch, .module = shown};
     partReportTrace(&report, &program);
     partReportSummarize(&report);
     partReportMeasure(&report, &program);

@@ -3,6 +3,7 @@
 
 #include "Attributes/Attributes.h"
 #include "Torch/Dialect/Builder.h"
+#include "Tosa/Integer/Integer.h"
 #include "Tosa/Lowering.h"
 
 typedef struct Lowered {
@@ -41,13 +42,18 @@ bool partTosaSpecOf(PartArena *arena, MlirOperation function,
 
 static PartLowering *loweringFor(Job *job, MlirOperation function) {
   PartArena *arena = &job->torch.arena;
-  PartMapValue *known = partStringMapAt(arena, &job->loweringsBySpec,
-                                        partTosaSpecTextOf(function));
+  MlirStringRef target = partCompileSpecOf(function, "target");
+  PartMapValue *known = partStringMapAt(
+      arena, &job->loweringsBySpec,
+      partRef(partFormat(arena, "%.*s %.*s",
+                         PART_SLICE(partTosaSpecTextOf(function)),
+                         PART_SLICE(target))));
   if (known->pointer)
     return known->pointer;
   PartTosaSpec *spec = PART_NEW(arena, PartTosaSpec, 1);
   if (!partTosaSpecOf(arena, function, spec))
     return NULL;
+  partTosaSpecAim(spec, target);
   PartLowering *l = partLoweringCreate(&job->torch, spec);
   partTosaIndexFunctions(l, job->module);
   PART_PUSH(arena, &job->lowerings, l);
@@ -108,6 +114,10 @@ static bool lowerFunction(Job *job, MlirOperation function) {
   mlirOperationSetLocation(mlirBlockGetTerminator(l->scope.block),
                            mlirOperationGetLocation(terminator));
   partTosaEraseUnused(l, l->scope.block);
+  if (partTosaAims(l, PartTosaEthos)) {
+    partIntegerMergeTables(l);
+    partTosaEraseUnused(l, l->scope.block);
+  }
   l->values = l->skipped = (PartPointerMap){0};
   partArenaRelease(&l->arena);
   return true;

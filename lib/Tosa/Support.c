@@ -13,10 +13,12 @@ struct PartTosaSupport {
 };
 
 PartTosaSupport *partTosaSupportCreate(PartTorch *torch,
-                                       const PartTosaSpec *spec) {
+                                       const PartTosaSpec *spec,
+                                       bool checksForVela) {
   PartTosaSupport *support = PART_NEW(&torch->arena, PartTosaSupport, 1);
   support->lowering = partLoweringCreate(torch, spec);
   support->lowering->isTrial = true;
+  support->lowering->checksForVela = checksForVela;
   return support;
 }
 

@@ -10,7 +10,8 @@ typedef struct PartTosaSupport PartTosaSupport;
 
 // `torch` and `spec` must outlive the result, which the caller destroys.
 PartTosaSupport *partTosaSupportCreate(PartTorch *torch,
-                                       const PartTosaSpec *spec);
+                                       const PartTosaSpec *spec,
+                                       bool checksForVela);
 void partTosaSupportDestroy(PartTosaSupport *support);
 
 // Whether the spec's op list has this kind of op: the integer list if

@@ -1,138 +1,400 @@
 #include "Transforms/Equivalents.h"
 
+#include "Torch/Semantics/Quantized.h"
 #include "Transforms/Decompose.h"
+#include "Transforms/Evaluate.h"
+#include "Transforms/FoldNorms.h"
+#include "Transforms/Pieces/Literals.h"
 #include "Transforms/Rules/Rules.h"
 
 #include <math.h>
 
-// The op that gives `value` if it is one of `keys`, and otherwise null.
-static MlirOperation madeBy(PartRewrite *r, MlirValue value, const char *keys) {
-  MlirOperation op = partDefiningOp(value);
-  return partRewriteNeeds(r, partOpIsOneOf(r->torch, op, keys))
-             ? op
-             : (MlirOperation){0};
+// The largest window that pieces have.
+enum { SmallKernel = 3, MostPieces = 64 };
+
+// `detail` is a reduction of floats.
+static MlirValue anyAsReduction(PartRewrite *r) {
+  MlirValue x =
+      partAtenCast(r, partAtenCast(r, r->self, PartBool), PartFloat32);
+  partRewriteNeeds(r, partRewriteTensor(r, x)->elements != 0);
+  x = partAtenReduce(r, r->detail, x,
+                     partGivenDims(r, "dim", partAtenRank(r, x)),
+                     partGivenFlag(r, "keepdim"));
+  return partAtenWith(r, "gt", x, 0);
 }
 
-static MlirValue operandOf(MlirOperation op, intptr_t index) {
-  return op.ptr ? partOperand(op, index) : (MlirValue){0};
+static MlirValue sumAsMean(PartRewrite *r) {
+  const PartType *type = partRewriteTensor(r, r->self);
+  PartDims dims = partGivenDims(r, "dim", type->rank);
+  PartExtents shape = partExtentsOf(r, r->self);
+  int64_t count = partExtentKnown(r, partExtentsProduct(r, &shape, dims));
+  partRewriteNeeds(r, count > 0 && type->dtype == PartFloat32 &&
+                          r->result->dtype == PartFloat32);
+  return partAtenWith(
+      r, "mul",
+      partAtenReduce(r, "mean", r->self, dims, partGivenFlag(r, "keepdim")),
+      (double)count);
 }
 
-static bool isNumber(MlirValue value, double wanted) {
-  double number = 0;
-  return partConstantNumber(value, &number) && number == wanted;
-}
-
-static bool isProduct(PartRewrite *r, MlirValue value) {
-  enum { MostSteps = 3 };
-  MlirOperation op = partDefiningOp(value);
-  for (int i = 0; i < MostSteps &&
-                  partOpIsOneOf(r->torch, op,
-                                "aten.view.default aten._unsafe_view.default");
-       ++i)
-    op = partDefiningOp(partOperand(op, 0));
-  return partOpIsOneOf(r->torch, op,
-                       "aten.bmm.default aten.matmul.default aten.mm.default");
-}
-
-// Attention gives zeros for a row of scores that are all -inf. Scores are a
-// product, which is taken to be finite, plus a mask. So the mask alone tells
-// the rows, and no op on booleans stands between the product and the softmax.
-static MlirValue softmaxOfAttention(PartRewrite *r, MlirValue scores, int dim) {
-  const PartType *type = partRewriteTensor(r, scores);
-  MlirValue isKept = {0};
-  partRewriteNeeds(r, dim == type->rank - 1 && type->dtype == r->result->dtype);
-  if (!r->hasFailed && !isProduct(r, scores)) {
-    MlirOperation sum = madeBy(r, scores, "aten.add.Tensor");
-    MlirValue mask = operandOf(sum, 1);
-    if (!partRewriteNeeds(r, sum.ptr && isProduct(r, operandOf(sum, 0)) &&
-                                 isNumber(operandOf(sum, 2), 1) &&
-                                 partAtenRank(r, mask) > 0))
-      return (MlirValue){0};
-    PartDims last = partDimBit(partAtenRank(r, mask) - 1);
-    isKept = partAtenReduce(r, "any", partAtenWith(r, "ne", mask, -INFINITY),
-                            last, true);
-    mask = partAtenWhere(r, isKept, mask, partAtenFloat(r, 0));
-    scores = partAtenAdd(r, operandOf(sum, 0), mask);
+// Each round adds what lies twice as far back.
+static MlirValue cumsumByDoubling(PartRewrite *r) {
+  int dim = partGivenDim(r, "dim", r->result->rank);
+  MlirValue x = partAtenCast(r, r->self, r->result->dtype);
+  int64_t size = partExtentKnown(r, partExtentAt(r, x, dim));
+  partRewriteNeeds(r, r->result->dtype != PartFloat16 &&
+                          r->result->dtype != PartBFloat16);
+  for (int64_t back = 1; back < size && !r->hasFailed; back *= 2) {
+    MlirValue sums = partAtenAdd(r, partAtenTrim(r, x, dim, back, 0),
+                                 partAtenTrim(r, x, dim, 0, back));
+    x = partAtenCat(r, dim,
+                    PART_VALUES(partAtenTrim(r, x, dim, 0, size - back), sums));
   }
-  MlirValue weights = PART_ATEN(r, "aten._softmax.default", type->type, scores,
-                                partAtenInt(r, dim), partAtenBool(r, false));
-  return isKept.ptr
-             ? partAtenMul(r, weights, partAtenCast(r, isKept, type->dtype))
-             : weights;
+  return x;
 }
 
-static MlirValue safeSoftmax(PartRewrite *r) {
-  return softmaxOfAttention(r, r->self,
-                            partGivenDim(r, "dim", partAtenRank(r, r->self)));
+static MlirValue flipAsSlices(PartRewrite *r) {
+  PartInts dims = partGivenInts(r, "dims");
+  MlirValue x = r->self, slices[MostPieces];
+  for (int i = 0; i < dims.count; ++i) {
+    int dim = partRewriteDim(r, dims.items[i], r->result->rank);
+    int64_t size = partExtentKnown(r, partExtentAt(r, x, dim));
+    for (int64_t j = 0; j < size && partRewriteNeeds(r, size <= MostPieces);
+         ++j)
+      slices[j] =
+          partAtenNarrow(r, x, dim, partKnown(size - 1 - j), partKnown(1));
+    x = partAtenCat(r, dim, (size_t)size, slices);
+  }
+  return x;
 }
 
-// The same as Core ATen spells it:
-// where(not(any(not(x == -inf), dim)), zeros, softmax(x, dim)).
-static MlirValue guardedSoftmax(PartRewrite *r) {
-  MlirOperation softmax =
-      madeBy(r, partOperand(r->op, 2), "aten._softmax.default");
-  MlirOperation zeros =
-      madeBy(r, partOperand(r->op, 1), "aten.full_like.default");
-  MlirOperation any =
-      madeBy(r, operandOf(madeBy(r, r->self, "aten.logical_not.default"), 0),
-             "aten.any.dim");
-  MlirOperation test = madeBy(
-      r, operandOf(madeBy(r, operandOf(any, 0), "aten.logical_not.default"), 0),
-      "aten.eq.Scalar");
-  MlirValue scores = operandOf(softmax, 0);
-  int64_t dim = 0;
-  if (!partRewriteNeeds(r, scores.ptr && scores.ptr == operandOf(test, 0).ptr &&
-                               isNumber(operandOf(zeros, 1), 0) &&
-                               isNumber(operandOf(test, 1), -INFINITY) &&
-                               isNumber(operandOf(any, 2), true) &&
-                               partConstantInt(operandOf(softmax, 1), &dim) &&
-                               isNumber(operandOf(any, 1), (double)dim)))
+// Each piece brings one dimension to its place, and has a rank of at most 4.
+static MlirValue permuteInPieces(PartRewrite *r) {
+  PartInts order = partGivenInts(r, "dims"),
+           held = partSwapOrder(order.count, 0, 0);
+  MlirValue x = r->self;
+  partRewriteNeeds(r, order.count > 4 && order.count == r->result->rank &&
+                          r->result->elements > 0);
+  for (int to = 0, from; to < order.count && !r->hasFailed; ++to) {
+    for (from = to;
+         from < order.count - 1 &&
+         held.items[from] != partRewriteDim(r, order.items[to], order.count);)
+      ++from;
+    PartExtents shape = partExtentsOf(r, x), moved = shape;
+    for (int dim = from; dim > to; --dim) {
+      moved.at[dim] = shape.at[dim - 1];
+      held.items[dim] = held.items[dim - 1];
+    }
+    moved.at[to] = shape.at[from];
+    if (from == to)
+      continue;
+    x = partAtenView(
+        r, x,
+        PART_EXTENTS(
+            partExtentsProduct(r, &shape, partDimRange(0, to)),
+            partExtentsProduct(r, &shape, partDimRange(to, from)),
+            shape.at[from],
+            partExtentsProduct(r, &shape, partDimRange(from + 1, shape.rank))));
+    x = partAtenView(r, partAtenTranspose(r, x, 1, 2), &moved);
+  }
+  return x;
+}
+
+// Resizing
+
+// By a whole factor, each pixel is repeated.
+static MlirValue nearestAsRepeats(PartRewrite *r) {
+  MlirValue x = r->self;
+  MlirOperation factors = partListOp(partGiven(r, "scale_factors"));
+  for (int dim = 3; dim >= 2 && partRewriteNeeds(r, r->result->rank == 4);
+       --dim) {
+    PartExtents shape = partExtentsOf(r, x), wide = shape;
+    double factor = (double)r->result->sizes[dim] / (double)shape.at[dim].known;
+    partRewriteNeeds(
+        r, !factors.ptr ||
+               partConstantNumber(partOperand(factors, dim - 2), &factor));
+    if (!partRewriteNeeds(r, factor >= 1 && factor <= MostPieces &&
+                                 factor == floor(factor)))
+      break;
+    partExtentsInsert(r, &wide, dim + 1, partKnown((int64_t)factor));
+    shape.at[dim] = partExtentMul(r, shape.at[dim], wide.at[dim + 1]);
+    x = partAtenView(
+        r, partAtenExpand(r, partAtenUnsqueeze(r, x, dim + 1), &wide), &shape);
+  }
+  return x;
+}
+
+// Batch norms
+
+// After a dq, the weight is quantized too, so that the bracket stays one.
+static MlirValue normAsConvolution(PartRewrite *r) {
+  PartChannelMap map = partReadBatchNorm(r);
+  if (!partRewriteNeeds(r, r->result->rank <= 4))
     return (MlirValue){0};
-  return softmaxOfAttention(r, scores,
-                            partRewriteDim(r, dim, partAtenRank(r, scores)));
-}
-
-// One dynamic size can be left to the op, so that no integer need be computed.
-static MlirValue withConstantSizes(PartRewrite *r) {
-  bool expands = r->detail;
-  const PartType *self = partRewriteTensor(r, r->self);
-  PartInts sizes = partShapeOf(r->result), given;
-  int dynamic = 0;
-  for (int i = 0; i < sizes.count; ++i) {
-    int old = i - sizes.count + self->rank;
-    dynamic += sizes.items[i] == PartDynamic;
-    partRewriteNeeds(r, !expands || sizes.items[i] != PartDynamic ||
-                            (old >= 0 && self->sizes[old] == PartDynamic));
+  PartInts shape = PART_INTS(map.count, 1, 1, 1);
+  double *signs = PART_NEW(&r->torch->arena, double, (size_t)map.count);
+  MlirValue weight = partAtenLiteral(r, &shape, map.factors, PartFloat32),
+            x = r->self;
+  for (int64_t i = 0; i < map.count; ++i) {
+    signs[i] = INT8_MAX * ((map.factors[i] > 0) - (map.factors[i] < 0));
+    map.factors[i] = signs[i] != 0 ? map.factors[i] / signs[i] : 1;
   }
-  partRewriteNeeds(r, !partConstantInts(partOperand(r->op, 1), &given) &&
-                          (expands || dynamic == 1));
-  return PART_ATEN(r, expands ? r->detail : "aten.view.default",
-                   r->result->type, r->self, partAtenInts(r, &sizes));
+  if (partIsDequantize(r->torch, partDefiningOp(x)))
+    weight = partAtenDequantizeRows(
+        r, partAtenLiteral(r, &shape, signs, PartInt8), map.factors);
+  for (int dim = r->result->rank; dim < 4; ++dim)
+    x = partAtenUnsqueeze(r, x, dim);
+  MlirValue ones = partAtenInts(r, &PART_INTS(1, 1));
+  x = PART_ATEN(
+      r, "aten.conv2d.default", partRewriteTensor(r, x)->type, x, weight,
+      partAtenLiteral(r, &PART_INTS(map.count), map.terms, PartFloat32), ones,
+      partAtenInts(r, &PART_INTS(0, 0)), ones, partAtenInt(r, map.count));
+  return partAtenSqueeze(r, x, partDimRange(r->result->rank, 4));
 }
 
-static const PartRule Rules[] = {
-    {"aten._safe_softmax.default", safeSoftmax, NULL},
-    {"aten.where.self", guardedSoftmax, NULL},
-    {"aten.view.default aten._unsafe_view.default aten.reshape.default",
-     withConstantSizes, NULL},
-    {"aten.expand.default", withConstantSizes, "aten.expand.default"},
+static MlirValue normAsArithmetic(PartRewrite *r) {
+  PartChannelMap map = partReadBatchNorm(r);
+  if (r->hasFailed)
+    return (MlirValue){0};
+  PartInts shape = partShapeAlong(r->result->rank, 1, map.count);
+  MlirValue scaled = partAtenMul(
+      r, r->self, partAtenLiteral(r, &shape, map.factors, PartFloat32));
+  return partAtenAdd(r, scaled,
+                     partAtenLiteral(r, &shape, map.terms, PartFloat32));
+}
+
+// Windows
+
+typedef struct Convolution {
+  MlirValue input, weight, bias;
+  PartInts stride, padding, dilation;
+} Convolution;
+
+static Convolution readConvolution(PartRewrite *r, int axes) {
+  partRewriteNeeds(r, r->result->rank == axes + 2 &&
+                          !partGivenFlag(r, "transposed"));
+  return (Convolution){r->self,
+                       partGiven(r, "weight"),
+                       partGiven(r, "bias"),
+                       partGivenIntsFor(r, "stride", axes),
+                       partGivenIntsFor(r, "padding", axes),
+                       partGivenIntsFor(r, "dilation", axes)};
+}
+
+static MlirValue convolve(PartRewrite *r, const Convolution *c) {
+  PartExtents shape = partExtentsOf(r, c->input);
+  shape.at[1] = partExtentAt(r, c->weight, 0);
+  for (int i = 0; i < 2; ++i) {
+    int64_t reach =
+        (partExtentKnown(r, partExtentAt(r, c->weight, i + 2)) - 1) *
+        c->dilation.items[i];
+    PartExtent room = partExtentAdd(
+        r, shape.at[i + 2], partKnown((2 * c->padding.items[i]) - reach - 1));
+    shape.at[i + 2] = partExtentAdd(
+        r, partExtentDiv(r, room, partKnown(c->stride.items[i])), partKnown(1));
+  }
+  return PART_ATEN(r, "aten.conv2d.default",
+                   partExtentsType(r, &shape, r->result->dtype), c->input,
+                   c->weight, c->bias, partAtenInts(r, &c->stride),
+                   partAtenInts(r, &c->padding), partAtenInts(r, &c->dilation),
+                   partGiven(r, "groups"));
+}
+
+static MlirValue lineAsImage(PartRewrite *r) {
+  Convolution c = readConvolution(r, 1);
+  c = (Convolution){partAtenUnsqueeze(r, c.input, 2),
+                    partAtenUnsqueeze(r, c.weight, 2),
+                    c.bias,
+                    PART_INTS(1, c.stride.items[0]),
+                    PART_INTS(0, c.padding.items[0]),
+                    PART_INTS(1, c.dilation.items[0])};
+  return partAtenSqueeze(r, convolve(r, &c), partDimBit(2));
+}
+
+// Keeps every `step`-th item, up to the result's size.
+static MlirValue thinOut(PartRewrite *r, MlirValue x, const PartInts *steps) {
+  for (int i = 0; i < 2; ++i) {
+    PartExtents shape = partExtentsOf(r, x);
+    shape.at[i + 2] = partKnown(r->result->sizes[i + 2]);
+    if (steps->items[i] > 1)
+      x = PART_ATEN(r, "aten.slice.Tensor",
+                    partExtentsType(r, &shape, r->result->dtype), x,
+                    partAtenInt(r, i + 2), partAtenInt(r, 0),
+                    partAtenInt(r, INT64_MAX), partAtenInt(r, steps->items[i]));
+  }
+  return x;
+}
+
+// The sum of convolutions with small parts of the kernel.
+static MlirValue kernelInPieces(PartRewrite *r, Convolution c) {
+  const int64_t *kernel = partRewriteTensor(r, c.weight)->sizes + 2,
+                *pad = c.padding.items;
+  MlirValue weight = c.weight, sum = {0};
+  MlirValue x = partAtenPad(r, c.input,
+                            PART_EXTENTS(partKnown(pad[1]), partKnown(pad[1]),
+                                         partKnown(pad[0]), partKnown(pad[0])),
+                            (MlirValue){0});
+  int64_t across = (kernel[1] + SmallKernel - 1) / SmallKernel,
+          count = across * ((kernel[0] + SmallKernel - 1) / SmallKernel);
+  c.padding = PART_INTS(0, 0);
+  for (int64_t piece = 0;
+       piece < count && partRewriteNeeds(r, count <= MostPieces); ++piece) {
+    c.input = x;
+    c.weight = weight;
+    for (int i = 0; i < 2; ++i) {
+      int64_t front = SmallKernel * (i ? piece % across : piece / across);
+      int64_t back =
+          kernel[i] - front > SmallKernel ? kernel[i] - front - SmallKernel : 0;
+      c.weight = partAtenTrim(r, c.weight, i + 2, front, back);
+      c.input = partAtenTrim(r, c.input, i + 2, front * c.dilation.items[i],
+                             back * c.dilation.items[i]);
+    }
+    sum = piece ? partAtenAdd(r, sum, convolve(r, &c)) : convolve(r, &c);
+    c.bias = (MlirValue){0};
+  }
+  return sum;
+}
+
+// The first form has a small kernel, and the second a stride of one.
+static MlirValue convolutionInPieces(PartRewrite *r) {
+  if (r->result->rank == 3 && partAtenRank(r, partGiven(r, "weight")) == 3)
+    return r->detail ? (MlirValue){0} : lineAsImage(r);
+  Convolution c = readConvolution(r, 2);
+  const PartType *weight = partRewriteTensor(r, c.weight);
+  if (!partRewriteNeeds(
+          r, weight->rank == 4 && weight->elements > 0 &&
+                 r->result->dtype == PartFloat32 &&
+                 !partIsDequantize(r->torch, partDefiningOp(c.weight))))
+    return (MlirValue){0};
+  if (!r->detail)
+    return weight->sizes[2] > SmallKernel || weight->sizes[3] > SmallKernel
+               ? kernelInPieces(r, c)
+               : (MlirValue){0};
+  PartInts steps = c.stride;
+  c.stride = PART_INTS(1, 1);
+  return steps.items[0] > 1 || steps.items[1] > 1
+             ? thinOut(r, convolve(r, &c), &steps)
+             : (MlirValue){0};
+}
+
+// The maximum of maxima over small windows, with a stride of one.
+static MlirValue maxPoolInPieces(PartRewrite *r) {
+  PartInts kernel = partGivenIntsFor(r, "kernel_size", 2),
+           pad = partGivenIntsFor(r, "padding", 2);
+  PartInts stride = partGivenInts(r, "stride").count
+                        ? partGivenIntsFor(r, "stride", 2)
+                        : kernel;
+  PartInts dilation = partGivenIntsFor(r, "dilation", 2);
+  partRewriteNeeds(r, r->result->rank == 4 && r->result->elements > 0 &&
+                          !partGivenFlag(r, "ceil_mode") &&
+                          dilation.items[0] * dilation.items[1] == 1 &&
+                          kernel.items[0] + kernel.items[1] <= MostPieces &&
+                          (kernel.items[0] > SmallKernel ||
+                           kernel.items[1] > SmallKernel ||
+                           stride.items[0] * stride.items[1] > 1));
+  MlirValue x = r->self;
+  while (!r->hasFailed && kernel.items[0] * kernel.items[1] > 1) {
+    PartExtents shape = partExtentsOf(r, x);
+    PartInts window = kernel, edge = pad;
+    for (int i = 0; i < 2; ++i) {
+      window.items[i] =
+          kernel.items[i] < SmallKernel ? kernel.items[i] : SmallKernel;
+      edge.items[i] = pad.items[i] > 0;
+      kernel.items[i] -= window.items[i] - 1;
+      pad.items[i] -= edge.items[i];
+      shape.at[i + 2].known += (2 * edge.items[i]) - window.items[i] + 1;
+    }
+    x = PART_ATEN(r, "aten.max_pool2d.default",
+                  partExtentsType(r, &shape, r->result->dtype), x,
+                  partAtenInts(r, &window), partAtenInts(r, &PART_INTS(1, 1)),
+                  partAtenInts(r, &edge), partAtenInts(r, &dilation));
+  }
+  return r->hasFailed ? (MlirValue){0} : thinOut(r, x, &stride);
+}
+
+static const struct {
+  const char *ops;
+  PartRule forms[2];
+} Rows[] = {
+    {"aten.alias.default aten.clone.default", {{.apply = partRuleIdentity}}},
+    {"aten.any.default aten.any.dim aten.any.dims",
+     {{NULL, anyAsReduction, "amax"}, {NULL, anyAsReduction, "mean"}}},
+    {"aten.sum.dim_IntList", {{.apply = sumAsMean}}},
+    {"aten.cumsum.default", {{.apply = cumsumByDoubling}}},
+    {"aten.flip.default", {{.apply = flipAsSlices}}},
+    {"aten.permute.default", {{.apply = permuteInPieces}}},
+    {"aten.upsample_nearest2d.vec", {{.apply = nearestAsRepeats}}},
+    {"aten.upsample_bilinear2d.vec", {{NULL, partRuleResampleAxes, "l2"}}},
+    {PART_BATCH_NORMS,
+     {{.apply = normAsArithmetic}, {.apply = normAsConvolution}}},
+    {"aten.convolution.default aten.conv1d.default aten.conv2d.default",
+     {{.apply = convolutionInPieces}, {NULL, convolutionInPieces, "stride"}}},
+    {"aten.max_pool2d.default aten.max_pool2d_with_indices.default",
+     {{.apply = maxPoolInPieces}}},
 };
 
-static const PartRule *ruleFor(PartTorch *torch, MlirOperation op) {
+static const PartRule *formsOf(PartTorch *torch, MlirOperation op) {
   const PartOpInfo *info = partOpInfo(torch, op);
-  size_t *known = partKindMemo(torch, Rules, info);
+  size_t *known = partKindMemo(torch, Rows, info);
   for (size_t i = 0; !*known; ++i)
-    if (i == PART_COUNT(Rules) || partIsOneOf(partRef(info->key), Rules[i].ops))
+    if (i == PART_COUNT(Rows) || partIsOneOf(partRef(info->key), Rows[i].ops))
       *known = i + 1;
-  return *known <= PART_COUNT(Rules) && info->schema ? &Rules[*known - 1]
-                                                     : NULL;
+  return *known <= PART_COUNT(Rows) && info->schema ? Rows[*known - 1].forms
+                                                    : NULL;
 }
 
 bool partHasEquivalent(PartTorch *torch, MlirOperation op) {
-  return ruleFor(torch, op);
+  // A copy in another memory format is more than its operand.
+  return formsOf(torch, op) &&
+         partIsNone(partArgument(torch, op, "memory_format"));
 }
 
-bool partBuildEquivalent(PartTorch *torch, MlirOperation op, PartOps *created,
-                         PartValues *replacements) {
-  return partApplyRule(torch, op, ruleFor(torch, op), created, replacements);
+// The backend need not have the ops that only prepare constants.
+static void foldPieces(PartTorch *torch, PartOps *pieces, MlirValue result) {
+  PartCalculator evaluator = {.torch = torch};
+  PartOps all = {0};
+  for (size_t i = 0; i < pieces->count; ++i) {
+    MlirOperation op = pieces->items[i];
+    PartBuilder builder = partBuilderBefore(torch, op);
+    builder.created = &all;
+    bool isConstant =
+        partMayEvaluate(torch, op) && partResult(op, 0).ptr != result.ptr &&
+        (!partIsTensor(partTypeOf(torch, partOperand(op, 0))) ||
+         partIsTensorConstant(torch, partDefiningOp(partOperand(op, 0))));
+    if (isConstant && partEvaluate(&evaluator, op))
+      mlirValueReplaceAllUsesOfWith(
+          partResult(op, 0),
+          partBuildLiteral(&builder,
+                           partValueOf(&evaluator, partResult(op, 0))));
+    PART_PUSH(&torch->arena, &all, op);
+  }
+  MlirOperation last = partDefiningOp(result);
+  for (size_t i = all.count; i--;)
+    if (all.items[i].ptr != last.ptr && partIsUnused(all.items[i])) {
+      mlirOperationDestroy(all.items[i]);
+      all.items[i].ptr = NULL;
+    }
+  *pieces = (PartOps){0};
+  for (size_t i = 0; i < all.count; ++i)
+    if (all.items[i].ptr)
+      PART_PUSH(&torch->arena, pieces, all.items[i]);
+  partArenaRelease(&evaluator.arena);
+}
+
+static bool buildForm(PartTorch *torch, MlirOperation op, int form,
+                      PartOps *created, PartValues *replacements) {
+  if (!partApplyRule(torch, op, &formsOf(torch, op)[form], created,
+                     replacements))
+    return false;
+  foldPieces(torch, created, replacements->items[0]);
+  return true;
+}
+
+bool partBuildFirstEquivalent(PartTorch *torch, MlirOperation op,
+                              PartOps *created, PartValues *replacements) {
+  return buildForm(torch, op, 0, created, replacements);
+}
+
+bool partBuildSecondEquivalent(PartTorch *torch, MlirOperation op,
+                               PartOps *created, PartValues *replacements) {
+  return buildForm(torch, op, 1, created, replacements);
 }

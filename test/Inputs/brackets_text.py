@@ -61,6 +61,8 @@ class Function:
             )
         if x is None:
             return self.emit("torch.constant.none", "!torch.none")
+        if isinstance(x, str):
+            return self.emit(f'torch.constant.str "{x}"', "!torch.str")
         kind = type(x).__name__
         text = f"0x{struct.pack('>d', x).hex()}" if kind == "float" else str(x).lower()
         return self.emit(f"torch.constant.{kind} {text}", f"!torch.{kind}")

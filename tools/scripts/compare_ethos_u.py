@@ -5,21 +5,19 @@ Arm's reference model runs both results, and Vela compiles them. Errors are the
 largest over a few inputs, in steps of the output, against the quantized graph
 in PyTorch. part-opt, part-run and vela must be on PATH.
 
-Exits with 1 if part-opt has more partitions, is off by over a step more, leaves
-an op on the CPU or takes over 1.05 times the cycles, or if part-run and the
-reference model disagree.
+Exits with 1 if part-opt has more partitions, host ops or cycles, is off by over a
+step more, or if part-run and the reference model disagree.
 """
 
 import argparse
 import csv
 import json
 import logging
-import re
+import statistics
 import subprocess
 import sys
 import tempfile
 import warnings
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -27,6 +25,7 @@ from typing import Any
 import numpy as np
 import torch
 import tosa_reference_model
+from edge_models import MODELS
 from executorch.backends.arm.ethosu import EthosUCompileSpec
 from executorch.backends.arm.quantizer import (
     EthosUQuantizer,
@@ -38,39 +37,20 @@ from executorch.exir import EdgeCompileConfig, to_edge_transform_and_lower
 from torch import Tensor, nn
 from torch.export import ExportedProgram
 from torchao.quantization.pt2e.quantize_pt2e import convert_pt2e, prepare_pt2e
-from torchvision import models
 
 TARGETS = {"u55": "ethos-u55-128", "u85": "ethos-u85-256"}
-MODELS: dict[str, Callable[[], nn.Module]] = {
-    "resnet18": models.resnet18,
-    "mobilenet_v2": models.mobilenet_v2,
-    "mobilenet_v3": models.mobilenet_v3_small,
-    "transformer": lambda: nn.TransformerEncoderLayer(
-        64, 4, 256, dropout=0, activation="gelu", batch_first=True
-    ),
-}
 CALIBRATION_INPUTS = 8
-MOST_CYCLES = 1.05
+CHECKED_INPUTS = 2
 
 
 @dataclass
 class Outcome:
-    """The rest is measured only for a model that is one partition."""
+    """Host ops are those other than q and dq. The error needs one partition."""
 
     partitions: int
-    error: int | None = None
-    cpu_ops: int | None = None
-    cycles: int | None = None
-
-
-@dataclass
-class Case:
-    """A quantized model, with the integers inside its first q and last dq."""
-
-    program: ExportedProgram
-    target: EthosUCompileSpec
-    inputs: list[Any]
-    outputs: list[Any]
+    host_ops: int
+    cycles: int
+    error: int | None
 
 
 def run(*command: object) -> str:
@@ -81,17 +61,17 @@ def run(*command: object) -> str:
     return done.stdout
 
 
-def samples(name: str, size: int) -> Tensor:
-    if name == "transformer":
-        return torch.randn(CALIBRATION_INPUTS, 32, 64)
-    blobs = torch.randn(CALIBRATION_INPUTS, 3, 4, 4)
-    smooth = nn.functional.interpolate(blobs, size=size, mode="bilinear")
-    return smooth + torch.randn_like(smooth) / 2
+def samples(shape: tuple[int, ...]) -> Tensor:
+    noise = torch.randn(CALIBRATION_INPUTS, *shape)
+    if len(shape) < 3:
+        return noise
+    blobs = torch.randn(CALIBRATION_INPUTS, shape[0], 4, 4)
+    return nn.functional.interpolate(blobs, shape[1:], mode="bilinear") + noise / 2
 
 
 def build(name: str, batch: Tensor) -> nn.Module:
     """Without real batch-norm statistics, an untrained model gives only zeros."""
-    model = MODELS[name]().eval()
+    model = MODELS[name][0]().eval()
     for module in model.modules():
         if isinstance(module, nn.BatchNorm2d):
             module.momentum = 1.0
@@ -100,11 +80,11 @@ def build(name: str, batch: Tensor) -> nn.Module:
     return model.eval()
 
 
-def quantize(name: str, target: str, size: int, checks: int) -> Case:
+def quantize(name: str, spec: EthosUCompileSpec, folder: Path) -> ExportedProgram:
+    """Saves the model, and the integers inside its first q and its last dq."""
     torch.manual_seed(0)
-    batch = samples(name, size)
+    batch = samples(MODELS[name][1])
     inputs = batch.split(1)
-    spec = EthosUCompileSpec(TARGETS[target])
     quantizer = EthosUQuantizer(spec)
     quantizer.set_global(get_symmetric_quantization_config())
     graph = torch.export.export(build(name, batch), inputs[:1])
@@ -116,12 +96,15 @@ def quantize(name: str, target: str, size: int, checks: int) -> Case:
     [first] = next(node for node in nodes if node.op == "placeholder").users
     [last] = nodes[-1].all_input_nodes
     to_steps = torch.ops.quantized_decomposed.quantize_per_tensor.default
-    return Case(
-        torch.export.export(converted, inputs[:1]),
-        spec,
-        [to_steps(x, *first.args[1:]).numpy() for x in inputs[:checks]],
-        [to_steps(converted(x), *last.args[1:]).numpy() for x in inputs[:checks]],
+    checked = inputs[:CHECKED_INPUTS]
+    np.savez(
+        folder / "steps.npz",
+        inputs=[to_steps(x, *first.args[1:]).numpy() for x in checked],
+        outputs=[to_steps(converted(x), *last.args[1:]).numpy() for x in checked],
     )
+    program = torch.export.export(converted, inputs[:1])
+    torch.export.save(program, folder / "model.pt2")
+    return program
 
 
 def run_reference_model(tosa: Path, x: Any) -> Any:
@@ -131,59 +114,72 @@ def run_reference_model(tosa: Path, x: Any) -> Any:
     return outputs[0]
 
 
-def measure(case: Case, tosa: Path) -> tuple[Outcome, list[Any]]:
-    """Also returns what the reference model gives."""
-    outputs = [run_reference_model(tosa, x) for x in case.inputs]
-    errors = np.abs(np.array(outputs, int) - np.array(case.outputs, int))
+def cycles_of(tosa: Path, spec: EthosUCompileSpec) -> int:
     folder = tosa.with_suffix("")
-    log = run("vela", tosa, *case.target.compiler_flags, f"--output-dir={folder}")
+    run("vela", tosa, *spec.compiler_flags, f"--output-dir={folder}")
     [summary] = folder.glob("*summary*.csv")
     [row] = csv.DictReader(summary.read_text().splitlines())
-    [cpu_ops] = re.findall(r"CPU operators = (\d+)", log)
-    cycles = round(float(row["cycles_total"]))
-    return Outcome(1, int(errors.max()), int(cpu_ops), cycles), outputs
+    return round(float(row["cycles_total"]))
 
 
-def lower_with_executorch(case: Case, folder: Path) -> Outcome:
-    partitioner = TOSAPartitioner(TosaCompileSpec(case.target.tosa_spec))
+def measure(
+    files: list[Path], host: list[str], spec: EthosUCompileSpec
+) -> tuple[Outcome, list[Any]]:
+    """Also returns what the reference model gives."""
+    host_ops = sum("quantize_per_tensor" not in op for op in host)
+    outcome = Outcome(
+        len(files), host_ops, sum(cycles_of(x, spec) for x in files), None
+    )
+    if len(files) != 1 or host_ops:
+        return outcome, []
+    steps = np.load(files[0].with_name("steps.npz"))
+    outputs = [run_reference_model(files[0], x) for x in steps["inputs"]]
+    outcome.error = int(np.abs(np.array(outputs, int) - steps["outputs"]).max())
+    return outcome, outputs
+
+
+def lower_with_executorch(
+    program: ExportedProgram, spec: EthosUCompileSpec, folder: Path
+) -> Outcome:
     edge = to_edge_transform_and_lower(
-        case.program,
-        partitioner=[partitioner],
+        program,
+        partitioner=[TOSAPartitioner(TosaCompileSpec(spec.tosa_spec))],
         compile_config=EdgeCompileConfig(_check_ir_validity=False),
     )
     graph = edge.exported_program().graph_module
-    names = [node.target for node in graph.graph.nodes if node.op == "get_attr"]
-    if len(names) != 1:
-        return Outcome(len(names))
-    tosa = folder / "executorch.tosa"
-    tosa.write_bytes(getattr(graph, names[0]).processed_bytes)
-    return measure(case, tosa)[0]
+    files: list[Path] = []
+    host = []
+    for node in graph.graph.nodes:
+        if node.op == "get_attr":
+            files.append(folder / f"executorch_{len(files)}.tosa")
+            files[-1].write_bytes(getattr(graph, node.target).processed_bytes)
+        elif "EdgeOpOverload" in str(node.target):
+            host.append(str(node.target))
+    return measure(files, host, spec)[0]
 
 
-def lower_with_part_opt(case: Case, folder: Path) -> tuple[Outcome, bool]:
+def lower_with_part_opt(spec: EthosUCompileSpec, folder: Path) -> tuple[Outcome, bool]:
     """Also returns whether part-run gives the reference model's integers."""
-    torch.export.save(case.program, folder / "model.pt2")
     run(
         "part-opt",
         folder / "model.pt2",
-        f"--arm-partition=tosa-spec={case.target.tosa_spec}",
+        f"--arm-partition=target={spec.target}",
         f"--partition-report=format=json file={folder}/report.json",
         "--lower-to-tosa",
         f"--export-partitions=dir={folder}",
         f"--export-partitions=dir={folder} format=tosa",
         "-o=/dev/null",
     )
-    partitions = len(json.loads((folder / "report.json").read_text())["partitions"])
-    if partitions != 1:
-        return Outcome(partitions), True
-    source, tosa = folder / "tosa_0.mlir", folder / "tosa_0.tosa"
-    outcome, outputs = measure(case, tosa)
+    report = json.loads((folder / "report.json").read_text())
+    files = [folder / f"tosa_{i}.tosa" for i in range(len(report["partitions"]))]
+    outcome, outputs = measure(files, [x["op"] for x in report["host"]], spec)
     agrees = True
-    for x, wanted in zip(case.inputs, outputs, strict=True):
+    for x, wanted in zip(
+        np.load(folder / "steps.npz")["inputs"], outputs, strict=False
+    ):
         np.savez(folder / "in.npz", input_0=x)
-        run(
-            "part-run", source, f"--input={folder}/in.npz", f"--output={folder}/out.npz"
-        )
+        arrays = f"--input={folder}/in.npz", f"--output={folder}/out.npz"
+        run("part-run", folder / "tosa_0.mlir", *arrays)
         agrees &= np.array_equal(np.load(folder / "out.npz")["output_0"], wanted)
     return outcome, agrees
 
@@ -192,30 +188,35 @@ def shortfalls(ours: Outcome, theirs: Outcome, agrees: bool) -> list[str]:
     found = {
         "no partition": not ours.partitions,
         "more partitions": ours.partitions > theirs.partitions,
+        "more host ops": ours.host_ops > theirs.host_ops,
+        "more cycles": ours.cycles > theirs.cycles,
         "part-run differs from the reference model": not agrees,
-        "ops on the CPU": bool(ours.cpu_ops),
     }
     if ours.error is not None and theirs.error is not None:
         found["a larger error"] = ours.error > theirs.error + 1
-    if ours.cycles and theirs.cycles:
-        found["more cycles"] = ours.cycles > MOST_CYCLES * theirs.cycles
     return [what for what, is_found in found.items() if is_found]
 
 
 def print_row(*cells: object) -> None:
-    widths = (14, 8, 12, 12, 8, 10, 12)
+    widths = (14, 8, 12, 12, 10, 12, 8)
     texts = ("-" if cell is None else str(cell) for cell in cells)
     print("".join(map(str.ljust, texts, widths)).rstrip(), flush=True)
 
 
-def compare(name: str, target: str, size: int, checks: int) -> list[str]:
-    case = quantize(name, target, size, checks)
-    with tempfile.TemporaryDirectory() as folder:
-        ours, agrees = lower_with_part_opt(case, Path(folder))
-        theirs = lower_with_executorch(case, Path(folder))
+def compare(name: str, target: str, root: Path) -> tuple[float, list[str]]:
+    """Returns the ratio of the cycles, and the shortfalls."""
+    spec, folder = EthosUCompileSpec(TARGETS[target]), root / f"{name}-{target}"
+    saved = folder / "executorch.json"
+    if not saved.exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        theirs = lower_with_executorch(quantize(name, spec, folder), spec, folder)
+        saved.write_text(json.dumps(vars(theirs)))
+    theirs = Outcome(**json.loads(saved.read_text()))
+    ours, agrees = lower_with_part_opt(spec, folder)
     for tool, outcome in (("part-opt", ours), ("ExecuTorch", theirs)):
         print_row(name, target, tool, *vars(outcome).values())
-    return [f"{name}, {target}: {what}" for what in shortfalls(ours, theirs, agrees)]
+    problems = [f"{name}, {target}: {x}" for x in shortfalls(ours, theirs, agrees)]
+    return ours.cycles / theirs.cycles, problems
 
 
 def main() -> int:
@@ -224,25 +225,25 @@ def main() -> int:
     )
     parser.add_argument("--models", nargs="+", choices=MODELS, default=list(MODELS))
     parser.add_argument("--targets", nargs="+", choices=TARGETS, default=list(TARGETS))
-    parser.add_argument("--size", type=int, default=224, help="of an image's side")
     parser.add_argument(
-        "--checks",
-        type=int,
-        choices=range(1, CALIBRATION_INPUTS + 1),
-        default=2,
-        help="how many inputs to measure the error on",
+        "--keep",
+        type=Path,
+        help="a folder that keeps ExecuTorch's results for later runs",
     )
     args = parser.parse_args()
     torch.set_grad_enabled(False)
     warnings.simplefilter("ignore")
     logging.disable(logging.WARNING)
-    print_row("model", "target", "tool", "partitions", "error", "CPU ops", "cycles")
-    problems = [
-        problem
-        for name in args.models
-        for target in args.targets
-        for problem in compare(name, target, args.size, args.checks)
-    ]
+    print_row("model", "target", "tool", "partitions", "host ops", "cycles", "error")
+    with tempfile.TemporaryDirectory() as scratch:
+        results = [
+            compare(name, target, args.keep or Path(scratch))
+            for name in args.models
+            for target in args.targets
+        ]
+    mean = statistics.geometric_mean(ratio for ratio, _ in results)
+    print(f"Geometric mean of the ratios of cycles: {mean:.3f}")
+    problems = [problem for _, found in results for problem in found]
     for problem in problems:
         print(problem, file=sys.stderr)
     return 1 if problems else 0

@@ -25,8 +25,10 @@ typedef struct PartArm {
   PartTosaSpec spec;
   bool quantizesIo, takesExtraOps;
   PartTosaSupport *support;
-  PartTosaSupport *anySupport; // of both profiles, to tell an unknown op
-  PartOpSet ops;               // ExecuTorch's list for the spec's version
+  PartTosaSupport *forcedSupport; // with no regard for Vela
+  PartStringMap forced;           // the names of nodes
+  PartTosaSupport *anySupport;    // of both profiles, to tell an unknown op
+  PartOpSet ops;                  // ExecuTorch's list for the spec's version
   PART_VECTOR(PartArmTensor) tensors; // scratch
 } PartArm;
 

@@ -2,7 +2,9 @@
 #include "Backends/Arm/Arm.h"
 #include "Backends/Arm/Devices.h"
 #include "Backends/Backends.h"
+#include "Backends/Optimize.h"
 #include "Backends/Options.h"
+#include "Torch/Dialect/Location.h"
 
 #include <stdlib.h>
 #include <strings.h>
@@ -81,6 +83,7 @@ static bool setTarget(Settings *settings, const char *target, PartJob *job) {
     return partError(settings->location,
                      "target=%s has the spec %s, which conflicts with %s=%s",
                      target, spec.text, settings->specSource, arm->spec.text);
+  partTosaSpecAim(&arm->spec, partRef(target));
   arm->takesExtraOps = true;
   job->compileSpecs =
       partAppendCompileSpec(&arm->torch->arena, job->compileSpecs,
@@ -114,11 +117,33 @@ static bool readSettings(PartArm *arm, MlirOperation module,
   return true;
 }
 
+static void readForced(PartArm *arm, MlirOperation module,
+                       const PartOptions *options) {
+  PartArena *arena = &arm->torch->arena;
+  PartStringMap names = {0};
+  for (MlirOperation op = module;
+       op.ptr && partOptionItem(options, "op-names-to-force", 0);
+       op = partNextOp(module, op))
+    partStringMapAt(arena, &names, partNodeName(arena, op))->index = true;
+  const char *name = NULL;
+  for (size_t i = 0; (name = partOptionItem(options, "op-names-to-force", i));
+       ++i) {
+    partStringMapAt(arena, &arm->forced, partTrim(partRef(name)))->index = true;
+    if (!partStringMapGet(&names, partTrim(partRef(name))).index)
+      partWarning(mlirOperationGetLocation(module),
+                  "op-names-to-force: '%s' matches no op",
+                  partPrintable(arena, partRef(name), false));
+  }
+}
+
 static bool partition(PartArm *arm, MlirOperation module, PartJob *job) {
   PartTosaSpec anySpec = arm->spec;
   anySpec.features |= PartTosaInt | PartTosaFloat;
-  arm->support = partTosaSupportCreate(arm->torch, &arm->spec);
-  arm->anySupport = partTosaSupportCreate(arm->torch, &anySpec);
+  arm->support =
+      partTosaSupportCreate(arm->torch, &arm->spec,
+                            arm->spec.features & (PartTosaU55 | PartTosaEthos));
+  arm->forcedSupport = partTosaSupportCreate(arm->torch, &arm->spec, false);
+  arm->anySupport = partTosaSupportCreate(arm->torch, &anySpec, false);
   partOpSetAddAll(arm->torch, &arm->ops,
                   arm->spec.major ? partArmOps : partArm2024Ops);
   job->backend = (PartBackend){
@@ -133,8 +158,9 @@ static bool partition(PartArm *arm, MlirOperation module, PartJob *job) {
   const char *verbose = getenv("TOSA_DBG_VERBOSE");
   job->explainsDecisions = verbose && strcmp(verbose, "1") == 0;
   size_t count = 0;
-  bool succeeded = partRunJob(arm->torch, module, job, &count);
+  bool succeeded = partRunBestJob(arm->torch, module, job, &count);
   partTosaSupportDestroy(arm->support);
+  partTosaSupportDestroy(arm->forcedSupport);
   partTosaSupportDestroy(arm->anySupport);
   return succeeded;
 }
@@ -144,6 +170,7 @@ static bool run(MlirOperation module, const PartOptions *options) {
   PartArm arm = {&torch, .takesExtraOps = partOptionFlag(options, "extra-ops")};
   PartJob job = {.decomposition = PartDecomposeOnDemand,
                  .optimizes = partOptionText(options, "target")};
+  readForced(&arm, module, options);
   bool succeeded = partReadSharedOptions(&torch, module, options, &job) &&
                    readSettings(&arm, module, options, &job) &&
                    partition(&arm, module, &job);
@@ -163,5 +190,7 @@ const PartPassSpec partArmPass = {
          "Leave the q and dq at a partition's border on the host"},
         {"extra-ops", PartOptionFlag, NULL,
          "Also take the ops that --lower-to-tosa has and ExecuTorch lacks"},
+        {"op-names-to-force", PartOptionList, "NAME,...",
+         "Take these nodes if they lower, whatever the device's limits"},
         {0}},
     partSharedOptions, .run = run};

@@ -2,8 +2,25 @@
 // most to the user, to the one that says the least.
 #include "Attributes/Attributes.h"
 #include "Backends/Arm/Arm.h"
+#include "Torch/Dialect/Location.h"
 #include "Torch/Semantics/Arguments.h"
 #include "Transforms/Decompose.h"
+
+static bool isForced(PartArm *arm, MlirOperation op) {
+  return arm->forced.count &&
+         partStringMapGet(&arm->forced, partNodeName(&arm->torch->arena, op))
+             .index;
+}
+
+// Without a target, the Ethos-U55 also has the limits that ExecuTorch gives it.
+static bool followsExecuTorchU55(PartArm *arm, MlirOperation op) {
+  return partTosaHas(&arm->spec, PartTosaU55) &&
+         !partTosaHas(&arm->spec, PartTosaEthos) && !isForced(arm, op);
+}
+
+static PartTosaSupport *supportFor(PartArm *arm, MlirOperation op) {
+  return isForced(arm, op) ? arm->forcedSupport : arm->support;
+}
 
 static bool isOn2024List(PartArm *arm, MlirOperation op, PartRefusal *refusal) {
   const PartOpInfo *info = partOpInfo(arm->torch, op);
@@ -22,8 +39,7 @@ static bool isOn2024List(PartArm *arm, MlirOperation op, PartRefusal *refusal) {
 static bool mayStayWhole(PartArm *arm, MlirOperation op) {
   const PartSchema *schema = partOpInfo(arm->torch, op)->schema;
   return !(schema && (schema->flags & PartSchemaCore)) &&
-         partHasDecomposition(arm->torch, op) &&
-         !partTosaHas(&arm->spec, PartTosaU55);
+         partHasDecomposition(arm->torch, op) && !followsExecuTorchU55(arm, op);
 }
 
 static bool isKnown(PartArm *arm, MlirOperation op, PartRefusal *refusal) {
@@ -34,8 +50,9 @@ static bool isKnown(PartArm *arm, MlirOperation op, PartRefusal *refusal) {
     return true;
   bool lowers = partTosaLists(arm->anySupport, op, false) ||
                 partTosaLists(arm->anySupport, op, true);
-  bool isExtra = lowers && !partTosaHas(&arm->spec, PartTosaU55);
-  return (isExtra && arm->takesExtraOps) || (lowers && mayStayWhole(arm, op)) ||
+  bool isExtra = lowers && !followsExecuTorchU55(arm, op);
+  return (isExtra && (arm->takesExtraOps || isForced(arm, op))) ||
+         (lowers && mayStayWhole(arm, op)) ||
          partRefuse(refusal, PartReasonUnsupportedOp,
                     "%s is not in the op list of %s%s", info->name,
                     arm->spec.text, isExtra ? "; extra-ops adds it" : "");
@@ -48,9 +65,8 @@ static bool isUnbarred(MlirOperation op, PartRefusal *refusal) {
                     "has " PART_ATTR_IO_QUANT);
 }
 
-static bool fitsHardware(const PartArm *arm, MlirOperation op,
-                         PartRefusal *refusal) {
-  return !partTosaHas(&arm->spec, PartTosaU55) ||
+static bool fitsHardware(PartArm *arm, MlirOperation op, PartRefusal *refusal) {
+  return !followsExecuTorchU55(arm, op) ||
          partFitsEthosU55(arm->torch, op, refusal);
 }
 
@@ -94,7 +110,7 @@ bool partArmAccepts(MlirOperation op, PartRefusal *refusal, void *userData) {
          fitsHardware(arm, op, refusal) &&
          isIntegerIfItMustBe(arm, &tensors, refusal) &&
          partArmCheckDtypes(arm, &tensors, refusal) &&
-         partTosaSupportsOp(arm->support, op, refusal);
+         partTosaSupportsOp(supportFor(arm, op), op, refusal);
 }
 
 bool partArmAcceptsUnit(MlirOperation op, intptr_t memberCount,
@@ -117,7 +133,7 @@ bool partArmAcceptsUnit(MlirOperation op, intptr_t memberCount,
         !partArmCheckDtypes(arm, &tensors, refusal))
       return false;
   }
-  return partTosaSupportsUnit(arm->support, &unit, refusal);
+  return partTosaSupportsUnit(supportFor(arm, op), &unit, refusal);
 }
 
 bool partArmComputes(MlirOperation op, void *userData) {

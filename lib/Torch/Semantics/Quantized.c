@@ -138,7 +138,8 @@ static bool addInputs(Search *search, MlirOperation op, int mostShapeOps) {
     MlirOperation list = partListOp(operand);
     if (!list.ptr || !partIsFloatTensor(torch, partOperand(list, 0))) {
       // A list of tensors of mixed dtypes, or of unknown ones, may hide floats.
-      if (partOpIsOneOf(torch, op, "aten.cat.default") && i == 0)
+      if (partOpIsOneOf(torch, op, "aten.cat.default aten.stack.default") &&
+          i == 0)
         return false;
       continue;
     }

@@ -15,6 +15,8 @@
 
 // Builds what is pending. Null after a failure.
 MlirValue partTosaValue(PartTensor *tensor);
+// Builds a transpose now, as the ops that suit the target.
+MlirValue partTosaBuildTranspose(PartTensor *tensor, PartInts order);
 void partTosaAddOperands(MlirOperationState *state, PartTensors tensors);
 // Ends the current scope's block with an op called `name`.
 void partTosaTerminate(PartLowering *lowering, const char *name,
@@ -60,6 +62,8 @@ PartTensor *partTosaReverse(PartTensor *tensor, int axis);
 PartTensor *partTosaGather(PartTensor *values, PartTensor *indices);
 // Replaces `axis` by the dimensions of `indices`.
 PartTensor *partTosaTake(PartTensor *tensor, int axis, PartTensor *indices);
+// A matrix, built now, whose rows run along `axis`. Sizes must be static.
+PartTensor *partTosaAsRows(PartTensor *tensor, int axis);
 // A tosa.reduce_* over `axis`, which keeps size one.
 PartTensor *partTosaReduce(const char *name, PartTensor *tensor, int axis);
 

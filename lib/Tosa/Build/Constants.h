@@ -43,6 +43,10 @@ MlirValue partTosaZeroPoint(PartLowering *lowering, PartDtype dtype,
                             int64_t value);
 MlirValue partTosaShapeValue(PartLowering *lowering, PartInts values);
 MlirValue partTosaBuildConstant(PartTensor *constant);
+// These read such operands back. The first fails on any other op.
+bool partTosaReadBuilt(PartLowering *lowering, MlirValue value,
+                       PartConstant *out);
+PartInts partTosaReadShape(MlirValue shape);
 
 // Folding. Both give null unless the op can be worked out now.
 

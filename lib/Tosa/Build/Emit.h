@@ -4,6 +4,10 @@
 
 #include "Tosa/Build/Tensor.h"
 
+// The largest stride that the Ethos-U55 has, and the most
+// slices that stand for a reverse there.
+enum { PartU55Stride = 3, PartU55Reversed = 256 };
+
 enum { PartTosaMaxOperands = 6, PartTosaMaxAttributes = 6 };
 
 // Both arrays end at their first null.
@@ -30,6 +34,10 @@ MlirAttribute partTosaAttribute(PartLowering *lowering, const char *text);
 
 // Refuses `op` unless it verifies and the target's profile and level have it.
 bool partTosaCheck(PartLowering *lowering, MlirOperation op);
+// Refuses `op` if Vela would stop on it.
+void partTosaCheckForVela(PartLowering *lowering, MlirOperation op);
+// The largest item of an array attribute, or zero.
+int64_t partTosaLargest(MlirOperation op, const char *name);
 int partTosaMaxRank(const PartLowering *lowering);
 int partTosaMaxListSize(const PartLowering *lowering);
 

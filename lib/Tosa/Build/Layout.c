@@ -52,17 +52,9 @@ static MlirValue buildReshape(PartTensor *source, const PartTensor *tensor) {
 }
 
 static MlirValue buildTranspose(const PartTensor *tensor) {
-  PartLowering *l = tensor->lowering;
   if (keepsElementOrder(tensor))
     return buildReshape(tensor->source, tensor);
-  int32_t order[PartMaxRank];
-  for (int i = 0; i < tensor->rank; ++i)
-    order[i] = (int32_t)tensor->order[i];
-  PartTosaOp op = {"tosa.transpose",
-                   {partTosaValue(tensor->source)},
-                   {{"perms", mlirDenseI32ArrayGet(l->torch->context,
-                                                   tensor->rank, order)}}};
-  return partTosaEmit(l, tensor->dtype, partTosaShape(tensor), &op)->value;
+  return partTosaBuildTranspose(tensor->source, orderOf(tensor));
 }
 
 MlirValue partTosaValue(PartTensor *tensor) {

@@ -1,5 +1,5 @@
 // What a target allows of one TOSA op: its types, and its level's limits.
-#include "Tosa/Build/Emit.h"
+#include "Tosa/Build/Constants.h"
 
 #include <inttypes.h>
 
@@ -45,7 +45,7 @@ static void checkTensor(PartLowering *l, MlirValue value) {
   atMost(l, "the size of a tensor in bytes", partTypeBytes(type), level->bytes);
 }
 
-static int64_t largest(MlirOperation op, const char *name) {
+int64_t partTosaLargest(MlirOperation op, const char *name) {
   MlirAttribute array = partGetAttribute(op, name);
   int64_t most = 0;
   for (intptr_t i = 0; array.ptr && i < mlirDenseArrayGetNumElements(array);
@@ -57,10 +57,10 @@ static int64_t largest(MlirOperation op, const char *name) {
 
 static void checkWindow(PartLowering *l, MlirOperation op) {
   const Level *level = levelOf(l);
-  atMost(l, "the stride", largest(op, "stride"), level->stride);
-  atMost(l, "the kernel size", largest(op, "kernel"), level->kernel);
-  atMost(l, "the padding", largest(op, "pad"), level->kernel);
-  atMost(l, "the padding", largest(op, "out_pad"), level->kernel);
+  atMost(l, "the stride", partTosaLargest(op, "stride"), level->stride);
+  atMost(l, "the kernel size", partTosaLargest(op, "kernel"), level->kernel);
+  atMost(l, "the padding", partTosaLargest(op, "pad"), level->kernel);
+  atMost(l, "the padding", partTosaLargest(op, "out_pad"), level->kernel);
   const PartType *weight = partTypeOf(l->torch, partOperand(op, 1));
   MlirAttribute dilation = partGetAttribute(op, "dilation");
   int first = partOpIs(op, "tosa.depthwise_conv2d") ? 0 : 1;
@@ -74,18 +74,11 @@ static void checkWindow(PartLowering *l, MlirOperation op) {
 }
 
 static void checkResize(PartLowering *l, MlirOperation op) {
-  MlirOperation scale = partDefiningOp(partOperand(op, 1));
-  if (!partOpIs(scale, "tosa.const_shape"))
-    return;
-  MlirAttribute values = partGetAttribute(scale, "values");
-  for (intptr_t i = 0; i < 4; i += 2) {
-    uint64_t denominator = mlirDenseElementsAttrGetIndexValue(values, i + 1);
-    if (denominator)
-      atMost(l, "the scale",
-             (int64_t)(mlirDenseElementsAttrGetIndexValue(values, i) /
-                       denominator),
+  PartInts scale = partTosaReadShape(partOperand(op, 1));
+  for (int i = 0; i + 1 < scale.count; i += 2)
+    if (scale.items[i + 1] > 0)
+      atMost(l, "the scale", scale.items[i] / scale.items[i + 1],
              levelOf(l)->scale);
-  }
 }
 
 static void checkLevel(PartLowering *l, MlirOperation op) {
@@ -183,5 +176,7 @@ bool partTosaCheck(PartLowering *l, MlirOperation op) {
     verify(l, op);
   if (l->spec && !partTosaFailed(l))
     checkLevel(l, op);
+  if (l->checksForVela && !partTosaFailed(l))
+    partTosaCheckForVela(l, op);
   return !partTosaFailed(l);
 }

@@ -60,7 +60,16 @@ PartTensor *partTosaSlice(PartTensor *tensor, int axis, int64_t start,
   shape = partTosaInLayout(shape, layout);
   PartTosaOp op = {.name = "tosa.slice"};
   op.operands[0] = partTosaValue(tensor);
-  op.operands[1] = partTosaShapeValue(l, partTosaInLayout(starts, layout));
+  starts = partTosaInLayout(starts, layout);
+  // Vela reads one slice in place, but copies for a second.
+  MlirOperation earlier = partDefiningOp(op.operands[0]);
+  if (partTosaAims(l, PartTosaEthos) && partOpIs(earlier, "tosa.slice")) {
+    PartInts offsets = partTosaReadShape(partOperand(earlier, 1));
+    for (int i = 0; i < offsets.count; ++i)
+      starts.items[i] += offsets.items[i];
+    op.operands[0] = partOperand(earlier, 0);
+  }
+  op.operands[1] = partTosaShapeValue(l, starts);
   op.operands[2] = partTosaShapeValue(l, shape);
   return partTosaPermute(partTosaEmit(l, tensor->dtype, shape, &op), layout);
 }
@@ -269,7 +278,54 @@ PartTensor *partTosaReverse(PartTensor *tensor, int axis) {
   if (tensor->form == PartFormConstant && tensor->sizes[axis] > 1)
     return strideConstant(tensor, axis, tensor->sizes[axis] - 1,
                           tensor->sizes[axis], -1);
-  return alongAxis("tosa.reverse", tensor, axis, tensor->sizes[axis]);
+  // Vela stops on a reverse between a slice and a join, as in a reflection.
+  int64_t size = tensor->sizes[axis];
+  if (!partTosaAims(tensor->lowering, PartTosaU55) || size < 1 ||
+      size > PartU55Reversed)
+    return alongAxis("tosa.reverse", tensor, axis, size);
+  PartTensor *slices[PartU55Reversed];
+  for (int64_t i = 0; i < size; ++i)
+    slices[i] = partTosaSlice(tensor, axis, size - 1 - i, 1);
+  return partTosaConcat((size_t)size, slices, axis);
+}
+
+// Ethos-U finds extremes many times faster down columns than along rows.
+static PartTensor *reduceByColumns(const char *name, PartTensor *tensor,
+                                   int axis) {
+  enum { FewRows = 16, MostRows = 1 << 16 };
+  PartInts layout = partTosaChooseLayout(1, &tensor, tensor->dtype),
+           shape = partTosaShape(tensor);
+  int last = tensor->rank - 1;
+  int64_t rows = partProduct(shape.items, 0, last);
+  if (layout.items[axis] != last || rows < FewRows || rows > MostRows ||
+      shape.items[last] < 2)
+    return NULL;
+  PartTensor *columns = partTosaMoveAxis(
+      partTosaReshape(tensor, PART_INTS(rows, shape.items[last])), 1, 0);
+  columns = partTosaWrap(tensor->lowering, partTosaValue(columns));
+  shape.items[last] = 1;
+  return partTosaPermute(partTosaReshape(alongAxis(name, columns, 0, 1), shape),
+                         layout);
+}
+
+PartTensor *partTosaAsRows(PartTensor *tensor, int axis) {
+  PartTensor *rows = partTosaMoveAxis(tensor, axis, tensor->rank - 1);
+  rows = partTosaReinterpret(
+      partTosaWrap(tensor->lowering, partTosaValue(rows)), tensor->dtype);
+  return partTosaReshape(
+      rows, PART_INTS(partTosaElements(tensor) / tensor->sizes[axis],
+                      tensor->sizes[axis]));
+}
+
+// The U55 sums only along rows, and Vela's own transpose has limits.
+static PartTensor *sumByRows(PartTensor *tensor, int axis) {
+  enum { MostRows = 1 << 16 };
+  PartInts shape = partTosaShape(tensor);
+  shape.items[axis] = 1;
+  if (partProduct(shape.items, 0, shape.count) <= MostRows)
+    return NULL;
+  return partTosaReshape(
+      alongAxis("tosa.reduce_sum", partTosaAsRows(tensor, axis), 1, 1), shape);
 }
 
 PartTensor *partTosaReduce(const char *name, PartTensor *tensor, int axis) {
@@ -282,11 +338,40 @@ PartTensor *partTosaReduce(const char *name, PartTensor *tensor, int axis) {
   }
   PartTensor *folded =
       axis < tensor->rank ? partTosaFoldReduction(name, tensor, axis) : NULL;
+  if (!folded && axis < tensor->rank &&
+      partTosaAims(tensor->lowering, PartTosaEthos) &&
+      (tensor->dtype == PartInt8 || tensor->dtype == PartInt16) &&
+      partIsOneOf(partRef(name), "tosa.reduce_max tosa.reduce_min"))
+    folded = reduceByColumns(name, tensor, axis);
+  if (!folded && axis < tensor->rank &&
+      partTosaAims(tensor->lowering, PartTosaU55) &&
+      strcmp(name, "tosa.reduce_sum") == 0)
+    folded = sumByRows(tensor, axis);
   return folded ? folded : alongAxis(name, tensor, axis, 1);
+}
+
+// Some devices have no gather, and none should run one on constants.
+static PartTensor *gatherConstant(PartTensor *values, PartTensor *indices) {
+  int64_t count = indices->sizes[1], size = values->sizes[1],
+          width = values->sizes[2];
+  PartTensor *result =
+      partTosaNewConstant(values->lowering, values->dtype,
+                          PART_INTS(values->sizes[0], count, width));
+  for (int64_t i = 0, n = partTosaElements(result); i < n; ++i) {
+    int64_t row =
+        (i / width / count * size) + partTosaIntegerAt(indices, i / width);
+    partTosaSetNumber(result, i,
+                      partTosaNumberAt(values, (row * width) + (i % width)));
+  }
+  return result;
 }
 
 PartTensor *partTosaGather(PartTensor *values, PartTensor *indices) {
   PartLowering *l = values->lowering;
+  if (partTosaAims(l, PartTosaU55 | PartTosaEthos) &&
+      partTosaIsConstant(values) && partTosaIsConstant(indices) &&
+      !partTosaFailed(l))
+    return gatherConstant(values, indices);
   if (values->dtype == PartBool)
     return partTosaCast(partTosaGather(partTosaCast(values, PartInt8), indices),
                         PartBool);

@@ -22,6 +22,8 @@ typedef enum PartTosaFeature {
   PartTosaRandom = 1 << 14,
   PartTosaMxfp = 1 << 15,
   PartTosaBlockScale = 1 << 16,
+  // In no spec's text: the target is an Ethos-U, so ops are shaped for Vela.
+  PartTosaEthos = 1 << 17,
 } PartTosaFeature;
 
 typedef struct PartTosaSpec {
@@ -33,6 +35,11 @@ typedef struct PartTosaSpec {
 // Returns null, or what is wrong with `text`. Strings live in `arena`.
 const char *partTosaSpecParse(PartArena *arena, MlirStringRef text,
                               PartTosaSpec *out);
+
+// Adds what `target=` says beyond the spec. `target` may be empty.
+static inline void partTosaSpecAim(PartTosaSpec *spec, MlirStringRef target) {
+  spec->features |= partStartsWith(target, "ethos-") ? PartTosaEthos : 0;
+}
 
 // Whether the spec has all of `features`.
 static inline bool partTosaHas(const PartTosaSpec *spec, unsigned features) {

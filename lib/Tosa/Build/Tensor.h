@@ -68,6 +68,7 @@ struct PartLowering {
   const struct PartTosaRow *row;
   // In a trial, the ops are thrown away and weights are not read.
   bool isTrial;
+  bool checksForVela; // only in a trial, as a user may know better
   // If not null, is called instead of partTosaLowerOp for each torch op.
   bool (*lowerOp)(PartLowering *lowering, MlirOperation op);
   void *userData;
@@ -102,6 +103,11 @@ PartTensor *partTosaRefuse(PartLowering *lowering, PartReason reason,
 PartTensor *partTosaPlaceholder(PartLowering *lowering);
 // Whether the target has all of `features`, as the host does.
 bool partTosaAllows(const PartLowering *lowering, unsigned features);
+// Whether the target has any of `features`, as the host does not.
+static inline bool partTosaAims(const PartLowering *lowering,
+                                unsigned features) {
+  return lowering->spec && (lowering->spec->features & features);
+}
 
 PartInts partTosaShape(const PartTensor *tensor);
 int64_t partTosaElements(const PartTensor *tensor);

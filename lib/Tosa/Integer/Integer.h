@@ -20,4 +20,7 @@ PartUnits partIntegerFindUnits(PartLowering *lowering, MlirBlock block);
 // refuses. `lowering->op` is `unit->op`. A trial of this is the support check.
 void partIntegerLowerUnit(PartLowering *lowering, const PartUnit *unit);
 
+// Merges chains of ops on int8 in the current block, which is complete.
+void partIntegerMergeTables(PartLowering *lowering);
+
 #endif

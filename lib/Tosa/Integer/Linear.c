@@ -225,16 +225,44 @@ static PartQuantized lowerConvolution(PartUnitLowering *u) {
              : x;
 }
 
+// As for the first step of a recurrent layer, whose state starts as zeros.
+static PartQuantized foldLinear(PartUnitLowering *u, const PartQuantized *x,
+                                const PartQuantized *weight,
+                                const PartQuantized *bias) {
+  PartLowering *l = u->lowering;
+  int64_t outputs = weight->data->sizes[0], depth = weight->data->sizes[1];
+  PartTensor *reals = partTosaNewConstant(
+      l, PartFloat32, partStaticShape(l, partResult(l->op, 0)));
+  for (int64_t i = 0, n = partTosaElements(reals); i < n && !partTosaFailed(l);
+       ++i) {
+    double sum =
+        bias->data
+            ? partRealAt(bias, i % outputs % partTosaElements(bias->data))
+            : 0;
+    for (int64_t k = 0; k < depth; ++k)
+      sum += partRealAt(x, (i / outputs * depth) + k) *
+             partRealAt(weight, (i % outputs * depth) + k);
+    partTosaSetNumber(reals, i, sum);
+  }
+  return (PartQuantized){partQuantizeConstant(reals, partUnitTarget(u)),
+                         u->target};
+}
+
 // A convolution of size one, which unlike tosa.matmul has a bias. `weight` is
 // [out, in].
 static PartQuantized applyLinear(PartUnitLowering *u, PartQuantized x,
                                  PartQuantized weight, PartQuantized bias) {
+  enum { MostFolded = 1 << 24 };
   PartLowering *l = u->lowering;
   if (!partTosaNeedRank(weight.data, 2, 2) ||
       !partTosaNeedRank(x.data, 1, PartMaxRank))
     return x;
   int64_t rows = partProduct(x.data->sizes, 0, x.data->rank - 1);
   int64_t outputs = weight.data->sizes[0], inputs = weight.data->sizes[1];
+  if (partTosaAims(l, PartTosaEthos) && !l->isTrial &&
+      partTosaIsConstant(x.data) && partTosaIsConstant(weight.data) &&
+      rows * outputs * inputs <= MostFolded)
+    return foldLinear(u, &x, &weight, &bias);
   weight.data = partTosaReshape(weight.data, PART_INTS(outputs, inputs, 1, 1));
   PartInts ones = PART_INTS(1, 1), zeros = PART_INTS(0, 0);
   PartConvolution c = {.input = partTosaChannelsFirst(partTosaReshape(

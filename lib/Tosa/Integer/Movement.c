@@ -162,7 +162,9 @@ static PartQuantized lowerByFloatRow(PartUnitLowering *u) {
         partTosaRefuse(l, PartReasonArgument,
                        "it does more than move quantized values"),
         u->target};
-  if (partTosaHas(l->spec, PartTosaU55) && partTosaNamed(l, "indices").ptr)
+  if (partTosaAims(l, PartTosaU55) && partTosaNamed(l, "indices").ptr &&
+      !partIsTensorConstant(l->torch,
+                            partDefiningOp(partTosaNamed(l, "indices"))))
     partTosaRefuse(l, PartReasonHardwareLimit,
                    "it needs tosa.gather, which the U55 lacks");
   PartQuantization quant = commonQuantization(u, values);
@@ -231,7 +233,12 @@ static PartQuantized lowerConstant(PartUnitLowering *u) {
 const PartIntegerRow partIntegerMovementRows[] = {
     {QUANTIZE "tensor.default " QUANTIZE "tensor.tensor", lowerRequantization,
      NULL},
-    {"aten.cat.default aten.split.Tensor aten.split_with_sizes.default "
+    {"aten.stack.default aten.chunk.default aten.unbind.int "
+     "aten.pixel_shuffle.default aten.pixel_unshuffle.default "
+     "aten.reflection_pad1d.default aten.reflection_pad2d.default "
+     "aten.replication_pad1d.default aten.replication_pad2d.default "
+     "aten.max_pool1d.default aten.cat.default aten.split.Tensor "
+     "aten.split_with_sizes.default "
      "aten.flip.default aten.repeat.default aten.copy.default "
      "aten.as_strided.default aten.unfold.default aten.slice_scatter.default "
      "aten.embedding.default aten.gather.default aten.index_select.default "

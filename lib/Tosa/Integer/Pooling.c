@@ -103,9 +103,17 @@ static PartQuantized lowerAveragePool(PartUnitLowering *u) {
   PartLowering *l = u->lowering;
   PartQuantized x = partUnitActivation(u, 0);
   int64_t given = partTosaIntsFor(l, "divisor_override", 1, 0, 0).items[0];
-  if (!given && mayRoundEarly(u, &x))
-    return (PartQuantized){partTosaAveragePool(x.data, x.quant.zeroPoint),
-                           x.quant};
+  if (!given && mayRoundEarly(u, &x) && !partTosaFailed(l)) {
+    // What Vela has no pool for, it may have a convolution for.
+    bool checked = l->checksForVela;
+    l->checksForVela = partTosaAims(l, PartTosaU55 | PartTosaEthos);
+    PartTensor *means = partTosaAveragePool(x.data, x.quant.zeroPoint);
+    bool triesSums = l->checksForVela && partTosaFailed(l);
+    l->checksForVela = checked;
+    if (!triesSums)
+      return (PartQuantized){means, x.quant};
+    partTosaClearRefusal(l);
+  }
   Divisors divisors = newDivisors(x.data);
   PartWindow w = {.kernel = partTosaIntsFor(l, "kernel_size", 2, 0, 1),
                   .dilation = PART_INTS(1, 1)};

@@ -146,7 +146,10 @@ PartQuantized partRequantize(PartQuantized value,
   PartQuantization held = value.quant;
   if (partTosaFailed(l))
     return result;
-  if (partTosaIsSplat(value.data) && !held.channelScales) {
+  // Vela makes one op of a sum only if both sides are widened alike.
+  bool isFused = partTosaAims(l, PartTosaEthos) && held.dtype == PartInt8 &&
+                 target->dtype == PartInt32;
+  if (partTosaIsSplat(value.data) && !held.channelScales && !isFused) {
     double steps =
         rint(partRealAt(&value, 0) / target->scale) + (double)target->zeroPoint;
     result.data = partTosaSplat(
@@ -192,6 +195,11 @@ void partAlign(PartQuantized *a, PartQuantized *b) {
     return;
   // A power of two below the larger operand's scale keeps that one exact.
   const PartQuantized *wider = extentOf(a) >= extentOf(b) ? a : b;
+  // Nor does it fuse them if the other has the coarser steps.
+  if (partTosaAims(a->data->lowering, PartTosaEthos) &&
+      a->quant.dtype == PartInt8 && b->quant.dtype == PartInt8 &&
+      !a->quant.channelScales && !b->quant.channelScales)
+    wider = a->quant.scale >= b->quant.scale ? a : b;
   double reach = fmax(partReach(&wider->quant), 1);
   double scale =
       ldexp(extentOf(wider) / reach, ilogb(fmax(reach, ByteReach)) - Bits);

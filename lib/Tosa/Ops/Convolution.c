@@ -1,6 +1,6 @@
 // Convolutions, with the batch norm that follows one folded in.
+#include "Tosa/Ops/Ethos.h"
 #include "Tosa/Ops/Formula.h"
-#include "Tosa/Ops/Window.h"
 
 // Each group becomes an op of its own.
 enum { MaxGroups = 4096 };
@@ -87,8 +87,7 @@ static PartTensor *swapChannels(PartTensor *weight, int64_t groups) {
   return partTosaReshape(partTosaMoveAxis(weight, 2, 1), shape);
 }
 
-// Spreads the input out and flips the kernel, which leaves a plain convolution.
-static void untranspose(PartConvolution *c) {
+void partTosaUntranspose(PartConvolution *c) {
   PartWindow *w = &c->window;
   PartTensor *zero = like(c->input, (double)c->inputZeroPoint);
   for (int i = 0; i < w->kernel.count; ++i) {
@@ -221,8 +220,11 @@ PartTensor *partTosaConvolve(const PartConvolution *convolution) {
     c.weight = swapChannels(c.weight, c.groups);
   // The host takes every transposed convolution, which TOSA's op does not.
   if (c.isTransposed && !l->spec)
-    untranspose(&c);
-  PartTensor *y = partTosaChannelsFirst(convolveGroups(&c));
+    partTosaUntranspose(&c);
+  PartTensor *y = partTosaAims(l, PartTosaU55 | PartTosaEthos)
+                      ? partTosaConvolveForEthos(&c, convolveGroups)
+                      : NULL;
+  y = partTosaChannelsFirst(y ? y : convolveGroups(&c));
   y = hasHeight ? y : partTosaSqueeze(y, 2);
   return hasBatch ? y : partTosaSqueeze(y, 0);
 }

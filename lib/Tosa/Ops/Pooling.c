@@ -14,6 +14,11 @@ static PartTensor *pool2d(const Pool *pool, PartTensor *x, PartWindow window) {
   PartLowering *l = x->lowering;
   PartInts shape;
   x = partTosaFitWindow(x, &window, &shape);
+  // Vela splits a large stride only if there is no padding.
+  if (pool->takesMax && partTosaAims(l, PartTosaU55) &&
+      (window.stride.items[0] > PartU55Stride ||
+       window.stride.items[1] > PartU55Stride))
+    x = partTosaPadWindow(x, &window, partLowest(x->dtype));
   if (partProduct(window.kernel.items, 0, 2) == 1 &&
       partProduct(window.stride.items, 0, 2) == 1)
     return x;

@@ -107,6 +107,14 @@ static PartTensor *positionOfExtreme(const char *name, PartTensor *x) {
     return x;
   if (!partIsFloat(x->dtype) && !(takesMax && x->dtype == PartInt8))
     return partTosaReshape(searchExtreme(name, x, axis), shape);
+  // The U55 looks only along rows.
+  if (partTosaAims(l, PartTosaU55) && !partIsFloat(x->dtype)) {
+    x = partTosaAsRows(x, axis);
+    PartTosaOp op = {
+        "tosa.argmax", {partTosaValue(x)}, {{"axis", partTosaI32(l, 1)}}};
+    return partTosaReshape(
+        partTosaEmit(l, PartInt32, PART_INTS(x->sizes[0]), &op), shape);
+  }
   // The input takes the shape that the result needs, since the floating-point
   // profile cannot reshape an int32.
   PartInts padded = {0};

@@ -51,6 +51,15 @@ MlirAttribute partTosaPadding(PartLowering *l, const PartWindow *window) {
   return partTosaArray(l, padding);
 }
 
+PartTensor *partTosaPadWindow(PartTensor *x, PartWindow *window, double value) {
+  const int64_t *before = window->before.items, *after = window->after.items;
+  x = partTosaPad(x, PART_INTS(0, before[0], before[1], 0),
+                  PART_INTS(0, after[0], after[1], 0),
+                  partTosaScalar(x->lowering, x->dtype, value));
+  window->before = window->after = PART_INTS(0, 0);
+  return x;
+}
+
 PartTensor *partTosaFitWindow(PartTensor *x, PartWindow *window,
                               PartInts *outShape) {
   PartLowering *l = x->lowering;

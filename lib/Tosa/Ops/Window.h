@@ -35,6 +35,8 @@ typedef struct PartConvolution {
 // `input` and `weight` must be set. Returns whether all is well.
 bool partTosaReadConvolution(PartConvolution *convolution);
 PartTensor *partTosaConvolve(const PartConvolution *convolution);
+// Spreads the input out and flips the kernel, which leaves a plain convolution.
+void partTosaUntranspose(PartConvolution *convolution);
 
 // For the 1-D to 3-D forms of `max_pool`, `avg_pool` and their adaptive forms,
 // on `input` in place of the op's own. An integer input must have no
@@ -90,6 +92,8 @@ void partTosaNeedRoom(PartLowering *lowering, PartDtype sums, double reach);
 MlirAttribute partTosaAccumulator(PartLowering *lowering, PartDtype dtype);
 // The `pad` attribute of a window.
 MlirAttribute partTosaPadding(PartLowering *lowering, const PartWindow *window);
+// Moves the padding from `window` into `x`, which is [N,H,W,C].
+PartTensor *partTosaPadWindow(PartTensor *x, PartWindow *window, double value);
 // TOSA's windows must end exactly at the edge. This takes the excess off the
 // padding of `window`, and then off `x`, whose channels are last. `*outShape`
 // gets the shape of the result, with the channels of `x`.

@@ -157,26 +157,3 @@ MlirValue partAtenIota(PartRewrite *r, PartExtent count, PartDtype dtype) {
 bool partAtenTableFits(PartRewrite *r, int64_t count) {
   return partRewriteNeeds(r, count > 0 && count <= MaxTableItems);
 }
-
-MlirValue partAtenWeightTable(PartRewrite *r, const PartExtents *shape,
-                              const double *items, PartDtype dtype) {
-  const PartType *type =
-      partTypeInfo(r->torch, partExtentsType(r, shape, dtype));
-  if (!partRewriteNeeds(r, dtype == PartFloat32 || dtype == PartFloat64))
-    return (MlirValue){0};
-  size_t count = (size_t)type->elements;
-  float *narrow = PART_NEW(&r->torch->arena, float, count);
-  for (size_t i = 0; i < count; ++i)
-    narrow[i] = (float)items[i];
-  MlirType stored = mlirRankedTensorTypeGet(
-      type->rank, type->sizes,
-      partTypeFromText(r->torch, partDtypeInfo(dtype)->mlirName),
-      (MlirAttribute){0});
-  MlirOperation op = partBuildRaw(&r->builder, "torch.vtensor.literal", 0, NULL,
-                                  1, &type->type, 0);
-  partSetAttribute(op, "value",
-                   mlirDenseElementsAttrRawBufferGet(
-                       stored, (size_t)partTypeBytes(type),
-                       dtype == PartFloat64 ? (const void *)items : narrow));
-  return partResult(op, 0);
-}

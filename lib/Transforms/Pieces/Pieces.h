@@ -50,9 +50,6 @@ MlirValue partAtenFull(PartRewrite *r, const PartExtents *shape,
 MlirValue partAtenIota(PartRewrite *r, PartExtent count, PartDtype dtype);
 // Whether a rule may spend memory on this many items.
 bool partAtenTableFits(PartRewrite *r, int64_t count);
-// A constant of a known shape, in f32 or f64.
-MlirValue partAtenWeightTable(PartRewrite *r, const PartExtents *shape,
-                              const double *items, PartDtype dtype);
 
 // Pieces that move data. One that would change nothing gives its operand, and
 // dimensions may count from the back.

@@ -1,5 +1,6 @@
 // Upsampling. Core ATen has only nearest and bilinear images; every other kind
 // is a weighted sum of selections along each axis in turn.
+#include "Transforms/Pieces/Literals.h"
 #include "Transforms/Rules/Rules.h"
 
 #include <math.h>
@@ -183,17 +184,19 @@ static bool keepsSize(const Axis *axis) {
   return !axis->to.value.ptr && partExtentIs(axis->from, axis->to.known);
 }
 
-static MlirValue upsample(PartRewrite *r) {
-  bool blends = method(r) == Linear || method(r) == Cubic;
-  if (!hasRightRank(r) ||
-      !partRewriteNeeds(r, !blends || partIsFloat(r->result->dtype)))
+static bool blends(const PartRewrite *r) {
+  return method(r) == Linear || method(r) == Cubic;
+}
+
+static bool canResize(PartRewrite *r) {
+  return hasRightRank(r) &&
+         partRewriteNeeds(r, !blends(r) || partIsFloat(r->result->dtype));
+}
+
+MlirValue partRuleResampleAxes(PartRewrite *r) {
+  if (!canResize(r))
     return (MlirValue){0};
-  MlirValue x = {0};
-  if (axisCount(r) <= 2 && (method(r) == Nearest || method(r) == Linear))
-    x = resizeImage(r);
-  if (x.ptr)
-    return x;
-  x = blends ? partAtenWiden(r, r->self) : r->self;
+  MlirValue x = blends(r) ? partAtenWiden(r, r->self) : r->self;
   for (int index = axisCount(r) - 1; index >= 0; --index) {
     Axis axis = axisAt(r, index);
     // Only linear interpolation disregards a factor that changes no size.
@@ -202,6 +205,14 @@ static MlirValue upsample(PartRewrite *r) {
       x = resampleAxis(r, &axis, x);
   }
   return x;
+}
+
+static MlirValue upsample(PartRewrite *r) {
+  MlirValue x = {0};
+  if (canResize(r) && axisCount(r) <= 2 &&
+      (method(r) == Nearest || method(r) == Linear))
+    x = resizeImage(r);
+  return x.ptr ? x : partRuleResampleAxes(r);
 }
 
 static double filterAt(int kind, double distance) {
@@ -233,8 +244,8 @@ static MlirValue smoothAxis(PartRewrite *r, const Axis *axis, MlirValue x) {
     for (int64_t j = 0; j < from && total != 0; ++j)
       row[j] /= total;
   }
-  MlirValue matrix = partAtenWeightTable(r, PART_EXTENTS(axis->to, axis->from),
-                                         weights, axis->dtype);
+  MlirValue matrix =
+      partAtenLiteral(r, &PART_INTS(to, from), weights, axis->dtype);
   x = partAtenLinear(r, partAtenTranspose(r, x, axis->dim, -1), matrix,
                      (MlirValue){0});
   return partAtenTranspose(r, x, axis->dim, -1);

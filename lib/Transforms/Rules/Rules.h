@@ -18,6 +18,8 @@ typedef struct PartRule {
 MlirValue partRuleIdentity(PartRewrite *r);
 MlirValue partRuleSynonym(PartRewrite *r);
 MlirValue partRuleOverload(PartRewrite *r);
+// Upsampling as selections. `detail` is as in Resize.c.
+MlirValue partRuleResampleAxes(PartRewrite *r);
 
 extern const PartRule partActivationRules[], partAffineRules[],
     partArithmeticRules[], partAttentionRules[], partConvolutionRules[],

@@ -18,6 +18,7 @@ class Mode:
     outputs: torch.dtype = torch.int8
     magnitude: float = 1  # of the inputs
     zoom: float = 1  # above one, the output saturates
+    target: str = ""
 
 
 def grid(dtype, low, high):
@@ -334,7 +335,74 @@ def movement_cases():
     yield lambda b: b.op(aten.linspace.default, -2, 3, 17)
 
 
+def chained(b, value):
+    """Quantizes and dequantizes a value within a case."""
+    spec = grid(torch.int8, value.tensor.min().item(), value.tensor.max().item())
+    steps = b.op(quantized.quantize_per_tensor.default, value, *spec)
+    return b.op(quantized.dequantize_per_tensor.default, steps, *spec)
+
+
+def causal(b):
+    x = b.op(aten.constant_pad_nd.default, b.x(1, 4, 16), [8, 0])
+    steps = b.op(quantized.quantize_per_tensor.default, x, *b.last_grid)
+    x = b.op(quantized.dequantize_per_tensor.default, steps, *b.last_grid)
+    return b.op(aten.conv1d.default, x, b.weight(5, 4, 3), b.bias(5), [1], [0], [4])
+
+
+def gated(b):
+    x = b.x(2, 700)
+    return b.op(aten.mul.Tensor, x, chained(b, b.op(aten.sigmoid.default, x)))
+
+
+def lone_norm(b):
+    parameters = b.bias(3), b.bias(3), b.bias(3), b.literal(torch.rand(3) + 0.1)
+    return b.op(
+        aten.batch_norm.default, b.x(2, 3, 9), *parameters, False, 0.1, 1e-5, False
+    )
+
+
+def ethos_cases():
+    """What is lowered in another way for an Ethos-U."""
+    transposed = aten.conv_transpose2d.input
+    yield from (causal, gated, lone_norm)
+    yield convolution((1, 3, 16, 18), (4, 3, 7, 7), [2, 2], [3, 3])
+    yield convolution((2, 3, 9, 12), (4, 3, 3, 4), [1, 3], [1, 0], axis=None)
+    yield convolution((1, 8, 17, 17), (4, 8, 3, 3), [4, 5], [1, 1])
+    yield convolution((1, 4, 19, 17), (4, 1, 3, 3), [6, 4], [1, 1], [1, 1], 4)
+    yield convolution((1, 8, 8, 8), (4, 8, 1, 1), [2, 2])
+    yield convolution((2, 4, 3, 5), (4, 3, 2, 3), [2, 3], op=transposed, bias=3, axis=1)
+    yield convolution(
+        (1, 4, 3, 5), (4, 3, 4, 4), [3, 3], [1, 1], op=transposed, bias=3, axis=1
+    )
+    yield convolution(
+        (1, 4, 5, 5), (4, 1, 4, 4), [2, 2], [1, 1], [0, 0], 4, op=transposed
+    )
+    yield lambda b: b.op(
+        aten.linear.default, b.x(2, 9, is_constant=True), b.weight(7, 9), b.bias(7)
+    )
+    yield image(aten.max_pool2d.default, [5, 5], [4, 4], [2, 2])
+    yield image(aten.avg_pool2d.default, [9, 9], [1, 1], [2, 2], False, False)
+    yield image(aten.amax.default, [3])
+    yield image(aten.upsample_nearest2d.vec, None, [3.0, 5.0])
+    yield image(aten.pad.default, [2, 3, 1, 4], "reflect")
+    yield lambda b: b.op(
+        aten._to_copy.default, image(aten.argmax.default, 1)(b), dtype=torch.int32
+    )
+    yield lambda b: b.op(aten.stack.default, [b.x(2, 9), b.x(2, 9)], 1)
+    yield lambda b: b.op(aten.permute.default, b.x(1, 10, 12, 3), [0, 3, 1, 2])
+    yield lambda b: b.op(aten.permute.default, b.x(2, 3, 260, 270), [0, 2, 3, 1])
+    yield lambda b: b.op(aten.mean.dim, b.x(1, 3, 260, 270), [1])
+    yield lambda b: b.op(
+        aten.embedding.default,
+        b.weight(9, 5, axis=None),
+        b.literal(torch.tensor([4, 1])),
+    )
+
+
 def cases_for(mode):
+    if mode.target:
+        yield from ethos_cases()
+        return
     yield from function_cases()
     yield from arithmetic_cases()
     yield from linear_cases()

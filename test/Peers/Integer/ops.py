@@ -32,6 +32,8 @@ MODES = [
     Mode(torch.int16, torch.int8),
     Mode(torch.int16, torch.int16),
     Mode(torch.int16, torch.int16, zoom=16),
+    Mode(target="ethos-u55-128"),
+    Mode(target="ethos-u85-256"),
 ]
 
 
@@ -43,11 +45,14 @@ def describe(bracket):
 def lower(folder, brackets, mode):
     """Returns the ops that stayed on the host."""
     extension = "+int16" if torch.int16 in (mode.inputs, mode.outputs) else ""
+    spec = (
+        f"target={mode.target}" if mode.target else f"tosa-spec=TOSA-1.0+INT{extension}"
+    )
     (folder / "source.mlir").write_text(function_text("@main", brackets))
     run(
         "part-opt",
         folder / "source.mlir",
-        f"--arm-partition=tosa-spec=TOSA-1.0+INT{extension} extra-ops decompose=none",
+        f"--arm-partition={spec} extra-ops decompose=none",
         f"--partition-report=format=json file={folder}/report.json",
         "--lower-to-tosa",
         f"--export-partitions=dir={folder}",

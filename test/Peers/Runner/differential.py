@@ -19,8 +19,11 @@ FLOAT_TARGETS = [
     "--arm-partition=extra-ops tosa-spec=TOSA-1.1+INT+FP+int16+int64+shape",
     "--arm-partition=extra-ops",
     "--decompose-aten",
+    "--arm-partition=optimize",
+    "--mps-partition=optimize",
 ]
 INTEGER_TARGETS = [
+    "--arm-partition=target=ethos-u85-256",
     "--arm-partition=tosa-spec=TOSA-1.0+INT+int16",
     "--arm-partition=tosa-spec=TOSA-1.0+INT+int16+u55",
 ]
@@ -41,7 +44,7 @@ def main(folder, first, count, *more):
         targets = INTEGER_TARGETS if source.kind == "quantized" else FLOAT_TARGETS
         if source.kind == "quantized" and "int16)" in repr(source):
             # The U55 interpolates int16 tables, which is not within a step.
-            targets = targets[:1]
+            targets = targets[:2]
         try:
             target = targets[seed // 10 % len(targets)]
             counts["of these, on the reference model too"] += check(

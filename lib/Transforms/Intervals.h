@@ -1,0 +1,25 @@
+// What can be proved of the values of integer tensors.
+#ifndef PART_TRANSFORMS_INTERVALS_H
+#define PART_TRANSFORMS_INTERVALS_H
+
+#include "Torch/Dialect/Torch.h"
+
+// Set `torch`, zero the rest, and release `arena` afterwards.
+typedef struct PartIntervals {
+  PartTorch *torch;
+  PartArena arena;
+  PartPointerMap byValue;
+} PartIntervals;
+
+// Looks at the ops under `function`. An index is taken to be in range, as the
+// program fails otherwise, and a dynamic size to be below 2^30.
+void partFindIntervals(PartIntervals *intervals, MlirOperation function);
+// For a tensor or a number.
+bool partFitsInt32(PartIntervals *intervals, MlirValue value);
+// Records that `copy` has the elements of `value`.
+void partShareInterval(PartIntervals *intervals, MlirValue value,
+                       MlirValue copy);
+// Whether `op` gives the same numbers from int32 tensors as from int64 ones.
+bool partIgnoresWidth(PartTorch *torch, MlirOperation op);
+
+#endif
