@@ -1,4 +1,15 @@
 cmake_minimum_required(VERSION 3.21)
+
+# pip's users see only the first error, and the one for a compiler names nothing else.
+if(PART_WHEEL)
+  find_program(PART_ANY_COMPILER NAMES c++ g++ clang++)
+  if(NOT PART_ANY_COMPILER)
+    message(NOTICE "part-opt cannot be built without a C++ compiler and MLIR 22. On Debian, "
+      "install g++ lld libmlir-22-dev mlir-22-tools llvm-22-dev llvm-22-tools libzip-dev "
+      "libyajl-dev libyaml-dev zlib1g-dev libzstd-dev libflatbuffers-dev.")
+  endif()
+endif()
+
 project(Part VERSION 0.1.0 LANGUAGES C CXX
         DESCRIPTION "Graph partitioner for PyTorch models and MLIR")
 

@@ -54,10 +54,11 @@ function(add_wheel_library name folder)
 endfunction()
 
 # Where the commands are from the package depends on the installer, so they share no file.
+# `pip install --target` would drop a folder named lib.
 add_wheel_library(Part "${SKBUILD_PLATLIB_DIR}/part_opt/lib" SOURCES ${PART_API_SOURCES} LINK PartCore)
-add_wheel_library(PartQuick "${SKBUILD_DATA_DIR}/lib/part-opt"
+add_wheel_library(PartQuick "${SKBUILD_DATA_DIR}/libexec/part-opt"
                   SOURCES ../part-opt/Quick.c LINK PartWheelOpt)
-add_wheel_library(PartFull "${SKBUILD_DATA_DIR}/lib/part-opt"
+add_wheel_library(PartFull "${SKBUILD_DATA_DIR}/libexec/part-opt"
                   SOURCES ../part-opt/Full.c LINK PartWheelOpt PartWheelRun)
 target_compile_definitions(PartWheelLibPartQuick PRIVATE PART_FULL_PROGRAM="part-run")
 target_compile_definitions(PartWheelLibPartFull PRIVATE PART_WHEEL)
@@ -67,7 +68,7 @@ foreach(tool "part-opt;PartQuick;partOptMain" "part-run;PartFull;partRunMain")
   list(POP_FRONT tool name library main)
   add_executable(wheel-${name} Launcher.c)
   target_compile_definitions(wheel-${name} PRIVATE
-    PART_LIBRARY="../lib/part-opt/lib${library}.so" PART_MAIN="${main}")
+    PART_LIBRARY="../libexec/part-opt/lib${library}.so" PART_MAIN="${main}")
   target_link_libraries(wheel-${name} PRIVATE ${CMAKE_DL_LIBS})
   set_target_properties(wheel-${name} PROPERTIES
     OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
