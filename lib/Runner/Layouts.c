@@ -21,11 +21,13 @@ static PartInts squeezed(const PartArray *array) {
 // Where the model's element `index` lies in the source.
 static size_t locate(const PartInts *shape, const int *order, size_t index) {
   size_t places[PartMostPermutedDims] = {0}, at = 0;
-  for (int i = shape->count - 1; i >= 0; --i) {
+  for (int i = PartMostPermutedDims - 1; i >= 0; --i) {
+    if (i >= shape->count)
+      continue;
     places[i] = index % (size_t)shape->items[i];
     index /= (size_t)shape->items[i];
   }
-  for (int i = 0; i < shape->count; ++i)
+  for (int i = 0; i < shape->count && i < PartMostPermutedDims; ++i)
     at = (at * (size_t)shape->items[order[i]]) + places[order[i]];
   return at;
 }

@@ -47,6 +47,8 @@ CASES = [
     ("name: t\nops:\n\t- aten.relu", 3, "not tabs"),
     ("name: t\n# caf\xe9 au lait\nops: aten.relu", 2, "as UTF-8"),
     ("name: t\nops: aten.relu\n---\nname: u", 4, "a second document"),
+    ("```yaml\nname: t\n```", 1, "remove the ```"),
+    ("name:\xc2\xa0t\nops: aten.relu", 2, "no-break space"),
     ("name: t\nops: *all", 2, "no anchor"),
     ("name: t\nops: " + "[" * 100000, 2, "nests over"),
     ("ops:\n- &a0 x\n" + BOMB, 15, "over 20000 entries"),

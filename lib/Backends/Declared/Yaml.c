@@ -107,6 +107,10 @@ static bool failToParse(const Builder *builder, const yaml_parser_t *parser,
     hint = "; save the file as UTF-8 text";
   } else if (parser->buffer.pointer && *parser->buffer.pointer == '\t') {
     hint = "; indent with spaces, not tabs";
+  } else if (partStartsWith(text, "```")) {
+    hint = "; remove the ``` lines around it";
+  } else if (partContains(text, partRef(":\xC2\xA0"))) {
+    hint = "; a ':' has a no-break space after it, and needs a plain one";
   } else if (parser->context && strstr(parser->context, "flow")) {
     hint = "; between [ and ], a condition needs quotes";
   }
