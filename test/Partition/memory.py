@@ -191,6 +191,20 @@ assert g.run(y, flag + " memory=2143")[1]["mm"] == (
 text = opt(flag, "--partition-report=file=-", "-o=/dev/null", text=g.text(y))
 assert "peak 2.1 KiB, within its budget of 2.1 KiB" in text
 
+# No cut parts a fusion, though the fewest bytes would cross there.
+g = Graph()
+y = g.op("mm", "aten.mm", g.input("1x64xf32"), g.weight("64x1xf32"), out="1x1xf32")
+y = g.op("mul", "aten.mul.Tensor", y, g.weight("1x8xf32"), out="1x8xf32")
+y = g.op("mm_1", "aten.mm", y, g.weight("8x8xf32"))
+flag = f"--custom-partition=target-file={scratch}/t.yaml memory=600"
+for row, first in [
+    ("aten.mul", ["mm"]),
+    ("{op: aten.mm, fuses: aten.mul}", ["mm", "mul"]),
+]:
+    (scratch / "t.yaml").write_text(f"name: t\nops: [aten.mm, {row}]")
+    taken, why = g.run(y, flag)
+    assert len(taken) == 2 and taken[0] == first and not why, (taken, why)
+
 # A dynamic size counts at its bound, and with none it cannot be promised to fit.
 DYNAMIC = """func.func @main(%x: !torch.vtensor<[?,4],f32>) -> !torch.vtensor<[?,4],f32> {{
   %s = torch.symbolic_int "s0" {{min_val = 2, max_val = {}}} : !torch.int

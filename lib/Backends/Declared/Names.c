@@ -75,7 +75,10 @@ static MlirStringRef nearestName(const PartCatalogue *catalogue,
     MlirStringRef name = partRef(op->name), base = partSchemaBaseName(op->name);
     if (!hasOverload && (op->schema || partEndsWith(name, ".default")))
       name.length = (size_t)(base.data - name.data) + base.length;
-    partNearestConsider(&nearest, name);
+    // No fewer edits will do than the lengths differ by.
+    if (!nearest.best.data || (name.length < wanted.length + nearest.distance &&
+                               wanted.length < name.length + nearest.distance))
+      partNearestConsider(&nearest, name);
   }
   *distance = nearest.distance;
   return nearest.best;
