@@ -204,7 +204,9 @@ static void explainByPiece(Splitter *splitter, MlirOperation op,
 // The address of an op that is erased may be given to a new one.
 static void forget(PartChecker *checker, MlirOperation op) {
   if (partPointerMapGet(&checker->betterReasons, op.ptr).constant)
-    partPointerMapSlot(&checker->betterReasons, op.ptr)->value.constant = NULL;
+    partPointerMapAt(&checker->program->torch->arena, &checker->betterReasons,
+                     op.ptr)
+        ->constant = NULL;
 }
 
 static bool mayDrop(MlirOperation op, void *userData) {

@@ -5,6 +5,7 @@
 #include "Runner/Symbols.h"
 #include "Torch/Semantics/Indexing.h"
 #include "Torch/Semantics/Scalars.h"
+#include "Tosa/Build/Constants.h"
 #include "Transforms/Infer.h"
 
 #include <inttypes.h>
@@ -196,7 +197,35 @@ static PartOutcome failToInfer(PartTorch *torch, MlirOperation op) {
               partOpInfo(torch, op)->name);
 }
 
+// Upstream infers no shape through `tosa.dim`, whose operand is static by now.
+static PartOutcome foldShape(PartTorch *torch, MlirOperation op) {
+  PartInts sizes = {0};
+  bool joins = partOpIs(op, "tosa.concat_shape");
+  for (intptr_t i = 0; joins && partOperand(op, i).ptr; ++i)
+    sizes = partSplice(sizes, sizes.count, sizes.count,
+                       partTosaReadShape(partOperand(op, i)));
+  if (!joins)
+    partIntsPush(
+        &sizes,
+        partTypeOf(torch, partOperand(op, 0))
+            ->sizes[mlirIntegerAttrGetValueInt(partGetAttribute(op, "axis"))]);
+  int64_t count = sizes.count;
+  MlirType type = mlirValueGetType(partResult(op, 0));
+  PartBuilder builder = partBuilderBefore(torch, op);
+  MlirOperation shape =
+      partBuildRaw(&builder, "tosa.const_shape", 0, NULL, 1, &type, 0);
+  partSetAttribute(
+      shape, "values",
+      mlirDenseElementsAttrRawBufferGet(
+          mlirRankedTensorTypeGet(1, &count, mlirIndexTypeGet(torch->context),
+                                  mlirAttributeGetNull()),
+          (size_t)count * sizeof *sizes.items, sizes.items));
+  return partReplaceOp(op, partResult(shape, 0));
+}
+
 static PartOutcome specializeBuiltin(PartTorch *torch, MlirOperation op) {
+  if (partOpIs(op, "tosa.dim") || partOpIs(op, "tosa.concat_shape"))
+    return foldShape(torch, op);
   if (partOpIs(op, "tensor.cast") && !partIsDynamic(torch, partOperand(op, 0)))
     return partReplaceOp(op, partOperand(op, 0));
   if (!partHasDynamicResult(torch, op))

@@ -49,8 +49,10 @@ static bool spend(Work *w, double steps) {
 }
 
 // The loop ends early if the rule fails.
+// NOLINTBEGIN(bugprone-macro-parentheses): the second argument is declared.
 #define FOR_ELEMENTS(w, i)                                                     \
   for (int64_t i = 0; i < (w)->count && !(w)->r->hasFailed; ++(i))
+// NOLINTEND(bugprone-macro-parentheses)
 
 static PartNumber load(PartDtype dtype, const char *bytes) {
   return partIsFloat(dtype) ? (PartNumber)partLoadNumber(dtype, bytes)

@@ -54,16 +54,15 @@ static bool isWorthFolding(const PartAdvisor *advisor, MlirOperation op) {
 enum { Constant = 1, Needed = 2, Wanted = 4 };
 
 static void markNeeds(const PartAdvisor *advisor, const PartOps *ops,
-                      PartPointerMap *marks) {
+                      PartArena *arena, PartPointerMap *marks) {
   for (size_t i = ops->count; i--;) {
     MlirOperation op = ops->items[i];
-    size_t *mark = &partPointerMapSlot(marks, op.ptr)->value.index;
-    *mark |= isWorthFolding(advisor, op) ? Wanted | Needed : 0;
-    for (intptr_t j = 0; (*mark & Needed) && partOperand(op, j).ptr; ++j) {
-      PartPointerEntry *source =
-          partPointerMapSlot(marks, partDefiningOp(partOperand(op, j)).ptr);
-      source->value.index |= source->key ? Needed : 0;
-    }
+    if (isWorthFolding(advisor, op))
+      partPointerMapAt(arena, marks, op.ptr)->index |= Wanted | Needed;
+    bool isNeeded = partPointerMapGet(marks, op.ptr).index & Needed;
+    for (intptr_t j = 0; isNeeded && partOperand(op, j).ptr; ++j)
+      partPointerMapAt(arena, marks, partDefiningOp(partOperand(op, j)).ptr)
+          ->index |= Needed;
   }
 }
 
@@ -83,10 +82,10 @@ void partFoldConstants(const PartAdvisor *advisor, MlirOperation function) {
   PART_FOR_NESTED_OPS (op, function)
     if (partPointerMapGet(&marks, op.ptr).index)
       PART_PUSH(&evaluator.arena, &ops, op);
-  markNeeds(advisor, &ops, &marks);
+  markNeeds(advisor, &ops, &evaluator.arena, &marks);
   for (size_t i = 0; i < ops.count; ++i) {
     MlirOperation op = ops.items[i];
-    size_t *mark = &partPointerMapSlot(&marks, op.ptr)->value.index;
+    size_t *mark = &partPointerMapAt(&evaluator.arena, &marks, op.ptr)->index;
     if ((*mark & Needed) && !isWrapper(op) && !partEvaluate(&evaluator, op))
       *mark = Constant;
   }

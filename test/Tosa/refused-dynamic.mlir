@@ -14,10 +14,11 @@ func.func @slice(%x: !torch.vtensor<[?,4],f32>) -> !torch.vtensor<[?,2],f32> {
 
 // CHECK-LABEL: @two_sizes(
 // CHECK: tosa = "dynamic-shape: it needs a reshape with 2 dynamic sizes, and TOSA infers at most 1"
-func.func @two_sizes(%x: !torch.vtensor<[?,?],f32>) -> !torch.vtensor<[1,?,?],f32> {
-  %int0 = torch.constant.int 0
-  %r = torch.aten.unsqueeze %x, %int0 : !torch.vtensor<[?,?],f32>, !torch.int -> !torch.vtensor<[1,?,?],f32>
-  return %r : !torch.vtensor<[1,?,?],f32>
+func.func @two_sizes(%x: !torch.vtensor<[?,4,?],f32>) -> !torch.vtensor<[?,?],f32> {
+  %int1 = torch.constant.int 1
+  %int2 = torch.constant.int 2
+  %r = torch.aten.flatten.using_ints %x, %int1, %int2 : !torch.vtensor<[?,4,?],f32>, !torch.int, !torch.int -> !torch.vtensor<[?,?],f32>
+  return %r : !torch.vtensor<[?,?],f32>
 }
 
 // CHECK-LABEL: @mean(

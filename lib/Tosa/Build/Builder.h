@@ -25,6 +25,9 @@ void partTosaTerminate(PartLowering *lowering, const char *name,
 PartTensor *partTosaPermute(PartTensor *tensor, PartInts order);
 PartTensor *partTosaMoveAxis(PartTensor *tensor, int from, int to);
 PartTensor *partTosaReshape(PartTensor *tensor, PartInts shape);
+// For a shape with several dynamic sizes. Null unless they are those of
+// `tensor`, in order, and the static sizes between them are only regrouped.
+PartTensor *partTosaReshapeSymbolic(PartTensor *tensor, PartInts shape);
 // Adds leading dimensions of size one.
 PartTensor *partTosaRaise(PartTensor *tensor, int rank);
 

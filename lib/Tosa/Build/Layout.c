@@ -227,6 +227,10 @@ PartTensor *partTosaReshape(PartTensor *tensor, PartInts shape) {
   int dynamic = 0;
   for (int i = 0; i < shape.count; ++i)
     dynamic += shape.items[i] < 0;
+  PartTensor *symbolic =
+      dynamic > 1 ? partTosaReshapeSymbolic(tensor, shape) : NULL;
+  if (symbolic)
+    return symbolic;
   if (dynamic > 1)
     return partTosaRefuse(l, PartReasonDynamicShape,
                           "it needs a reshape with %d dynamic sizes, and TOSA "

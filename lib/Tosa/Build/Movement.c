@@ -388,7 +388,7 @@ PartTensor *partTosaGather(PartTensor *values, PartTensor *indices) {
 }
 
 PartTensor *partTosaTake(PartTensor *tensor, int axis, PartTensor *indices) {
-  if (!isStatic(tensor) || !isStatic(indices))
+  if (!isStatic(tensor))
     return tensor;
   int64_t outer = partProduct(tensor->sizes, 0, axis);
   int64_t inner = partProduct(tensor->sizes, axis + 1, tensor->rank);

@@ -111,11 +111,29 @@ static PartTensor *transposeForEthos(PartTensor *x, int64_t rows) {
   return transposeMatrix(transposeMatrix(x, side), many / side);
 }
 
+// Vela is slow to compile a large transpose that moves a dimension of size one.
+static PartTensor *transposeSqueezed(PartTensor *x, const PartInts *order) {
+  PartInts shape = PART_INTS(1), squeezed = PART_INTS(0), places = *order;
+  for (int i = 0; i < x->rank; ++i) {
+    places.items[i] = shape.count;
+    if (x->sizes[i] > 1)
+      partIntsPush(&shape, x->sizes[i]);
+  }
+  for (int i = 0; i < x->rank; ++i)
+    if (x->sizes[order->items[i]] > 1)
+      partIntsPush(&squeezed, places.items[order->items[i]]);
+  return shape.count > x->rank ? NULL
+                               : transpose(partTosaReshape(x, shape), squeezed);
+}
+
 MlirValue partTosaBuildTranspose(PartTensor *tensor, PartInts order) {
   bool tunes = partTosaAims(tensor->lowering, PartTosaEthos) &&
                partTosaElements(tensor) > 0;
   int64_t rows = tunes ? rowsOf(tensor, &order) : 0;
   PartTensor *result = rows ? transposeForEthos(tensor, rows) : NULL;
+  if (!result && partTosaAims(tensor->lowering, PartTosaU55) &&
+      partTosaElements(tensor) > LongestSide && order.items[0])
+    result = transposeSqueezed(tensor, &order);
   if (!result)
     return partTosaValue(transpose(tensor, order));
   for (int i = 0; i < order.count; ++i)

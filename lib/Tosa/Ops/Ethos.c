@@ -40,8 +40,9 @@ static void absorbPadding(PartConvolution *c) {
   PartWindow w = c->window;
   for (int i = 0; i < 2; ++i) {
     int64_t reach = (w.kernel.items[i] - 1) * w.dilation.items[i];
-    if ((w.before.items[i] += amounts.items[(2 * i) + 2]) > reach ||
-        (w.after.items[i] += amounts.items[(2 * i) + 3]) > reach)
+    w.before.items[i] += amounts.items[(2 * i) + 2];
+    w.after.items[i] += amounts.items[(2 * i) + 3];
+    if (w.before.items[i] > reach || w.after.items[i] > reach)
       return;
   }
   c->window = w;
@@ -179,7 +180,8 @@ PartTensor *partTosaConvolveForEthos(PartConvolution *c, Plain plain) {
       partTosaElements(c->input) <= 0)
     return NULL;
   if (c->isTransposed) {
-    if (tunes && (y = transposeByPixels(c, plain)))
+    y = tunes ? transposeByPixels(c, plain) : NULL;
+    if (y)
       return y;
     if (canTranspose(c) &&
         !(tunes && c->groups > 1 && c->weight->sizes[1] == 1))
@@ -187,7 +189,8 @@ PartTensor *partTosaConvolveForEthos(PartConvolution *c, Plain plain) {
     partTosaUntranspose(c);
   } else if (tunes) {
     absorbPadding(c);
-    if ((y = undilate(c, plain)))
+    y = undilate(c, plain);
+    if (y)
       return y;
     foldStride(c);
   }

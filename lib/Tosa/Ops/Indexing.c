@@ -109,6 +109,16 @@ typedef struct Selection {
   PartTensor *offsets; // into the indexed axes taken as one
 } Selection;
 
+// A dynamic size as an int32. TOSA turns no shape into a tensor, so this
+// counts.
+static PartTensor *countAlong(PartTensor *x, int axis) {
+  x = partTosaCast(x, PartBool);
+  x = partTosaCast(partTosaBinary("tosa.logical_or", x, like(x, 1)), PartInt32);
+  for (int i = 0; i < x->rank; ++i)
+    x = partTosaReduce(i == axis ? "tosa.reduce_sum" : "tosa.reduce_max", x, i);
+  return partTosaReshape(x, (PartInts){0});
+}
+
 static Selection readSelection(PartTensor *x, PartTensors indices) {
   PartLowering *l = x->lowering;
   Selection s = {.offsets = partTosaPlaceholder(l)};
@@ -130,8 +140,15 @@ static Selection readSelection(PartTensor *x, PartTensors indices) {
   PartDtype dtype = indexDtype(l, partProduct(s.moved->sizes, 0, s.count));
   for (int i = 0; i < s.count && !partTosaFailed(l); ++i) {
     int64_t size = s.moved->sizes[i];
-    PartTensor *next =
-        readIndices(indices.items[s.order.items[i]], size, true, dtype);
+    PartTensor *next = indices.items[s.order.items[i]];
+    if (size < 0) {
+      PartTensor *count = countAlong(s.moved, i);
+      next = readIndices(next, INT32_MAX, false, PartInt32);
+      next = partTosaSelect(isNegative(next), add(next, count), next);
+      s.offsets = i ? add(multiply(s.offsets, count), next) : next;
+      continue;
+    }
+    next = readIndices(next, size, true, dtype);
     s.offsets = i ? add(times(s.offsets, (double)size), next) : next;
   }
   return s;
@@ -287,10 +304,12 @@ static PartTensor *lowerIndexPut(PartLowering *l) {
 }
 
 const PartTosaRow partIndexingRows[] = {
-    {"aten.embedding.default", Moves, lowerSelectRows, .detail = "indices"},
+    {"aten.embedding.default", Moves | PartRowDynamic, lowerSelectRows,
+     .detail = "indices"},
     {"aten.index_select.default", Moves, lowerSelectRows, .detail = "index"},
     {"aten.gather.default", Moves, .lower = lowerGather},
-    {"aten.index.Tensor aten._unsafe_index.Tensor", Moves, lowerIndex,
+    {"aten.index.Tensor aten._unsafe_index.Tensor", Moves | PartRowDynamic,
+     lowerIndex,
      .condition =
          "no bool mask; the indexed dims hold at most 2^31-1 elements"},
     {"aten.index_put.default", Moves, lowerIndexPut,

@@ -9,12 +9,14 @@ typedef enum Mode { Nearest, NearestExact, Linear, Cubic } Mode;
 enum { MaxSize = 16383, MaxNumerator = 2048, MaxShrink = 16 };
 // Of height plus width, from ATen's UpSampleKernel.cpp.
 enum { SmallImage = 128 };
+enum { ExampleSize = 256 };
 
 typedef struct Axis {
   Mode mode;
   bool alignsCorners;
   int64_t in, out;
-  double factor; // as given, or zero
+  double factor;  // as given, or zero
+  bool isDynamic; // and `in` and `out` are only an example
 } Axis;
 
 // Element i of the result is at (i * denominator + offset) / numerator.
@@ -182,8 +184,21 @@ static void readAxes(const PartTensor *x, Axis *axes) {
                    : strstr(key, "linear") ? Linear
                    : strstr(key, "exact")  ? NearestExact
                                            : Nearest,
-                   partTosaFlag(l, "align_corners"), x->sizes[i + 2],
-                   sizes.items[i], givenFactor(l, i, count)};
+                   partTosaFlag(l, "align_corners"),
+                   x->sizes[i + 2],
+                   sizes.items[i],
+                   givenFactor(l, i, count),
+                   false};
+    // At a whole factor, the grid is the same for every size.
+    if (axis->in < 0) {
+      axis->isDynamic = true;
+      axis->in = ExampleSize;
+      if (count != 2 || axis->mode == Cubic || axis->alignsCorners ||
+          axis->out || axis->factor != floor(axis->factor))
+        partTosaRefuse(l, PartReasonDynamicShape,
+                       "a dynamic size needs an image, a whole `scale_factor` "
+                       "and no `align_corners`");
+    }
     double scaled = floor((double)axis->in * axis->factor);
     if (!axis->out && scaled >= 1 && scaled < INT32_MAX)
       axis->out = (int64_t)scaled;
@@ -233,7 +248,9 @@ static PartTensor *resize2d(PartTensor *x, const Axis *axes,
   op.operands[3] =
       partTosaShapeValue(l, PART_INTS(grids[0].border, grids[1].border));
   return partTosaEmit(
-      l, dtype, PART_INTS(x->sizes[0], axes[0].out, axes[1].out, x->sizes[1]),
+      l, dtype,
+      PART_INTS(x->sizes[0], axes[0].isDynamic ? PartDynamic : axes[0].out,
+                axes[1].isDynamic ? PartDynamic : axes[1].out, x->sizes[1]),
       &op);
 }
 
@@ -282,10 +299,10 @@ const PartTosaRow partResizeRows[] = {
     {"aten.upsample_nearest2d.vec aten.upsample_nearest2d.default "
      "aten._upsample_nearest_exact2d.vec "
      "aten._upsample_nearest_exact2d.default",
-     PartRowBoth, lowerResize,
+     PartRowBoth | PartRowDynamic, lowerResize,
      .condition = "within the limits of `tosa.resize`"},
     {"aten.upsample_bilinear2d.vec aten.upsample_bilinear2d.default",
-     PartRowFloat, lowerResize,
+     PartRowFloat | PartRowDynamic, lowerResize,
      .condition = "within the limits of `tosa.resize`, or exactly 1/16 without "
                   "`align_corners`"},
     {"aten.upsample_nearest1d.vec aten.upsample_nearest1d.default "

@@ -241,9 +241,11 @@ const PartTosaRow partSlicingRows[] = {
     {"aten.cat.default", Moves | PartRowEmptyInput | PartRowDynamic,
      .lower = lowerConcat},
     {"aten.stack.default", Moves, lowerConcat, .detail = "stack"},
-    {"aten.constant_pad_nd.default", Moves | PartRowEmptyOnHost, lowerPad,
+    {"aten.constant_pad_nd.default",
+     Moves | PartRowDynamic | PartRowEmptyOnHost, lowerPad,
      .detail = "constant"},
-    {"aten.pad.default", Moves | PartRowEmptyOnHost, .lower = lowerPad},
+    {"aten.pad.default", Moves | PartRowDynamic | PartRowEmptyOnHost,
+     .lower = lowerPad},
     {"aten.reflection_pad1d.default aten.reflection_pad2d.default "
      "aten.reflection_pad3d.default",
      Moves, lowerPad, .detail = "reflect"},

@@ -13,7 +13,7 @@ static void freeBytes(void *userData, const void *bytes, size_t size,
   free((void *)bytes);
 }
 
-static MlirAttribute attributeFor(PartBuilder *builder,
+static MlirAttribute attributeFor(PartTorch *torch, MlirOperation op,
                                   const PartConstant *constant, MlirType type) {
   enum { InlineBytes = 256 };
   size_t size = (size_t)partConstantBytes(constant);
@@ -32,9 +32,12 @@ static MlirAttribute attributeFor(PartBuilder *builder,
              constant->dtype == PartInt64) {
     attribute = mlirDenseElementsAttrRawBufferGet(type, size, bytes);
   } else {
+    // MLIR would tell equal names apart too, but by a linear search.
+    static const char Counter = 0;
+    size_t *earlier = partKindMemo(torch, &Counter, partOpInfo(torch, op));
     const char *name =
-        partFormat(&scratch, "%.*s.folded",
-                   PART_SLICE(partOriginAt(builder->location).node));
+        partFormat(&scratch, "%.*s.folded%zu",
+                   PART_SLICE(partOriginOf(op).node), (*earlier)++);
     attribute = mlirUnmanagedDenseResourceElementsAttrGet(
         type, partRef(name), bytes, size, partDtypeInfo(constant->dtype)->bytes,
         false, freeBytes, NULL);
@@ -55,7 +58,7 @@ MlirValue partBuildLiteral(PartBuilder *builder, const PartConstant *constant) {
       (MlirAttribute){0});
   MlirOperation op =
       partBuildRaw(builder, "torch.vtensor.literal", 0, NULL, 1, &type, 0);
-  partSetAttribute(op, "value", attributeFor(builder, constant, stored));
+  partSetAttribute(op, "value", attributeFor(torch, op, constant, stored));
   return partResult(op, 0);
 }
 

@@ -32,28 +32,28 @@ class Net(nn.Module):
         return self.function(self, *inputs)
 
 
-def check(function, inputs, flag, host=(), **parts):
-    """Returns the changes. `host` are the only kinds of op that may stay there."""
-    net, model, arrays = (
-        Net(function, **parts).eval(),
-        folder / "m.pt2",
-        folder / "m.npz",
-    )
-    torch.export.save(torch.export.export(net, inputs), model)
+def run(net, inputs, flags):
+    """Compares the saved model with `net`, and returns the report."""
+    arrays, lowered = folder / "m.npz", folder / "m.mlir"
     named = {f"input_{i}": x for i, x in enumerate(inputs)}
     np.savez(arrays, **named, **{f"output_{i}": y for i, y in enumerate(net(*inputs))})
-    flags = [f"{flag} optimize", "--partition-report=format=json file=-"]
-    flags += ["--lower-to-tosa"] * ("arm" in flag)
-    report = json.loads(
-        subprocess.check_output(["part-opt", model, *flags, "-o", folder / "m.mlir"])
+    flags = [*flags, "--partition-report=format=json file=-", "-o", lowered]
+    report = subprocess.check_output(["part-opt", folder / "m.pt2", *flags])
+    subprocess.check_output(
+        ["part-run", lowered, f"--input={arrays}", f"--expect={arrays}"]
+    )
+    return json.loads(report)
+
+
+def check(function, inputs, flag, host=(), **parts):
+    """Returns the changes. `host` are the only kinds of op that may stay there."""
+    net = Net(function, **parts).eval()
+    torch.export.save(torch.export.export(net, inputs), folder / "m.pt2")
+    report = run(
+        net, inputs, [f"{flag} optimize", *["--lower-to-tosa"] * ("arm" in flag)]
     )
     left = {x["op"].split(".")[1] for x in report["host"]}
     assert left == set(host) and len(report["partitions"]) == 1, report["host"]
-    subprocess.run(
-        ["part-run", folder / "m.mlir", f"--input={arrays}", f"--expect={arrays}"],
-        check=True,
-        stdout=subprocess.DEVNULL,
-    )
     return {
         (x["change"], x["op"].split(".")[1]) for x in report["optimize"]["rewrites"]
     }
@@ -215,3 +215,40 @@ def large(m, x):
 
 conv = nn.Conv2d(4, 6, (7, 4), (2, 3), (3, 1), (1, 2), 2)
 check(large, (x,), f"--custom-partition=target-file={folder}/npu.yaml", conv=conv)
+
+
+def varying(m, ids, mask, image):
+    """The mask is looked up as Hugging Face's models do it."""
+    length = ids.shape[1]
+    seen = mask.bool()[
+        torch.zeros(1, 1, 1, 1, dtype=torch.long), torch.arange(length) - length
+    ]
+    heads = m.table(ids).view(1, length, 2, 3).transpose(1, 2)
+    mixed = F.scaled_dot_product_attention(heads, heads, heads, seen)
+    return [mixed, F.pad(F.interpolate(image, scale_factor=3), (1, 2))]
+
+
+def draw(length):
+    mask = torch.arange(length)[None] % 3
+    return torch.randint(10, (1, length)), mask, torch.randn(1, 2, 4, length)
+
+
+net, size = (
+    Net(varying, table=nn.Embedding(10, 6)),
+    torch.export.Dim("n", min=2, max=64),
+)
+program = torch.export.export(
+    net, draw(5), dynamic_shapes=(({1: size}, {1: size}, {3: size}),)
+)
+torch.export.save(program, folder / "m.pt2")
+[symbol] = {str(x) for x in program.range_constraints if x.is_symbol}
+SHAPE = "--arm-partition=optimize extra-ops tosa-spec=TOSA-1.1+INT+FP+shape"
+for length, flags in (
+    (5, [SHAPE]),
+    (7, [SHAPE]),
+    (7, [f"--set-sizes={symbol}=7", "--arm-partition=optimize"]),
+):
+    report = run(net, draw(length), [*flags, "--lower-to-tosa"])
+    assert len(report["partitions"]) == 1
+    left = {x["op"].split(".")[1] for x in report["host"]}
+    assert left <= {"_to_copy", "to", "sym_size", "arange", "sub"}, left
