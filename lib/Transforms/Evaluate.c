@@ -40,7 +40,10 @@ static const PartConstant *need(Work *w, MlirValue value) {
   static const char Zero[sizeof(double)] = {0};
   static const PartConstant Harmless = {PartFloat64, .bytes = Zero};
   const PartConstant *known = partValueOf(w->evaluator, value);
-  return partRewriteNeeds(w->r, known) ? known : &Harmless;
+  return partRewriteNeeds(
+             w->r, known && partProduct(known->sizes, 0, known->rank) > 0)
+             ? known
+             : &Harmless;
 }
 
 static bool spend(Work *w, double steps) {
