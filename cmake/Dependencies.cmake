@@ -1,4 +1,4 @@
-# Finds MLIR, libzip, yajl, libyaml and FlatBuffers. MLIR's C API changes between releases, so
+# Finds MLIR, libzip, libdeflate, yajl, libyaml and FlatBuffers. MLIR's C API changes between releases, so
 # only one major version is accepted.
 set(PART_MLIR_MAJOR 22)
 set(part_packages "libmlir-22-dev mlir-22-tools llvm-22-dev llvm-22-tools")
@@ -27,7 +27,7 @@ endif()
 # LLVM needs zlib and zstd. FlatBuffers' builder is all in headers.
 foreach(dependency "libzip;zip.h;libzip-dev;zip" "yajl;yajl/yajl_parse.h;libyajl-dev;yajl"
                    "libyaml;yaml.h;libyaml-dev;yaml" "zlib;zlib.h;zlib1g-dev;z"
-                   "zstd;zstd.h;libzstd-dev;zstd"
+                   "zstd;zstd.h;libzstd-dev;zstd" "libdeflate;libdeflate.h;libdeflate-dev;deflate"
                    "FlatBuffers;flatbuffers/flatbuffers.h;libflatbuffers-dev;flatbuffers")
   list(POP_FRONT dependency title header package name)
   find_path(PART_${name}_INCLUDE_DIR ${header})

@@ -6,11 +6,11 @@ add_library(PartCore STATIC ${sources})
 target_include_directories(PartCore PUBLIC . "${PROJECT_SOURCE_DIR}/include")
 target_include_directories(PartCore SYSTEM
   PUBLIC ${MLIR_INCLUDE_DIRS} ${LLVM_INCLUDE_DIRS}
-  PRIVATE ${PART_zip_INCLUDE_DIR} ${PART_yajl_INCLUDE_DIR}
+  PRIVATE ${PART_zip_INCLUDE_DIR} ${PART_deflate_INCLUDE_DIR} ${PART_yajl_INCLUDE_DIR}
           ${PART_yaml_INCLUDE_DIR} ${PART_flatbuffers_INCLUDE_DIR})
 target_link_libraries(PartCore PUBLIC PartMlir
                       ${PART_zip_LIBRARY} ${PART_yajl_LIBRARY} ${PART_yaml_LIBRARY}
-                      Threads::Threads m)
+                      ${PART_deflate_LIBRARY} Threads::Threads m)
 
 # The files of the HTML report, and the built-in targets, become arrays of bytes.
 foreach(path Report/Page/page.html Report/Page/page.css Report/Page/page.js

@@ -53,6 +53,11 @@ static bool run(MlirOperation module, const PartOptions *options) {
                  .decomposition = PartDecomposeOnDemand,
                  .optimizes = true};
   bool succeeded = partRunBackend(&torch, module, options, job, NULL);
+  // Each layer of a transformer leaves the host the same work on its mask.
+  PART_FOR_OPS (op, partFirstBlock(module))
+    if (succeeded && partIsPublicFunction(op) &&
+        partOptionSwitch(options, "optimize", true))
+      partMergeEqualOps(op);
   partTorchDestroy(&torch);
   return succeeded;
 }

@@ -20,6 +20,9 @@ PART_PRINTF(2) bool partError(MlirLocation location, const char *format, ...);
 PART_PRINTF(2) void partWarning(MlirLocation location, const char *format, ...);
 PART_PRINTF(2) void partRemark(MlirLocation location, const char *format, ...);
 
+// MLIR's elimination of common subexpressions, within `function`.
+void partMergeEqualOps(MlirOperation function);
+
 // Questions about an op of any dialect
 
 // What an op itself may do, leaving aside the ops in its regions if it has the

@@ -16,8 +16,10 @@ struct PartFlat {
   }
 };
 
-PartFlat *partFlatCreate(void) {
-  auto *flat = new PartFlat;
+PartFlat *partFlatCreate(size_t capacity) {
+  const size_t least = 1024, most = size_t{1} << 31;
+  auto *flat = new PartFlat{
+      flatbuffers::FlatBufferBuilder(std::clamp(capacity, least, most))};
   flat->builder.ForceDefaults(true);
   return flat;
 }
@@ -38,7 +40,8 @@ PartFlatRef partFlatScalars(PartFlat *flat, const void *items, size_t count,
   flat->builder.ForceVectorAlignment(count, size, std::max(size, alignment));
   PartFlatRef vector =
       flat->builder.CreateUninitializedVector(count, size, &bytes);
-  std::copy_n(static_cast<const uint8_t *>(items), count * size, bytes);
+  if (items)
+    std::copy_n(static_cast<const uint8_t *>(items), count * size, bytes);
   return vector;
 }
 

@@ -13,12 +13,15 @@ typedef struct PartFlat PartFlat;
 // Something that has been added. Zero is nothing.
 typedef uint32_t PartFlatRef;
 
-// The caller owns the result.
-PartFlat *partFlatCreate(void);
+// The caller owns the result. Up to `capacity` bytes, it is never moved.
+PartFlat *partFlatCreate(size_t capacity);
 void partFlatDestroy(PartFlat *flat);
 
 PartFlatRef partFlatString(PartFlat *flat, MlirStringRef text);
 // A vector of scalars, aligned to `size` or to `alignment` if that is more.
+// With null `items` they are left unwritten, and take no memory. In the end a
+// vector lies `ref` bytes before the buffer's end, and its items follow a count
+// of 32 bits.
 PartFlatRef partFlatScalars(PartFlat *flat, const void *items, size_t count,
                             size_t size, size_t alignment);
 PartFlatRef partFlatRefs(PartFlat *flat, const PartFlatRef *items,

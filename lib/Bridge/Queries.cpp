@@ -1,4 +1,4 @@
-// Diagnostics, and questions about ops that the C API cannot ask.
+// Diagnostics, and what else the C API cannot ask of an op.
 extern "C" {
 #include "Support/Text.h"
 }
@@ -11,7 +11,10 @@ extern "C" {
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Tosa/IR/TosaProfileCompliance.h"
 #include "mlir/IR/Diagnostics.h"
+#include "mlir/IR/Dominance.h"
+#include "mlir/IR/PatternMatch.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
+#include "mlir/Transforms/CSE.h"
 
 #include <cstdarg>
 
@@ -154,4 +157,10 @@ bool partTosaRulesAllow(PartTosaRules *rules, MlirOperation handle,
   return succeeded(rules->compliance.checkProfile(op, rules->target)) &&
          succeeded(rules->compliance.checkExtension(op, rules->target)) &&
          succeeded(rules->compliance.checkInvalid(op));
+}
+
+void partMergeEqualOps(MlirOperation function) {
+  IRRewriter rewriter(unwrap(function)->getContext());
+  DominanceInfo dominance;
+  eliminateCommonSubExpressions(rewriter, dominance, unwrap(function));
 }

@@ -31,7 +31,7 @@ MlirAttribute partResourceWithType(MlirAttribute resource, MlirType type) {
 
 MlirAttribute partCreateBytes(MlirContext context, MlirStringRef name,
                               size_t count, char **outBytes) {
-  AsmResourceBlob blob = HeapAsmResourceBlob::allocate(count, 1);
+  AsmResourceBlob blob = HeapAsmResourceBlob::allocate(count, alignof(double));
   *outBytes = blob.getMutableData().data();
   auto type = RankedTensorType::get({static_cast<int64_t>(count)},
                                     IntegerType::get(unwrap(context), 8));

@@ -16,7 +16,8 @@ MlirStringRef partResourceName(MlirAttribute resource);
 // The same bytes, still stored once, as a tensor of another type.
 MlirAttribute partResourceWithType(MlirAttribute resource, MlirType type);
 
-// A new resource of `count` int8, which the caller fills in at `*outBytes`.
+// A new resource of `count` int8, aligned for any number, which the caller
+// fills in at `*outBytes`.
 MlirAttribute partCreateBytes(MlirContext context, MlirStringRef name,
                               size_t count, char **outBytes);
 

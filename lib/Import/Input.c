@@ -138,9 +138,9 @@ bool partImportArchive(MlirOperation module, const PartInput *input) {
                            .fileName = input->name,
                            .keepsSignature = input->keepsSignature,
                            .store = partStoreCreate(input->file)};
-  const char *problem =
-      partArchiveOpen(importer.arena, importer.store,
-                      partFileContents(input->file), &importer.archive);
+  const char *problem = partArchiveOpen(
+      importer.arena, importer.store, partFileContents(input->file),
+      input->keepsSignature, &importer.archive);
   bool succeeded = false;
   if (problem) {
     partImportFail(&importer,

@@ -7,10 +7,12 @@
 
 typedef struct PartInput {
   PartFile *file;
-  const char *name;    // for messages
-  bool isArchive;      // a .pt2, for partImportArchive
-  MlirStringRef mlir;  // otherwise: text or bytecode for MLIR's parser
-  bool keepsSignature; // of an archive's programs; the caller's to set
+  const char *name;   // for messages
+  bool isArchive;     // a .pt2, for partImportArchive
+  MlirStringRef mlir; // otherwise: text or bytecode for MLIR's parser
+  // The caller's to set, for an archive that is to become a program. Then all
+  // of its checksums are verified too.
+  bool keepsSignature;
 } PartInput;
 
 // "-" is standard input. Returns null, and the caller releases `out->file`; or

@@ -1,25 +1,14 @@
 #include "Pte/Segments.h"
 
+#include "Support/File.h"
 #include "Torch/Semantics/Gather.h"
 
 // Constants with one fingerprint are compared in full with this many others.
 enum { Samples = 32, SampleBytes = 8, MostLookalikes = 8 };
 
-// The bytes from the first element to the last, wherever they lie between.
-static MlirStringRef storageOf(const PartConstant *constant) {
-  int64_t last = 0;
-  for (int i = 0; i < constant->rank; ++i)
-    last += (constant->sizes[i] - 1) * constant->strides[i];
-  return mlirStringRefCreate(constant->bytes,
-                             partConstantBytes(constant)
-                                 ? (size_t)(last + 1) *
-                                       partDtypeInfo(constant->dtype)->bytes
-                                 : 0);
-}
-
 // The layout and a few samples, so that unequal weights are hardly read.
 static void takeFingerprint(const PartConstant *constant, PartText *out) {
-  MlirStringRef storage = storageOf(constant);
+  MlirStringRef storage = partStorageOf(constant);
   size_t layoutBytes = (size_t)constant->rank * sizeof(int64_t);
   partTextPrintf(out, "%d %d ", constant->dtype, constant->rank);
   partTextAppend(out,
@@ -40,6 +29,7 @@ size_t partSegmentAdd(PartArena *arena, PartSegment *segment,
                       const PartConstant *constant) {
   PartText key = {.arena = arena};
   takeFingerprint(constant, &key);
+  partDropPages(partStorageOf(constant));
   for (int i = 0; i < MostLookalikes; ++i, partTextAppend(&key, partRef("'"))) {
     PartMapValue *known =
         partStringMapAt(arena, &segment->byFingerprint, partTextRef(&key));
@@ -49,7 +39,7 @@ size_t partSegmentAdd(PartArena *arena, PartSegment *segment,
     }
     const PartConstant *other = segment->pieces.items[known->index - 1];
     if (other->bytes == constant->bytes ||
-        partSame(storageOf(other), storageOf(constant)))
+        partSame(partStorageOf(other), partStorageOf(constant)))
       return known->index - 1;
   }
   int64_t offset = partAlignUp(segment->bytes, PartPteAlignment);

@@ -419,7 +419,8 @@ static void writeFile(const Writer *w, MlirStringRef tables,
 
 bool partWritePte(PartTorch *torch, const PartMethods *methods,
                   MlirStringCallback write, void *userData) {
-  Writer w = {.torch = torch, .arena = &torch->arena, .flat = partFlatCreate()};
+  Writer w = {
+      .torch = torch, .arena = &torch->arena, .flat = partFlatCreate(0)};
   PART_PUSH(w.arena, &w.segments, &w.constants);
   PART_PUSH(w.arena, &w.segments, &w.states);
   int64_t segmentBytes = 0;

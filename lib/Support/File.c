@@ -7,10 +7,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <iconv.h>
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/queue.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -19,7 +21,11 @@ struct PartFile {
   char *data;
   size_t size;
   bool isMapped;
+  LIST_ENTRY(PartFile) link;
 };
+
+static LIST_HEAD(, PartFile) mapped;
+static pthread_mutex_t mappedLock = PTHREAD_MUTEX_INITIALIZER;
 
 static PartFile *newFile(char *data, size_t size, bool isMapped) {
   PartFile *file = malloc(sizeof(*file));
@@ -29,6 +35,10 @@ static PartFile *newFile(char *data, size_t size, bool isMapped) {
   file->data = data;
   file->size = size;
   file->isMapped = isMapped;
+  pthread_mutex_lock(&mappedLock);
+  if (isMapped)
+    LIST_INSERT_HEAD(&mapped, file, link);
+  pthread_mutex_unlock(&mappedLock);
   return file;
 }
 
@@ -127,11 +137,43 @@ void partFileRetain(PartFile *file) { atomic_fetch_add(&file->references, 1); }
 void partFileRelease(PartFile *file) {
   if (atomic_fetch_sub(&file->references, 1) != 1)
     return;
-  if (file->isMapped)
+  if (file->isMapped) {
+    pthread_mutex_lock(&mappedLock);
+    LIST_REMOVE(file, link);
+    pthread_mutex_unlock(&mappedLock);
     munmap(file->data, file->size);
-  else
+  } else {
     free(file->data);
+  }
   free(file);
+}
+
+void partDropPages(MlirStringRef bytes) {
+  enum { FewestBytes = 64 << 10 };
+  if (bytes.length < FewestBytes)
+    return;
+  pthread_mutex_lock(&mappedLock);
+  const PartFile *file = NULL;
+  LIST_FOREACH(file, &mapped, link) {
+    size_t offset = (uintptr_t)bytes.data - (uintptr_t)file->data;
+    size_t before = offset % (size_t)getpagesize();
+    if (offset < file->size && bytes.length <= file->size - offset)
+      madvise(file->data + offset - before, bytes.length + before,
+              MADV_DONTNEED);
+  }
+  pthread_mutex_unlock(&mappedLock);
+}
+
+void partReadOnce(MlirStringRef bytes, MlirStringCallback read,
+                  void *userData) {
+  enum { Step = 8 << 20 };
+  for (size_t done = 0; done < bytes.length; done += Step) {
+    MlirStringRef piece = {bytes.data + done, bytes.length - done < Step
+                                                  ? bytes.length - done
+                                                  : Step};
+    read(piece, userData);
+    partDropPages(piece);
+  }
 }
 
 // Creates the sibling of `finalPath` that is written in its place.

@@ -26,6 +26,12 @@ MlirStringRef partFileContents(const PartFile *file);
 void partFileRetain(PartFile *file);
 void partFileRelease(PartFile *file);
 
+// If `bytes` lie in a mapped file, takes them out of the process's memory until
+// they are read again. So a model may be larger than memory.
+void partDropPages(MlirStringRef bytes);
+// Gives `read` the bytes in pieces, and drops the pages of each.
+void partReadOnce(MlirStringRef bytes, MlirStringCallback read, void *userData);
+
 // A file being written. A regular file is written under another name and
 // renamed at the end, so the old one survives a failure. A tool that guards its
 // paths cannot replace a file that it reads or has written.

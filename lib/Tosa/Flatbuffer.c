@@ -2,6 +2,7 @@
 
 #include "Bridge/Bridge.h"
 #include "Bridge/FlatBuffer.h"
+#include "Bridge/Resources.h"
 #include "Torch/Semantics/Gather.h"
 #include "Tosa/Partitions.h"
 
@@ -73,12 +74,19 @@ typedef struct Region {
   MlirBlock block;
 } Region;
 
+// A weight goes from where it lies to the file, not through the buffer.
+typedef struct Hole {
+  PartFlatRef vector;
+  PartConstant weight;
+} Hole;
+
 typedef struct Writer {
   PartTorch torch;
   PartFlat *flat;
   PartPointerMap names; // of values
   PART_VECTOR(Region) regions;
   Refs tensors, shapes; // of the block at hand
+  PART_VECTOR(Hole) holes;
   bool hasFailed;
 } Writer;
 
@@ -114,7 +122,11 @@ static PartFlatRef int32s(Writer *w, const int64_t *items, int count) {
 
 // Values
 
-// Padded, as TOSA's own serializer does.
+// As TOSA's own serializer pads.
+static size_t padded(size_t bytes) {
+  return (bytes + DataAlignment - 1) / DataAlignment * DataAlignment;
+}
+
 static PartFlatRef dataOf(Writer *w, MlirOperation op) {
   MlirAttribute values = partGetAttribute(op, "values");
   const PartType *type = partTypeInfo(&w->torch, mlirAttributeGetType(values));
@@ -135,22 +147,21 @@ static PartFlatRef dataOf(Writer *w, MlirOperation op) {
          "a weight that has no values, or is of this type or size");
     return 0;
   }
-  PartArena arena = {0};
-  size_t bytes =
-      (count * width + DataAlignment - 1) / DataAlignment * DataAlignment;
-  char *data = PART_NEW(&arena, char, bytes);
-  if (isWide) {
-    const char *items = mlirDenseElementsAttrGetRawData(values);
-    size_t stride = mlirDenseElementsAttrIsSplat(values) ? 0 : width;
-    for (size_t i = 0; i < count; ++i)
-      memcpy(data + (i * width), items + (i * stride), width);
-  } else {
-    PartConstant constant = partReadLiteral(&w->torch, &arena, values);
-    partGatherElements(&constant, data);
+  PartArena *arena = &w->torch.arena;
+  if (!isWide) {
+    Hole hole = {
+        partFlatScalars(w->flat, NULL, padded(count * width), 1, DataAlignment),
+        partReadLiteral(&w->torch, arena, values)};
+    PART_PUSH(arena, &w->holes, hole);
+    return hole.vector;
   }
-  PartFlatRef vector = partFlatScalars(w->flat, data, bytes, 1, DataAlignment);
-  partArenaRelease(&arena);
-  return vector;
+  char *data = PART_NEW(arena, char, padded(count * width));
+  const char *items = mlirDenseElementsAttrGetRawData(values);
+  size_t stride = mlirDenseElementsAttrIsSplat(values) ? 0 : width;
+  for (size_t i = 0; i < count; ++i)
+    memcpy(data + (i * width), items + (i * stride), width);
+  return partFlatScalars(w->flat, data, padded(count * width), 1,
+                         DataAlignment);
 }
 
 static PartFlatRef declare(Writer *w, MlirValue value) {
@@ -334,9 +345,40 @@ static PartFlatRef graphTable(Writer *w, const Refs *regions,
                          PART_FLAT_REF(GraphRegions, refs(w, regions)));
 }
 
+static size_t roomFor(MlirOperation function) {
+  enum { BytesPerOp = 1024, WidestElement = 8 };
+  size_t bytes = BytesPerOp;
+  PART_FOR_NESTED_OPS (op, function) {
+    MlirAttribute values = partGetAttribute(op, "values");
+    bytes += BytesPerOp;
+    if (values.ptr && mlirAttributeIsADenseResourceElements(values))
+      bytes += partResourceBytes(values).length;
+    else if (values.ptr && mlirAttributeIsAElements(values))
+      bytes += (size_t)mlirElementsAttrGetNumElements(values) * WidestElement;
+  }
+  return bytes;
+}
+
+static void writeWithWeights(Writer *w, MlirStringRef bytes,
+                             MlirStringCallback write, void *userData) {
+  static const char Zeros[DataAlignment];
+  size_t done = 0;
+  while (w->holes.count) {
+    Hole hole = PART_POP(&w->holes);
+    size_t start = bytes.length - hole.vector + sizeof(uint32_t),
+           length = (size_t)partConstantBytes(&hole.weight);
+    write(mlirStringRefCreate(bytes.data + done, start - done), userData);
+    partStreamElements(&hole.weight, write, userData);
+    write(mlirStringRefCreate(Zeros, padded(length) - length), userData);
+    done = start + padded(length);
+  }
+  write(mlirStringRefCreate(bytes.data + done, bytes.length - done), userData);
+}
+
 bool partWriteTosa(MlirOperation function, MlirStringCallback write,
                    void *userData) {
-  Writer w = {partTorchCreate(function), .flat = partFlatCreate()};
+  Writer w = {partTorchCreate(function),
+              .flat = partFlatCreate(roomFor(function))};
   PartTosaSpec spec;
   Refs regions = {0};
   w.hasFailed = !partTosaSpecOf(&w.torch.arena, function, &spec);
@@ -349,7 +391,7 @@ bool partWriteTosa(MlirOperation function, MlirStringCallback write,
   if (!w.hasFailed)
     bytes = partFlatFinish(w.flat, graphTable(&w, &regions, &spec), "TOSA");
   if (bytes.data)
-    write(bytes, userData);
+    writeWithWeights(&w, bytes, write, userData);
   else
     fail(&w, mlirOperationGetLocation(function), "more than 2 GiB");
   partFlatDestroy(w.flat);

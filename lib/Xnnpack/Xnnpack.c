@@ -166,7 +166,8 @@ static bool isPending(PartXnn *x, MlirOperation op) {
 
 static bool compile(PartTorch *torch, MlirOperation partition,
                     const char *delegate) {
-  PartXnn x = {torch, .lowerConstant = lowerOp};
+  PartXnn x = {torch, .name = partSymbolName(partition),
+               .lowerConstant = lowerOp};
   MlirBlock body = partFirstBlock(partition);
   MlirOperation culprit = partition, end = mlirBlockGetTerminator(body);
   for (intptr_t i = 0; i < mlirBlockGetNumArguments(body); ++i)

@@ -70,6 +70,18 @@ class Limits(ImportTest):
             struct.pack_into("<I", data, data.rindex(b"PK\1\2") + 24, 2**32 - 2)
             self.refused_cheaply(bytes(data), words)
 
+    def test_every_checksum_is_verified_for_a_program(self):
+        program = Program()
+        program.returns(program.weight("large", [17 << 20], bytes(68 << 20)))
+        archive = bytearray(zipped(program.entries()))
+        archive[66 << 20] ^= 1
+        self.path.write_bytes(archive)
+        self.text(b"", self.path, "-o", "/dev/null")
+        out = self.path.with_suffix(".pte")
+        status, _ = self.run_tool(b"", self.path, "-o", out)
+        self.assertEqual((status, out.exists()), (1, False))
+        self.assertIn("'data/weights/weight_0' is damaged", self.errors)
+
     def test_weights_past_4_gib_are_mapped(self):
         program = Program()
         large = program.weight("large", [5 * 2**28], b"")

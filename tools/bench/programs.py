@@ -1,19 +1,22 @@
 """The benchmarks of .pte files, against those that ExecuTorch writes."""
 
 import json
+import subprocess
 from collections.abc import Iterator
 from math import inf
 from pathlib import Path
+from statistics import geometric_mean
 from typing import Any
 
-from harness import HERE, Bench, Table, duration, times
-from measure import Command, run_once
+from harness import HERE, NO_OUTPUT, Bench, Table, cost, duration, peer_figure, times
+from measure import Command
 
 FLAGS = {
     "host": [],
     "xnnpack": ["--xnnpack-partition"],
     "u55": ["--arm-partition=target=ethos-u55-128"],
 }
+EDGE_MODELS = "mobilenet_v2", "resnet50", "encoder"
 # How many times as fast as ExecuTorch's each file must run.
 SPEEDS = {
     "mobilenet_v2": 1,
@@ -21,23 +24,131 @@ SPEEDS = {
     "resnet50": 1,
     "resnet50.int8": 1,
     "encoder": 1.5,
-    "encoder.int8": 1,
     "distilbert": 1.15,
     "smollm2": 1.15,
-    "smollm2.8da4w": 1,
 }
 Figures = dict[str, Any]
+
+
+def script(bench: Bench, name: str, *arguments: str | Path) -> list[Any]:
+    """The lines of JSON that it prints."""
+    command = [bench.python, HERE / name, *arguments]
+    printed = subprocess.check_output(command, stderr=subprocess.DEVNULL)
+    return list(map(json.loads, printed.splitlines()))
+
+
+def commands(bench: Bench, name: str, target: str) -> tuple[Command, Command]:
+    """Ours and ExecuTorch's. The last word of each is the file that it writes."""
+    model, theirs = bench.model(name), bench.folder / f"{name}.{target}.peer.pte"
+    return (
+        [bench.part_opt, model, *FLAGS[target], "-o", bench.folder / "output.pte"],
+        [bench.python, HERE / "peer_executorch.py", target, model, theirs],
+    )
+
+
+def both_files(bench: Bench, name: str) -> tuple[Path, Path]:
+    """For XNNPACK. ExecuTorch's is kept from one run to the next."""
+    ours, theirs = commands(bench, name, "xnnpack")
+    subprocess.check_call(ours)
+    if not Path(theirs[-1]).exists():
+        subprocess.run(theirs, check=True, capture_output=True)
+    return Path(ours[-1]), Path(theirs[-1])
 
 
 def both_methods(bench: Bench, target: str) -> Iterator[tuple[Path, Figures, Figures]]:
     """Each model of the corpus, with what our program and ExecuTorch's hold."""
     path = bench.folder / "output.pte"
     pairs = [x for model in bench.corpus for x in (model, path)]
-    peer = run_once([bench.python, HERE / "peer_executorch.py", target, *pairs], None)
-    assert peer
-    for model, line in zip(bench.corpus, peer.stdout.splitlines(), strict=True):
+    peers = script(bench, "peer_executorch.py", target, *pairs)
+    for model, theirs in zip(bench.corpus, peers, strict=True):
         report = bench.report(model, *FLAGS[target], "-o", path)
-        yield model, report["program"]["methods"][0], json.loads(line)
+        yield model, report["program"]["methods"][0], theirs
+
+
+def pte(bench: Bench) -> Table:
+    """From a .pt2 to a .pte, against ExecuTorch from the loaded model.
+
+    Targets: 100x as fast, 300x in the geometric mean, in a fifth of the memory.
+    """
+    yield ["Model", "For", "part-opt", "ExecuTorch", "Faster", "Smaller"]
+    ratios = []
+    for model in bench.chosen([*EDGE_MODELS, "llama-32"]):
+        for name, target in (
+            (model, "host"),
+            (model, "xnnpack"),
+            (f"{model}.int8", "xnnpack"),
+        ):
+            ours, peer = bench.measure(*commands(bench, name, target))
+            seconds, smaller = (
+                peer_figure(peer, "work"),
+                peer.megabytes / ours.megabytes,
+            )
+            ratios.append(seconds / ours.seconds)
+            yield [
+                *(name, target, cost(ours)),
+                f"{duration(seconds)}, {peer.megabytes:,.0f} MB",
+                bench.judged(times(ratios[-1]), ratios[-1] >= 100),
+                bench.judged(times(smaller), smaller >= 5),
+            ]
+    mean = geometric_mean(ratios)
+    yield ["Geometric mean", "", "", "", bench.judged(times(mean), mean >= 300), ""]
+
+
+def ethos(bench: Bench) -> Table:
+    """To a .pte for an Ethos-U55, against Vela alone on our .tosa, and ExecuTorch.
+
+    Target: at most 1.15x Vela's time.
+    """
+    yield ["Model", "part-opt", "Vela alone", "Time", "ExecuTorch", "Faster"]
+    for model in bench.chosen(EDGE_MODELS):
+        command, theirs = commands(bench, f"{model}.u55", "u55")
+        export = f"--export-partitions=dir={{{bench.folder}}} format=tosa"
+        subprocess.check_call([*command[:-2], export, *NO_OUTPUT])
+        alone: Command = [
+            *("vela", bench.folder / "tosa_0.tosa", "--output-dir", bench.folder),
+            *("--accelerator-config=ethos-u55-128", "--config=Arm/vela.ini"),
+            *("--system-config=Ethos_U55_High_End_Embedded", "--output-format=raw"),
+            "--memory-mode=Shared_Sram",
+        ]
+        ours, vela, peer = bench.measure(command, alone, theirs)
+        seconds = peer_figure(peer, "work")
+        yield [
+            *(model, duration(ours.seconds), duration(vela.seconds)),
+            bench.at_most(ours.seconds / vela.seconds, 1.15),
+            *(duration(seconds), times(seconds / ours.seconds)),
+        ]
+
+
+def copying(bench: Bench) -> Table:
+    """Heavy weights: 4 GiB to a .pte against `cp`, and 1 GB to a .tosa.
+
+    Targets: at most 2x the time in under 400 MB; at most 1.2x the weights' memory.
+    """
+    yield ["To", "Archive", "part-opt", "cp", "Ratio"]
+    large, small = (
+        ("stack-256",) * 2 if bench.is_quick else ("stack-5800", "stack-2800")
+    )
+    model, output = bench.model(large), bench.folder / "output.pte"
+    # Neither side is to pay for the file of the run before.
+    afresh: Command = ["sh", "-c", 'rm -f "$0"; exec "$@"', output]
+    for target in "host", "xnnpack":
+        ours, copy = bench.measure(
+            [*afresh, *commands(bench, large, target)[0]],
+            [*afresh, "cp", model, output],
+        )
+        yield [
+            *(f".pte, {target}", f"{model.stat().st_size / 1e6:,.0f} MB"),
+            bench.judged(cost(ours), ours.megabytes < 400),
+            duration(copy.seconds),
+            bench.at_most(ours.seconds / copy.seconds, 2) + " the time",
+        ]
+    output.unlink()
+    model = bench.model(small)
+    export = f"--export-partitions=dir={{{bench.folder}}} format=tosa"
+    [ours] = bench.on_each([model], "--arm-partition", export)
+    megabytes = model.stat().st_size / 1e6
+    share = bench.at_most(ours.megabytes / megabytes, 1.2)
+    yield [".tosa", f"{megabytes:,.0f} MB", cost(ours), "", share + " the weights"]
 
 
 def arena(bench: Bench) -> Table:
@@ -76,12 +187,6 @@ def calls(bench: Bench) -> Table:
         ]
 
 
-def peer_program(bench: Bench, name: str, target: str) -> tuple[Command, Path]:
-    path = bench.folder / f"{name}.{target}.peer.pte"
-    script = HERE / "peer_executorch.py"
-    return [bench.python, script, target, bench.model(name), path], path
-
-
 def runtime(bench: Bench) -> Table:
     """Both files for XNNPACK, in turns in ExecuTorch's runtime, on one thread.
 
@@ -90,19 +195,9 @@ def runtime(bench: Bench) -> Table:
     """
     yield ["Model", "Run", "ExecuTorch's", "Faster", "Size", "Error: ours, theirs"]
     for name in bench.chosen(SPEEDS):
-        command, theirs = peer_program(bench, name, "xnnpack")
-        if not theirs.exists():
-            run_once(command, None)
-        ours = bench.folder / "output.pte"
-        run_once(
-            [bench.part_opt, bench.model(name), *FLAGS["xnnpack"], "-o", ours], None
-        )
+        ours, theirs = both_files(bench, name)
         arrays = bench.folder / f"{name}.npz"
-        run = run_once(
-            [bench.python, HERE / "time_programs.py", arrays, ours, theirs], None
-        )
-        assert run
-        mine, other = json.loads(run.stdout)
+        [[mine, other]] = script(bench, "time_programs.py", arrays, ours, theirs)
         faster = other["seconds"] / mine["seconds"]
         yield [
             *(name, duration(mine["seconds"]), duration(other["seconds"])),
@@ -112,4 +207,26 @@ def runtime(bench: Bench) -> Table:
         ]
 
 
-SUITES = arena, calls, runtime
+def language(bench: Bench) -> Table:
+    """SmolLM2 with a KV cache, against the 32 greedy tokens of PyTorch in floats.
+
+    Target: the same tokens in floats.
+    """
+    yield ["Model", "File", "Size", "Tokens a second", "Same tokens", "Error of logits"]
+    for name in bench.chosen(["smollm2", "smollm2.8da4w"]):
+        files = both_files(bench, name)
+        [found] = script(bench, "generate.py", *files)
+        for who, path, x in zip(["ours", "ExecuTorch's"], files, found, strict=True):
+            holds = x["same"] == 32 or (name, who) != ("smollm2", "ours")
+            yield [
+                *(
+                    name,
+                    who,
+                    f"{path.stat().st_size / 1e6:,.0f} MB",
+                    f"{x['rate']:.1f}",
+                ),
+                *(bench.judged(str(x["same"]), holds), f"{x['error']:.2g}"),
+            ]
+
+
+SUITES = pte, ethos, copying, arena, calls, runtime, language

@@ -78,7 +78,7 @@ endforeach()
 
 # The licences of what is linked in, where the system keeps them as Debian does.
 foreach(package llvm-22-dev libzip-dev libyajl-dev libyaml-dev libflatbuffers-dev libzstd-dev
-                libssl3 libbz2-1.0)
+                libdeflate-dev libssl3 libbz2-1.0)
   install(FILES /usr/share/doc/${package}/copyright RENAME ${package}.txt OPTIONAL
           DESTINATION "${SKBUILD_METADATA_DIR}/licenses" COMPONENT wheel)
 endforeach()

@@ -3,6 +3,7 @@
 #include "Support/Map.h"
 #include "Support/Text.h"
 
+#include <libdeflate.h>
 #include <zip.h>
 
 // Checking a stored entry's checksum means reading all of it, which mapping a
@@ -21,7 +22,7 @@ struct PartArchive {
   // libzip does not tell where an entry lies, but its reads do.
   size_t position, lastRead;
   zip_error_t error;
-  uint64_t bytesChecked;
+  uint64_t bytesToCheck;
   size_t count;
   Entry *entries;
   PartStringMap byName;
@@ -82,10 +83,15 @@ static void listEntries(PartArchive *archive) {
 }
 
 const char *partArchiveOpen(PartArena *arena, PartStore *store,
-                            MlirStringRef bytes, PartArchive **out) {
+                            MlirStringRef bytes, bool checksAll,
+                            PartArchive **out) {
   PartArchive *archive = PART_NEW(arena, PartArchive, 1);
-  *archive = (PartArchive){
-      .arena = arena, .store = store, .bytes = bytes, .folder = partRef("")};
+  *archive =
+      (PartArchive){.arena = arena,
+                    .store = store,
+                    .bytes = bytes,
+                    .folder = partRef(""),
+                    .bytesToCheck = checksAll ? UINT64_MAX : MostBytesChecked};
   zip_error_t error;
   zip_error_init(&error);
   zip_source_t *source = zip_source_function_create(serve, archive, &error);
@@ -150,22 +156,26 @@ static const char *damaged(PartArchive *archive, zip_file_t *file) {
                     hasError ? zip_file_strerror(file) : "wrong size");
 }
 
+static void addToChecksum(MlirStringRef bytes, void *sum) {
+  *(uint32_t *)sum =
+      libdeflate_crc32(*(uint32_t *)sum, bytes.data, bytes.length);
+}
+
 static const char *mapEntry(PartArchive *archive, zip_file_t *file,
                             const zip_stat_t *status, MlirStringRef *out) {
-  char buffer[1 << 14];
-  if (status->size != status->comp_size || zip_fread(file, buffer, 1) != 1 ||
+  char first = 0;
+  if (status->size != status->comp_size || zip_fread(file, &first, 1) != 1 ||
       status->size > archive->bytes.length - archive->lastRead)
     return damaged(archive, file);
   *out = mlirStringRefCreate(archive->bytes.data + archive->lastRead,
                              status->size);
   // PyTorch writes zero when it is told not to compute checksums.
-  if (!status->crc || archive->bytesChecked + status->size > MostBytesChecked)
+  if (!status->crc || status->size > archive->bytesToCheck)
     return NULL;
-  archive->bytesChecked += status->size;
-  zip_int64_t count = 1;
-  while (count > 0)
-    count = zip_fread(file, buffer, sizeof(buffer));
-  return count < 0 ? damaged(archive, file) : NULL;
+  archive->bytesToCheck -= status->size;
+  uint32_t sum = 0;
+  partReadOnce(*out, addToChecksum, &sum);
+  return sum == status->crc ? NULL : "is damaged (CRC error)";
 }
 
 static const char *inflateEntry(PartArchive *archive, zip_file_t *file,

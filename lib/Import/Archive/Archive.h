@@ -7,9 +7,12 @@
 typedef struct PartArchive PartArchive;
 
 // Returns null, and the caller closes `*out` before it releases `arena`; or
-// returns what is wrong. `bytes` must live as long as `store`.
+// returns what is wrong. `bytes` must live as long as `store`. Unless it
+// `checksAll`, only the first stored entries that are read have their checksums
+// verified.
 const char *partArchiveOpen(PartArena *arena, PartStore *store,
-                            MlirStringRef bytes, PartArchive **out);
+                            MlirStringRef bytes, bool checksAll,
+                            PartArchive **out);
 void partArchiveClose(PartArchive *archive);
 
 // Finds the entry called `landmark` that is in the fewest folders. Names are

@@ -70,7 +70,8 @@ static bool listPickled(PartImporter *importer, const char *entry,
   if (!bytes.length)
     return true;
   PartArchive *saved = NULL;
-  problem = partArchiveOpen(importer->arena, importer->store, bytes, &saved);
+  problem =
+      partArchiveOpen(importer->arena, importer->store, bytes, false, &saved);
   if (!problem) {
     problem = readTensors(importer, saved, entry, single);
     partArchiveClose(saved);

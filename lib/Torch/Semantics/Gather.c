@@ -1,6 +1,8 @@
 #include "Torch/Semantics/Gather.h"
 
-enum { Tile = 32, ChunkBytes = 1 << 20 };
+#include "Support/File.h"
+
+enum { Tile = 32, Line = 16, ChunkBytes = 1 << 20 };
 
 // With dimensions merged where they can be, and strides in bytes. Its rank is
 // at least two.
@@ -42,10 +44,53 @@ static inline void copyTiles(const int64_t *sizes, const int64_t *strides,
   }
 }
 
+typedef uint32_t Four __attribute__((vector_size(16), aligned(1), may_alias));
+
+static inline void transposeFour(const char *from, int64_t fromStep, char *to,
+                                 int64_t toStep) {
+  Four in[4], half[4];
+  for (int i = 0; i < 4; ++i)
+    in[i] = *(const Four *)(from + (i * fromStep));
+  for (int i = 0; i < 4; i += 2) {
+    half[i] = __builtin_shufflevector(in[i], in[i + 1], 0, 4, 1, 5);
+    half[i + 1] = __builtin_shufflevector(in[i], in[i + 1], 2, 6, 3, 7);
+  }
+  for (int64_t i = 0; i < 2; ++i) {
+    *(Four *)(to + (2 * i * toStep)) =
+        __builtin_shufflevector(half[i], half[i + 2], 0, 1, 4, 5);
+    *(Four *)(to + (((2 * i) + 1) * toStep)) =
+        __builtin_shufflevector(half[i], half[i + 2], 2, 3, 6, 7);
+  }
+}
+
+// A plain transposition of 32-bit elements, with both sizes at least `Line`.
+// The last tiles overlap the ones before. The processor does not foresee reads
+// of such short runs, so those of the next tiles are asked for.
+static void transposeWords(const int64_t *sizes, int64_t step, const char *from,
+                           char *to) {
+  enum { Width = 4 };
+  for (int64_t next = 0; next < sizes[1]; next += Line) {
+    int64_t left = next + Line < sizes[1] ? next : sizes[1] - Line;
+    for (int64_t below = 0; below < sizes[0]; below += 4) {
+      int64_t row = below + 4 < sizes[0] ? below : sizes[0] - 4;
+      const char *corner = from + (left * step) + (row * Width);
+      for (int64_t i = 0; i < 4 && left + (2L * Line) <= sizes[1]; ++i)
+        __builtin_prefetch(corner + ((Line + (below % Line) + i) * step));
+      for (int64_t i = 0; i < Line; i += 4)
+        transposeFour(corner + (i * step), step,
+                      to + (((row * sizes[1]) + left + i) * Width),
+                      sizes[1] * Width);
+    }
+  }
+}
+
 static void copyPlane(const Walk *walk, const char *from, char *to) {
   const int64_t *sizes = walk->sizes + walk->rank - 2;
   const int64_t *strides = walk->strides + walk->rank - 2;
-  if (walk->width == 4)
+  if (walk->width == 4 && strides[0] == 4 && sizes[0] >= Line &&
+      sizes[1] >= Line)
+    transposeWords(sizes, strides[1], from, to);
+  else if (walk->width == 4)
     copyTiles(sizes, strides, from, to, 4);
   else if (walk->width == 2)
     copyTiles(sizes, strides, from, to, 2);
@@ -73,6 +118,17 @@ static bool isRowMajor(const Walk *walk) {
          walk->strides[0] == walk->width;
 }
 
+MlirStringRef partStorageOf(const PartConstant *constant) {
+  int64_t last = 0;
+  for (int i = 0; i < constant->rank; ++i)
+    last += (constant->sizes[i] - 1) * constant->strides[i];
+  return mlirStringRefCreate(constant->bytes,
+                             partConstantBytes(constant)
+                                 ? (size_t)(last + 1) *
+                                       partDtypeInfo(constant->dtype)->bytes
+                                 : 0);
+}
+
 bool partIsRowMajor(const PartConstant *constant) {
   Walk walk = simplify(constant);
   return isRowMajor(&walk);
@@ -96,6 +152,7 @@ void partGatherElements(const PartConstant *constant, char *to) {
     copyAll(&walk, constant->bytes, to);
   else if (walk.sizes[0])
     memcpy(to, constant->bytes, (size_t)partConstantBytes(constant));
+  partDropPages(partStorageOf(constant));
 }
 
 void partStreamElements(const PartConstant *constant, MlirStringCallback write,
@@ -103,7 +160,8 @@ void partStreamElements(const PartConstant *constant, MlirStringCallback write,
   Walk walk = simplify(constant);
   int64_t bytes = partConstantBytes(constant), rows = walk.sizes[0];
   if (!bytes || isRowMajor(&walk)) {
-    write(mlirStringRefCreate(constant->bytes, (size_t)bytes), userData);
+    partReadOnce(mlirStringRefCreate(constant->bytes, (size_t)bytes), write,
+                 userData);
     return;
   }
   int64_t rowBytes = bytes / rows;
@@ -118,4 +176,5 @@ void partStreamElements(const PartConstant *constant, MlirStringCallback write,
           userData);
   }
   partArenaRelease(&arena);
+  partDropPages(partStorageOf(constant));
 }

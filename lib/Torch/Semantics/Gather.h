@@ -9,6 +9,8 @@ static inline int64_t partConstantBytes(const PartConstant *constant) {
          partDtypeInfo(constant->dtype)->bytes;
 }
 
+// The bytes from the first element to the last, wherever they lie between.
+MlirStringRef partStorageOf(const PartConstant *constant);
 bool partIsRowMajor(const PartConstant *constant);
 
 // The same bytes with dimension `order[i]` in place `i`.

@@ -1,12 +1,15 @@
 #include "Xnnpack/Build/Constants.h"
 
+#include "Bridge/Resources.h"
 #include "Torch/Semantics/Gather.h"
 
 static PartXnnTensor *over(PartXnn *x, PartDtype dtype, PartInts shape,
                            const char *bytes, bool isSplat) {
   PartXnnTensor *tensor = PART_NEW(&x->arena, PartXnnTensor, 1);
-  *tensor =
-      (PartXnnTensor){dtype, shape, .order = partXnnPlainOrder(shape.count)};
+  *tensor = (PartXnnTensor){
+      dtype, shape, .order = partXnnPlainOrder(shape.count),
+      .literal = {bytes ? partPointerMapGet(&x->resources, bytes).constant
+                        : NULL}};
   tensor->constant = partConstantOver(&x->arena, dtype, shape.count,
                                       tensor->shape.items, bytes, isSplat);
   return tensor;
@@ -16,14 +19,26 @@ static bool computes(const PartXnn *x) {
   return !x->isTrial && !partXnnFailed(x);
 }
 
+// What is large is made as a resource, which the partition can keep as it is.
+static void *allocate(PartXnn *x, int64_t count, PartDtype dtype) {
+  enum { FewElements = 4096 };
+  size_t width = partDtypeInfo(dtype)->bytes;
+  if (count <= FewElements)
+    return partArenaAlloc(&x->arena, (size_t)count, width);
+  char *bytes = NULL;
+  const char *name = partFormat(&x->arena, "%.*s.%zu", PART_SLICE(x->name),
+                                x->resources.count);
+  MlirAttribute resource = partCreateBytes(x->torch->context, partRef(name),
+                                           (size_t)count * width, &bytes);
+  partPointerMapAt(&x->arena, &x->resources, bytes)->constant = resource.ptr;
+  return bytes;
+}
+
 PartXnnTensor *partXnnNewConstant(PartXnn *x, PartDtype dtype, PartInts shape,
                                   char **outBytes) {
-  *outBytes =
-      computes(x)
-          ? partArenaAlloc(&x->arena,
-                           (size_t)partProduct(shape.items, 0, shape.count),
-                           partDtypeInfo(dtype)->bytes)
-          : NULL;
+  *outBytes = computes(x)
+                  ? allocate(x, partProduct(shape.items, 0, shape.count), dtype)
+                  : NULL;
   return over(x, dtype, shape, *outBytes, false);
 }
 
@@ -69,7 +84,7 @@ float *partXnnFloatsOf(PartXnn *x, const PartXnnTensor *constant) {
     return NULL;
   const PartConstant *held = &constant->constant;
   int64_t count = partProduct(held->sizes, 0, held->rank);
-  float *items = PART_NEW(&x->arena, float, (size_t)count);
+  float *items = allocate(x, count, PartFloat32);
   if (held->dtype == PartFloat32) {
     partGatherElements(held, (char *)items);
     return items;

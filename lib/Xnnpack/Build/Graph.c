@@ -3,6 +3,7 @@
 #include "Attributes/Compiled.h"
 #include "Bridge/FlatBuffer.h"
 #include "Bridge/Resources.h"
+#include "Support/File.h"
 #include "Torch/Semantics/Gather.h"
 
 #include <inttypes.h>
@@ -67,6 +68,13 @@ static PartFlatRef uint32s(Writer *w, const PartInts *list) {
                          0);
 }
 
+static void addToHash(MlirStringRef bytes, void *hash) {
+  uint64_t both[4];
+  memcpy(both, hash, sizeof(both) / 2);
+  partHashBytes(bytes, both + 2);
+  partHashBytes((MlirStringRef){(const char *)both, sizeof(both)}, hash);
+}
+
 // The runtime shares packed weights by their keys, even between programs, so a
 // key stands for the bytes and for all that says how they are packed.
 static size_t addData(Writer *w, const PartConstant *constant,
@@ -81,11 +89,11 @@ static size_t addData(Writer *w, const PartConstant *constant,
                         bytes, &copy);
     partGatherElements(constant, copy);
   }
-  uint64_t hash[2], salt[2];
-  partHashBytes(partResourceBytes(literal), hash);
-  partHashBytes(meaning, salt);
-  const char *key = partFormat(w->arena, "%016" PRIx64 "%016" PRIx64,
-                               hash[0] ^ salt[0], hash[1] ^ salt[1]);
+  uint64_t hash[2];
+  partHashBytes(meaning, hash);
+  partReadOnce(partResourceBytes(literal), addToHash, hash);
+  const char *key =
+      partFormat(w->arena, "%016" PRIx64 "%016" PRIx64, hash[0], hash[1]);
   PartMapValue *known = partStringMapAt(w->arena, &w->keys, partRef(key));
   if (!known->index) {
     PartFlatRef name = partFlatString(w->flat, partRef(key));
@@ -236,7 +244,7 @@ static PartFlatRef graphTable(Writer *w, const PartXnnGraph *graph) {
 void partXnnStore(PartArena *arena, const PartXnnGraph *graph,
                   MlirOperation partition, const char *delegate) {
   Writer w = {arena, mlirOperationGetContext(partition),
-              partSymbolName(partition), .flat = partFlatCreate()};
+              partSymbolName(partition), .flat = partFlatCreate(0)};
   MlirStringRef tables = partFlatFinish(w.flat, graphTable(&w, graph), "XN01");
   struct __attribute__((packed)) {
     char zeros[4], magic[4];

@@ -33,7 +33,9 @@ typedef struct PartXnn {
   MlirOperation op;
   PartRefusal refusal; // it has failed once there is a message
   PartXnnGraph graph;
-  PartPointerMap tensors; // by MLIR's value
+  PartPointerMap tensors;   // by MLIR's value
+  MlirStringRef name;       // of the partition
+  PartPointerMap resources; // of the constants that it computed, by their bytes
   // Lowers an op that gives a constant, when its result is first needed.
   void (*lowerConstant)(struct PartXnn *x, MlirOperation op);
 } PartXnn;

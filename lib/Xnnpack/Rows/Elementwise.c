@@ -128,10 +128,18 @@ static PartXnnTensor *clamp(PartXnn *x, int unused) {
   partXnnNeeds(x, partXnnReadBounds(x->torch, x->op, &output.low, &output.high),
                PartReasonArgument,
                "its bounds are not constants, the lower one first");
-  // Bounds that are steps themselves leave the other steps as they are.
+  // Integers are clamped if the bounds are steps, or the result is rounded to
+  // them.
   const PartQuantization *quant = self->value ? self->quant : NULL;
-  if (quant && output.low == 0 && isinf(output.high))
+  if (quant && ((output.low == 0 && isinf(output.high)) ||
+                partXnnHaveOneScale(
+                    quant, partXnnActivationQuantization(
+                               x, partXnnSoleUser(x, partResult(x->op, 0)))))) {
+    if (partQuantizeNumber(quant, output.low) == quant->low &&
+        partQuantizeNumber(quant, output.high) == quant->high)
+      return self;
     output.quant = quant;
+  }
   return emitUnary(x, (PartXnnNode){.kind = PartXnnClamp}, self, output);
 }
 

@@ -183,13 +183,6 @@ static PartXnnTensor *split(PartXnn *x, int unused) {
   return NULL;
 }
 
-static bool haveOneQuantization(const PartXnnTensor *a,
-                                const PartXnnTensor *b) {
-  return partXnnHasOneScale(a) && partXnnHasOneScale(b) &&
-         a->quant->scale == b->quant->scale &&
-         a->quant->zeroPoint == b->quant->zeroPoint;
-}
-
 // Up to four at once.
 static PartXnnTensor *join(PartXnn *x, PartXnnTensor **items, size_t count,
                            int dim, PartInts order) {
@@ -226,7 +219,8 @@ static PartXnnTensor *cat(PartXnn *x, int unused) {
                  "its tensors differ in rank");
     PART_PUSH(&x->arena, &items, item);
     order = item->value && !order.count ? item->order : order;
-    isQuantized = isQuantized && haveOneQuantization(items.items[0], item);
+    isQuantized = isQuantized && partXnnHasOneScale(item) &&
+                  partXnnHaveOneScale(items.items[0]->quant, item->quant);
   }
   if (!partXnnNeeds(x, items.count, PartReasonArgument,
                     "its list is not written out"))

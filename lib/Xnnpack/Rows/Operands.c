@@ -188,6 +188,32 @@ const PartQuantization *partXnnActivationQuantization(PartXnn *x,
              : NULL;
 }
 
+bool partXnnHaveOneScale(const PartQuantization *a, const PartQuantization *b) {
+  return a && b && a->scale == b->scale && a->zeroPoint == b->zeroPoint;
+}
+
+// The integers that are left of those of `quantize` after a dq, a clamp and
+// another q of the same scale, if that is all that happens to them.
+static const PartQuantization *narrowedByClamp(PartXnn *x,
+                                               MlirOperation quantize,
+                                               const PartQuantization *quant) {
+  MlirOperation dequantize = partXnnSoleUser(x, partResult(quantize, 0));
+  double low = 0, high = 0;
+  if (!partXnnHaveOneScale(quant, partXnnActivationQuantization(x, dequantize)))
+    return quant;
+  MlirOperation clamp = partXnnSoleUser(x, partResult(dequantize, 0));
+  if (!partXnnReadBounds(x->torch, clamp, &low, &high) ||
+      !partXnnHaveOneScale(quant,
+                           partXnnActivationQuantization(
+                               x, partXnnSoleUser(x, partResult(clamp, 0)))))
+    return quant;
+  PartQuantization *narrowed = PART_NEW(&x->arena, PartQuantization, 1);
+  *narrowed = *quant;
+  narrowed->low = partQuantizeNumber(quant, low);
+  narrowed->high = partQuantizeNumber(quant, high);
+  return narrowed->low < narrowed->high ? narrowed : quant;
+}
+
 PartXnnTail partXnnTailOf(PartXnn *x, MlirValue value, bool clamps,
                           bool quantizes) {
   PartXnnTail tail = {
@@ -209,6 +235,8 @@ PartXnnTail partXnnTailOf(PartXnn *x, MlirValue value, bool clamps,
                                       : NULL;
   if (!quant)
     return tail;
+  if (clamps)
+    quant = narrowedByClamp(x, user, quant);
   low = fmax(output->low, partDequantizeNumber(quant, quant->low));
   high = fmin(output->high, partDequantizeNumber(quant, quant->high));
   bool isNarrow = quant->low > INT8_MIN || quant->high < INT8_MAX;

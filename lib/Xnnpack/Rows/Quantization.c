@@ -115,10 +115,6 @@ static const PartQuantization *activationQuantization(PartXnn *x) {
   return quant;
 }
 
-static bool areSame(const PartQuantization *a, const PartQuantization *b) {
-  return a && b && a->scale == b->scale && a->zeroPoint == b->zeroPoint;
-}
-
 static PartXnnTensor *quantize(PartXnn *x, int unused) {
   (void)unused;
   if (partXnnUsesChosenScale(x->torch, x->op))
@@ -130,8 +126,8 @@ static PartXnnTensor *quantize(PartXnn *x, int unused) {
   if (partXnnFailed(x))
     return self;
   PartXnnTensor *result = partXnnCopyOf(x, self);
-  if (!areSame(self->quant, quant) || self->quant->low < quant->low ||
-      self->quant->high > quant->high) {
+  if (!partXnnHaveOneScale(self->quant, quant) ||
+      self->quant->low < quant->low || self->quant->high > quant->high) {
     result = partXnnAsFloat(x, self, PartFloat32);
     if (quant->low > INT8_MIN)
       result = partXnnWith(x, PartXnnMaximum, result,
@@ -153,7 +149,7 @@ static bool othersAgree(PartXnn *x, const PartQuantization *quant) {
   MlirValue integers = partOperand(x->op, 0);
   MlirOperation source = partDefiningOp(integers);
   if (partIsQuantize(x->torch, source) &&
-      !areSame(quant, partXnnActivationQuantization(x, source)))
+      !partXnnHaveOneScale(quant, partXnnActivationQuantization(x, source)))
     return false;
   int compared = 0;
   PART_FOR_USES (use, integers) {
@@ -161,7 +157,7 @@ static bool othersAgree(PartXnn *x, const PartQuantization *quant) {
     if (++compared > MostCompared || partIsQuantize(x->torch, source))
       break;
     if (partIsDequantize(x->torch, user) &&
-        !areSame(quant, partXnnActivationQuantization(x, user)))
+        !partXnnHaveOneScale(quant, partXnnActivationQuantization(x, user)))
       return false;
   }
   return true;
@@ -182,8 +178,8 @@ static PartXnnTensor *dequantize(PartXnn *x, int unused) {
   PartXnnTensor *result = partXnnCopyOf(x, partXnnOperand(x, 0));
   if (isWeight)
     result->quant = weightQuantization(x, result);
-  partXnnNeeds(x, isWeight || areSame(result->quant, quant), PartReasonArgument,
-               "its integers have another scale elsewhere");
+  partXnnNeeds(x, isWeight || partXnnHaveOneScale(result->quant, quant),
+               PartReasonArgument, "its integers have another scale elsewhere");
   result->dtype = partXnnResultDtype(x);
   return result;
 }

@@ -58,6 +58,9 @@ bool partXnnReadBounds(PartTorch *torch, MlirOperation op, double *outLow,
 const PartQuantization *partXnnActivationQuantization(PartXnn *x,
                                                       MlirOperation op);
 
+// False if either is null.
+bool partXnnHaveOneScale(const PartQuantization *a, const PartQuantization *b);
+
 // What a node can do for the ops after `value`: a clamp, and then a q.
 typedef struct PartXnnTail {
   PartXnnOutput output;

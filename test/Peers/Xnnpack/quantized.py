@@ -31,12 +31,14 @@ class Block(nn.Module):
         super().__init__()
         self.first = nn.Sequential(nn.Conv2d(3, 8, 3, padding=1), nn.BatchNorm2d(8))
         self.depthwise = nn.Conv2d(8, 8, 3, padding=1, groups=8)
+        self.mix = nn.Conv2d(16, 16, 1)
         self.up = nn.ConvTranspose2d(16, 4, 2, stride=2)
         self.head = nn.Linear(4, 5)
 
     def forward(self, x):
         x = self.first(x).relu()
         x = torch.cat([x + nn.functional.relu6(self.depthwise(x)), x * x], 1)
+        x = nn.functional.hardtanh(self.mix(x), -0.25, 0.5, inplace=True)
         x = self.up(nn.functional.max_pool2d(x, 2))
         return self.head(x.mean((2, 3)))
 
