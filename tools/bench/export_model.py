@@ -169,7 +169,8 @@ def save(folder: Path, name: str) -> None:
     model, inputs = MODELS[kind](*map(int, sizes)) if kind in MODELS else vision(kind)
     model = quantized(way, model.eval(), inputs) if way else model.eval()
     with torch.enable_grad():  # as users export; without it, PyTorch fuses whole layers
-        program = export(model, inputs)
+        # Otherwise the cache becomes constants, and ExecuTorch refuses to write those.
+        program = export(model, inputs, strict=kind == "smollm2")
     if kind == "llama":
         program = program.run_decompositions()
     draft = folder / f"{name}.unfinished.pt2"

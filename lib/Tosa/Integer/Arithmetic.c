@@ -199,9 +199,17 @@ PartQuantized partSumQuantized(PartQuantized x, uint64_t axes) {
   return partInt32WithReach(x.data, x.quant.scale, reach);
 }
 
+// With an integer `dtype`, PyTorch truncates each term first.
+static PartQuantized readTerms(PartUnitLowering *u) {
+  PartLowering *l = u->lowering;
+  if (!partIsFloat(partTypeOf(l->torch, partResult(l->op, 0))->dtype))
+    partTosaRefuse(l, PartReasonDtype, "it sums quantized values as integers");
+  return partUnitActivation(u, 0);
+}
+
 static PartQuantized lowerSum(PartUnitLowering *u) {
   PartLowering *l = u->lowering;
-  PartQuantized x = partUnitActivation(u, 0);
+  PartQuantized x = readTerms(u);
   PartQuantized sum =
       partSumQuantized(partWiden(x, x.quant.scale), partTosaReadAxes(x.data));
   if (u->row->detail)
@@ -215,7 +223,7 @@ static PartQuantized lowerSum(PartUnitLowering *u) {
 // Each round adds what lies twice as far back.
 static PartQuantized lowerCumulativeSum(PartUnitLowering *u) {
   PartLowering *l = u->lowering;
-  PartQuantized x = partUnitActivation(u, 0);
+  PartQuantized x = readTerms(u);
   int axis = partTosaDim(l, "dim", 0, x.data->rank);
   int64_t size = x.data->rank ? x.data->sizes[axis] : 1;
   x = partWiden(x, x.quant.scale);

@@ -21,7 +21,9 @@ import torch
 from random_programs import SCOPE, load_source, save_program
 
 # What the docs say is refused.
-LIMITS = re.compile(r"cannot follow the write|elements share memory")
+LIMITS = re.compile(
+    r"cannot follow the write|elements share memory|changes the shape of an input"
+)
 
 
 def check_steps(source, path):

@@ -1,4 +1,4 @@
-# RUN: %python %s %t 0 60
+# RUN: %python %s %t 0 60 501488
 """Random programs, through part-opt and part-run, against eager PyTorch.
 
 usage: differential.py FOLDER FIRST_SEED COUNT [SEED...]
@@ -30,6 +30,7 @@ INTEGER_TARGETS = [
 # What the docs say is refused.
 LIMITS = re.compile(
     r"cannot follow the write|elements share memory|uint8, and must be a float"
+    r"|changes the shape of an input|has size 0"
 )
 
 
