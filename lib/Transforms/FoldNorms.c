@@ -1,6 +1,7 @@
 #include "Transforms/FoldNorms.h"
 
 #include "Torch/Semantics/Arguments.h"
+#include "Torch/Semantics/Gather.h"
 #include "Torch/Semantics/Quantization.h"
 #include "Torch/Semantics/Quantized.h"
 #include "Transforms/Pieces/Literals.h"
@@ -100,6 +101,16 @@ static MlirOperation absorbArithmetic(PartRewrite *r, PartChannelMap *map) {
   return (MlirOperation){0};
 }
 
+static void scaleFloats(float *items, int64_t count, double factor) {
+  for (int64_t i = 0; i < count; ++i)
+    items[i] = (float)(items[i] * factor);
+}
+
+static void scaleSigns(int8_t *items, int64_t count, double factor) {
+  for (int64_t i = 0; i < count; ++i)
+    items[i] = (int8_t)(items[i] * ((factor > 0) - (factor < 0)));
+}
+
 // A quantized weight keeps its integers, but for their signs.
 static MlirValue scaleWeight(PartRewrite *r, MlirValue weight,
                              const PartChannelMap *map) {
@@ -124,17 +135,21 @@ static MlirValue scaleWeight(PartRewrite *r, MlirValue weight,
                quant.low > INT8_MIN && !(quant.channelScales && quant.axis))));
   MlirValue scaled = {0};
   if (!r->hasFailed) {
-    int64_t run = partProduct(shape.items, 1, shape.count);
-    double *items = PART_NEW(&scratch, double, (size_t)(map->count * run));
+    char *items = PART_NEW(&scratch, char, (size_t)partConstantBytes(&old));
     double *scales = PART_NEW(&scratch, double, (size_t)map->count);
-    for (int64_t row = 0, i = 0; row < map->count; ++row) {
-      double factor = map->factors[row], sign = (factor > 0) - (factor < 0);
+    partGatherElements(&old, items);
+    int64_t run = partProduct(shape.items, 1, shape.count);
+    for (int64_t row = 0; row < map->count; ++row) {
+      double factor = map->factors[row];
       scales[row] = partScaleAt(&quant, row) * (factor != 0 ? fabs(factor) : 1);
-      for (; i < (row + 1) * run; ++i)
-        items[i] = partLoadNumber(old.dtype, partElementAt(&old, i)) *
-                   (isQuantized ? sign : factor);
+      if (isQuantized)
+        scaleSigns((int8_t *)items + (row * run), run, factor);
+      else
+        scaleFloats((float *)items + (row * run), run, factor);
     }
-    scaled = partAtenLiteral(r, &shape, items, old.dtype);
+    PartConstant constant = partConstantOver(&scratch, old.dtype, shape.count,
+                                             shape.items, items, false);
+    scaled = partBuildLiteral(&r->builder, &constant);
     scaled = isQuantized ? partAtenDequantizeRows(r, scaled, scales) : scaled;
   }
   partArenaRelease(&scratch);

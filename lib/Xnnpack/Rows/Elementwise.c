@@ -241,7 +241,8 @@ static PartXnnTensor *prelu(PartXnn *x, int unused) {
   return partXnnBinary(x, PartXnnPrelu, self, slopes);
 }
 
-void partXnnReadBatchNorm(PartXnn *x, MlirOperation op, int64_t channels,
+// Both results are null in a trial and after a failure.
+static void readBatchNorm(PartXnn *x, MlirOperation op, int64_t channels,
                           float **outFactors, float **outAddends) {
   enum { Mean, Variance, Weight, Bias, Count };
   static const char *const Names[Count] = {"running_mean", "running_var",
@@ -284,7 +285,7 @@ static PartXnnTensor *batchNorm(PartXnn *x, int unused) {
                     "the number of channels is not known"))
     return self;
   float *factors = NULL, *addends = NULL;
-  partXnnReadBatchNorm(x, x->op, self->shape.items[1], &factors, &addends);
+  readBatchNorm(x, x->op, self->shape.items[1], &factors, &addends);
   PartInts shape = partShapeAlong(self->shape.count, 1, self->shape.items[1]);
   self = partXnnBinary(x, PartXnnMul, self,
                        partXnnFromFloats(x, PartFloat32, shape, factors));

@@ -91,9 +91,4 @@ PartXnnTensor *partXnnPad(PartXnn *x, PartXnnTensor *self,
 bool partXnnIsChosenScale(PartTorch *torch, MlirValue value);
 bool partXnnUsesChosenScale(PartTorch *torch, MlirOperation op);
 
-// The factor and the addend, by channel, that an inference batch norm comes to.
-// They are null in a trial and after a failure.
-void partXnnReadBatchNorm(PartXnn *x, MlirOperation op, int64_t channels,
-                          float **outFactors, float **outAddends);
-
 #endif

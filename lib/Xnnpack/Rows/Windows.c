@@ -55,36 +55,6 @@ static void append(PartXnnNode *node, PartXnnNode more) {
 
 // Convolutions
 
-// Takes in the batch norm that follows a float convolution.
-static void foldBatchNorm(PartXnn *x, PartXnnLayer *layer) {
-  MlirOperation norm = partXnnSoleUser(x, layer->result);
-  if (layer->filter->quant ||
-      !partOpIsOneOf(x->torch, norm,
-                     "aten.batch_norm.default "
-                     "aten._native_batch_norm_legit_no_training.default"))
-    return;
-  PartInts shape = layer->filter->shape,
-           channels = PART_INTS(shape.items[layer->channelAxis]);
-  float *factors = NULL, *addends = NULL;
-  partXnnReadBatchNorm(x, norm, channels.items[0], &factors, &addends);
-  float *filter = partXnnFloatsOf(x, layer->filter);
-  const float *bias = layer->bias ? partXnnFloatsOf(x, layer->bias) : NULL;
-  if (!factors || !filter)
-    return;
-  int64_t run = partProduct(shape.items, layer->channelAxis + 1, shape.count);
-  for (int64_t row = 0,
-               rows = partProduct(shape.items, 0, layer->channelAxis + 1);
-       row < rows; ++row)
-    for (int64_t i = row * run; i < (row + 1) * run; ++i)
-      filter[i] *= factors[row % channels.items[0]];
-  for (int64_t i = 0; bias && i < channels.items[0]; ++i)
-    addends[i] += bias[i] * factors[i];
-  layer->filter = partXnnFromFloats(x, PartFloat32, shape, filter);
-  layer->bias = partXnnFromFloats(x, PartFloat32, channels, addends);
-  layer->result = partResult(norm, 0);
-  partXnnDefine(x, layer->result, layer->filter); // so that the op is left out
-}
-
 // From [in, out / groups, height, width] to [out, height, width, in / groups].
 static PartXnnTensor *transposedFilter(PartXnn *x, PartXnnTensor *filter,
                                        int64_t groups) {
@@ -144,7 +114,7 @@ static PartXnnTensor *convolution(PartXnn *x, int unused) {
   } else {
     layer.filter = partXnnPermute(x, filter, CHANNELS_LAST);
   }
-  foldBatchNorm(x, &layer);
+
   PartXnnLayerValues values = partXnnPrepareLayer(x, &layer);
   PartXnnValue *input = partXnnLayerInput(
       x, &values, partXnnValueIn(x, values.input, CHANNELS_LAST));
