@@ -36,7 +36,7 @@ static void checkResults(PartXnn *x, MlirOperation op) {
   if (partXnnIsChosenScale(x->torch, first) || type->kind == PartTypeContainer)
     return;
   partXnnCheckType(x, first);
-  partXnnNeeds(
+  PART_XNN_NEEDS(
       x,
       type->dtype == PartFloat32 || type->dtype == PartFloat16 ||
           (partXnnIsConstant(x->torch, first) &&
@@ -47,7 +47,7 @@ static void checkResults(PartXnn *x, MlirOperation op) {
       PartReasonDtype, "it gives %s, and XNNPACK computes in f32 and f16",
       partDtypeInfo(type->dtype)->name);
   for (intptr_t i = 1; i < mlirOperationGetNumResults(op); ++i)
-    partXnnNeeds(
+    PART_XNN_NEEDS(
         x, !mlirValueGetFirstUse(partResult(op, i)).ptr, PartReasonArgument,
         "its result %d is used, and XNNPACK gives only the first", (int)i);
 }
@@ -57,17 +57,18 @@ static void lowerOp(PartXnn *x, MlirOperation op) {
   const PartXnnRow *row = rowOf(x->torch, op);
   const PartOpInfo *info = partOpInfo(x->torch, op);
   MlirValue first = partResult(op, 0);
-  partXnnNeeds(x, row->lower && first.ptr, PartReasonUnsupportedOp,
-               "XNNPACK has no %s", info->name);
-  partXnnNeeds(x,
-               !info->schema ||
-                   (intptr_t)partSchemaArgumentCount(info->schema) ==
-                       mlirOperationGetNumOperands(op),
-               PartReasonArgument, "its operands do not match its schema");
+  PART_XNN_NEEDS(x, row->lower && first.ptr, PartReasonUnsupportedOp,
+                 "XNNPACK has no %s", info->name);
+  PART_XNN_NEEDS(x,
+                 !info->schema ||
+                     (intptr_t)partSchemaArgumentCount(info->schema) ==
+                         mlirOperationGetNumOperands(op),
+                 PartReasonArgument, "its operands do not match its schema");
   if (!partXnnFailed(x))
     checkResults(x, op);
   // A view of a scale that is chosen at run time has nothing to do.
-  if (partXnnFailed(x) || partXnnIsChosenScale(x->torch, partOperand(op, 0)))
+  if (!row->lower || partXnnFailed(x) ||
+      partXnnIsChosenScale(x->torch, partOperand(op, 0)))
     return;
   MlirOperation outer = x->op;
   x->op = op;
@@ -123,7 +124,7 @@ static void addInput(PartXnn *x, MlirValue argument) {
     if (!quant && type->dtype == PartInt8)
       quant = partXnnActivationQuantization(x, mlirOpOperandGetOwner(use));
   partXnnCheckType(x, argument);
-  partXnnNeeds(
+  PART_XNN_NEEDS(
       x, quant || type->dtype == PartFloat32 || type->dtype == PartFloat16,
       PartReasonBoundary, "an input is %s", partDtypeInfo(type->dtype)->name);
   if (partXnnFailed(x))
@@ -184,7 +185,7 @@ static bool compile(PartTorch *torch, MlirOperation partition,
   }
   for (intptr_t i = 0; i < mlirOperationGetNumOperands(end); ++i)
     addOutput(&x, partOperand(end, i));
-  bool succeeded = partXnnNeeds(
+  bool succeeded = PART_XNN_NEEDS(
       &x, x.graph.arguments <= PartXnnMaxExternals, PartReasonHardwareLimit,
       "it has %u inputs and outputs, and the delegate takes at most %d",
       x.graph.arguments, PartXnnMaxExternals);

@@ -194,14 +194,14 @@ static PartXnnTensor *reshapeConstant(PartXnn *x, const PartXnnTensor *tensor,
 
 PartXnnTensor *partXnnReshape(PartXnn *x, const PartXnnTensor *tensor,
                               PartInts shape) {
-  if (!partXnnNeeds(
+  if (!PART_XNN_NEEDS(
           x, dynamicCount(&shape) < 2 && dynamicCount(&tensor->shape) < 2,
           PartReasonDynamicShape,
           "XNNPACK reshapes only with one dynamic size") ||
-      !partXnnNeeds(x, shape.count <= PartXnnMaxRank, PartReasonRank,
-                    "it needs rank %d, and XNNPACK allows at most %d",
-                    shape.count, PartXnnMaxRank) ||
-      !partXnnNeeds(
+      !PART_XNN_NEEDS(x, shape.count <= PartXnnMaxRank, PartReasonRank,
+                      "it needs rank %d, and XNNPACK allows at most %d",
+                      shape.count, PartXnnMaxRank) ||
+      !PART_XNN_NEEDS(
           x,
           partProduct(shape.items, 0, shape.count) ==
               partProduct(tensor->shape.items, 0, tensor->shape.count),

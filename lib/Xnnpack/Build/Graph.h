@@ -8,7 +8,8 @@ enum { PartXnnMaxRank = 6, PartXnnMaxExternals = 4096 };
 
 // These two are numbered as in the delegate's schema.fbs.
 typedef enum PartXnnType {
-  PartXnnFloat32 = 1,
+  PartXnnNoType,
+  PartXnnFloat32,
   PartXnnFloat16,
   PartXnnInt8,
   PartXnnInt32 = 5,
@@ -20,7 +21,8 @@ typedef enum PartXnnType {
 } PartXnnType;
 
 typedef enum PartXnnKind {
-  PartXnnAdd = 1,
+  PartXnnNoKind,
+  PartXnnAdd,
   PartXnnFullyConnected,
   PartXnnSoftmax,
   PartXnnSigmoid,
@@ -50,7 +52,9 @@ typedef enum PartXnnKind {
   PartXnnElu,
   PartXnnAbs,
   PartXnnPrelu,
-  PartXnnConcat2, // and so on, up to four
+  PartXnnConcat2,
+  PartXnnConcat3,
+  PartXnnConcat4,
   PartXnnSlice = 35,
   PartXnnBatchMatMul = 37,
   PartXnnConvTranspose = 39,

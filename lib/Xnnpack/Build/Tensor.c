@@ -1,15 +1,13 @@
 #include "Xnnpack/Build/Tensor.h"
 
-bool partXnnNeeds(PartXnn *x, bool condition, PartReason reason,
-                  const char *format, ...) {
-  if (!condition && !partXnnFailed(x)) {
+void partXnnRefuse(PartXnn *x, PartReason reason, const char *format, ...) {
+  if (!partXnnFailed(x)) {
     va_list args;
     va_start(args, format);
     x->refusal = (PartRefusal){&x->arena, reason,
                                partFormatList(&x->arena, format, args)};
     va_end(args);
   }
-  return condition && !partXnnFailed(x);
 }
 
 PartInts partXnnPermuted(const PartInts *items, const PartInts *order) {

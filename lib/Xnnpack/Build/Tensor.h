@@ -40,14 +40,21 @@ typedef struct PartXnn {
   void (*lowerConstant)(struct PartXnn *x, MlirOperation op);
 } PartXnn;
 
-// Refuses unless `condition`. Returns whether the lowering is still going.
-PART_PRINTF(4)
-bool partXnnNeeds(PartXnn *x, bool condition, PartReason reason,
-                  const char *format, ...);
-
 static inline bool partXnnFailed(const PartXnn *x) {
   return x->refusal.message;
 }
+
+// Only the first refusal is kept.
+PART_PRINTF(3)
+void partXnnRefuse(PartXnn *x, PartReason reason, const char *format, ...);
+
+static inline bool partXnnGoesOn(const PartXnn *x, bool holds) {
+  return holds && !partXnnFailed(x);
+}
+
+// Refuses unless `condition`. Gives whether the lowering is still going.
+#define PART_XNN_NEEDS(x, condition, ...)                                      \
+  partXnnGoesOn(x, (condition) || (partXnnRefuse(x, __VA_ARGS__), false))
 
 // Orders
 

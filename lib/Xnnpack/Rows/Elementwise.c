@@ -37,8 +37,8 @@ static PartXnnTensor *emitBinary(PartXnn *x, PartXnnKind kind,
                                  const PartXnnTensor *a, const PartXnnTensor *b,
                                  PartXnnOutput output) {
   PartInts shape = a->shape, order = {0};
-  partXnnNeeds(x, partBroadcast(&shape, &b->shape), PartReasonArgument,
-               "its operands do not broadcast");
+  PART_XNN_NEEDS(x, partBroadcast(&shape, &b->shape), PartReasonArgument,
+                 "its operands do not broadcast");
   const PartXnnTensor *both[] = {a, b};
   for (int i = 1; i >= 0; --i)
     if (both[i]->value && partSameShape(&both[i]->shape, &shape))
@@ -125,9 +125,9 @@ static PartXnnTensor *clamp(PartXnn *x, int unused) {
   (void)unused;
   PartXnnTensor *self = partXnnOperand(x, 0);
   PartXnnOutput output = {partXnnResultDtype(x), .isClamped = true};
-  partXnnNeeds(x, partXnnReadBounds(x->torch, x->op, &output.low, &output.high),
-               PartReasonArgument,
-               "its bounds are not constants, the lower one first");
+  PART_XNN_NEEDS(
+      x, partXnnReadBounds(x->torch, x->op, &output.low, &output.high),
+      PartReasonArgument, "its bounds are not constants, the lower one first");
   // Integers are clamped if the bounds are steps, or the result is rounded to
   // them.
   const PartQuantization *quant = self->value ? self->quant : NULL;
@@ -146,8 +146,8 @@ static PartXnnTensor *clamp(PartXnn *x, int unused) {
 static PartXnnTensor *leakyRelu(PartXnn *x, int unused) {
   (void)unused;
   double slope = partXnnNumber(x, "negative_slope", 0);
-  partXnnNeeds(x, isfinite((float)slope), PartReasonArgument,
-               "its slope is not finite");
+  PART_XNN_NEEDS(x, isfinite((float)slope), PartReasonArgument,
+                 "its slope is not finite");
   return finishUnary(x, PART_XNN_NODE(PartXnnLeakyRelu, PART_XNN_FLOAT(slope)));
 }
 
@@ -155,11 +155,11 @@ static PartXnnTensor *elu(PartXnn *x, int unused) {
   (void)unused;
   double alpha = partXnnNumber(x, "alpha", 1),
          scale = partXnnNumber(x, "scale", 1);
-  partXnnNeeds(x,
-               alpha > 0 && isnormal((float)alpha) &&
-                   partXnnNumber(x, "input_scale", 1) == 1,
-               PartReasonArgument,
-               "XNNPACK needs a positive `alpha`, and an `input_scale` of 1");
+  PART_XNN_NEEDS(x,
+                 alpha > 0 && isnormal((float)alpha) &&
+                     partXnnNumber(x, "input_scale", 1) == 1,
+                 PartReasonArgument,
+                 "XNNPACK needs a positive `alpha`, and an `input_scale` of 1");
   PartXnnNode node = PART_XNN_NODE(PartXnnElu, PART_XNN_FLOAT(alpha));
   if (scale == 1)
     return finishUnary(x, node);
@@ -195,9 +195,10 @@ static PartXnnTensor *power(PartXnn *x, int given) {
          size = fabs(exponent);
   if (size == 0.5)
     return partXnnUnary(x, exponent > 0 ? PartXnnSqrt : PartXnnRsqrt, self);
-  partXnnNeeds(x, size == 1 || size == 2 || size == 3, PartReasonArgument,
-               "the exponent is %g, and must be 0.5, 1, 2 or 3, of either sign",
-               exponent);
+  PART_XNN_NEEDS(
+      x, size == 1 || size == 2 || size == 3, PartReasonArgument,
+      "the exponent is %g, and must be 0.5, 1, 2 or 3, of either sign",
+      exponent);
   PartXnnTensor *result =
       size > 1 ? partXnnUnary(x, PartXnnSquare, self) : self;
   result = size > 2 ? partXnnBinary(x, PartXnnMul, result, self) : result;
@@ -213,10 +214,10 @@ static PartXnnTensor *cast(PartXnn *x, int unused) {
   static const PartQuantization Whole = {PartInt8, 1, .low = INT8_MIN,
                                          .high = INT8_MAX};
   PartXnnTensor *self = partXnnOperand(x, 0);
-  partXnnNeeds(x,
-               partIsFloat(partXnnResultDtype(x)) ||
-                   self->dtype == partXnnResultDtype(x),
-               PartReasonDtype, "XNNPACK casts only to f32 and f16");
+  PART_XNN_NEEDS(x,
+                 partIsFloat(partXnnResultDtype(x)) ||
+                     self->dtype == partXnnResultDtype(x),
+                 PartReasonDtype, "XNNPACK casts only to f32 and f16");
   // Such a weight stays int8, and is scaled after its product.
   if (!self->value && self->dtype == PartInt8 &&
       partIsFloat(partXnnResultDtype(x))) {
@@ -249,7 +250,7 @@ static void readBatchNorm(PartXnn *x, MlirOperation op, int64_t channels,
                                            "weight", "bias"};
   float *given[Count];
   double epsilon = 0;
-  partXnnNeeds(
+  PART_XNN_NEEDS(
       x,
       partConstantNumber(partArgument(x->torch, op, "eps"), &epsilon) &&
           !partArgumentFlag(x->torch, op, "training",
@@ -257,11 +258,11 @@ static void readBatchNorm(PartXnn *x, MlirOperation op, int64_t channels,
       PartReasonArgument, "it is training, or `eps` is not a constant");
   for (int i = 0; i < Count; ++i) {
     PartXnnTensor *weight = partXnnWeight(x, op, Names[i]);
-    partXnnNeeds(x,
-                 weight ? partSameShape(&weight->shape, &PART_INTS(channels))
-                        : i >= Weight,
-                 PartReasonArgument,
-                 "`%s` does not have one element for each channel", Names[i]);
+    PART_XNN_NEEDS(x,
+                   weight ? partSameShape(&weight->shape, &PART_INTS(channels))
+                          : i >= Weight,
+                   PartReasonArgument,
+                   "`%s` does not have one element for each channel", Names[i]);
     given[i] = partXnnFloatsOf(x, weight ? weight
                                          : partXnnFilled(x, PartFloat32,
                                                          PART_INTS(channels),
@@ -280,9 +281,9 @@ static void readBatchNorm(PartXnn *x, MlirOperation op, int64_t channels,
 static PartXnnTensor *batchNorm(PartXnn *x, int unused) {
   (void)unused;
   PartXnnTensor *self = partXnnAsFloat(x, partXnnOperand(x, 0), PartFloat32);
-  if (!partXnnNeeds(x, self->shape.count > 1 && self->shape.items[1] > 0,
-                    PartReasonDynamicShape,
-                    "the number of channels is not known"))
+  if (!PART_XNN_NEEDS(x, self->shape.count > 1 && self->shape.items[1] > 0,
+                      PartReasonDynamicShape,
+                      "the number of channels is not known"))
     return self;
   float *factors = NULL, *addends = NULL;
   readBatchNorm(x, x->op, self->shape.items[1], &factors, &addends);

@@ -39,8 +39,8 @@ static PartXnnTensor *permute(PartXnn *x, int unused) {
       order.items[i] = dim;
       seen |= 1U << dim;
     }
-    partXnnNeeds(x, order.count == rank && seen + 1 == 1U << rank,
-                 PartReasonArgument, "`dims` is not a constant permutation");
+    PART_XNN_NEEDS(x, order.count == rank && seen + 1 == 1U << rank,
+                   PartReasonArgument, "`dims` is not a constant permutation");
   }
   return partXnnPermute(x, self, order);
 }
@@ -55,13 +55,13 @@ static PartXnnTensor *expand(PartXnn *x, int unused) {
   for (int i = 0; i < shape.count && !partXnnFailed(x); ++i) {
     if (self->shape.items[i] == shape.items[i])
       continue;
-    partXnnNeeds(x, self->shape.items[i] == 1 && shape.items[i] > 0,
-                 PartReasonDynamicShape, "it expands to a dynamic size");
+    PART_XNN_NEEDS(x, self->shape.items[i] == 1 && shape.items[i] > 0,
+                   PartReasonDynamicShape, "it expands to a dynamic size");
     factors.items[i] = shape.items[i];
     grows = true;
   }
-  partXnnNeeds(x, partConstantInts(partOperand(x->op, 1), &given),
-               PartReasonDynamicShape, "its sizes are not constants");
+  PART_XNN_NEEDS(x, partConstantInts(partOperand(x->op, 1), &given),
+                 PartReasonDynamicShape, "its sizes are not constants");
   return grows ? partXnnBinary(x, PartXnnMul, self,
                                partXnnFilled(x, self->dtype, factors, 1))
                : self;
@@ -91,9 +91,9 @@ static PartXnnTensor *narrowConstant(PartXnn *x, PartXnnTensor *self, int dim,
 static PartXnnTensor *narrow(PartXnn *x, PartXnnTensor *self, int dim,
                              int64_t start, int64_t count) {
   int rank = self->shape.count;
-  if (!partXnnNeeds(x, rank && self->shape.items[dim] > 0,
-                    PartReasonDynamicShape, "it cuts along a dynamic size") ||
-      !partXnnNeeds(
+  if (!PART_XNN_NEEDS(x, rank && self->shape.items[dim] > 0,
+                      PartReasonDynamicShape, "it cuts along a dynamic size") ||
+      !PART_XNN_NEEDS(
           x, start >= 0 && count > 0 && count <= self->shape.items[dim] - start,
           PartReasonArgument,
           "it takes no element, or one that is out of range") ||
@@ -124,18 +124,18 @@ static PartXnnTensor *slice(PartXnn *x, int unused) {
   PartXnnTensor *self = partXnnOperand(x, 0);
   int dim = partXnnDim(x, "dim", self->shape.count);
   int64_t size = self->shape.items[dim], start = 0, step = 1, count = 0;
-  partXnnNeeds(x,
-               partReadSlice(x->torch, x->op, size > 0 ? size : INT32_MAX,
-                             &start, &step, &count),
-               PartReasonDynamicShape, "its bounds are not constants");
+  PART_XNN_NEEDS(x,
+                 partReadSlice(x->torch, x->op, size > 0 ? size : INT32_MAX,
+                               &start, &step, &count),
+                 PartReasonDynamicShape, "its bounds are not constants");
   if (partXnnFailed(x) || count == INT32_MAX)
     return self;
   if (step == 1 || count == 1)
     return narrow(x, self, dim, start, count);
   int64_t first =
       start + (count * step) <= size ? start : size - (count * step);
-  partXnnNeeds(x, size > 0 && first >= 0, PartReasonArgument,
-               "the size holds no whole number of its steps");
+  PART_XNN_NEEDS(x, size > 0 && first >= 0, PartReasonArgument,
+                 "the size holds no whole number of its steps");
   self = narrow(x, self, dim, first, count * step);
   if (partXnnFailed(x))
     return self;
@@ -150,8 +150,8 @@ static PartXnnTensor *selectOne(PartXnn *x, int unused) {
   PartXnnTensor *self = partXnnOperand(x, 0);
   int dim = partXnnDim(x, "dim", self->shape.count);
   int64_t index = 0;
-  partXnnNeeds(x, partConstantInt(partOperand(x->op, 2), &index),
-               PartReasonArgument, "`index` is not a constant");
+  PART_XNN_NEEDS(x, partConstantInt(partOperand(x->op, 2), &index),
+                 PartReasonArgument, "`index` is not a constant");
   index += index < 0 ? self->shape.items[dim] : 0;
   return partXnnReshape(x, narrow(x, self, dim, index, 1),
                         partXnnResultShape(x));
@@ -165,16 +165,16 @@ static PartXnnTensor *split(PartXnn *x, int unused) {
   MlirOperation sizes = partListOp(partOperand(x->op, 1));
   PART_FOR_USES (use, partResult(x->op, 0)) {
     MlirOperation unpack = mlirOpOperandGetOwner(use);
-    partXnnNeeds(x, sizes.ptr && partOpIs(unpack, "torch.prim.ListUnpack"),
-                 PartReasonArgument, "its list is not unpacked whole");
+    PART_XNN_NEEDS(x, sizes.ptr && partOpIs(unpack, "torch.prim.ListUnpack"),
+                   PartReasonArgument, "its list is not unpacked whole");
     int64_t start = 0, count = 0;
     for (intptr_t i = 0;
          i < mlirOperationGetNumResults(unpack) && !partXnnFailed(x);
          ++i, start += count) {
-      partXnnNeeds(x,
-                   partConstantInt(partOperand(sizes, i), &count) &&
-                       count >= 0 && count <= INT32_MAX,
-                   PartReasonDynamicShape, "its sizes are not constants");
+      PART_XNN_NEEDS(x,
+                     partConstantInt(partOperand(sizes, i), &count) &&
+                         count >= 0 && count <= INT32_MAX,
+                     PartReasonDynamicShape, "its sizes are not constants");
       if (mlirValueGetFirstUse(partResult(unpack, i)).ptr)
         partXnnDefine(x, partResult(unpack, i),
                       narrow(x, self, dim, start, count));
@@ -215,15 +215,15 @@ static PartXnnTensor *cat(PartXnn *x, int unused) {
     if (!partTypeOf(x->torch, partOperand(list, i))->elements)
       continue;
     PartXnnTensor *item = partXnnTensorOf(x, partOperand(list, i));
-    partXnnNeeds(x, item->shape.count == rank, PartReasonRank,
-                 "its tensors differ in rank");
+    PART_XNN_NEEDS(x, item->shape.count == rank, PartReasonRank,
+                   "its tensors differ in rank");
     PART_PUSH(&x->arena, &items, item);
     order = item->value && !order.count ? item->order : order;
     isQuantized = isQuantized && partXnnHasOneScale(item) &&
                   partXnnHaveOneScale(items.items[0]->quant, item->quant);
   }
-  if (!partXnnNeeds(x, items.count, PartReasonArgument,
-                    "its list is not written out"))
+  if (!PART_XNN_NEEDS(x, items.count, PartReasonArgument,
+                      "its list is not written out"))
     return NULL;
   for (size_t i = 0; i < items.count && !isQuantized; ++i)
     items.items[i] = partXnnAsFloat(x, items.items[i], partXnnResultDtype(x));
@@ -248,9 +248,9 @@ PartXnnTensor *partXnnPad(PartXnn *x, PartXnnTensor *self,
   for (int i = 0; i < amounts->count && !partXnnFailed(x); ++i) {
     int dim = rank - 1 - (i / 2);
     int64_t amount = amounts->items[i];
-    if (!partXnnNeeds(x, dim >= 0 && amount > INT32_MIN && amount < INT32_MAX,
-                      PartReasonArgument,
-                      "its padding does not fit the tensor"))
+    if (!PART_XNN_NEEDS(x, dim >= 0 && amount > INT32_MIN && amount < INT32_MAX,
+                        PartReasonArgument,
+                        "its padding does not fit the tensor"))
       break;
     if (amount < 0)
       self = narrow(x, self, dim, i % 2 ? 0 : -amount,
@@ -277,8 +277,8 @@ PartXnnTensor *partXnnPad(PartXnn *x, PartXnnTensor *self,
 static PartXnnTensor *pad(PartXnn *x, int unused) {
   (void)unused;
   PartInts amounts;
-  partXnnNeeds(x, partConstantInts(partOperand(x->op, 1), &amounts),
-               PartReasonDynamicShape, "its padding is not constant");
+  PART_XNN_NEEDS(x, partConstantInts(partOperand(x->op, 1), &amounts),
+                 PartReasonDynamicShape, "its padding is not constant");
   double fill = partXnnNumber(x, "value", 0);
   return partXnnPad(x, partXnnOperand(x, 0), &amounts, fill);
 }

@@ -33,17 +33,17 @@ bool partXnnIsConstant(PartTorch *torch, MlirValue value) {
 
 void partXnnCheckType(PartXnn *x, MlirValue value) {
   const PartType *type = partTypeOf(x->torch, value);
-  partXnnNeeds(x, partIsTensor(type), PartReasonArgument,
-               "a number that it takes is not a constant");
-  partXnnNeeds(x, type->rank >= 0, PartReasonRank,
-               "a tensor's rank is not known");
-  partXnnNeeds(x, type->rank <= PartXnnMaxRank, PartReasonRank,
-               "a tensor has rank %d, and XNNPACK allows at most %d",
-               type->rank, PartXnnMaxRank);
+  PART_XNN_NEEDS(x, partIsTensor(type), PartReasonArgument,
+                 "a number that it takes is not a constant");
+  PART_XNN_NEEDS(x, type->rank >= 0, PartReasonRank,
+                 "a tensor's rank is not known");
+  PART_XNN_NEEDS(x, type->rank <= PartXnnMaxRank, PartReasonRank,
+                 "a tensor has rank %d, and XNNPACK allows at most %d",
+                 type->rank, PartXnnMaxRank);
   for (int i = 0; i < type->rank; ++i)
-    partXnnNeeds(x, type->sizes[i] && type->sizes[i] <= INT32_MAX,
-                 PartReasonHardwareLimit,
-                 "a tensor is empty, or has a size of 2^31 or more");
+    PART_XNN_NEEDS(x, type->sizes[i] && type->sizes[i] <= INT32_MAX,
+                   PartReasonHardwareLimit,
+                   "a tensor is empty, or has a size of 2^31 or more");
 }
 
 void partXnnDefine(PartXnn *x, MlirValue value, PartXnnTensor *tensor) {
@@ -67,10 +67,11 @@ static PartXnnTensor *findTensor(PartXnn *x, MlirValue value) {
     return NULL;
   if (partOpIs(op, "torch.vtensor.literal")) {
     tensor.literal = partGetAttribute(op, "value");
-    partXnnNeeds(x, partHasArithmetic(type->dtype), PartReasonDtype,
-                 "a weight is %s", partDtypeInfo(type->dtype)->name);
+    PART_XNN_NEEDS(x, partHasArithmetic(type->dtype), PartReasonDtype,
+                   "a weight is %s", partDtypeInfo(type->dtype)->name);
     if (!partReadConstant(x->torch, &x->arena, value, &tensor.constant)) {
-      partXnnNeeds(x, x->isTrial, PartReasonArgument, "a weight has no values");
+      PART_XNN_NEEDS(x, x->isTrial, PartReasonArgument,
+                     "a weight has no values");
       return partXnnFilled(
           x, partHasArithmetic(type->dtype) ? type->dtype : PartFloat32, shape,
           0);
@@ -80,12 +81,12 @@ static PartXnnTensor *findTensor(PartXnn *x, MlirValue value) {
     return partPointerMapGet(&x->tensors, value.ptr).pointer;
   } else {
     // Only a trial meets a value that no op has defined.
-    partXnnNeeds(x, type->dtype == PartFloat32 || type->dtype == PartFloat16,
-                 PartReasonDtype,
-                 "a tensor is %s, and XNNPACK computes in f32 and f16",
-                 partDtypeInfo(type->dtype)->name);
-    partXnnNeeds(x, x->isTrial, PartReasonBoundary,
-                 "it reads a value that XNNPACK does not hold");
+    PART_XNN_NEEDS(x, type->dtype == PartFloat32 || type->dtype == PartFloat16,
+                   PartReasonDtype,
+                   "a tensor is %s, and XNNPACK computes in f32 and f16",
+                   partDtypeInfo(type->dtype)->name);
+    PART_XNN_NEEDS(x, x->isTrial, PartReasonBoundary,
+                   "it reads a value that XNNPACK does not hold");
     tensor.value =
         partXnnAddValue(x, partXnnValueFor(type->dtype, NULL, shape));
   }
@@ -114,23 +115,23 @@ PartXnnTensor *partXnnWeight(PartXnn *x, MlirOperation op, const char *name) {
     return NULL;
   PartXnnTensor *weight =
       partXnnIsConstant(x->torch, value) ? partXnnTensorOf(x, value) : NULL;
-  return partXnnNeeds(x, weight && !weight->value, PartReasonArgument,
-                      "`%s` is not a constant", name)
+  return PART_XNN_NEEDS(x, weight && !weight->value, PartReasonArgument,
+                        "`%s` is not a constant", name)
              ? weight
              : partXnnFilled(x, PartFloat32, (PartInts){0}, 0);
 }
 
 double partXnnNumber(PartXnn *x, const char *name, double otherwise) {
   MlirValue value = partArgument(x->torch, x->op, name);
-  partXnnNeeds(x, partIsNone(value) || partConstantNumber(value, &otherwise),
-               PartReasonArgument, "`%s` is not a constant", name);
+  PART_XNN_NEEDS(x, partIsNone(value) || partConstantNumber(value, &otherwise),
+                 PartReasonArgument, "`%s` is not a constant", name);
   return otherwise;
 }
 
 int partXnnDim(PartXnn *x, const char *name, int rank) {
   int dim = 0;
-  partXnnNeeds(x, partArgumentDim(x->torch, x->op, name, rank, &dim),
-               PartReasonArgument, "`%s` is not a constant dimension", name);
+  PART_XNN_NEEDS(x, partArgumentDim(x->torch, x->op, name, rank, &dim),
+                 PartReasonArgument, "`%s` is not a constant dimension", name);
   return dim;
 }
 
@@ -139,11 +140,12 @@ int64_t partXnnItem(PartXnn *x, const char *name, int index,
   MlirValue value = partArgument(x->torch, x->op, name);
   PartInts items;
   int64_t item = partArgumentItem(x->torch, x->op, name, index, otherwise);
-  return partXnnNeeds(x,
-                      (partIsNone(value) || partConstantInts(value, &items)) &&
-                          item >= 0 && item <= INT32_MAX,
-                      PartReasonArgument,
-                      "`%s` is not a list of constants from 0 to 2^31", name)
+  return PART_XNN_NEEDS(
+             x,
+             (partIsNone(value) || partConstantInts(value, &items)) &&
+                 item >= 0 && item <= INT32_MAX,
+             PartReasonArgument,
+             "`%s` is not a list of constants from 0 to 2^31", name)
              ? item
              : 1;
 }
@@ -250,10 +252,10 @@ PartXnnTensor *partXnnFinish(PartXnn *x, const PartXnnTail *tail,
                              PartXnnTensor *tensor) {
   const PartType *type = partTypeOf(x->torch, tail->last);
   PartInts shape = partShapeOf(type);
-  if (partXnnNeeds(x, partSameShape(&shape, &tensor->shape),
-                   type->elements == PartDynamic ? PartReasonDynamicShape
-                                                 : PartReasonArgument,
-                   "its result's type is not the one that its operands give"))
+  if (PART_XNN_NEEDS(x, partSameShape(&shape, &tensor->shape),
+                     type->elements == PartDynamic ? PartReasonDynamicShape
+                                                   : PartReasonArgument,
+                     "its result's type is not the one that its operands give"))
     partXnnDefine(x, tail->last, tensor);
   return NULL;
 }

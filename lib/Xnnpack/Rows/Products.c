@@ -46,9 +46,9 @@ static PartXnnTensor *batchProduct(PartXnn *x, PartXnnTensor *a,
   int rank = shape.count < LeastRank ? LeastRank : shape.count;
   a = partXnnWithRank(x, partXnnAsFloat(x, a, dtype), rank);
   b = partXnnWithRank(x, partXnnAsFloat(x, b, dtype), rank);
-  if (!partXnnNeeds(x, a->shape.count == rank && b->shape.count == rank,
-                    PartReasonRank,
-                    "its result has a lower rank than an operand"))
+  if (!PART_XNN_NEEDS(x, a->shape.count == rank && b->shape.count == rank,
+                      PartReasonRank,
+                      "its result has a lower rank than an operand"))
     return a;
   bool isTransposed = b->value && partXnnPlaceOf(&b->order, rank - 2) >
                                       partXnnPlaceOf(&b->order, rank - 1);
@@ -75,16 +75,16 @@ static PartXnnTensor *product(PartXnn *x, int form) {
   double alpha = partXnnNumber(x, "alpha", 1),
          beta = partXnnNumber(x, "beta", 1);
   bool isPacked = !b->value && b->shape.count == 2;
-  if (!partXnnNeeds(
+  if (!PART_XNN_NEEDS(
           x, a->shape.count > !isPacked && b->shape.count > 1, PartReasonRank,
           "XNNPACK multiplies only matrices, or a vector by a constant one"))
     return a;
   PartXnnTensor *filter = form == IsLinear ? b : transposed(x, b);
   int64_t inner = a->shape.items[a->shape.count - 1];
-  partXnnNeeds(x, inner == filter->shape.items[filter->shape.count - 1],
-               inner == PartDynamic ? PartReasonDynamicShape
-                                    : PartReasonArgument,
-               "its operands are not known to fit");
+  PART_XNN_NEEDS(x, inner == filter->shape.items[filter->shape.count - 1],
+                 inner == PartDynamic ? PartReasonDynamicShape
+                                      : PartReasonArgument,
+                 "its operands are not known to fit");
   bias = beta == 0 ? NULL : bias;
   bool fusesBias =
       bias && !bias->value && alpha == 1 && beta == 1 &&

@@ -55,8 +55,8 @@ static PartXnnTensor *chooseScale(PartXnn *x, int unused) {
 }
 
 static PartXnnTensor *quantizeAtRunTime(PartXnn *x) {
-  partXnnNeeds(x, partXnnResultDtype(x) == PartInt8, PartReasonDtype,
-               "XNNPACK quantizes only to int8");
+  PART_XNN_NEEDS(x, partXnnResultDtype(x) == PartInt8, PartReasonDtype,
+                 "XNNPACK quantizes only to int8");
   PartXnnTensor *self = partXnnOperand(x, 0);
   self = partXnnAsFloat(x, self, self->dtype);
   self->isQuantizedAtRunTime = true;
@@ -64,10 +64,11 @@ static PartXnnTensor *quantizeAtRunTime(PartXnn *x) {
 }
 
 static PartXnnTensor *dequantizeAtRunTime(PartXnn *x) {
-  partXnnNeeds(x, feedsOnlyLayers(x->torch, partResult(x->op, 0), MostViews),
-               PartReasonArgument,
-               "XNNPACK chooses scales at run time only for a linear layer or "
-               "a convolution");
+  PART_XNN_NEEDS(
+      x, feedsOnlyLayers(x->torch, partResult(x->op, 0), MostViews),
+      PartReasonArgument,
+      "XNNPACK chooses scales at run time only for a linear layer or "
+      "a convolution");
   return x->isTrial
              ? NULL
              : partXnnAsFloat(x, partXnnOperand(x, 0), partXnnResultDtype(x));
@@ -81,7 +82,7 @@ static const PartQuantization *weightQuantization(PartXnn *x,
   const char *problem =
       partReadQuantization(x->torch, &x->arena, x->op, &weight->shape,
                            (PartConstantSource){0}, quant);
-  partXnnNeeds(x, !problem, PartReasonArgument, "%s", problem ? problem : "");
+  PART_XNN_NEEDS(x, !problem, PartReasonArgument, "%s", problem ? problem : "");
   return quant;
 }
 
@@ -110,8 +111,8 @@ static PartXnnTensor *quantizeWeight(PartXnn *x, const PartXnnTensor *weight) {
 
 static const PartQuantization *activationQuantization(PartXnn *x) {
   const PartQuantization *quant = partXnnActivationQuantization(x, x->op);
-  partXnnNeeds(x, quant, PartReasonDtype,
-               "XNNPACK's activations are int8, with one constant scale");
+  PART_XNN_NEEDS(x, quant, PartReasonDtype,
+                 "XNNPACK's activations are int8, with one constant scale");
   return quant;
 }
 
@@ -171,15 +172,16 @@ static PartXnnTensor *dequantize(PartXnn *x, int unused) {
                   partIsDequantize(x->torch, x->op);
   const PartQuantization *quant = isWeight ? NULL : activationQuantization(x);
   if (!isWeight && !partXnnFailed(x))
-    partXnnNeeds(x, othersAgree(x, quant), PartReasonArgument,
-                 "its integers have another scale elsewhere");
+    PART_XNN_NEEDS(x, othersAgree(x, quant), PartReasonArgument,
+                   "its integers have another scale elsewhere");
   if (!isWeight && x->isTrial)
     return NULL;
   PartXnnTensor *result = partXnnCopyOf(x, partXnnOperand(x, 0));
   if (isWeight)
     result->quant = weightQuantization(x, result);
-  partXnnNeeds(x, isWeight || partXnnHaveOneScale(result->quant, quant),
-               PartReasonArgument, "its integers have another scale elsewhere");
+  PART_XNN_NEEDS(x, isWeight || partXnnHaveOneScale(result->quant, quant),
+                 PartReasonArgument,
+                 "its integers have another scale elsewhere");
   result->dtype = partXnnResultDtype(x);
   return result;
 }
@@ -193,7 +195,7 @@ static PartXnnTensor *dequantizeAffine(PartXnn *x, int unused) {
     return dequantizeAtRunTime(x);
   PartInts block;
   for (intptr_t i = 0; i <= ZeroPoints; ++i)
-    partXnnNeeds(
+    PART_XNN_NEEDS(
         x,
         i == Block ? partConstantInts(partOperand(x->op, i), &block)
                    : partXnnIsConstant(x->torch, partOperand(x->op, i)) ||
@@ -208,7 +210,7 @@ static PartXnnTensor *dequantizeAffine(PartXnn *x, int unused) {
   const int64_t *sizes = result->shape.items;
   int64_t count = partProduct(scales->shape.items, 0, scales->shape.count);
   if (partXnnFailed(x) ||
-      !partXnnNeeds(
+      !PART_XNN_NEEDS(
           x,
           result->dtype == PartInt8 && result->shape.count == 2 &&
               block.count == 2 && block.items[0] == 1 && block.items[1] > 0 &&

@@ -64,8 +64,8 @@ static PartXnnTensor *reduce(PartXnn *x, PartXnnKind kind,
   PartXnnNode node = PART_XNN_NODE(kind, PART_XNN_ID(input));
   node.flags = KeepsDims;
   if (kind == PartXnnMaxPool) {
-    partXnnNeeds(x, image.items[1] > 0, PartReasonDynamicShape,
-                 "it reduces a dynamic size");
+    PART_XNN_NEEDS(x, image.items[1] > 0, PartReasonDynamicShape,
+                   "it reduces a dynamic size");
     node = PART_XNN_NODE(kind, {0}, {0}, {0}, {0}, PART_XNN_INT(image.items[1]),
                          PART_XNN_INT(1), PART_XNN_INT(1), PART_XNN_INT(1),
                          PART_XNN_INT(1), PART_XNN_INT(1), PART_XNN_ID(input));
@@ -87,16 +87,16 @@ static PartXnnTensor *mean(PartXnn *x, const PartXnnTensor *self,
 static unsigned readDims(PartXnn *x, int rank) {
   MlirValue given = partArgument(x->torch, x->op, "dim");
   PartInts list = {1, {0}};
-  partXnnNeeds(x, rank > 0, PartReasonRank, "it reduces a tensor of rank 0");
+  PART_XNN_NEEDS(x, rank > 0, PartReasonRank, "it reduces a tensor of rank 0");
   if (partIsNone(given))
     list.count = 0;
   else if (!partConstantInt(given, &list.items[0]))
-    partXnnNeeds(x, partConstantInts(given, &list), PartReasonArgument,
-                 "`dim` is not constant");
+    PART_XNN_NEEDS(x, partConstantInts(given, &list), PartReasonArgument,
+                   "`dim` is not constant");
   unsigned dims = list.count ? 0 : (1U << rank) - 1;
   for (int i = 0, dim = 0; i < list.count; ++i)
-    if (partXnnNeeds(x, partWrapDim(list.items[i], rank, &dim),
-                     PartReasonArgument, "`dim` is out of range"))
+    if (PART_XNN_NEEDS(x, partWrapDim(list.items[i], rank, &dim),
+                       PartReasonArgument, "`dim` is out of range"))
       dims |= 1U << dim;
   return dims;
 }
@@ -126,8 +126,8 @@ static PartXnnTensor *reduction(PartXnn *x, int kind) {
     double count = 1;
     for (int i = 0; i < self->shape.count && kind == Sum; ++i)
       if ((dims >> i & 1) &&
-          partXnnNeeds(x, self->shape.items[i] > 0, PartReasonDynamicShape,
-                       "it sums a dynamic size"))
+          PART_XNN_NEEDS(x, self->shape.items[i] > 0, PartReasonDynamicShape,
+                         "it sums a dynamic size"))
         count *= (double)self->shape.items[i];
     result = partXnnAsFloat(
         x, count == 1 ? result : partXnnWith(x, PartXnnMul, result, count),
@@ -144,8 +144,8 @@ static PartXnnTensor *softmax(PartXnn *x, int unused) {
   PartXnnTensor *self =
       partXnnAsFloat(x, partXnnOperand(x, 0), partXnnResultDtype(x));
   int dim = partXnnDim(x, "dim", self->shape.count);
-  if (!partXnnNeeds(x, self->shape.count, PartReasonRank,
-                    "its tensor has rank 0"))
+  if (!PART_XNN_NEEDS(x, self->shape.count, PartReasonRank,
+                      "its tensor has rank 0"))
     return self;
   PartInts order = withLast(self->order, dim);
   PartXnnValue *input = partXnnValueIn(x, self, order);
@@ -187,11 +187,11 @@ static PartXnnTensor *layerNorm(PartXnn *x, int unused) {
   PartXnnTensor *self = partXnnOperand(x, 0);
   int rank = self->shape.count;
   PartInts sizes;
-  if (!partXnnNeeds(x,
-                    partConstantInts(partOperand(x->op, 1), &sizes) &&
-                        sizes.count && sizes.count <= rank,
-                    PartReasonDynamicShape,
-                    "`normalized_shape` is not constant"))
+  if (!PART_XNN_NEEDS(x,
+                      partConstantInts(partOperand(x->op, 1), &sizes) &&
+                          sizes.count && sizes.count <= rank,
+                      PartReasonDynamicShape,
+                      "`normalized_shape` is not constant"))
     return self;
   return finishNorm(
       x, normalize(x, self, (1U << rank) - (1U << (rank - sizes.count))), NULL);
@@ -203,11 +203,11 @@ static PartXnnTensor *groupNorm(PartXnn *x, int unused) {
   const PartInts *shape = &self->shape;
   int64_t groups = (int64_t)fmin(
       partXnnNumber(x, "num_groups", partXnnNumber(x, "group", 1)), INT32_MAX);
-  if (!partXnnNeeds(x,
-                    shape->count > 1 && groups > 0 && shape->items[1] > 0 &&
-                        shape->items[1] % groups == 0,
-                    PartReasonArgument,
-                    "its channels are not known to fit its groups"))
+  if (!PART_XNN_NEEDS(x,
+                      shape->count > 1 && groups > 0 && shape->items[1] > 0 &&
+                          shape->items[1] % groups == 0,
+                      PartReasonArgument,
+                      "its channels are not known to fit its groups"))
     return self;
   int64_t rest = partProduct(shape->items, 1, shape->count);
   PartXnnTensor *apart = partXnnReshape(

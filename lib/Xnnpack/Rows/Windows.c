@@ -17,9 +17,9 @@ static PartXnnTensor *images(PartXnn *x, PartXnnTensor *tensor,
   if (takesSequences && tensor->shape.count == 3)
     return partXnnReshape(x, tensor,
                           partSplice(tensor->shape, 2, 2, PART_INTS(1)));
-  partXnnNeeds(x, tensor->shape.count == 4, PartReasonRank,
-               "a tensor has rank %d, and XNNPACK takes a batch of images",
-               tensor->shape.count);
+  PART_XNN_NEEDS(x, tensor->shape.count == 4, PartReasonRank,
+                 "a tensor has rank %d, and XNNPACK takes a batch of images",
+                 tensor->shape.count);
   return tensor;
 }
 
@@ -32,9 +32,9 @@ static Window readWindow(PartXnn *x, const int64_t *kernel, bool isSequence,
     window.dilation[i] = partXnnItem(x, "dilation", i - isSequence, 1);
     window.before[i] = window.after[i] =
         partXnnItem(x, "padding", i - isSequence, 0);
-    partXnnNeeds(x, window.stride[i] && window.dilation[i] && kernel[i] > 0,
-                 PartReasonArgument,
-                 "a stride, dilation or kernel size is zero");
+    PART_XNN_NEEDS(x, window.stride[i] && window.dilation[i] && kernel[i] > 0,
+                   PartReasonArgument,
+                   "a stride, dilation or kernel size is zero");
   }
   return window;
 }
@@ -77,8 +77,8 @@ static PartXnnTensor *convolution(PartXnn *x, int unused) {
   bool isSequence = shape.count == 3,
        isTransposed = partArgumentFlag(x->torch, x->op, "transposed", false);
   PartXnnTensor *filter = partXnnWeight(x, x->op, "weight");
-  if (!partXnnNeeds(x, filter && filter->shape.count == shape.count,
-                    PartReasonRank, "its input has no batch"))
+  if (!PART_XNN_NEEDS(x, filter && filter->shape.count == shape.count,
+                      PartReasonRank, "its input has no batch"))
     return NULL;
   filter = images(x, filter, true);
   PartXnnLayer layer = {PartXnnConv, images(x, partXnnOperand(x, 0), true),
@@ -89,7 +89,7 @@ static PartXnnTensor *convolution(PartXnn *x, int unused) {
           adjustment[2] = {0};
   int64_t inputs = layer.input->shape.items[1], outputs = shape.items[1];
   const int64_t *sizes = filter->shape.items;
-  if (!partXnnNeeds(
+  if (!PART_XNN_NEEDS(
           x,
           groups > 0 && inputs > 0 && sizes[0] % groups == 0 &&
               sizes[0] == (isTransposed ? inputs : outputs) &&
@@ -100,8 +100,8 @@ static PartXnnTensor *convolution(PartXnn *x, int unused) {
     return NULL;
   for (int i = isSequence; i < 2 && isTransposed; ++i) {
     adjustment[i] = partXnnItem(x, "output_padding", i - isSequence, 0);
-    partXnnNeeds(x, adjustment[i] < window.stride[i], PartReasonArgument,
-                 "`output_padding` is not below the stride");
+    PART_XNN_NEEDS(x, adjustment[i] < window.stride[i], PartReasonArgument,
+                   "`output_padding` is not below the stride");
   }
   if (isTransposed) {
     layer.kind = PartXnnConvTranspose;
@@ -120,7 +120,7 @@ static PartXnnTensor *convolution(PartXnn *x, int unused) {
       x, &values, partXnnValueIn(x, values.input, CHANNELS_LAST));
   PartXnnNode node = windowNode(layer.kind, &window);
   append(&node,
-         PART_XNN_NODE(0, PART_XNN_INT(inputs / groups),
+         PART_XNN_NODE(PartXnnNoKind, PART_XNN_INT(inputs / groups),
                        PART_XNN_INT(outputs / groups), PART_XNN_INT(groups),
                        PART_XNN_INT(adjustment[Height]),
                        PART_XNN_INT(adjustment[Width]), PART_XNN_ID(input),
@@ -152,7 +152,7 @@ static PartXnnTensor *pool(PartXnn *x, int kind) {
   int64_t kernel[] = {partXnnItem(x, "kernel_size", Height, 0),
                       partXnnItem(x, "kernel_size", Width, 0)};
   Window window = readWindow(x, kernel, false, true);
-  if (!partXnnNeeds(
+  if (!PART_XNN_NEEDS(
           x, partIsNone(partArgument(x->torch, x->op, "divisor_override")),
           PartReasonArgument, "XNNPACK has no `divisor_override`"))
     return self;
@@ -163,23 +163,24 @@ static PartXnnTensor *pool(PartXnn *x, int kind) {
     self = padWithZeros(x, self, &window);
   for (int i = 0;
        i < 2 && partArgumentFlag(x->torch, x->op, "ceil_mode", false); ++i) {
-    partXnnNeeds(x, self->shape.items[2 + i] > 0 && shape.items[2 + i] > 0,
-                 PartReasonDynamicShape,
-                 "`ceil_mode` needs a static height and width");
+    PART_XNN_NEEDS(x, self->shape.items[2 + i] > 0 && shape.items[2 + i] > 0,
+                   PartReasonDynamicShape,
+                   "`ceil_mode` needs a static height and width");
     int64_t reach = ((shape.items[2 + i] - 1) * window.stride[i]) +
                     ((kernel[i] - 1) * window.dilation[i]) + 1;
     int64_t after = reach - self->shape.items[2 + i] - window.before[i];
     window.after[i] = after > 0 ? after : 0;
   }
   for (int i = 0; i < 2; ++i)
-    partXnnNeeds(
+    PART_XNN_NEEDS(
         x, window.dilation[i] == 1 || !(window.before[i] || window.after[i]),
         PartReasonArgument,
         "XNNPACK reads the wrong elements where a pool is both dilated and "
         "padded");
   PartXnnNode node = windowNode(kind, &window);
   append(&node,
-         PART_XNN_NODE(0, PART_XNN_ID(partXnnValueIn(x, self, CHANNELS_LAST))));
+         PART_XNN_NODE(PartXnnNoKind,
+                       PART_XNN_ID(partXnnValueIn(x, self, CHANNELS_LAST))));
   return partXnnEmit(x, node,
                      (PartXnnOutput){self->dtype, .quant = self->quant}, shape,
                      CHANNELS_LAST);
@@ -196,13 +197,13 @@ static PartXnnTensor *resized(PartXnn *x, const PartInts *shape,
   for (int i = 0; i < 2 && !partXnnFailed(x); ++i) {
     double from = (double)self->shape.items[2 + i],
            to = (double)shape->items[2 + i], scale = to / from;
-    partXnnNeeds(x, from > 0 && to > 0, PartReasonDynamicShape,
-                 "it needs a static height and width");
+    PART_XNN_NEEDS(x, from > 0 && to > 0, PartReasonDynamicShape,
+                   "it needs a static height and width");
     if (scales.ptr && usesScales)
       partConstantNumber(partOperand(scales, i), &scale);
-    partXnnNeeds(x, scale * from == to || scale == to / from,
-                 PartReasonArgument,
-                 "a scale factor does not give a whole size");
+    PART_XNN_NEEDS(x, scale * from == to || scale == to / from,
+                   PartReasonArgument,
+                   "a scale factor does not give a whole size");
   }
   return self;
 }
@@ -213,9 +214,9 @@ static PartXnnTensor *bilinear(PartXnn *x, int unused) {
   bool aligns = partXnnNumber(x, "align_corners", 0) != 0;
   PartXnnTensor *self =
       partXnnAsFloat(x, resized(x, &shape, !aligns), partXnnResultDtype(x));
-  if (!partXnnNeeds(x, !aligns || (shape.items[2] > 1 && shape.items[3] > 1),
-                    PartReasonArgument,
-                    "XNNPACK aligns no corners of one row or column"))
+  if (!PART_XNN_NEEDS(x, !aligns || (shape.items[2] > 1 && shape.items[3] > 1),
+                      PartReasonArgument,
+                      "XNNPACK aligns no corners of one row or column"))
     return self;
   PartXnnValue *input = partXnnValueIn(x, self, CHANNELS_LAST);
   PartXnnNode node =
@@ -233,9 +234,9 @@ static PartXnnTensor *nearest(PartXnn *x, int unused) {
   PartXnnTensor *self = resized(x, &shape, true);
   const int64_t *from = self->shape.items, *to = shape.items;
   if (partXnnFailed(x) ||
-      !partXnnNeeds(x, to[2] % from[2] == 0 && to[3] % from[3] == 0,
-                    PartReasonArgument,
-                    "XNNPACK repeats elements only a whole number of times"))
+      !PART_XNN_NEEDS(x, to[2] % from[2] == 0 && to[3] % from[3] == 0,
+                      PartReasonArgument,
+                      "XNNPACK repeats elements only a whole number of times"))
     return self;
   PartXnnTensor *apart =
       partXnnReshape(x, partXnnPermute(x, self, CHANNELS_LAST),
