@@ -134,6 +134,9 @@ PartXnnLayerValues partXnnPrepareLayer(PartXnn *x, const PartXnnLayer *layer) {
     return out;
   }
   output->quant = NULL;
+  // XNNPACK narrows a transposed convolution's weights to f16 itself.
+  PartDtype weights =
+      layer->kind == PartXnnConvTranspose ? PartFloat32 : output->dtype;
   out.input = partXnnAsFloat(x, layer->input, output->dtype);
   if (hasIntegers && layer->input->isQuantizedAtRunTime &&
       layer->kind != PartXnnDepthwiseConv)
@@ -146,15 +149,15 @@ PartXnnLayerValues partXnnPrepareLayer(PartXnn *x, const PartXnnLayer *layer) {
             output->dtype == PartFloat32))
     out.filter = int8Filter(x, layer);
   else
-    out.filter = floatValue(x, layer->filter, output->dtype);
+    out.filter = floatValue(x, layer->filter, weights);
   // The kernel for floats and int8 weights would scale the bias too.
   if (out.filter->quant && !out.dynamicDims && layer->bias) {
     out.lateBias = layer->bias;
     out.tail = partXnnTailOf(x, layer->result, false, false);
     return out;
   }
-  out.bias = floatValue(x, layer->bias,
-                        out.filter->quant ? PartFloat32 : output->dtype);
+  out.bias =
+      floatValue(x, layer->bias, out.filter->quant ? PartFloat32 : weights);
   return out;
 }
 

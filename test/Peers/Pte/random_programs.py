@@ -1,4 +1,4 @@
-# RUN: %python %s %t 0 30 500047
+# RUN: %python %s %t 0 60 500047 500487
 """Random programs, from our .pte in ExecuTorch's runtime, against eager PyTorch.
 
 usage: random_programs.py FOLDER FIRST_SEED COUNT [SEED...]
@@ -23,6 +23,7 @@ from random_programs import SCOPE, load_source, save_program
 # What the docs say is refused.
 LIMITS = re.compile(
     r"cannot follow the write|elements share memory|changes the shape of an input"
+    r"|adaptive_max_pool|upsample_bicubic2d"
 )
 
 

@@ -42,7 +42,13 @@ def written_cases():
     yield from each("alias relu6 mean max min", x)
     yield from each("_softmax", x, 1, False)
     yield from each("sum.dim_IntList", x, [1, 3])
-    yield from each("_to_copy", x, dtype=torch.float16)
+    yield from each("clamp", x, -0.5, 1)
+    window = [2, 1], [0, 0], [1, 1]
+    for transposed, groups in (False, 1), (False, 4), (True, 1):
+        weights = rand(4, 4 // groups, 2, 2).half(), rand(4).half()
+        yield from each(
+            "convolution", x.half(), *weights, *window, transposed, [0, 0], groups
+        )
     for exponent in 2, 3, -1, 0.5, -0.5:
         yield from each("pow.Tensor_Scalar", x.abs(), exponent)
     statistics = rand(4), rand(4), rand(4), rand(4).abs()
@@ -86,8 +92,8 @@ def main():
         )
         counts[name] = sum(bool(x.is_delegated) for x in right)
         checked |= {x.ops[0] for x in right if x.is_delegated}
-    # Alone, a view is not worth a call. The random programs have them among others.
-    views = r"view|reshape|expand|flatten|squeeze|alias|clone"
+    # Alone, a view or a cast is not worth a call. The random programs have them among others.
+    views = r"view|reshape|expand|flatten|squeeze|alias|clone|_to_copy"
     problems += [f"{x} never ran" for x in wanted - checked if not re.search(views, x)]
     print(counts, *sorted(problems), sep="\n")
     assert not problems

@@ -179,7 +179,11 @@ static MlirValue averageVolume(PartRewrite *r) {
         partAtenCast(r, first.input,
                      partIsFloat(r->result->dtype) ? PartFloat32 : PartFloat64);
   MlirValue layers = average(r, first);
-  return toVolumes(r, layers, average(r, secondPass(r, layers)));
+  MlirValue means = toVolumes(r, layers, average(r, secondPass(r, layers)));
+  // An integer is truncated, so two roundings must not leave it just short.
+  return partIsFloat(r->result->dtype)
+             ? means
+             : partAtenWith(r, "mul", means, 1 + 0x1p-50);
 }
 
 static MlirOperation largest(PartRewrite *r, Pass pass) {
