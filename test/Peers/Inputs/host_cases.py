@@ -67,6 +67,8 @@ def order():
     ):
         arguments = rand(4, 4), 1, index, ties, how
         yield from each("scatter_reduce.two", *arguments, include_self=bool(keeps))
+    for correction in 2, 3, 4:
+        yield from each("var.correction", rand(2, 3), [1], correction=correction)
     long = torch.ones(2, 3000, dtype=torch.float16)
     yield from each("sum.dim_IntList mean.dim", long, [1])
     yield from each("cumsum", long, 1)
@@ -105,7 +107,9 @@ def windows():
         )
         yield from each("convolution", given, weight, rand(4), *window, groups)
     yield from each("upsample_nearest2d.vec", x, [9, 4], None)
-    yield from each("upsample_nearest2d.vec", x, None, [2.0, 1.5])
+    for factors in [2.0, 1.5], [1.1, 2.1]:
+        yield from each("upsample_nearest2d.vec", x, None, factors)
+        yield from each("upsample_bilinear2d.vec", x, None, False, factors)
 
 
 def quantization():

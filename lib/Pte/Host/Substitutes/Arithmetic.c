@@ -226,6 +226,24 @@ static MlirValue hypotenuse(PartRewrite *r) {
 }
 
 // The optimized kernel takes no f64.
+// With no degree of freedom the kernel gives NaN, where PyTorch divides by
+// zero.
+static MlirValue correctedVariance(PartRewrite *r) {
+  double correction = partGivenNumber(r, "correction", 1);
+  if (!partRewriteNeeds(r, correction > 1))
+    return (MlirValue){0};
+  PartExtents shape = partExtentsOf(r, r->self);
+  PartExtent count =
+      partExtentsProduct(r, &shape, partGivenDims(r, "dim", shape.rank));
+  MlirValue n = partAtenAsTensor(r, partExtentValue(r, count), PartFloat64);
+  MlirValue degrees =
+      partAtenUnary(r, "relu", partAtenWith(r, "sub", n, correction));
+  MlirValue plain = PART_ATEN(r, "aten.var.correction", r->result->type,
+                              r->self, partGiven(r, "dim"), partAtenInt(r, 0),
+                              partGiven(r, "keepdim"));
+  return partAtenMul(r, plain, partAtenDiv(r, n, degrees));
+}
+
 static MlirValue logSoftmax(PartRewrite *r) {
   if (!partRewriteNeeds(r, r->result->dtype == PartFloat64))
     return (MlirValue){0};
@@ -275,6 +293,7 @@ const PartRule partArithmeticSubstitutes[] = {
     {"fmax", ignoringNan, "maximum"},
     {"fmin", ignoringNan, "minimum"},
     {"hypot", hypotenuse, NULL},
+    {"var.correction", correctedVariance, NULL},
     {"_log_softmax", logSoftmax, NULL},
     {"prim.NumToTensor.Scalar", fromNumber, NULL},
     {0},

@@ -235,10 +235,39 @@ static MlirValue emptyProduct(PartRewrite *r) {
                         &shape);
 }
 
+// PyTorch ignores a factor that leaves a size as it is. With `detail`, so it
+// does one that doubles it.
+static MlirValue withWholeFactors(PartRewrite *r) {
+  MlirOperation list = partListOp(partGiven(r, "scale_factors"));
+  const PartType *self = partRewriteTensor(r, r->self);
+  MlirValue operands[PartMaxArguments], factors[2];
+  bool changes = false;
+  if (!partRewriteNeeds(r, list.ptr && mlirOperationGetNumOperands(list) == 2 &&
+                               self->rank == 4 && r->result->rank == 4))
+    return (MlirValue){0};
+  for (int i = 0; i < 2; ++i) {
+    int64_t from = self->sizes[2 + i], to = r->result->sizes[2 + i];
+    double given = 0, whole = to == from ? 1 : 2;
+    factors[i] = partOperand(list, i);
+    if (from > 0 && (to == from || (r->detail && to == 2 * from)) &&
+        partConstantNumber(factors[i], &given) && given != whole) {
+      factors[i] = partAtenFloat(r, whole);
+      changes = true;
+    }
+  }
+  if (!partRewriteNeeds(r, changes))
+    return (MlirValue){0};
+  for (intptr_t i = 0; i < PartMaxArguments; ++i)
+    operands[i] = partOperand(r->op, i);
+  operands[mlirOperationGetNumOperands(r->op) - 1] =
+      partBuildList(&r->builder, "float", 2, factors);
+  return partRebuild(r, operands, r->result->dtype, r->result->dtype);
+}
+
 // The kernels truncate an integer, where PyTorch rounds it.
 static MlirValue interpolateIntegers(PartRewrite *r) {
-  if (!partRewriteNeeds(r, !partIsFloat(r->result->dtype)))
-    return (MlirValue){0};
+  if (partIsFloat(r->result->dtype))
+    return withWholeFactors(r);
   MlirValue operands[PartMaxArguments] = {partAtenWiden(r, r->self)};
   for (intptr_t i = 1; i < PartMaxArguments; ++i)
     operands[i] = partOperand(r->op, i);
@@ -253,6 +282,7 @@ const PartRule partWindowSubstitutes[] = {
     {"max_pool3d_with_indices", largestOfVolume, NULL},
     {"upsample_bilinear2d.vec _upsample_bilinear2d_aa", interpolateIntegers,
      NULL},
+    {"upsample_nearest2d.vec", withWholeFactors, "doubles"},
     {"mm bmm", emptyProduct, NULL},
     {"addmm", emptyProduct, "adds"},
     {0},
