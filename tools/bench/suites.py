@@ -28,6 +28,11 @@ PIPELINES = [
     ("fan", ["--custom-partition=ops=aten.relu.default,aten.mul.Tensor"]),
     ("weights", [ARM + "=tag-only", "--tag-constant-data"]),
     ("alternating", [ARM + "=tag-only", "--outline-partitions"]),
+    ("chain", [ARM + "=optimize"]),
+    ("chain", ["--custom-partition=ops=aten.* memory=512"]),
+    ("weights", ["--xnnpack-partition"]),
+    ("weights", ["--xnnpack-partition", "--compile-partitions"]),
+    ("dense", ["--export-program=file=/dev/null"]),
     ("layers", ["--decompose-aten"]),
     ("layers", ["--permute-memory-formats"]),
     ("layers", ["--permute-memory-formats", "--merge-memory-formats"]),
@@ -56,7 +61,7 @@ def partition_count(bench: Bench, model: Path, flag: str) -> int:
 def llama(bench: Bench) -> Table:
     """Llama from .pt2 to outlined bytecode, against torch.fx's load and grouping.
 
-    Targets at 32 layers: 200x faster in a third of the memory; grouping 10,000x.
+    Targets at 32 layers: 1,000x faster in a third of the memory; grouping 10,000x.
     """
     yield [
         *("Layers", "Partitions: part-opt, torch.fx", "part-opt", "torch.fx"),
@@ -92,7 +97,7 @@ def llama(bench: Bench) -> Table:
             f"{count}, {peer_figure(peer, 'partitions'):.0f}",
             cost(whole),
             f"{duration(total)}, {peer.megabytes:,.0f} MB",
-            bench.judged(times(faster), is_exempt or faster >= 200),
+            bench.judged(times(faster), is_exempt or faster >= 1000),
             bench.judged(times(smaller), is_exempt or smaller >= 3),
             f"{duration(ours)}, {duration(grouping)}",
             bench.judged(times(grouping / ours), is_exempt or grouping / ours >= 1e4),
@@ -145,32 +150,41 @@ def weights(bench: Bench) -> Table:
 
 
 def overhead(bench: Bench) -> Table:
-    """Partitioning and outlining, against reading and printing their own output.
+    """Partitioning and outlining, against reading its input and printing its output.
 
     Target: at most 1.5x the time and the memory.
     """
-    yield ["Graph", "Ops", "--arm-partition", "No pass", "Time", "Memory"]
+    yield ["Graph", "Ops", "--arm-partition", "Reading, printing", "Time", "Memory"]
     output, copy = bench.folder / "output.mlir", bench.folder / "copy.mlir"
     for shape in graphs.SHAPES:
         for ops in bench.sizes:
             graph = bench.graph(shape, ops)
-            ours, floor = bench.measure(
+            ours, reading, copying, rereading = bench.measure(
                 [bench.part_opt, graph, ARM, "-o", output],
+                [bench.part_opt, graph, *NO_OUTPUT],
                 [bench.part_opt, output, "-o", copy],
+                [bench.part_opt, output, *NO_OUTPUT],
             )
             for path in (graph, output, copy):
                 path.unlink()
+            floor = reading.seconds + max(copying.seconds - rereading.seconds, 0)
+            memory = reading.megabytes + max(copying.megabytes - rereading.megabytes, 0)
             yield [
-                *(shape, f"{ops:,}", cost(ours), cost(floor)),
-                bench.at_most(ours.seconds / floor.seconds, 1.5),
-                bench.at_most(ours.megabytes / floor.megabytes, 1.5),
+                *(
+                    shape,
+                    f"{ops:,}",
+                    cost(ours),
+                    f"{duration(floor)}, {memory:,.0f} MB",
+                ),
+                bench.at_most(ours.seconds / floor, 1.5),
+                bench.at_most(ours.megabytes / memory, 1.5),
             ]
 
 
 def growth(bench: Bench) -> Table:
     """What ten times the ops cost: the time of the pass, the memory of the process.
 
-    Targets: at most 13x the time and 11x the memory.
+    Targets: at most 12x the time and 11x the memory.
     """
     sizes = max(bench.sizes) // 10, max(bench.sizes)
     yield ["Pass", "Graph", *(f"{ops:,} ops" for ops in sizes), "Time", "Memory"]
@@ -185,7 +199,7 @@ def growth(bench: Bench) -> Table:
             flags[-1].partition("=ops")[0].removesuffix("file=/dev/null").rstrip("= "),
             shape,
             *(f"{duration(seconds[i])}, {memory[i]:,.0f} MB" for i in (0, 1)),
-            bench.at_most(seconds[1] / seconds[0], 13),
+            bench.at_most(seconds[1] / seconds[0], 12),
             bench.at_most(memory[1] / memory[0], 11),
         ]
 

@@ -1,49 +1,38 @@
 #include "Transforms/Pieces/Literals.h"
 
+#include "Bridge/Resources.h"
 #include "Torch/Dialect/Location.h"
 #include "Torch/Semantics/Gather.h"
-
-#include <stdlib.h>
-
-static void freeBytes(void *userData, const void *bytes, size_t size,
-                      size_t alignment) {
-  (void)userData;
-  (void)size;
-  (void)alignment;
-  free((void *)bytes);
-}
 
 static MlirAttribute attributeFor(PartTorch *torch, MlirOperation op,
                                   const PartConstant *constant, MlirType type) {
   enum { InlineBytes = 256 };
   size_t size = (size_t)partConstantBytes(constant);
-  char *bytes = malloc(size + 1);
-  if (!bytes)
-    abort();
-  partGatherElements(constant, bytes);
   PartArena scratch = {0};
-  MlirAttribute attribute;
-  if (constant->dtype == PartBool) {
-    int *truths = PART_NEW(&scratch, int, size);
-    for (size_t i = 0; i < size; ++i)
-      truths[i] = bytes[i] != 0;
-    attribute = mlirDenseElementsAttrBoolGet(type, (intptr_t)size, truths);
-  } else if (size <= InlineBytes || constant->dtype == PartInt32 ||
-             constant->dtype == PartInt64) {
-    attribute = mlirDenseElementsAttrRawBufferGet(type, size, bytes);
-  } else {
+  MlirAttribute attribute = {0};
+  char *bytes = NULL;
+  if (size > InlineBytes && constant->dtype != PartBool &&
+      constant->dtype != PartInt32 && constant->dtype != PartInt64) {
     // MLIR would tell equal names apart too, but by a linear search.
     static const char Counter = 0;
     size_t *earlier = partKindMemo(torch, &Counter, partOpInfo(torch, op));
     const char *name =
         partFormat(&scratch, "%.*s.folded%zu",
                    PART_SLICE(partOriginOf(op).node), (*earlier)++);
-    attribute = mlirUnmanagedDenseResourceElementsAttrGet(
-        type, partRef(name), bytes, size, partDtypeInfo(constant->dtype)->bytes,
-        false, freeBytes, NULL);
-    bytes = NULL;
+    attribute = partResourceWithType(
+        partCreateBytes(torch->context, partRef(name), size, &bytes), type);
+  } else {
+    bytes = PART_NEW(&scratch, char, size + 1);
   }
-  free(bytes);
+  partGatherElements(constant, bytes);
+  if (constant->dtype == PartBool) {
+    int *truths = PART_NEW(&scratch, int, size);
+    for (size_t i = 0; i < size; ++i)
+      truths[i] = bytes[i] != 0;
+    attribute = mlirDenseElementsAttrBoolGet(type, (intptr_t)size, truths);
+  } else if (!attribute.ptr) {
+    attribute = mlirDenseElementsAttrRawBufferGet(type, size, bytes);
+  }
   partArenaRelease(&scratch);
   return attribute;
 }
