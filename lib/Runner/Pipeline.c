@@ -4,8 +4,8 @@
 #include "Runner/Corrections.h"
 #include "mlir-c/Pass.h"
 
-// The decompositions are for transposed convolutions. That of a padded depthwise
-// one is wrong, so the others are lowered first.
+// The decompositions are for transposed convolutions. That of a padded
+// depthwise one is wrong, so the others are lowered first.
 static const char ToLinalg[] =
     "func.func(tosa-to-scf,tosa-to-linalg-named,tosa-optional-decompositions,"
     "tosa-to-linalg-named,tosa-to-linalg,tosa-to-arith{include-apply-rescale},"

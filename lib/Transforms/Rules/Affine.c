@@ -8,26 +8,31 @@
 typedef struct Blocks {
   MlirValue tensor;
   PartDims dims;
-  PartExtents counts; // its shape, with ones at `dims`
+  PartExtents counts; // of blocks, along each dimension of the operand
+  PartExtents spread; // the same, with ones at `dims`
 } Blocks;
 
-// A block's size is dynamic only where it is the tensor's.
 static Blocks blocksOf(PartRewrite *r) {
   PartExtents sizes = partGivenExtents(r, "block_size"), shape = {0};
   Blocks blocks = {0};
   partRewriteNeeds(r, sizes.rank == partAtenRank(r, r->self));
   for (int i = 0; i < sizes.rank && !r->hasFailed; ++i) {
     PartExtent size = partExtentAt(r, r->self, i), block = sizes.at[i];
-    bool isWhole = block.value.ptr || partExtentIs(size, block.known);
-    if (!isWhole &&
-        partRewriteNeeds(r, block.known > 0 && size.known % block.known == 0)) {
-      partExtentsAppend(r, &shape, partExtentDiv(r, size, block));
-      partExtentsAppend(r, &blocks.counts, shape.at[shape.rank - 1]);
+    if (!partRewriteNeeds(
+            r, block.value.ptr ||
+                   (block.known > 0 &&
+                    (size.value.ptr || size.known % block.known == 0))))
+      break;
+    PartExtent count = partExtentDiv(r, size, block);
+    partExtentsAppend(r, &blocks.counts, count);
+    if (!partExtentIs(count, 1)) {
+      partExtentsAppend(r, &shape, count);
+      partExtentsAppend(r, &blocks.spread, count);
     }
-    if (isWhole || block.known > 1) {
+    if (partExtentIs(count, 1) || !partExtentIs(block, 1)) {
       blocks.dims |= partDimBit(shape.rank);
-      partExtentsAppend(r, &shape, isWhole ? size : block);
-      partExtentsAppend(r, &blocks.counts, partKnown(1));
+      partExtentsAppend(r, &shape, block);
+      partExtentsAppend(r, &blocks.spread, partKnown(1));
     }
   }
   blocks.tensor = partAtenView(r, r->self, &shape);
@@ -38,7 +43,7 @@ static Blocks blocksOf(PartRewrite *r) {
 static MlirValue byBlock(PartRewrite *r, const Blocks *blocks,
                          const char *name) {
   MlirValue given = partGiven(r, name);
-  return given.ptr ? partAtenView(r, given, &blocks->counts) : given;
+  return given.ptr ? partAtenView(r, given, &blocks->spread) : given;
 }
 
 static MlirValue unblocked(PartRewrite *r, MlirValue tensor) {
@@ -85,25 +90,16 @@ static MlirValue dequantize(PartRewrite *r) {
   return unblocked(r, partAtenMul(r, steps, byBlock(r, &blocks, "scale")));
 }
 
-// The same elements as a result of the op, which has at most one dynamic size.
-static MlirValue asResult(PartRewrite *r, MlirValue tensor) {
-  PartInts sizes = partShapeOf(r->result);
-  int dynamic = 0;
-  for (int i = 0; i < sizes.count; ++i)
-    dynamic += sizes.items[i] == PartDynamic;
-  if (dynamic > 1 && sizes.count <= partAtenRank(r, tensor)) {
-    PartExtents shape = partExtentsOf(r, tensor);
-    partRewriteNeeds(r, partSameSizes(sizes.items,
-                                      partRewriteTensor(r, tensor)->sizes,
-                                      sizes.count));
-    shape.rank = sizes.count;
-    return partAtenView(r, tensor, &shape);
-  }
-  partRewriteNeeds(r, dynamic < 2);
-  return PART_ATEN(r, "aten.view.default",
-                   partTensorType(r->torch, sizes.count, sizes.items,
-                                  partAtenDtype(r, tensor)),
-                   tensor, partAtenInts(r, &sizes));
+// Without `keepdim` a result lacks the dimensions that are one block.
+static MlirValue asResult(PartRewrite *r, const Blocks *blocks,
+                          MlirValue tensor) {
+  PartExtents sizes = partGivenExtents(r, "block_size"), shape = {0};
+  for (int i = 0; i < blocks->counts.rank; ++i)
+    if (r->result->rank == sizes.rank || partExtentIs(sizes.at[i], 1) ||
+        !partExtentIs(blocks->counts.at[i], 1))
+      partExtentsAppend(r, &shape, blocks->counts.at[i]);
+  partRewriteNeeds(r, shape.rank == r->result->rank);
+  return partAtenView(r, tensor, &shape);
 }
 
 static MlirValue chooseScales(PartRewrite *r) {
@@ -144,11 +140,11 @@ static MlirValue chooseScales(PartRewrite *r) {
         range);
   } else {
     zeros = partAtenFull(
-        r, &blocks.counts,
+        r, &blocks.spread,
         partAtenInt(r, (int64_t)((range.low + range.high + 1) / 2)), PartInt32);
   }
-  partRewriteGive(r, 1, asResult(r, zeros));
-  return asResult(r, scales);
+  partRewriteGive(r, 1, asResult(r, &blocks, zeros));
+  return asResult(r, &blocks, scales);
 }
 
 const PartRule partAffineRules[] = {

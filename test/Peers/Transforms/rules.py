@@ -68,6 +68,7 @@ STAYS_WHOLE = {
 NEEDS_SIZES = {
     r"conv.d\.padding|_convolution_mode": lambda x: x.padding == "same",
     r"_aa\.|(lstm|gru|rnn_\w+)\.input|adaptive_max_pool": lambda x: True,
+    "choose_qparams_affine": lambda x: not x.keepdim,
     r"\.cross\.": lambda x: x.dim is None,
 }
 

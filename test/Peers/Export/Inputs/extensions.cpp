@@ -73,6 +73,6 @@ extern "C" bool registerExtensions() {
        {"ExecutorBackend", "MPSBackend", "NeuropilotBackend"})
     if (register_backend({name, &nested}) != Error::Ok)
       return false;
-  return register_kernel(Kernel("corpus::scaled_softsign.out", scaledSoftsign)) ==
-         Error::Ok;
+  return register_kernel(Kernel("corpus::scaled_softsign.out",
+                                scaledSoftsign)) == Error::Ok;
 }
