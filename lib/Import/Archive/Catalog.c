@@ -137,7 +137,10 @@ const char *partCatalogFind(PartImporter *importer, PartWeight *weight,
                ? NULL
                : "has malformed sizes or strides, or a rank over 64";
   if (isPickled && !importer->refusedPickle)
-    importer->refusedPickle = "the graph uses a tensor subclass whole";
+    importer->refusedPickle = partFormat(
+        importer->arena,
+        "the pickle in '%s' needs the Python code of its tensor subclass",
+        weight->entry);
   if (isPickled || !weight->config)
     return importer->refusedPickle ? NULL : "is not in the archive";
   const char *problem =
