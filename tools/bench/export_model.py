@@ -154,7 +154,9 @@ def quantized(way: str, model: nn.Module, inputs: tuple[Tensor, ...]) -> nn.Modu
         config = ao.Int8DynamicActivationIntxWeightConfig(torch.int4, ao.PerGroup(32))
         ao.quantize_(model, config)
         return model
-    observed = prepare_pt2e(export(model, inputs).module(), quantizer(way))
+    observed = prepare_pt2e(
+        export(model, inputs).module(check_guards=False), quantizer(way)
+    )
     observed(*inputs)
     for _ in range(2):
         observed(*(torch.randn_like(x) if x.is_floating_point() else x for x in inputs))
@@ -167,8 +169,9 @@ def save(folder: Path, name: str) -> None:
     base, _, way = name.partition(".")
     kind, *sizes = base.split("-")
     model, inputs = MODELS[kind](*map(int, sizes)) if kind in MODELS else vision(kind)
-    model = quantized(way, model.eval(), inputs) if way else model.eval()
+    model.eval()
     with torch.enable_grad():  # as users export; without it, PyTorch fuses whole layers
+        model = quantized(way, model, inputs) if way else model
         # Otherwise the cache becomes constants, and ExecuTorch refuses to write those.
         program = export(model, inputs, strict=kind == "smollm2")
     if kind == "llama":
