@@ -107,9 +107,13 @@ def windows():
         )
         yield from each("convolution", given, weight, rand(4), *window, groups)
     yield from each("upsample_nearest2d.vec", x, [9, 4], None)
-    for factors in [2.0, 1.5], [1.1, 2.1]:
-        yield from each("upsample_nearest2d.vec", x, None, factors)
-        yield from each("upsample_bilinear2d.vec", x, None, False, factors)
+    yield from resized_by(2.0, 1.5)
+
+
+def resized_by(*factors):
+    x = rand(2, 4, 7, 6)
+    yield from each("upsample_nearest2d.vec", x, None, list(factors))
+    yield from each("upsample_bilinear2d.vec", x, None, False, list(factors))
 
 
 def quantization():

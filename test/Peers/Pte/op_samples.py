@@ -14,7 +14,7 @@ from pathlib import Path
 
 import pins
 import torch
-from host_cases import host_cases
+from host_cases import host_cases, resized_by
 from op_calls import programs_for, sampled_cases, written_cases
 from op_tables import kernel_ops, substituted_ops
 from pte_check import check
@@ -43,14 +43,14 @@ def main():
     wanted = {op for op in wanted if not op.startswith("aten.rand")}
     sampled = {x: list(sampled_cases(wanted, x, n)) for x, n in QUOTAS.items()}
     written = [x for x in [*written_cases(), *host_cases()] if str(x.op) in wanted]
-    # The docs say that such factors are right only on static sizes.
-    resizable = [x for x in written if "[1.1, 2.1]" not in str(x)]
+    # The docs say that factors that leave a size as it is are right only on static sizes.
+    idle = [x for x in resized_by(1.1, 2.1) if str(x.op) in wanted]
     problems = []
     static = check(
-        folder, programs_for(sum(sampled.values(), written)), False, problems
+        folder, programs_for(sum(sampled.values(), written + idle)), False, problems
     )
     dynamic = check(
-        folder, programs_for(sampled[torch.float32][::2] + resizable), True, problems
+        folder, programs_for(sampled[torch.float32][::2] + written), True, problems
     )
     checked = {x.ops[0] for x in static if has_numbers(y.tensor for y in x.outputs)}
     unchecked = [op for op in wanted - checked if not UNSAMPLED.search(op)]
