@@ -243,11 +243,12 @@ static PartXnnTensor *prelu(PartXnn *x, int unused) {
 }
 
 // Both results are null in a trial and after a failure.
-static void readBatchNorm(PartXnn *x, MlirOperation op, int64_t channels,
-                          float **outFactors, float **outAddends) {
+static void readBatchNorm(PartXnn *x, int64_t channels, float **outFactors,
+                          float **outAddends) {
   enum { Mean, Variance, Weight, Bias, Count };
   static const char *const Names[Count] = {"running_mean", "running_var",
                                            "weight", "bias"};
+  MlirOperation op = x->op;
   float *given[Count];
   double epsilon = 0;
   PART_XNN_NEEDS(
@@ -257,7 +258,7 @@ static void readBatchNorm(PartXnn *x, MlirOperation op, int64_t channels,
                             partArgument(x->torch, op, "training").ptr),
       PartReasonArgument, "it is training, or `eps` is not a constant");
   for (int i = 0; i < Count; ++i) {
-    PartXnnTensor *weight = partXnnWeight(x, op, Names[i]);
+    PartXnnTensor *weight = partXnnWeight(x, Names[i]);
     PART_XNN_NEEDS(x,
                    weight ? partSameShape(&weight->shape, &PART_INTS(channels))
                           : i >= Weight,
@@ -286,7 +287,7 @@ static PartXnnTensor *batchNorm(PartXnn *x, int unused) {
                       "the number of channels is not known"))
     return self;
   float *factors = NULL, *addends = NULL;
-  readBatchNorm(x, x->op, self->shape.items[1], &factors, &addends);
+  readBatchNorm(x, self->shape.items[1], &factors, &addends);
   PartInts shape = partShapeAlong(self->shape.count, 1, self->shape.items[1]);
   self = partXnnBinary(x, PartXnnMul, self,
                        partXnnFromFloats(x, PartFloat32, shape, factors));

@@ -109,8 +109,8 @@ PartXnnTensor *partXnnOptional(PartXnn *x, const char *name) {
   return partIsNone(value) ? NULL : partXnnTensorOf(x, value);
 }
 
-PartXnnTensor *partXnnWeight(PartXnn *x, MlirOperation op, const char *name) {
-  MlirValue value = partArgument(x->torch, op, name);
+PartXnnTensor *partXnnWeight(PartXnn *x, const char *name) {
+  MlirValue value = partArgument(x->torch, x->op, name);
   if (partIsNone(value))
     return NULL;
   PartXnnTensor *weight =

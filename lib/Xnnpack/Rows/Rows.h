@@ -33,7 +33,7 @@ static inline PartXnnTensor *partXnnOperand(PartXnn *x, intptr_t index) {
 // Null if the argument is None, or this overload has none.
 PartXnnTensor *partXnnOptional(PartXnn *x, const char *name);
 // The same for one that must be a constant.
-PartXnnTensor *partXnnWeight(PartXnn *x, MlirOperation op, const char *name);
+PartXnnTensor *partXnnWeight(PartXnn *x, const char *name);
 double partXnnNumber(PartXnn *x, const char *name, double otherwise);
 int partXnnDim(PartXnn *x, const char *name, int rank);
 // Of a constant list that may hold one integer for all dimensions, or none.

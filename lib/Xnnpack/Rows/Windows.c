@@ -76,13 +76,13 @@ static PartXnnTensor *convolution(PartXnn *x, int unused) {
   PartInts shape = partXnnResultShape(x);
   bool isSequence = shape.count == 3,
        isTransposed = partArgumentFlag(x->torch, x->op, "transposed", false);
-  PartXnnTensor *filter = partXnnWeight(x, x->op, "weight");
+  PartXnnTensor *filter = partXnnWeight(x, "weight");
   if (!PART_XNN_NEEDS(x, filter && filter->shape.count == shape.count,
                       PartReasonRank, "its input has no batch"))
     return NULL;
   filter = images(x, filter, true);
   PartXnnLayer layer = {PartXnnConv, images(x, partXnnOperand(x, 0), true),
-                        .bias = partXnnWeight(x, x->op, "bias"),
+                        .bias = partXnnWeight(x, "bias"),
                         .result = partResult(x->op, 0), .mayFuse = true};
   Window window = readWindow(x, filter->shape.items + 2, isSequence, false);
   int64_t groups = (int64_t)fmin(partXnnNumber(x, "groups", 1), INT32_MAX),

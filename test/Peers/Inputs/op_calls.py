@@ -4,7 +4,7 @@ import random
 from collections import defaultdict
 
 import torch
-from op_cases import Recorder, make_case
+from op_cases import make_case, record
 from program import MLIR_DTYPES, Program
 from torch.testing._internal.common_methods_invocations import op_db
 from torch.utils._pytree import tree_leaves, tree_map_only
@@ -37,16 +37,8 @@ def sampled_cases(wanted, dtype, quota):
         is_related = name == "interpolate" or any(name in op for op in wanted)
         if not is_related or dtype not in info.supported_dtypes("cpu"):
             continue
-        recorder = Recorder(wanted)
-        for count, sample in enumerate(info.sample_inputs("cpu", dtype)):
-            if count == 100 or (count == 3 and not recorder.cases):
-                break
-            try:
-                with torch.inference_mode(), recorder:
-                    info.op(sample.input, *sample.args, **sample.kwargs)
-            except (RuntimeError, TypeError, AssertionError):
-                continue  # a sample that is not for this mode
-        for case in filter(is_usable, (case for _, case in recorder.cases)):
+        calls = record(info, dtype, wanted, 100)
+        for case in filter(is_usable, (case for _, case in calls)):
             found[case.op][str(case)] = case
     for cases in found.values():
         yield from random.sample(list(cases.values()), min(quota, len(cases)))

@@ -63,6 +63,20 @@ class Recorder(TorchDispatchMode):
             self.depth -= 1
 
 
+def record(info, dtype, wanted, most_samples):
+    """The wanted calls that an OpInfo's samples make, each with its depth."""
+    recorder = Recorder(wanted)
+    for count, sample in enumerate(info.sample_inputs("cpu", dtype)):
+        if count == most_samples or (count == 3 and not recorder.cases):
+            break
+        try:
+            with torch.inference_mode(), recorder:
+                info.op(sample.input, *sample.args, **sample.kwargs)
+        except (RuntimeError, TypeError, AssertionError):
+            continue  # a sample that is not for this mode
+    return recorder.cases
+
+
 def tensor_type(tensor, is_dynamic=False):
     # As in torch.export, the sizes 0 and 1 are never dynamic.
     sizes = ["?" if is_dynamic and size > 1 else str(size) for size in tensor.shape]

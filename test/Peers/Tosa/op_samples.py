@@ -14,7 +14,7 @@ from collections import defaultdict
 
 import pins
 import torch
-from op_cases import Recorder, make_case
+from op_cases import make_case, record
 from op_tables import lowered_ops
 from program import MLIR_DTYPES, Program
 from torch.testing._internal.common_methods_invocations import op_db
@@ -57,19 +57,6 @@ def is_usable(case):
     )
 
 
-def record(info, dtype, wanted):
-    recorder = Recorder(wanted)
-    for count, sample in enumerate(info.sample_inputs("cpu", dtype)):
-        if count == 200 or (count == 3 and not recorder.cases):
-            break
-        try:
-            with torch.inference_mode(), recorder:
-                info.op(sample.input, *sample.args, **sample.kwargs)
-        except (RuntimeError, TypeError, AssertionError):
-            continue  # a sample that is not for this mode
-    return [case for _, case in recorder.cases]
-
-
 def sampled_cases(wanted):
     """Prefers an op's own samples, and those that are not empty."""
     for dtype, quota in QUOTAS.items():
@@ -80,7 +67,9 @@ def sampled_cases(wanted):
             is_related |= any(name in key for key in wanted)
             if not is_related or dtype not in info.supported_dtypes("cpu"):
                 continue
-            for case in filter(is_usable, record(info, dtype, wanted)):
+            for case in filter(
+                is_usable, [case for _, case in record(info, dtype, wanted, 200)]
+            ):
                 is_empty = any(not x.numel() for x in tensors_in(case.arguments))
                 rank = random.random() + is_empty / 3 + (name not in str(case.op))
                 found[case.op].setdefault(str(case), (rank, case))

@@ -20,7 +20,7 @@ import pins
 import torch
 from composite import composite_ops
 from extra_cases import extra_cases
-from op_cases import MLIR_DTYPES, Function, Recorder, make_case, snapshot
+from op_cases import MLIR_DTYPES, Function, make_case, record, snapshot
 from op_tables import rule_rows
 from torch.testing._internal.common_methods_invocations import op_db
 from torch.utils._pytree import tree_leaves
@@ -86,19 +86,6 @@ def is_usable(case):
     )
 
 
-def record(info, dtype, wanted):
-    recorder = Recorder(wanted)
-    for count, sample in enumerate(info.sample_inputs("cpu", dtype)):
-        if count == 300 or (count == 3 and not recorder.cases):
-            break
-        try:
-            with torch.inference_mode(), recorder:
-                info.op(sample.input, *sample.args, **sample.kwargs)
-        except (RuntimeError, TypeError, AssertionError):
-            continue  # a sample that is not for this mode
-    return recorder.cases
-
-
 def sampled_cases(wanted):
     """Prefers an op's own samples to the calls that other ops make of it."""
     for dtype, quota in QUOTAS.items():
@@ -108,7 +95,7 @@ def sampled_cases(wanted):
             is_foreign &= not any(s in info.name for s in ("norm", "vecdot", "cross"))
             if is_foreign or dtype not in info.supported_dtypes("cpu"):
                 continue
-            for depth, case in record(info, dtype, wanted):
+            for depth, case in record(info, dtype, wanted, 300):
                 is_own = info.name.rpartition(".")[2] in str(case.op)
                 rank = (not is_own, depth, random.random())
                 if is_usable(case):
