@@ -2,6 +2,7 @@
 
 #include "Bridge/Bridge.h"
 #include "Import/Archive/Catalog.h"
+#include "Import/Archive/Weights.h"
 #include "Import/Formats.h"
 #include "Import/Graph/Program.h"
 #include "Import/Nesting.h"
@@ -133,11 +134,13 @@ static void warnOfAbsentWeights(PartImporter *importer) {
 }
 
 bool partImportArchive(MlirOperation module, const PartInput *input) {
-  PartImporter importer = {.torch = partTorchCreate(module),
-                           .arena = &importer.torch.arena,
-                           .fileName = input->name,
-                           .keepsSignature = input->keepsSignature,
-                           .store = partStoreCreate(input->file)};
+  PartImporter importer = {
+      .torch = partTorchCreate(module),
+      .arena = &importer.torch.arena,
+      .fileName = input->name,
+      .keepsSignature = input->keepsSignature,
+      .store = partStoreCreate(input->file),
+      .checksums = {.context = mlirOperationGetContext(module)}};
   const char *problem = partArchiveOpen(
       importer.arena, importer.store, partFileContents(input->file),
       input->keepsSignature, &importer.archive);
@@ -148,7 +151,9 @@ bool partImportArchive(MlirOperation module, const PartInput *input) {
                    "or write it again with torch.export.save",
                    problem);
   } else {
-    succeeded = importArchive(&importer) && !importer.hasFailed;
+    succeeded = importArchive(&importer);
+    succeeded =
+        partWeightsVerify(&importer) && succeeded && !importer.hasFailed;
     partArchiveClose(importer.archive);
   }
   // The output must not depend on what the file is called.

@@ -4,6 +4,7 @@
 #include "Bridge/FlatBuffer.h"
 #include "Bridge/Resources.h"
 #include "Pte/Segments.h"
+#include "Support/File.h"
 #include "Torch/Semantics/Gather.h"
 
 // The fields of ExecuTorch's program.fbs that are written, table by table.
@@ -406,6 +407,7 @@ static void writeFile(const Writer *w, MlirStringRef tables,
   memcpy(&start, tables.data, kept);
   start.root += HeaderBytes;
   start.segmentStart = partAlignUp(start.tableBytes, SegmentAlignment);
+  partExpectBytes((size_t)(start.segmentStart + segmentBytes), write, userData);
   write(mlirStringRefCreate((const char *)&start, sizeof(start)), userData);
   write(mlirStringRefCreate(tables.data + kept, tables.length - kept),
         userData);

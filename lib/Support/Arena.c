@@ -33,9 +33,11 @@ void *partArenaAlloc(PartArena *arena, size_t count, size_t size) {
   bytes = (bytes + Alignment - 1) & ~(size_t)(Alignment - 1);
   if (bytes >= arena->available) {
     // Chunks start small, as many arenas answer one question and end.
-    size_t chunk = arena->chunks ? SharedChunkSize : FirstChunkSize + bytes;
-    arena->next = addChunk(arena, chunk);
-    arena->available = chunk;
+    arena->chunkSize = (2 * arena->chunkSize) + FirstChunkSize + bytes;
+    if (arena->chunkSize > SharedChunkSize)
+      arena->chunkSize = SharedChunkSize;
+    arena->next = addChunk(arena, arena->chunkSize);
+    arena->available = arena->chunkSize;
   }
   void *result = arena->next;
   arena->next += bytes;

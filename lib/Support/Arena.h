@@ -15,7 +15,7 @@
 typedef struct PartArena {
   struct PartArenaChunk *chunks;
   char *next;
-  size_t available;
+  size_t available, chunkSize;
 } PartArena;
 
 // Returns `count * size` zeroed bytes, valid until the arena is released.

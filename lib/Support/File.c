@@ -148,7 +148,7 @@ void partFileRelease(PartFile *file) {
   free(file);
 }
 
-void partDropPages(MlirStringRef bytes) {
+static void adviseIfMapped(MlirStringRef bytes, int advice) {
   enum { FewestBytes = 64 << 10 };
   if (bytes.length < FewestBytes)
     return;
@@ -158,10 +158,13 @@ void partDropPages(MlirStringRef bytes) {
     size_t offset = (uintptr_t)bytes.data - (uintptr_t)file->data;
     size_t before = offset % (size_t)getpagesize();
     if (offset < file->size && bytes.length <= file->size - offset)
-      madvise(file->data + offset - before, bytes.length + before,
-              MADV_DONTNEED);
+      madvise(file->data + offset - before, bytes.length + before, advice);
   }
   pthread_mutex_unlock(&mappedLock);
+}
+
+void partDropPages(MlirStringRef bytes) {
+  adviseIfMapped(bytes, MADV_DONTNEED);
 }
 
 void partReadOnce(MlirStringRef bytes, MlirStringCallback read,
@@ -171,6 +174,7 @@ void partReadOnce(MlirStringRef bytes, MlirStringCallback read,
     MlirStringRef piece = {bytes.data + done, bytes.length - done < Step
                                                   ? bytes.length - done
                                                   : Step};
+    adviseIfMapped(piece, MADV_POPULATE_READ);
     read(piece, userData);
     partDropPages(piece);
   }
@@ -313,4 +317,10 @@ bool partWriteFile(MlirLocation location, const char *path,
 void partStreamCallback(MlirStringRef text, void *stream) {
   if (text.length)
     (void)fwrite(text.data, 1, text.length, stream);
+}
+
+void partExpectBytes(size_t count, MlirStringCallback write, void *userData) {
+  if (write == partStreamCallback)
+    (void)fallocate(fileno(userData), FALLOC_FL_KEEP_SIZE, ftello(userData),
+                    (off_t)count);
 }

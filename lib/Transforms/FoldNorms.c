@@ -112,53 +112,64 @@ static void scaleSigns(int8_t *items, int64_t count, double factor) {
 }
 
 // A quantized weight keeps its integers, but for their signs.
-static MlirValue scaleWeight(PartRewrite *r, MlirValue weight,
+static void scaleRows(const PartLiteralSource *source) {
+  const PartConstant *weight = &source->constant;
+  const double *factors = source->userData;
+  int64_t run = partProduct(weight->sizes, 1, weight->rank);
+  for (int64_t row = 0; row < weight->sizes[0]; ++row)
+    if (weight->dtype == PartInt8)
+      scaleSigns((int8_t *)source->bytes + (row * run), run, factors[row]);
+    else
+      scaleFloats((float *)source->bytes + (row * run), run, factors[row]);
+}
+
+typedef struct Folding {
+  const PartAdvisor *advisor;
+  PartTasks tasks;
+  PartPointerMap scaled; // the literals that `tasks` fill
+} Folding;
+
+static MlirValue scaleWeight(PartRewrite *r, Folding *folding, MlirValue weight,
                              const PartChannelMap *map) {
-  PartArena scratch = {0};
+  PartArena *arena = &r->torch->arena;
   MlirOperation dq = partDefiningOp(weight);
   bool isQuantized = partIsDequantize(r->torch, dq);
+  MlirValue literal = isQuantized ? partOperand(dq, 0) : weight;
+  if (partPointerMapGet(&folding->scaled, literal.ptr).index)
+    partTasksWait(&folding->tasks);
   PartInts shape = partShapeOf(partTypeOf(r->torch, weight));
   PartQuantization quant = {0};
   PartConstant old = {0};
-  partRewriteNeeds(
-      r,
-      hasOneReader(weight) && shape.count && shape.items[0] == map->count &&
-          partReadConstant(r->torch, &scratch,
-                           isQuantized ? partOperand(dq, 0) : weight, &old) &&
-          old.dtype == (isQuantized ? PartInt8 : PartFloat32));
+  partRewriteNeeds(r, hasOneReader(weight) && shape.count &&
+                          shape.items[0] == map->count &&
+                          partReadConstant(r->torch, arena, literal, &old) &&
+                          old.dtype == (isQuantized ? PartInt8 : PartFloat32));
   partRewriteNeeds(
       r, !r->hasFailed &&
              (!isQuantized ||
-              (!partReadQuantization(r->torch, &scratch, dq, &shape,
+              (!partReadQuantization(r->torch, arena, dq, &shape,
                                      (PartConstantSource){0}, &quant) &&
                !quant.zeroPoint && !quant.channelZeroPoints &&
                quant.low > INT8_MIN && !(quant.channelScales && quant.axis))));
-  MlirValue scaled = {0};
-  if (!r->hasFailed) {
-    char *items = PART_NEW(&scratch, char, (size_t)partConstantBytes(&old));
-    double *scales = PART_NEW(&scratch, double, (size_t)map->count);
-    partGatherElements(&old, items);
-    int64_t run = partProduct(shape.items, 1, shape.count);
-    for (int64_t row = 0; row < map->count; ++row) {
-      double factor = map->factors[row];
-      scales[row] = partScaleAt(&quant, row) * (factor != 0 ? fabs(factor) : 1);
-      if (isQuantized)
-        scaleSigns((int8_t *)items + (row * run), run, factor);
-      else
-        scaleFloats((float *)items + (row * run), run, factor);
-    }
-    PartConstant constant = partConstantOver(&scratch, old.dtype, shape.count,
-                                             shape.items, items, false);
-    scaled = partBuildLiteral(&r->builder, &constant);
-    scaled = isQuantized ? partAtenDequantizeRows(r, scaled, scales) : scaled;
-  }
-  partArenaRelease(&scratch);
-  return scaled;
+  if (r->hasFailed)
+    return (MlirValue){0};
+  PartLiteralSource *source = PART_NEW(arena, PartLiteralSource, 1);
+  *source = (PartLiteralSource){old, scaleRows, .userData = map->factors};
+  literal = partBuildLiteralFrom(&r->builder, source, &folding->tasks);
+  partPointerMapAt(arena, &folding->scaled, literal.ptr)->index = 1;
+  if (!isQuantized)
+    return literal;
+  double *scales = PART_NEW(arena, double, (size_t)map->count);
+  for (int64_t row = 0; row < map->count; ++row)
+    scales[row] = partScaleAt(&quant, row) *
+                  (map->factors[row] != 0 ? fabs(map->factors[row]) : 1);
+  return partAtenDequantizeRows(r, literal, scales);
 }
 
-// `detail` is the advisor.
+// `detail` is the Folding.
 static MlirValue foldIntoProducer(PartRewrite *r) {
-  const PartAdvisor *advisor = (const void *)r->detail;
+  Folding *folding = (void *)r->detail;
+  const PartAdvisor *advisor = folding->advisor;
   PartChannelMap map = partReadBatchNorm(r);
   MlirOperation op = absorbArithmetic(r, &map);
   bool isLinear = partOpIsOneOf(r->torch, op, "aten.linear.default");
@@ -181,7 +192,7 @@ static MlirValue foldIntoProducer(PartRewrite *r) {
   for (int64_t i = 0; i < map.count; ++i)
     biases[i] = (biases[i] * map.factors[i]) + map.terms[i];
   r->builder.location = mlirOperationGetLocation(op);
-  operands[1] = scaleWeight(r, operands[1], &map);
+  operands[1] = scaleWeight(r, folding, operands[1], &map);
   operands[2] = partAtenLiteral(r, &PART_INTS(map.count), biases, PartFloat32);
   return partAten(r, partOpInfo(r->torch, op)->name, r->result->type,
                   PartMaxArguments, operands);
@@ -189,7 +200,8 @@ static MlirValue foldIntoProducer(PartRewrite *r) {
 
 void partFoldBatchNorms(const PartAdvisor *advisor, MlirOperation function) {
   PartTorch *torch = advisor->torch;
-  PartRule rule = {PART_BATCH_NORMS, foldIntoProducer, (const void *)advisor};
+  Folding folding = {advisor, .tasks = {.context = torch->context}};
+  PartRule rule = {PART_BATCH_NORMS, foldIntoProducer, (const void *)&folding};
   PartOps norms = {0};
   PART_FOR_NESTED_OPS (op, function)
     if (partOpIsOneOf(torch, op, rule.ops) &&
@@ -197,4 +209,5 @@ void partFoldBatchNorms(const PartAdvisor *advisor, MlirOperation function) {
       PART_PUSH(&torch->arena, &norms, op);
   for (size_t i = 0; i < norms.count; ++i)
     partApplyAndNote(advisor, norms.items[i], &rule, "merged");
+  partTasksWait(&folding.tasks);
 }

@@ -12,7 +12,8 @@ Pretrained, from Hugging Face:
   timm_resnet18, distilbert (128 tokens), whisper (tiny, 8 tokens)
   smollm2        a step of SmolLM2-135M-Instruct with a KV cache of 128
 Quantized:
-  .int8, .u55    statically, by ExecuTorch's quantizer for XNNPACK or for Ethos-U
+  .int8, .u55    statically, by ExecuTorch's quantizer for XNNPACK or for Ethos-U; in a
+                 language model, only the linear layers
   .8da4w         by torchao: dynamic 8-bit activations, 4-bit weights in groups of 32
 """
 
@@ -131,7 +132,7 @@ MODELS: dict[str, Callable[..., Example]] = {
 }
 
 
-def quantizer(way: str) -> Any:
+def quantizer(way: str, takes_tokens: bool) -> Any:
     if way == "u55":
         from executorch.backends.arm import quantizer as tools
         from executorch.backends.arm.ethosu import EthosUCompileSpec
@@ -141,9 +142,11 @@ def quantizer(way: str) -> Any:
         from executorch.backends.xnnpack.quantizer import xnnpack_quantizer as tools
 
         chosen = tools.XNNPACKQuantizer()
-    return chosen.set_global(
-        tools.get_symmetric_quantization_config(is_per_channel=True)
-    )
+    config = tools.get_symmetric_quantization_config(is_per_channel=True)
+    if takes_tokens:  # or it would turn the arithmetic on indices into floats
+        chosen.transform_for_annotation = lambda model: model
+        return chosen.set_operator_type(torch.ops.aten.linear.default, config)
+    return chosen.set_global(config)
 
 
 def quantized(way: str, model: nn.Module, inputs: tuple[Tensor, ...]) -> nn.Module:
@@ -154,9 +157,8 @@ def quantized(way: str, model: nn.Module, inputs: tuple[Tensor, ...]) -> nn.Modu
         config = ao.Int8DynamicActivationIntxWeightConfig(torch.int4, ao.PerGroup(32))
         ao.quantize_(model, config)
         return model
-    observed = prepare_pt2e(
-        export(model, inputs).module(check_guards=False), quantizer(way)
-    )
+    chosen = quantizer(way, not inputs[0].is_floating_point())
+    observed = prepare_pt2e(export(model, inputs).module(check_guards=False), chosen)
     observed(*inputs)
     for _ in range(2):
         observed(*(torch.randn_like(x) if x.is_floating_point() else x for x in inputs))

@@ -4,6 +4,7 @@
 #include "Support/Text.h"
 
 #include <libdeflate.h>
+#include <stdatomic.h>
 #include <zip.h>
 
 // Checking a stored entry's checksum means reading all of it, which mapping a
@@ -12,6 +13,8 @@ enum { MostBytesChecked = 64 << 20 };
 
 typedef struct Entry {
   MlirStringRef name, contents;
+  uint32_t checksum;
+  atomic_bool isDamaged;
 } Entry;
 
 struct PartArchive {
@@ -161,21 +164,32 @@ static void addToChecksum(MlirStringRef bytes, void *sum) {
       libdeflate_crc32(*(uint32_t *)sum, bytes.data, bytes.length);
 }
 
+static void verify(void *userData) {
+  Entry *entry = userData;
+  uint32_t sum = 0;
+  partReadOnce(entry->contents, addToChecksum, &sum);
+  entry->isDamaged = sum != entry->checksum;
+}
+
 static const char *mapEntry(PartArchive *archive, zip_file_t *file,
-                            const zip_stat_t *status, MlirStringRef *out) {
+                            const zip_stat_t *status, PartTasks *tasks,
+                            Entry *entry) {
   char first = 0;
   if (status->size != status->comp_size || zip_fread(file, &first, 1) != 1 ||
       status->size > archive->bytes.length - archive->lastRead)
     return damaged(archive, file);
-  *out = mlirStringRefCreate(archive->bytes.data + archive->lastRead,
-                             status->size);
+  entry->contents = mlirStringRefCreate(archive->bytes.data + archive->lastRead,
+                                        status->size);
   // PyTorch writes zero when it is told not to compute checksums.
   if (!status->crc || status->size > archive->bytesToCheck)
     return NULL;
   archive->bytesToCheck -= status->size;
-  uint32_t sum = 0;
-  partReadOnce(*out, addToChecksum, &sum);
-  return sum == status->crc ? NULL : "is damaged (CRC error)";
+  entry->checksum = status->crc;
+  if (tasks)
+    partTasksAdd(tasks, status->size, verify, entry);
+  else
+    verify(entry);
+  return NULL;
 }
 
 static const char *inflateEntry(PartArchive *archive, zip_file_t *file,
@@ -194,12 +208,15 @@ static const char *inflateEntry(PartArchive *archive, zip_file_t *file,
     done += (uint64_t)count;
   }
   char extra = 0;
+  if (zip_fread(file, &extra, 1) != 0)
+    return damaged(archive, file);
   *out = mlirStringRefCreate(data, size);
-  return zip_fread(file, &extra, 1) == 0 ? NULL : damaged(archive, file);
+  return NULL;
 }
 
-static const char *readEntry(PartArchive *archive, size_t index,
-                             MlirStringRef *out) {
+static const char *readEntry(PartArchive *archive, Entry *entry,
+                             PartTasks *tasks) {
+  size_t index = (size_t)(entry - archive->entries);
   zip_stat_t status;
   zip_file_t *file = zip_stat_index(archive->zip, index, 0, &status) == 0
                          ? zip_fopen_index(archive->zip, index, 0)
@@ -207,25 +224,30 @@ static const char *readEntry(PartArchive *archive, size_t index,
   if (!file)
     return partFormat(archive->arena, "cannot be read (%s)",
                       zip_strerror(archive->zip));
-  const char *problem = status.comp_method == ZIP_CM_STORE && status.size
-                            ? mapEntry(archive, file, &status, out)
-                            : inflateEntry(archive, file, status.size, out);
+  const char *problem =
+      status.comp_method == ZIP_CM_STORE && status.size
+          ? mapEntry(archive, file, &status, tasks, entry)
+          : inflateEntry(archive, file, status.size, &entry->contents);
   zip_fclose(file);
   return problem;
 }
 
-const char *partArchiveRead(PartArchive *archive, const char *name,
-                            MlirStringRef *out) {
+const char *partArchiveReadAhead(PartArchive *archive, const char *name,
+                                 PartTasks *tasks, MlirStringRef *out) {
   Entry *entry = find(archive, name);
   if (!entry)
     return partFormat(archive->arena, "the archive has no entry '%s'", name);
-  *out = entry->contents;
-  if (out->data)
-    return NULL;
   const char *problem =
-      readEntry(archive, (size_t)(entry - archive->entries), out);
-  if (problem)
-    return partFormat(archive->arena, "the entry '%s' %s", name, problem);
-  entry->contents = *out;
-  return NULL;
+      entry->contents.data ? NULL : readEntry(archive, entry, tasks);
+  *out = entry->contents;
+  if (!tasks && entry->isDamaged)
+    problem = "is damaged (CRC error)";
+  return problem
+             ? partFormat(archive->arena, "the entry '%s' %s", name, problem)
+             : NULL;
+}
+
+const char *partArchiveRead(PartArchive *archive, const char *name,
+                            MlirStringRef *out) {
+  return partArchiveReadAhead(archive, name, NULL, out);
 }

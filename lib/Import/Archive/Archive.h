@@ -2,6 +2,7 @@
 #ifndef PART_IMPORT_ARCHIVE_ARCHIVE_H
 #define PART_IMPORT_ARCHIVE_ARCHIVE_H
 
+#include "Bridge/Tasks.h"
 #include "Import/Archive/Store.h"
 
 typedef struct PartArchive PartArchive;
@@ -28,5 +29,9 @@ bool partArchiveHas(PartArchive *archive, const char *name);
 // wrong.
 const char *partArchiveRead(PartArchive *archive, const char *name,
                             MlirStringRef *out);
+// The same, but leaves the checksum to `tasks`. Once they have been waited for,
+// partArchiveRead tells whether it was right.
+const char *partArchiveReadAhead(PartArchive *archive, const char *name,
+                                 PartTasks *tasks, MlirStringRef *out);
 
 #endif

@@ -147,6 +147,8 @@ const char *partCatalogFind(PartImporter *importer, PartWeight *weight,
       partLayoutRead(partJsonGet(weight->config, "tensor_meta"), false, layout);
   if (problem)
     return problem;
-  problem = partArchiveRead(importer->archive, weight->entry, &weight->storage);
+  PART_PUSH(importer->arena, &importer->unverified, weight);
+  problem = partArchiveReadAhead(importer->archive, weight->entry,
+                                 &importer->checksums, &weight->storage);
   return problem ? partFormat(importer->arena, "is lost: %s", problem) : NULL;
 }

@@ -14,6 +14,8 @@ typedef struct PartImporter {
   bool keepsSignature;
   PartStore *store;
   PartArchive *archive;
+  PartTasks checksums;
+  PART_VECTOR(struct PartWeight *) unverified;
   PartOps functions; // detached until all is well
   size_t loopCount;
   MlirStringRef nodeName; // of the node being imported, for errors

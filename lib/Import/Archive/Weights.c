@@ -143,3 +143,16 @@ MlirAttribute partWeightLoad(PartImporter *importer, PartWeight *weight,
     known->constant = resource(importer, weight, type, &layout).ptr;
   return (MlirAttribute){known->constant};
 }
+
+bool partWeightsVerify(PartImporter *importer) {
+  partTasksWait(&importer->checksums);
+  for (size_t i = 0; i < importer->unverified.count; ++i) {
+    PartWeight *weight = importer->unverified.items[i];
+    const char *problem =
+        partArchiveRead(importer->archive, weight->entry, &weight->storage);
+    if (problem)
+      return fail(importer, weight,
+                  partFormat(importer->arena, "is lost: %s", problem));
+  }
+  return true;
+}

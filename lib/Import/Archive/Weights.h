@@ -7,5 +7,8 @@
 // The contents of a weight, which must have the type of `meta`.
 MlirAttribute partWeightLoad(PartImporter *importer, PartWeight *weight,
                              const PartJson *meta);
+// Waits for the checksums of all that were loaded. It must be called before the
+// archive is closed, even after a failure.
+PART_MUST_USE bool partWeightsVerify(PartImporter *importer);
 
 #endif

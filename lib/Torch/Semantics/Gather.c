@@ -2,7 +2,7 @@
 
 #include "Support/File.h"
 
-enum { Tile = 32, Line = 16, ChunkBytes = 1 << 20 };
+enum { Tile = 32, Line = 16, ChunkBytes = 1 << 18 };
 
 // With dimensions merged where they can be, and strides in bytes. Its rank is
 // at least two.
@@ -34,13 +34,16 @@ static Walk simplify(const PartConstant *constant) {
 // `width`, the copy of an element is one move.
 static inline void copyTiles(const int64_t *sizes, const int64_t *strides,
                              const char *from, char *to, int64_t width) {
-  for (int64_t left = 0; left < sizes[1]; left += Tile) {
-    int64_t right = left + Tile < sizes[1] ? left + Tile : sizes[1];
-    for (int64_t row = 0; row < sizes[0]; ++row)
+  // Copies, as the compiler must assume that writing bytes changes the arrays.
+  int64_t rows = sizes[0], columns = sizes[1], down = strides[0],
+          across = strides[1];
+  for (int64_t left = 0; left < columns; left += Tile) {
+    int64_t right = left + Tile < columns ? left + Tile : columns;
+    for (int64_t row = 0; row < rows; ++row)
+#pragma GCC unroll 8
       for (int64_t column = left; column < right; ++column)
-        memcpy(to + (((row * sizes[1]) + column) * width),
-               from + (row * strides[0]) + (column * strides[1]),
-               (size_t)width);
+        memcpy(to + (((row * columns) + column) * width),
+               from + (row * down) + (column * across), (size_t)width);
   }
 }
 
@@ -63,23 +66,23 @@ static inline void transposeFour(const char *from, int64_t fromStep, char *to,
   }
 }
 
-// A plain transposition of 32-bit elements, with both sizes at least `Line`.
+// A plain transposition of 32-bit elements, of at least 4 by `Line`.
 // The last tiles overlap the ones before. The processor does not foresee reads
 // of such short runs, so those of the next tiles are asked for.
-static void transposeWords(const int64_t *sizes, int64_t step, const char *from,
-                           char *to) {
+static void transposeWords(int64_t rows, int64_t columns, int64_t step,
+                           const char *from, char *to) {
   enum { Width = 4 };
-  for (int64_t next = 0; next < sizes[1]; next += Line) {
-    int64_t left = next + Line < sizes[1] ? next : sizes[1] - Line;
-    for (int64_t below = 0; below < sizes[0]; below += 4) {
-      int64_t row = below + 4 < sizes[0] ? below : sizes[0] - 4;
+  for (int64_t next = 0; next < columns; next += Line) {
+    int64_t left = next + Line < columns ? next : columns - Line;
+    for (int64_t below = 0; below < rows; below += 4) {
+      int64_t row = below + 4 < rows ? below : rows - 4;
       const char *corner = from + (left * step) + (row * Width);
-      for (int64_t i = 0; i < 4 && left + (2L * Line) <= sizes[1]; ++i)
+      for (int64_t i = 0; i < 4 && left + (2L * Line) <= columns; ++i)
         __builtin_prefetch(corner + ((Line + (below % Line) + i) * step));
       for (int64_t i = 0; i < Line; i += 4)
         transposeFour(corner + (i * step), step,
-                      to + (((row * sizes[1]) + left + i) * Width),
-                      sizes[1] * Width);
+                      to + (((row * columns) + left + i) * Width),
+                      columns * Width);
     }
   }
 }
@@ -87,9 +90,8 @@ static void transposeWords(const int64_t *sizes, int64_t step, const char *from,
 static void copyPlane(const Walk *walk, const char *from, char *to) {
   const int64_t *sizes = walk->sizes + walk->rank - 2;
   const int64_t *strides = walk->strides + walk->rank - 2;
-  if (walk->width == 4 && strides[0] == 4 && sizes[0] >= Line &&
-      sizes[1] >= Line)
-    transposeWords(sizes, strides[1], from, to);
+  if (walk->width == 4 && strides[0] == 4 && sizes[0] >= 4 && sizes[1] >= Line)
+    transposeWords(sizes[0], sizes[1], strides[1], from, to);
   else if (walk->width == 4)
     copyTiles(sizes, strides, from, to, 4);
   else if (walk->width == 2)

@@ -4,41 +4,50 @@
 #include "Torch/Dialect/Location.h"
 #include "Torch/Semantics/Gather.h"
 
-static MlirAttribute attributeFor(PartTorch *torch, MlirOperation op,
-                                  const PartConstant *constant, MlirType type) {
+static bool isResource(const PartConstant *constant) {
   enum { InlineBytes = 256 };
-  size_t size = (size_t)partConstantBytes(constant);
+  return partConstantBytes(constant) > InlineBytes &&
+         constant->dtype != PartBool && constant->dtype != PartInt32 &&
+         constant->dtype != PartInt64;
+}
+
+static MlirAttribute newResource(PartTorch *torch, MlirOperation op,
+                                 size_t size, char **outBytes) {
+  // MLIR would tell equal names apart too, but by a linear search.
+  static const char Counter = 0;
+  size_t *earlier = partKindMemo(torch, &Counter, partOpInfo(torch, op));
+  const char *name =
+      partFormat(&torch->arena, "%.*s.folded%zu",
+                 PART_SLICE(partOriginOf(op).node), (*earlier)++);
+  return partCreateBytes(torch->context, partRef(name), size, outBytes);
+}
+
+static MlirAttribute inlineElements(MlirType type, PartDtype dtype, size_t size,
+                                    const char *bytes) {
+  if (dtype != PartBool)
+    return mlirDenseElementsAttrRawBufferGet(type, size, bytes);
   PartArena scratch = {0};
-  MlirAttribute attribute = {0};
-  char *bytes = NULL;
-  if (size > InlineBytes && constant->dtype != PartBool &&
-      constant->dtype != PartInt32 && constant->dtype != PartInt64) {
-    // MLIR would tell equal names apart too, but by a linear search.
-    static const char Counter = 0;
-    size_t *earlier = partKindMemo(torch, &Counter, partOpInfo(torch, op));
-    const char *name =
-        partFormat(&scratch, "%.*s.folded%zu",
-                   PART_SLICE(partOriginOf(op).node), (*earlier)++);
-    attribute = partResourceWithType(
-        partCreateBytes(torch->context, partRef(name), size, &bytes), type);
-  } else {
-    bytes = PART_NEW(&scratch, char, size + 1);
-  }
-  partGatherElements(constant, bytes);
-  if (constant->dtype == PartBool) {
-    int *truths = PART_NEW(&scratch, int, size);
-    for (size_t i = 0; i < size; ++i)
-      truths[i] = bytes[i] != 0;
-    attribute = mlirDenseElementsAttrBoolGet(type, (intptr_t)size, truths);
-  } else if (!attribute.ptr) {
-    attribute = mlirDenseElementsAttrRawBufferGet(type, size, bytes);
-  }
+  int *truths = PART_NEW(&scratch, int, size);
+  for (size_t i = 0; i < size; ++i)
+    truths[i] = bytes[i] != 0;
+  MlirAttribute attribute =
+      mlirDenseElementsAttrBoolGet(type, (intptr_t)size, truths);
   partArenaRelease(&scratch);
   return attribute;
 }
 
-MlirValue partBuildLiteral(PartBuilder *builder, const PartConstant *constant) {
+static void fill(void *userData) {
+  const PartLiteralSource *source = userData;
+  partGatherElements(&source->constant, source->bytes);
+  if (source->change)
+    source->change(source);
+}
+
+MlirValue partBuildLiteralFrom(PartBuilder *builder, PartLiteralSource *source,
+                               PartTasks *tasks) {
   PartTorch *torch = builder->torch;
+  const PartConstant *constant = &source->constant;
+  size_t size = (size_t)partConstantBytes(constant);
   MlirType type =
       partTensorType(torch, constant->rank, constant->sizes, constant->dtype);
   MlirType stored = mlirRankedTensorTypeGet(
@@ -47,8 +56,28 @@ MlirValue partBuildLiteral(PartBuilder *builder, const PartConstant *constant) {
       (MlirAttribute){0});
   MlirOperation op =
       partBuildRaw(builder, "torch.vtensor.literal", 0, NULL, 1, &type, 0);
-  partSetAttribute(op, "value", attributeFor(torch, op, constant, stored));
+  PartArena scratch = {0};
+  MlirAttribute value;
+  if (isResource(constant)) {
+    value = partResourceWithType(newResource(torch, op, size, &source->bytes),
+                                 stored);
+    partTasksAdd(tasks, size, fill, source);
+  } else {
+    source->bytes = PART_NEW(&scratch, char, size + 1);
+    fill(source);
+    value = inlineElements(stored, constant->dtype, size, source->bytes);
+  }
+  partArenaRelease(&scratch);
+  partSetAttribute(op, "value", value);
   return partResult(op, 0);
+}
+
+MlirValue partBuildLiteral(PartBuilder *builder, const PartConstant *constant) {
+  PartTasks tasks = {.context = builder->torch->context};
+  PartLiteralSource source = {.constant = *constant};
+  MlirValue literal = partBuildLiteralFrom(builder, &source, &tasks);
+  partTasksWait(&tasks);
+  return literal;
 }
 
 MlirValue partAtenLiteral(PartRewrite *r, const PartInts *shape,

@@ -3,6 +3,7 @@
 #include "Attributes/Compiled.h"
 #include "Bridge/FlatBuffer.h"
 #include "Bridge/Resources.h"
+#include "Bridge/Tasks.h"
 #include "Support/File.h"
 #include "Torch/Semantics/Gather.h"
 
@@ -49,14 +50,23 @@ enum { ExtraBytes = 64 };
 
 typedef PART_VECTOR(PartFlatRef) Refs;
 
+typedef struct Data {
+  const PartConstant *constant;
+  MlirAttribute literal;
+  MlirStringRef bytes; // of the literal
+  char *copy;          // the same, if they are yet to be filled in
+  uint64_t hash[2];
+} Data;
+
 typedef struct Writer {
   PartArena *arena;
-  MlirContext context;
+  PartTasks tasks;
   MlirStringRef name; // of the partition
   PartFlat *flat;
   Refs data;
   PART_VECTOR(MlirNamedAttribute) named;
   PartStringMap keys;
+  size_t copies;
 } Writer;
 
 static PartFlatRef uint32s(Writer *w, const PartInts *list) {
@@ -75,33 +85,44 @@ static void addToHash(MlirStringRef bytes, void *hash) {
   partHashBytes((MlirStringRef){(const char *)both, sizeof(both)}, hash);
 }
 
+static void fillAndHash(void *userData) {
+  Data *data = userData;
+  if (data->copy)
+    partGatherElements(data->constant, data->copy);
+  partReadOnce(data->bytes, addToHash, data->hash);
+}
+
 // The runtime shares packed weights by their keys, even between programs, so a
 // key stands for the bytes and for all that says how they are packed.
-static size_t addData(Writer *w, const PartConstant *constant,
-                      MlirAttribute literal, MlirStringRef meaning) {
-  size_t bytes = (size_t)partConstantBytes(constant);
-  if (!literal.ptr) {
-    char *copy = NULL;
-    literal =
-        partCreateBytes(w->context,
+static Data *prepareData(Writer *w, const PartConstant *constant,
+                         MlirAttribute literal, MlirStringRef meaning) {
+  Data *data = PART_NEW(w->arena, Data, 1);
+  *data = (Data){constant, .literal = literal};
+  if (!literal.ptr)
+    data->literal =
+        partCreateBytes(w->tasks.context,
                         partRef(partFormat(w->arena, "%.*s_%zu",
-                                           PART_SLICE(w->name), w->data.count)),
-                        bytes, &copy);
-    partGatherElements(constant, copy);
-  }
-  uint64_t hash[2];
-  partHashBytes(meaning, hash);
-  partReadOnce(partResourceBytes(literal), addToHash, hash);
-  const char *key =
-      partFormat(w->arena, "%016" PRIx64 "%016" PRIx64, hash[0], hash[1]);
+                                           PART_SLICE(w->name), ++w->copies)),
+                        (size_t)partConstantBytes(constant), &data->copy);
+  data->bytes = partResourceBytes(data->literal);
+  partHashBytes(meaning, data->hash);
+  partTasksAdd(&w->tasks, data->bytes.length, fillAndHash, data);
+  return data;
+}
+
+static size_t addData(Writer *w, const Data *data) {
+  partTasksWait(&w->tasks);
+  const char *key = partFormat(w->arena, "%016" PRIx64 "%016" PRIx64,
+                               data->hash[0], data->hash[1]);
   PartMapValue *known = partStringMapAt(w->arena, &w->keys, partRef(key));
   if (!known->index) {
     PartFlatRef name = partFlatString(w->flat, partRef(key));
     known->index = w->data.count;
     PART_PUSH(w->arena, &w->data,
-              PART_FLAT_TABLE(w->flat, PART_FLAT_64(DataBytes, bytes),
+              PART_FLAT_TABLE(w->flat,
+                              PART_FLAT_64(DataBytes, data->bytes.length),
                               PART_FLAT_REF(DataKey, name)));
-    PART_PUSH(w->arena, &w->named, partNamed(key, literal));
+    PART_PUSH(w->arena, &w->named, partNamed(key, data->literal));
   }
   return known->index;
 }
@@ -139,8 +160,10 @@ static PartFlatRef scalesTable(Writer *w, const PartXnnValue *value) {
   for (int64_t i = 0; i < count; ++i)
     partStoreNumber(dtype, scales + (i * width), partScaleAt(value->quant, i));
   if (value->groupSize)
-    data = addData(w, &(PartConstant){dtype, 1, &count, &(int64_t){1}, scales},
-                   (MlirAttribute){0}, partRef("scales"));
+    data = addData(
+        w,
+        prepareData(w, &(PartConstant){dtype, 1, &count, &(int64_t){1}, scales},
+                    (MlirAttribute){0}, partRef("scales")));
   PartFlatRef list = partFlatScalars(w->flat, scales, data ? 0 : (size_t)count,
                                      sizeof(float), 0);
   partArenaRelease(&arena);
@@ -172,10 +195,9 @@ static PartFlatRef quantizedTable(Writer *w, const PartXnnValue *value,
                          PART_FLAT_8(QuantizedKind, kind));
 }
 
-static PartFlatRef valueTable(Writer *w, const PartXnnValue *value) {
-  size_t data =
-      value->data ? addData(w, value->data, value->literal, meaningOf(w, value))
-                  : 0;
+static PartFlatRef valueTable(Writer *w, const PartXnnValue *value,
+                              const Data *held) {
+  size_t data = held ? addData(w, held) : 0;
   unsigned flags = (value->isInput * IsInput) | (value->isOutput * IsOutput);
   PartFlatRef dims = uint32s(w, &value->dims);
   PartFlatRef table = PART_FLAT_TABLE(
@@ -216,9 +238,16 @@ static PartFlatRef graphTable(Writer *w, const PartXnnGraph *graph) {
   Refs values = {0}, nodes = {0};
   PART_VECTOR(uint32_t) ends[2] = {0}; // the ids of inputs, and of outputs
   PART_PUSH(w->arena, &w->data, partFlatTable(w->flat, 0, NULL));
+  const Data **held = PART_NEW(w->arena, const Data *, graph->values.count);
   for (size_t i = 0; i < graph->values.count; ++i) {
     const PartXnnValue *value = graph->values.items[i];
-    PART_PUSH(w->arena, &values, valueTable(w, value));
+    if (value->data)
+      held[i] =
+          prepareData(w, value->data, value->literal, meaningOf(w, value));
+  }
+  for (size_t i = 0; i < graph->values.count; ++i) {
+    const PartXnnValue *value = graph->values.items[i];
+    PART_PUSH(w->arena, &values, valueTable(w, value, held[i]));
     if (value->isInput || value->isOutput)
       PART_PUSH(w->arena, &ends[value->isOutput], value->id);
   }
@@ -243,8 +272,11 @@ static PartFlatRef graphTable(Writer *w, const PartXnnGraph *graph) {
 
 void partXnnStore(PartArena *arena, const PartXnnGraph *graph,
                   MlirOperation partition, const char *delegate) {
-  Writer w = {arena, mlirOperationGetContext(partition),
-              partSymbolName(partition), .flat = partFlatCreate(0)};
+  MlirContext context = mlirOperationGetContext(partition);
+  Writer w = {arena,
+              {.context = context},
+              partSymbolName(partition),
+              .flat = partFlatCreate(0)};
   MlirStringRef tables = partFlatFinish(w.flat, graphTable(&w, graph), "XN01");
   struct __attribute__((packed)) {
     char zeros[4], magic[4];
@@ -264,8 +296,8 @@ void partXnnStore(PartArena *arena, const PartXnnGraph *graph,
   partSetBlob(partition, delegate, partTextRef(&blob));
   partSetAttribute(
       partition, PART_ATTR_NAMED_DATA,
-      mlirDictionaryAttrGet(w.context, (intptr_t)w.named.count, w.named.items));
+      mlirDictionaryAttrGet(context, (intptr_t)w.named.count, w.named.items));
   partSetAttribute(
       partition, PART_ATTR_EXTRA_BYTES,
-      mlirIntegerAttrGet(mlirIntegerTypeGet(w.context, 64), ExtraBytes));
+      mlirIntegerAttrGet(mlirIntegerTypeGet(context, 64), ExtraBytes));
 }

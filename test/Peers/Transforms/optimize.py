@@ -136,8 +136,8 @@ x = torch.randn(2, 4, 9, 8)
 check(constants, (x,), only("relu"), a=torch.randn(4, 5), i=torch.tensor([3, 0, 2]))
 
 
-def norm(kind):
-    layer = kind(4)
+def norm(kind, channels=4):
+    layer = kind(channels)
     for tensor in (layer.weight, layer.bias, layer.running_mean):
         tensor.normal_()
     layer.running_var.uniform_(0.1, 2)
@@ -154,6 +154,11 @@ merged = nn.Sequential(
 assert check(
     lambda m, x: [m.net(x)], (x,), only("conv2d linear flatten"), net=merged
 ) == {("merged", "batch_norm")}
+# Threads scale a large weight, and the second norm must wait for the first.
+wide = nn.Linear(576, 2048), norm(nn.BatchNorm1d, 2048), norm(nn.BatchNorm1d, 2048)
+check(
+    lambda m, x: [m.net(x)], (x.view(1, -1),), only("linear"), net=nn.Sequential(*wide)
+)
 
 
 def positions(m, ids, start, mask):
