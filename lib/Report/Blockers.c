@@ -129,6 +129,13 @@ static void rankBackend(PartReport *report, PartRegrouper *regrouper,
   for (size_t i = 0; i < regrouper->scopes.count; ++i)
     findGaps(&ranker, regrouper->scopes.items[i], &knownGaps, &gaps);
 
+  regrouper->optimizes = partHasSavings(&report->savings);
+  int64_t saved = regrouper->optimizes
+                      ? ranker.partitions - (int64_t)partRegroup(regrouper)
+                      : 0;
+  report->backends.items[backend].savedByOptimize = saved > 0 ? saved : 0;
+  regrouper->optimizes = false;
+
   for (size_t rank = 0; rank < regrouper->kinds.count && rank < MaxKinds;
        ++rank) {
     PartKind *kind = ranker.ranked[rank];

@@ -1,6 +1,5 @@
 // The report as JSON. docs/report.md has the schema.
 #include "Attributes/Compiled.h"
-#include "Report/Rewrites.h"
 #include "Report/Views.h"
 #include "Torch/Dialect/Location.h"
 
@@ -436,13 +435,17 @@ static void writeDiff(Json *json, const PartDiff *diff) {
 }
 
 static void writeRewrites(Json *json) {
-  PartRewriteLog log = partReportRewrites(json->report);
-  PartSavings savings = partReportSavings(json->report);
+  PartRewriteLog log = json->report->rewrites;
+  PartSavings savings = json->report->savings;
   newLine(json, "  ");
   openWith(json, "optimize", "{");
   integer(json, "foldable", (int64_t)savings.foldable);
   integer(json, "narrowable", (int64_t)savings.wide);
   integer(json, "replaceable", (int64_t)savings.replaceable);
+  int64_t saved = 0;
+  for (size_t i = 0; i < json->report->backends.count; ++i)
+    saved += json->report->backends.items[i].savedByOptimize;
+  integer(json, "partitions_saved", saved);
   openWith(json, "rewrites", "[");
   for (size_t i = 0; i < log.rows.count; ++i) {
     const PartRewrittenOps *row = &log.rows.items[i];

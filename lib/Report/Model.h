@@ -3,6 +3,7 @@
 #define PART_REPORT_MODEL_H
 
 #include "Attributes/Refusal.h"
+#include "Attributes/Rewrites.h"
 #include "Partition/Graph.h"
 #include "Torch/Semantics/Quantization.h"
 
@@ -26,6 +27,7 @@ typedef struct PartReportNode {
   PartIndex partition; // the innermost one, or PART_NO_INDEX on the host
   PartConversion conversion;
   double multiplyAccumulates;
+  bool mayBeOptimized; // off the host
 } PartReportNode;
 
 typedef struct PartLink {
@@ -79,6 +81,7 @@ typedef struct PartBackendSummary {
   size_t partitions, ops;
   double multiplyAccumulates;
   bool hasBudget;
+  int64_t savedByOptimize; // partitions, if the ops of the savings were taken
 } PartBackendSummary;
 
 // The host ops of one kind that one backend refused for one reason.
@@ -166,6 +169,17 @@ typedef struct PartDiff {
   PART_VECTOR(const char *) worse; // each way in which the plan is
 } PartDiff;
 
+// Counts of host ops. All zero if `optimize` changed the module.
+typedef struct PartSavings {
+  size_t foldable;    // they work only on constants, or are unused
+  size_t wide;        // others that work on int64 values that fit int32
+  size_t replaceable; // others that have an equivalent form
+} PartSavings;
+
+static inline bool partHasSavings(const PartSavings *savings) {
+  return savings->foldable || savings->wide || savings->replaceable;
+}
+
 // Nodes and partitions are in execution order, and the rest most telling first.
 // It lives in the arena of `torch`.
 typedef struct PartReport {
@@ -183,16 +197,19 @@ typedef struct PartReport {
   PART_VECTOR(PartRefusalGroup) refusals;
   PART_VECTOR(PartOpCount) opCounts;
   PartBlockers blockers, blockerSets;
+  PartRewriteLog rewrites;
+  PartSavings savings;
   PART_VECTOR(PartProof) proofs;
   const PartProgramSummary *program; // null unless partitions were compiled
   const PartDiff *diff;              // null without a baseline
 } PartReport;
 
-// The five steps that fill a zeroed report, in this order. The program's tags
+// The six steps that fill a zeroed report, in this order. The program's tags
 // must have been outlined.
 void partReportTrace(PartReport *report, const PartProgram *program);
 void partReportSummarize(PartReport *report);
 void partReportMeasure(PartReport *report, const PartProgram *program);
+void partReportFindSavings(PartReport *report);
 void partReportFindBlockers(PartReport *report, const PartProgram *program);
 void partReportPlanProgram(PartReport *report, MlirOperation module);
 

@@ -68,13 +68,17 @@ static void settleNestings(PartReportScope *scope, bool *isHeldWhole) {
   }
 }
 
-static void regroupScope(PartReportScope *scope, const bool *isSupported) {
+static void regroupScope(const PartRegrouper *regrouper, PartReportScope *scope,
+                         const bool *isSupported) {
   PartArena scratch = {0};
   size_t count = scope->graph.vertices.count;
   bool *isAccepted = scope->levels.isAccepted, hasNew = false;
   for (size_t i = 0; i < count; ++i) {
     bool isNew =
-        scope->kinds[i] != PART_NO_INDEX && isSupported[scope->kinds[i]];
+        scope->kinds[i] != PART_NO_INDEX &&
+        (isSupported[scope->kinds[i]] ||
+         (regrouper->optimizes && scope->nodes[i] != PART_NO_INDEX &&
+          regrouper->report->nodes.items[scope->nodes[i]].mayBeOptimized));
     isAccepted[i] = isNew || scope->outcomes[i] == PartOutcomeTaken;
     hasNew = hasNew || isNew;
   }
@@ -99,7 +103,7 @@ size_t partRegroup(PartRegrouper *regrouper) {
     scopes[i]->isReached = scopes[i]->isEntry;
   }
   for (size_t i = 0; i < regrouper->scopes.count; ++i)
-    regroupScope(scopes[i], isSupported);
+    regroupScope(regrouper, scopes[i], isSupported);
   size_t partitions = 0;
   for (size_t i = regrouper->scopes.count; i--;) {
     const PartReportScope *scope = scopes[i];

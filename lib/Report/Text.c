@@ -1,6 +1,5 @@
 // The report for an 80-column terminal. Long lists are cut short.
 #include "Attributes/Compiled.h"
-#include "Report/Rewrites.h"
 #include "Report/Views.h"
 #include "Torch/Dialect/Location.h"
 
@@ -450,8 +449,8 @@ static void showOpCounts(Page *page) {
 }
 
 static void showRewrites(Page *page) {
-  PartRewriteLog log = partReportRewrites(page->report);
-  PartSavings savings = partReportSavings(page->report);
+  PartRewriteLog log = page->report->rewrites;
+  PartSavings savings = page->report->savings;
   if (log.rows.count)
     partTextPrintf(&page->text, "\nRewritten by optimize\n");
   for (size_t i = 0; i < log.rows.count && i < MostOpKinds; ++i) {
@@ -461,7 +460,7 @@ static void showRewrites(Page *page) {
               PART_SLICE(row->op), PART_SLICE(row->firstNode));
   }
   noteRest(page, log.rows.count, MostOpKinds);
-  if (!savings.foldable && !savings.wide && !savings.replaceable)
+  if (!partHasSavings(&savings))
     return;
   partTextPrintf(&page->text, "\nWhat the option optimize may save\n");
   paragraph(page, 2, 2,
@@ -469,6 +468,14 @@ static void showRewrites(Page *page) {
             "and try %zu in other forms.",
             page->report->hostOpCount, savings.foldable, savings.wide,
             savings.replaceable);
+  for (PartIndex i = 0; i < page->report->backends.count; ++i) {
+    const PartBackendSummary *backend = &page->report->backends.items[i];
+    if (backend->savedByOptimize)
+      paragraph(page, 2, 2,
+                "That may save about %" PRId64 " of the %zu partitions for %s.",
+                backend->savedByOptimize, backend->partitions,
+                backendName(page, i));
+  }
 }
 
 static const char *figureText(Page *page, PartFigure figure, int64_t value) {

@@ -141,7 +141,7 @@ static void traceNode(Tracer *tracer, MlirOperation op, PartIndex partition) {
                                        partition == PART_NO_INDEX
                                            ? conversionOf(torch, op)
                                            : PartConversionNone,
-                                       work});
+                                       .multiplyAccumulates = work});
   report->hasDynamicWork |=
       work > 0 && (isDynamic(partTypeOf(torch, partOperand(op, 0))) ||
                    isDynamic(partTypeOf(torch, partResult(op, 0))));

@@ -53,6 +53,7 @@ bool partShowDiff(MlirOperation module, PartStoredPlan *baseline,
     partReportTrace(&report, &program);
     partReportSummarize(&report);
     partReportMeasure(&report, &program);
+    partReportFindSavings(&report);
     partReportFindBlockers(&report, &program);
     partReportPlanProgram(&report, shown);
     if (baseline)

@@ -197,18 +197,31 @@ static PartOutcome failToInfer(PartTorch *torch, MlirOperation op) {
               partOpInfo(torch, op)->name);
 }
 
-// Upstream infers no shape through `tosa.dim`, whose operand is static by now.
-static PartOutcome foldShape(PartTorch *torch, MlirOperation op) {
-  PartInts sizes = {0};
-  bool joins = partOpIs(op, "tosa.concat_shape");
-  for (intptr_t i = 0; joins && partOperand(op, i).ptr; ++i)
-    sizes = partSplice(sizes, sizes.count, sizes.count,
-                       partTosaReadShape(partOperand(op, i)));
-  if (!joins)
-    partIntsPush(
-        &sizes,
+// The operands are constant shapes, or a tensor that is static by now.
+static PartInts valueOfShapeOp(PartTorch *torch, MlirOperation op) {
+  if (partOpIs(op, "tosa.dim"))
+    return PART_INTS(
         partTypeOf(torch, partOperand(op, 0))
             ->sizes[mlirIntegerAttrGetValueInt(partGetAttribute(op, "axis"))]);
+  PartInts sizes = partTosaReadShape(partOperand(op, 0));
+  for (intptr_t i = 1; partOperand(op, i).ptr; ++i) {
+    PartInts next = partTosaReadShape(partOperand(op, i));
+    if (partOpIs(op, "tosa.concat_shape")) {
+      sizes = partSplice(sizes, sizes.count, sizes.count, next);
+      continue;
+    }
+    for (int j = 0; j < sizes.count; ++j)
+      if (partOpIs(op, "tosa.sub_shape"))
+        sizes.items[j] -= next.items[j];
+      else if (next.items[j] < sizes.items[j])
+        sizes.items[j] = next.items[j];
+  }
+  return sizes;
+}
+
+// Upstream infers no shape through these ops.
+static PartOutcome foldShape(PartTorch *torch, MlirOperation op) {
+  PartInts sizes = valueOfShapeOp(torch, op);
   int64_t count = sizes.count;
   MlirType type = mlirValueGetType(partResult(op, 0));
   PartBuilder builder = partBuilderBefore(torch, op);
@@ -224,7 +237,8 @@ static PartOutcome foldShape(PartTorch *torch, MlirOperation op) {
 }
 
 static PartOutcome specializeBuiltin(PartTorch *torch, MlirOperation op) {
-  if (partOpIs(op, "tosa.dim") || partOpIs(op, "tosa.concat_shape"))
+  if (partIsOneOf(partOpName(op),
+                  "tosa.dim tosa.concat_shape tosa.min_shape tosa.sub_shape"))
     return foldShape(torch, op);
   if (partOpIs(op, "tensor.cast") && !partIsDynamic(torch, partOperand(op, 0)))
     return partReplaceOp(op, partOperand(op, 0));

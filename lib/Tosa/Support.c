@@ -2,6 +2,7 @@
 // look alike share one trial.
 #include "Tosa/Support.h"
 
+#include "Torch/Semantics/Symbols.h"
 #include "Tosa/Integer/Integer.h"
 #include "Tosa/Lowering.h"
 
@@ -89,6 +90,8 @@ static const PartType *noteValue(PartTosaSupport *support, MlirValue value) {
     op = partDefiningOp(partOperand(op, 0));
     role = op.ptr ? partOpInfo(torch, op)->role : PartRoleNode;
   }
+  support->isUnique |= type->kind == PartTypeInt && role == PartRoleNode &&
+                       partIsSizeForSlice(torch, op);
   if (role != PartRoleConstant)
     return type;
   MlirAttribute constant = partGetAttribute(op, "value");
@@ -113,7 +116,7 @@ static void noteOperand(PartTosaSupport *support, MlirValue value) {
 
 static MlirStringRef signatureOf(PartTosaSupport *support, MlirOperation op) {
   support->signature.count = 0;
-  support->isUnique = false;
+  support->isUnique = partIsSizeForSlice(support->lowering->torch, op);
   note(support, partOpInfo(support->lowering->torch, op));
   for (intptr_t i = 0, n = mlirOperationGetNumOperands(op); i < n; ++i)
     noteOperand(support, mlirOperationGetOperand(op, i));

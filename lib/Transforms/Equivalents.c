@@ -1,9 +1,11 @@
 #include "Transforms/Equivalents.h"
 
 #include "Torch/Semantics/Quantized.h"
+#include "Torch/Semantics/Symbols.h"
 #include "Transforms/Decompose.h"
 #include "Transforms/Evaluate.h"
 #include "Transforms/FoldNorms.h"
+#include "Transforms/Intervals.h"
 #include "Transforms/Pieces/Literals.h"
 #include "Transforms/Rules/Rules.h"
 
@@ -97,6 +99,57 @@ static MlirValue permuteInPieces(PartRewrite *r) {
     x = partAtenView(r, partAtenTranspose(r, x, 1, 2), &moved);
   }
   return x;
+}
+
+// Dynamic sizes
+
+// Then the host computes with the size anyway, and perhaps with this op's
+// result, which would cost a partition.
+static bool isOperandOfArithmetic(PartTorch *torch, MlirValue size) {
+  enum { MostUses = 1024 };
+  int count = 0;
+  PART_FOR_USES (use, size) {
+    MlirOperation user = mlirOpOperandGetOwner(use);
+    if (++count > MostUses ||
+        (partIsTensor(partTypeOf(torch, partOperand(user, 0))) &&
+         !partOpIsOneOf(torch, user, "aten.slice.Tensor")))
+      return true;
+  }
+  return false;
+}
+
+// The op's `end` anew, which must be the size of a tensor.
+static MlirValue ownEnd(PartRewrite *r) {
+  MlirOperation size = partDefiningOp(partGiven(r, "end"));
+  if (!partRewriteNeeds(
+          r, partOpIsOneOf(r->torch, size, "aten.sym_size.int") &&
+                 !isOperandOfArithmetic(r->torch, partResult(size, 0))))
+    return (MlirValue){0};
+  return PART_ATEN(r, "aten.size.int", mlirValueGetType(partResult(size, 0)),
+                   partOperand(size, 0), partOperand(size, 1));
+}
+
+static MlirValue sliceWithOwnEnd(PartRewrite *r) {
+  partRewriteNeeds(
+      r, !partIsSizeForSlice(r->torch, partDefiningOp(partGiven(r, "end"))));
+  return PART_ATEN(r, "aten.slice.Tensor", r->result->type, r->self,
+                   partGiven(r, "dim"), partGiven(r, "start"), ownEnd(r),
+                   partGiven(r, "step"));
+}
+
+static MlirValue arangeAsSlice(PartRewrite *r) {
+  enum { MostItems = 1 << 17 };
+  MlirValue end = ownEnd(r);
+  int64_t start = partGiven(r, "start").ptr ? partGivenInt(r, "start") : 0,
+          most = end.ptr ? partLargestSize(r->torch,
+                                           partDefiningOp(partGiven(r, "end")))
+                         : 0;
+  partRewriteNeeds(r, start >= 0 && start < most && most <= MostItems &&
+                          partGivenNumber(r, "step", 1) == 1);
+  return PART_ATEN(r, "aten.slice.Tensor", r->result->type,
+                   partAtenIota(r, partKnown(most), r->result->dtype),
+                   partAtenInt(r, 0), partAtenInt(r, start), end,
+                   partAtenInt(r, 1));
 }
 
 // Resizing
@@ -322,6 +375,8 @@ static const struct {
     {"aten.cumsum.default", {{.apply = cumsumByDoubling}}},
     {"aten.flip.default", {{.apply = flipAsSlices}}},
     {"aten.permute.default", {{.apply = permuteInPieces}}},
+    {"aten.slice.Tensor", {{.apply = sliceWithOwnEnd}}},
+    {PART_ARANGES, {{.apply = arangeAsSlice}}},
     {"aten.upsample_nearest2d.vec", {{.apply = nearestAsRepeats}}},
     {"aten.upsample_bilinear2d.vec", {{NULL, partRuleResampleAxes, "l2"}}},
     {PART_BATCH_NORMS,
@@ -343,9 +398,13 @@ static const PartRule *formsOf(PartTorch *torch, MlirOperation op) {
 }
 
 bool partHasEquivalent(PartTorch *torch, MlirOperation op) {
+  if (!formsOf(torch, op))
+    return false;
+  if (partOpIsOneOf(torch, op, "aten.slice.Tensor " PART_ARANGES))
+    return partOpIsOneOf(torch, partDefiningOp(partArgument(torch, op, "end")),
+                         "aten.sym_size.int");
   // A copy in another memory format is more than its operand.
-  return formsOf(torch, op) &&
-         partIsNone(partArgument(torch, op, "memory_format"));
+  return partIsNone(partArgument(torch, op, "memory_format"));
 }
 
 // The backend need not have the ops that only prepare constants.

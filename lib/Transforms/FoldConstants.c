@@ -19,8 +19,9 @@ static bool isConstant(PartTorch *torch, const PartPointerMap *found,
                      !partOpIs(op, "torch.symbolic_int")));
 }
 
-PartPointerMap partFindConstantOps(PartTorch *torch, PartArena *arena,
-                                   MlirOperation function) {
+// The ops that have only constants to work on, by address.
+static PartPointerMap findConstantOps(PartTorch *torch, PartArena *arena,
+                                      MlirOperation function) {
   PartPointerMap found = {0};
   PART_FOR_NESTED_OPS (op, function) {
     bool holds = partOpInfo(torch, op)->role != PartRoleConstant;
@@ -77,7 +78,7 @@ static void replaceByLiteral(PartCalculator *evaluator, MlirOperation op) {
 void partFoldConstants(const PartAdvisor *advisor, MlirOperation function) {
   PartTorch *torch = advisor->torch;
   PartCalculator evaluator = {.torch = torch};
-  PartPointerMap marks = partFindConstantOps(torch, &evaluator.arena, function);
+  PartPointerMap marks = findConstantOps(torch, &evaluator.arena, function);
   PartOps ops = {0};
   PART_FOR_NESTED_OPS (op, function)
     if (partPointerMapGet(&marks, op.ptr).index)

@@ -117,7 +117,7 @@ static const char *const Keys[] = {
                "aten.div.Tensor_mode aten.floordiv.int",
     [Wraps] = BOTH("remainder") BOTH("fmod") "aten.remainder.int",
     [Sums] = "aten.sum.dim_IntList aten.sum.default aten.cumsum.default",
-    [Counts] = "aten.arange.default aten.arange.start aten.arange.start_step",
+    [Counts] = PART_ARANGES,
     [Locates] = "aten.sym_size.int aten.argmax.default aten.argmin.default",
     [Tests] = BOTH("eq") BOTH("ne") BOTH("lt") BOTH("le") BOTH("gt")
         BOTH("ge") "aten.logical_not.default",
@@ -261,4 +261,28 @@ void partFindIntervals(PartIntervals *intervals, MlirOperation function) {
     boundOperands(intervals, ops.items[i],
                   kindOf(intervals->torch, ops.items[i]));
   goForward(intervals, &ops);
+}
+
+bool partIsWide(PartTorch *torch, MlirValue value) {
+  const PartType *type = partTypeOf(torch, value);
+  return partIsTensor(type) && type->dtype == PartInt64 && type->rank >= 0;
+}
+
+int partCountWide(PartIntervals *intervals, MlirOperation op) {
+  int count = 0;
+  for (intptr_t i = 0; partOperand(op, i).ptr; ++i) {
+    MlirOperation list = partListOp(partOperand(op, i));
+    for (intptr_t j = 0; list.ptr ? partOperand(list, j).ptr != NULL : !j;
+         ++j) {
+      MlirValue value = list.ptr ? partOperand(list, j) : partOperand(op, i);
+      bool isNumber =
+          partTypeOf(intervals->torch, value)->kind == PartTypeInt &&
+          value.ptr == partArgument(intervals->torch, op, "other").ptr;
+      if ((partIsWide(intervals->torch, value) || isNumber) &&
+          !partFitsInt32(intervals, value))
+        return -1;
+      count += partIsWide(intervals->torch, value);
+    }
+  }
+  return count;
 }

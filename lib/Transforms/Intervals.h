@@ -4,6 +4,9 @@
 
 #include "Torch/Dialect/Torch.h"
 
+#define PART_ARANGES                                                           \
+  "aten.arange.default aten.arange.start aten.arange.start_step"
+
 // Set `torch`, zero the rest, and release `arena` afterwards.
 typedef struct PartIntervals {
   PartTorch *torch;
@@ -16,6 +19,11 @@ typedef struct PartIntervals {
 void partFindIntervals(PartIntervals *intervals, MlirOperation function);
 // For a tensor or a number.
 bool partFitsInt32(PartIntervals *intervals, MlirValue value);
+// Whether `value` is an int64 tensor of known rank.
+bool partIsWide(PartTorch *torch, MlirValue value);
+// Counts the int64 tensors among the operands, or gives -1 if an integer among
+// them may not fit. Sizes and dimensions are not computed with.
+int partCountWide(PartIntervals *intervals, MlirOperation op);
 // Records that `copy` has the elements of `value`.
 void partShareInterval(PartIntervals *intervals, MlirValue value,
                        MlirValue copy);

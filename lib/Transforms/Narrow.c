@@ -11,11 +11,6 @@ typedef struct Narrowing {
   PartPointerMap narrow; // the int32 form of each value that has one
 } Narrowing;
 
-static bool isWide(PartTorch *torch, MlirValue value) {
-  const PartType *type = partTypeOf(torch, value);
-  return partIsTensor(type) && type->dtype == PartInt64 && type->rank >= 0;
-}
-
 static bool isWidened(PartTorch *torch, MlirValue value) {
   MlirOperation cast = partDefiningOp(value);
   return partOpIsOneOf(torch, cast, "aten._to_copy.default") &&
@@ -23,8 +18,9 @@ static bool isWidened(PartTorch *torch, MlirValue value) {
 }
 
 // One cast, just after the value, serves all of its users.
-static MlirValue narrowed(Narrowing *n, MlirValue value) {
-  if (!isWide(n->torch, value))
+static MlirValue narrowed(MlirValue value, void *narrowing) {
+  Narrowing *n = narrowing;
+  if (!partIsWide(n->torch, value))
     return value;
   MlirOperation source = partDefiningOp(value);
   if (isWidened(n->torch, value))
@@ -42,52 +38,22 @@ static MlirValue narrowed(Narrowing *n, MlirValue value) {
   return (MlirValue){known->constant};
 }
 
-// Counts the int64 tensors among the operands, or gives -1 if an integer among
-// them may not fit. Sizes and dimensions are not computed with.
-static int countWide(Narrowing *n, MlirOperation op) {
-  int count = 0;
-  for (intptr_t i = 0; partOperand(op, i).ptr; ++i) {
-    MlirOperation list = partListOp(partOperand(op, i));
-    for (intptr_t j = 0; list.ptr ? partOperand(list, j).ptr != NULL : !j;
-         ++j) {
-      MlirValue value = list.ptr ? partOperand(list, j) : partOperand(op, i);
-      bool isNumber = partTypeOf(n->torch, value)->kind == PartTypeInt &&
-                      value.ptr == partArgument(n->torch, op, "other").ptr;
-      if ((isWide(n->torch, value) || isNumber) &&
-          !partFitsInt32(&n->intervals, value))
-        return -1;
-      count += isWide(n->torch, value);
-    }
-  }
-  return count;
-}
-
 static MlirOperation narrowCopy(Narrowing *n, MlirOperation op,
                                 intptr_t dtypeIndex) {
   PartBuilder builder = partBuilderBefore(n->torch, op);
-  MlirOperation copy = mlirOperationClone(op);
-  for (intptr_t i = 0; partOperand(op, i).ptr; ++i) {
-    MlirOperation list = partListOp(partOperand(op, i));
-    MlirValue operand = narrowed(n, partOperand(op, i));
-    if (list.ptr) {
-      list = mlirOperationClone(list);
-      for (intptr_t j = 0; partOperand(list, j).ptr; ++j)
-        mlirOperationSetOperand(list, j, narrowed(n, partOperand(list, j)));
-      partBuilderInsert(&builder, list);
-      operand = partResult(list, 0);
-    }
-    mlirOperationSetOperand(
-        copy, i,
-        i == dtypeIndex
-            ? partBuildInt(&builder, partDtypeInfo(PartInt32)->scalarType)
-            : operand);
-  }
+  MlirValue dtype =
+      dtypeIndex < 0
+          ? (MlirValue){0}
+          : partBuildInt(&builder, partDtypeInfo(PartInt32)->scalarType);
+  MlirOperation copy = partBuildMapped(&builder, op, narrowed, n);
+  if (dtype.ptr && partOperand(copy, dtypeIndex).ptr)
+    mlirOperationSetOperand(copy, dtypeIndex, dtype);
   const PartType *type = partTypeOf(n->torch, partResult(op, 0));
   if (type->dtype == PartInt64)
     mlirValueSetType(
         partResult(copy, 0),
         partTensorType(n->torch, type->rank, type->sizes, PartInt32));
-  partBuilderInsert(&builder, copy);
+
   return copy;
 }
 
@@ -95,7 +61,7 @@ static MlirOperation narrowCopy(Narrowing *n, MlirOperation op,
 static MlirValue substitute(Narrowing *n, MlirValue old, MlirValue narrow) {
   MlirOperation source = partDefiningOp(narrow);
   MlirValue wide = narrow;
-  if (isWide(n->torch, old)) {
+  if (partIsWide(n->torch, old)) {
     PartBuilder builder =
         partBuilderBefore(n->torch, mlirOperationGetNextInBlock(source));
     builder.location = mlirOperationGetLocation(source);
@@ -110,16 +76,36 @@ static bool takes(const Narrowing *n, MlirOperation op) {
   return n->advisor->takes(op, n->advisor->userData);
 }
 
+// A size does not depend on the elements, so those need not fit.
+static bool narrowSize(Narrowing *n, MlirOperation op) {
+  bool isEnd = false;
+  PART_FOR_USES (use, partResult(op, 0))
+    isEnd |= partOpIsOneOf(n->torch, mlirOpOperandGetOwner(use),
+                           "aten.slice.Tensor " PART_ARANGES);
+  if (!isEnd || !partIsWide(n->torch, partOperand(op, 0)) ||
+      n->advisor->keeps(op, n->advisor->userData) || takes(n, op))
+    return false;
+  MlirOperation copy = narrowCopy(n, op, -1);
+  if (!takes(n, copy))
+    return false;
+  mlirOperationSetOperand(op, 0, partOperand(copy, 0));
+  return true;
+}
+
 static bool narrowOp(Narrowing *n, MlirOperation op) {
   PartTorch *torch = n->torch;
+  if (partOpIsOneOf(torch, op, "aten.sym_size.int"))
+    return narrowSize(n, op);
   MlirValue result = partResult(op, 0);
-  bool givesWide = isWide(torch, result);
+  bool givesWide = partIsWide(torch, result);
   if (!partIsTensor(partTypeOf(torch, result)) ||
       (givesWide && !partFitsInt32(&n->intervals, result)))
     return false;
   bool locates =
       partOpIsOneOf(torch, op, "aten.argmax.default aten.argmin.default");
-  int count = locates || partIgnoresWidth(torch, op) ? countWide(n, op) : -1;
+  int count = locates || partIgnoresWidth(torch, op)
+                  ? partCountWide(&n->intervals, op)
+                  : -1;
   intptr_t dtypeIndex =
       count >= 0 && givesWide
           ? partSchemaArgumentIndex(partOpInfo(torch, op)->schema, "dtype")
@@ -135,7 +121,7 @@ static bool narrowOp(Narrowing *n, MlirOperation op) {
     return false;
   // These give only int64, but a backend may take them with a cast to int32.
   if (locates) {
-    MlirValue narrow = narrowed(n, result),
+    MlirValue narrow = narrowed(result, n),
               wide = substitute(n, result, narrow);
     bool helps = takes(n, op);
     if (!helps)

@@ -73,6 +73,7 @@ void partSimplify(const PartAdvisor *advisor, MlirOperation function) {
   partEraseDeadOps(torch, function, dropAndNote, userData);
   partFoldConstants(advisor, function);
   partFoldBatchNorms(advisor, function);
+  partCloseBrackets(advisor, function);
   writeConstantSizes(advisor, function);
   if (partNarrowIntegers(advisor, function))
     partFoldConstants(advisor, function);

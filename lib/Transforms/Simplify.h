@@ -8,6 +8,9 @@
 void partFoldConstants(const PartAdvisor *advisor, MlirOperation function);
 // Into the convolution or linear before it.
 void partFoldBatchNorms(const PartAdvisor *advisor, MlirOperation function);
+// Puts an op that merges tensors for a q between dq and q, if the backend takes
+// it only so.
+void partCloseBrackets(const PartAdvisor *advisor, MlirOperation function);
 // Has ops compute in int32, where that is proved to hold their values and the
 // backend takes them only so. Returns whether any does.
 bool partNarrowIntegers(const PartAdvisor *advisor, MlirOperation function);
@@ -19,9 +22,5 @@ void partApplyAndNote(const PartAdvisor *advisor, MlirOperation op,
 
 // All of them in turn. Drops the dead ops.
 void partSimplify(const PartAdvisor *advisor, MlirOperation function);
-
-// The ops under `function` that have only constants to work on, by address.
-PartPointerMap partFindConstantOps(PartTorch *torch, PartArena *arena,
-                                   MlirOperation function);
 
 #endif

@@ -107,6 +107,17 @@ seen = browse(
 )
 assert "1 kernel call" in seen["summary"] and "aten::atan2.out" in seen["summary"]
 
+# What optimize did, or could do.
+graph = Graph()
+x = graph.input("4xf32")
+graph.unsupported("dead", x)
+text = graph.text(graph.op("a", "aten.relu", x))
+assert "it can fold or drop 1," in browse("", text=text)["summary"]
+assert (
+    "dropped 1 \u00d7 aten.atan2"
+    in browse("", text=text, options="optimize")["summary"]
+)
+
 # Memory is drawn to scale, under its budget; and a diff marks what moved.
 graph = Graph()
 x = graph.input("256xf32")

@@ -3,7 +3,7 @@
 
 from pathlib import Path
 
-from brackets_text import Function, Grid
+from brackets_text import Function, Grid, tensor
 from part import opt, report
 
 models = Path(__file__).parents[1] / "Inputs/models"
@@ -77,6 +77,56 @@ assert host(f, RELU + ",aten.slice.Tensor,aten.cat optimize") == [
 ]
 f.results = [f.op("aten.flip", [4], f.op("aten.relu", [4], f.arguments[0]), [0])]
 assert not (left := host(f, RELU + ",aten.slice.Tensor,aten.cat optimize")), left
+
+# Without the option: a host op on constants, between two that are taken.
+f = Function()
+x = f.op("aten.tanh", [2], f.op("aten.neg", [2], f.literal([2], "f32", [1, 2])))
+x = f.op("aten.add.Tensor", [2], x, f.argument([2], "f32"), 1)
+f.results.append(f.op("aten.relu", [2], f.op("aten.digamma", [2], x)))
+flag = RELU + ",aten.neg,aten.add.Tensor"
+counts = [
+    len(report(x, text=f.text())["partitions"]) for x in (flag, flag + " optimize")
+]
+assert counts == [3, 2], counts
+assert report(flag, text=f.text())["optimize"]["partitions_saved"] == 1
+assert "save about 1 of the 3 partitions" in opt(
+    flag, "--partition-report=file=-", "-o=/dev/null", text=f.text()
+)
+
+
+def cache(merge):
+    """A float cache takes what one bracket gives, and the next bracket reads it."""
+    f, grid = Function(), Grid(0.1, 3)
+    f.q(f.op("aten.sigmoid", [2, 4], f.dq([2, 4], grid)), grid)
+    state = merge(f, f.argument([6, 4], "f32"), f.dq(f.results.pop(), grid))
+    f.q(state, grid)
+    f.q(f.op("aten.tanh", state.shape, f.dq(f.results.pop(), grid)), grid)
+    f.results.append(state)
+    flag = "--arm-partition=tosa-spec=TOSA-1.0+INT extra-ops optimize="
+    return [
+        len(report(flag + x, text=f.text())["partitions"]) for x in ("false", "true")
+    ]
+
+
+def put(f, old, new, adds=False):
+    return f.op("aten.index_put", [6, 4], old, [f.argument([2], "si64")], new, adds)
+
+
+assert cache(put) == [2, 1]
+assert cache(lambda f, old, new: f.op("aten.cat", [8, 4], [old, new], 0)) == [2, 1]
+# A sum of rounded values is not the rounded sum.
+assert cache(lambda f, old, new: put(f, old, new, adds=True)) == [2, 2]
+
+SHAPE = "--arm-partition=extra-ops tosa-spec=TOSA-1.1+INT+FP+shape optimize"
+for message, name, kinds, *rest in [
+    ("a `step` other than 1", "slice.Tensor", [["?", 2]], 1, 0, 4, 2),
+    ("a slice is empty", "slice.Tensor", [["?", "?"]], 1, 3, 1, 1),
+    ("it splits a dim of dynamic size", "split.Tensor", None, 2, 0),
+]:
+    f = Function()
+    kinds = [tensor(x, "f32") for x in kinds] if kinds else ["!torch.list<vtensor>"]
+    f.results += f.call(f"aten.{name}", kinds, f.argument(["?", 4], "f32"), *rest)
+    assert message in str(report(SHAPE, text=f.text())["host"]), message
 
 
 def refused(message, *arguments):

@@ -137,6 +137,7 @@ static void readForced(PartArm *arm, MlirOperation module,
 }
 
 static bool partition(PartArm *arm, MlirOperation module, PartJob *job) {
+  arm->spec.features |= job->optimizes ? 0 : PartTosaStaticSlices;
   PartTosaSpec anySpec = arm->spec;
   anySpec.features |= PartTosaInt | PartTosaFloat;
   arm->support =

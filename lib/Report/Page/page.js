@@ -363,6 +363,18 @@ function showProgram(panel, { failure, methods, kernels }) {
   element(panel, "p", kernels.join(", ") || "none");
 }
 
+function showOptimize(panel, { foldable, narrowable, replaceable, partitions_saved: saved, rewrites }) {
+  listSome(panel, "Rewritten by optimize", rewrites, (line, { change, count, op, first }) => {
+    line.append(`${change} ${count} \u00d7 ${op} `);
+    element(line, "span", `first at ${first}`, "faint");
+  });
+  if (!(foldable + narrowable + replaceable)) return;
+  element(panel, "h2", "What the option optimize may save");
+  element(panel, "p", `Of ${counted(report.totals.host_ops, "host op")}, it can fold or drop ${foldable}, ` +
+    `narrow ${narrowable} to int32, and try ${replaceable} in other forms.` +
+    (saved ? ` That may save about ${counted(saved, "partition")}.` : ""));
+}
+
 // A chain less its q and dq, but for where it has nothing else.
 function culprits(chain) {
   const gaps = new Set(chain.filter(step => !conversions.get(step.node)).map(step => step.partitions_before));
@@ -405,6 +417,7 @@ function showSummary() {
     link(line, group.op, () => searchFor(group.op));
     element(line, "div", `${group.backend}: ${group.code}: ${group.message}`, "faint");
   });
+  showOptimize(panel, report.optimize);
   if (report.program) showProgram(panel, report.program);
 }
 

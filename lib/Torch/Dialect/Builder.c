@@ -244,3 +244,23 @@ MlirValue partBuildCast(PartBuilder *builder, MlirValue tensor,
       partTensorType(builder->torch, type->rank, type->sizes, dtype), tensor,
       partBuildInt(builder, partDtypeInfo(dtype)->scalarType));
 }
+
+MlirOperation partBuildMapped(PartBuilder *builder, MlirOperation op,
+                              MlirValue (*map)(MlirValue value, void *userData),
+                              void *userData) {
+  MlirOperation copy = mlirOperationClone(op);
+  for (intptr_t i = 0; partOperand(op, i).ptr; ++i) {
+    MlirOperation list = partListOp(partOperand(op, i));
+    if (list.ptr) {
+      list = mlirOperationClone(list);
+      for (intptr_t j = 0; partOperand(list, j).ptr; ++j)
+        mlirOperationSetOperand(list, j, map(partOperand(list, j), userData));
+      partBuilderInsert(builder, list);
+    }
+    mlirOperationSetOperand(copy, i,
+                            list.ptr ? partResult(list, 0)
+                                     : map(partOperand(op, i), userData));
+  }
+  partBuilderInsert(builder, copy);
+  return copy;
+}

@@ -70,4 +70,10 @@ MlirValue partBuildSizes(PartBuilder *builder, MlirValue tensor);
 MlirValue partBuildCast(PartBuilder *builder, MlirValue tensor,
                         PartDtype dtype);
 
+// A copy of `op` that reads what `map` gives for each operand, or for each item
+// of an operand that is a list.
+MlirOperation partBuildMapped(PartBuilder *builder, MlirOperation op,
+                              MlirValue (*map)(MlirValue value, void *userData),
+                              void *userData);
+
 #endif

@@ -1,6 +1,7 @@
 #include "Torch/Semantics/Symbols.h"
 
 #include "Torch/Dialect/Effects.h"
+#include "Torch/Semantics/Arguments.h"
 #include "mlir-c/AffineExpr.h"
 #include "mlir-c/AffineMap.h"
 
@@ -102,4 +103,41 @@ bool partBoundShape(MlirOperation binding,
       return false;
   }
   return map.ptr;
+}
+
+bool partIsSizeForSlice(PartTorch *torch, MlirOperation op) {
+  enum { End = 3 };
+  if (!partOpIsOneOf(torch, op, "aten.sym_size.int"))
+    return false;
+  MlirOpOperand use = mlirValueGetFirstUse(partResult(op, 0));
+  return !use.ptr || (!mlirOpOperandGetNextUse(use).ptr &&
+                      mlirOpOperandGetOperandNumber(use) == End &&
+                      partOpIsOneOf(torch, mlirOpOperandGetOwner(use),
+                                    "aten.slice.Tensor"));
+}
+
+int64_t partLargestSize(PartTorch *torch, MlirOperation op) {
+  enum { MostUses = 1024 };
+  MlirValue tensor = partOperand(op, 0);
+  int dim = 0, count = 0;
+  if (!partArgumentDim(torch, op, "dim", partTypeOf(torch, tensor)->rank, &dim))
+    return INT64_MAX;
+  // A cast has the sizes of its operand, and may lack a binding of its own.
+  if (partOpIsOneOf(torch, partDefiningOp(tensor), "aten._to_copy.default"))
+    tensor = partOperand(partDefiningOp(tensor), 0);
+  PART_FOR_USES (use, tensor) {
+    MlirOperation user = mlirOpOperandGetOwner(use);
+    PartSymbolicSize size;
+    int64_t most = 0;
+    if (++count > MostUses)
+      break;
+    if (partOpIs(user, "torch.bind_symbolic_shape") &&
+        partReadBoundSize(user, dim, &size) && size.symbol.ptr &&
+        size.scale > 0 &&
+        !__builtin_mul_overflow(partSymbolRange(size.symbol).most, size.scale,
+                                &most) &&
+        !__builtin_add_overflow(most, size.shift, &most))
+      return most;
+  }
+  return INT64_MAX;
 }

@@ -29,4 +29,11 @@ bool partBoundShape(MlirOperation binding,
                     int64_t (*valueOf)(MlirOperation symbol, void *userData),
                     void *userData, PartInts *out);
 
+// Whether `op` reads a size that nothing uses but the end of one slice. Such a
+// size can be kept as a shape, where there are no integers.
+bool partIsSizeForSlice(PartTorch *torch, MlirOperation op);
+// The most that the `aten.size.int` op can give, by the binding of its tensor.
+// INT64_MAX if that is not known.
+int64_t partLargestSize(PartTorch *torch, MlirOperation op);
+
 #endif

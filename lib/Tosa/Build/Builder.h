@@ -25,9 +25,6 @@ void partTosaTerminate(PartLowering *lowering, const char *name,
 PartTensor *partTosaPermute(PartTensor *tensor, PartInts order);
 PartTensor *partTosaMoveAxis(PartTensor *tensor, int from, int to);
 PartTensor *partTosaReshape(PartTensor *tensor, PartInts shape);
-// For a shape with several dynamic sizes. Null unless they are those of
-// `tensor`, in order, and the static sizes between them are only regrouped.
-PartTensor *partTosaReshapeSymbolic(PartTensor *tensor, PartInts shape);
 // Adds leading dimensions of size one.
 PartTensor *partTosaRaise(PartTensor *tensor, int rank);
 
@@ -69,6 +66,24 @@ PartTensor *partTosaTake(PartTensor *tensor, int axis, PartTensor *indices);
 PartTensor *partTosaAsRows(PartTensor *tensor, int axis);
 // A tosa.reduce_* over `axis`, which keeps size one.
 PartTensor *partTosaReduce(const char *name, PartTensor *tensor, int axis);
+
+// Sizes that may be dynamic
+
+typedef struct PartTosaSize {
+  int64_t known;
+  MlirValue value; // a shape of rank one; null if the size is known
+} PartTosaSize;
+
+PartTosaSize partTosaSizeOf(PartTensor *tensor, int axis);
+PartTosaSize partTosaLesserSize(PartLowering *lowering, PartTosaSize a,
+                                PartTosaSize b);
+PartTosaSize partTosaSubtractSizes(PartLowering *lowering, PartTosaSize a,
+                                   PartTosaSize b);
+PartTensor *partTosaSliceSymbolic(PartTensor *tensor, int axis,
+                                  PartTosaSize start, PartTosaSize count);
+// For a shape with several dynamic sizes. Null unless they are those of
+// `tensor`, in order, and the static sizes between them are only regrouped.
+PartTensor *partTosaReshapeSymbolic(PartTensor *tensor, PartInts shape);
 
 // Casts
 

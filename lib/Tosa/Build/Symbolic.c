@@ -1,4 +1,4 @@
-// Reshapes to sizes that are read from a tensor, with TOSA 1.1's shape ops.
+// Sizes that are read from a tensor, with TOSA 1.1's shape ops.
 #include "Tosa/Build/Builder.h"
 
 static MlirValue buildShapeOp(PartLowering *l, const char *name, int rank,
@@ -15,6 +15,75 @@ static MlirValue buildShapeOp(PartLowering *l, const char *name, int rank,
     mlirOperationStateAddAttributes(&state, 1, &named);
   MlirOperation op = partTosaCreate(l, &state);
   return op.ptr ? partResult(op, 0) : (MlirValue){0};
+}
+
+static MlirValue asShape(PartLowering *l, PartTosaSize size) {
+  return size.value.ptr ? size.value
+                        : partTosaShapeValue(l, PART_INTS(size.known));
+}
+
+static MlirValue joinSizes(PartLowering *l, int count,
+                           const PartTosaSize *sizes) {
+  PartInts known = {0};
+  while (known.count < count && !sizes[known.count].value.ptr)
+    partIntsPush(&known, sizes[known.count].known);
+  if (known.count == count)
+    return partTosaShapeValue(l, known);
+  MlirValue shapes[PartMaxRank];
+  for (int i = 0; i < count; ++i)
+    shapes[i] = asShape(l, sizes[i]);
+  return count == 1
+             ? shapes[0]
+             : buildShapeOp(l, "tosa.concat_shape", count, count, shapes, -1);
+}
+
+static PartTosaSize combine(PartLowering *l, const char *name, PartTosaSize a,
+                            PartTosaSize b) {
+  MlirValue both[] = {asShape(l, a), asShape(l, b)};
+  return (PartTosaSize){.value = buildShapeOp(l, name, 1, 2, both, -1)};
+}
+
+PartTosaSize partTosaSizeOf(PartTensor *tensor, int axis) {
+  if (partTosaFailed(tensor->lowering))
+    return (PartTosaSize){0};
+  if (tensor->sizes[axis] != PartDynamic)
+    return (PartTosaSize){.known = tensor->sizes[axis]};
+  MlirValue value = partTosaValue(tensor);
+  return (PartTosaSize){
+      .value = buildShapeOp(tensor->lowering, "tosa.dim", 1, 1, &value, axis)};
+}
+
+PartTosaSize partTosaLesserSize(PartLowering *l, PartTosaSize a,
+                                PartTosaSize b) {
+  if (a.value.ptr || b.value.ptr)
+    return combine(l, "tosa.min_shape", a, b);
+  return a.known < b.known ? a : b;
+}
+
+PartTosaSize partTosaSubtractSizes(PartLowering *l, PartTosaSize a,
+                                   PartTosaSize b) {
+  if (b.value.ptr || (a.value.ptr && b.known))
+    return combine(l, "tosa.sub_shape", a, b);
+  a.known -= b.known;
+  return a;
+}
+
+PartTensor *partTosaSliceSymbolic(PartTensor *tensor, int axis,
+                                  PartTosaSize start, PartTosaSize count) {
+  PartLowering *l = tensor->lowering;
+  PartTosaSize starts[PartMaxRank] = {0}, sizes[PartMaxRank];
+  PartInts shape = partTosaShape(tensor);
+  for (int i = 0; i < tensor->rank; ++i)
+    sizes[i] = i == axis ? count : partTosaSizeOf(tensor, i);
+  starts[axis] = start;
+  shape.items[axis] = count.value.ptr ? PartDynamic : count.known;
+  if (!count.value.ptr && count.known < 1)
+    return partTosaRefuse(l, PartReasonArgument,
+                          "a slice is empty, and TOSA's least size is 1");
+  PartTosaOp op = {"tosa.slice", .operands = {partTosaValue(tensor)}};
+  op.operands[1] = joinSizes(l, tensor->rank, starts);
+  op.operands[2] = joinSizes(l, tensor->rank, sizes);
+  return partTosaEmit(l, tensor->dtype, shape, &op);
 }
 
 PartTensor *partTosaReshapeSymbolic(PartTensor *tensor, PartInts shape) {
@@ -35,13 +104,12 @@ PartTensor *partTosaReshapeSymbolic(PartTensor *tensor, PartInts shape) {
       sources[to] = from++;
     wanted = 1;
   }
-  MlirValue value = partTosaValue(tensor), sizes[PartMaxRank];
+  MlirValue value = partTosaValue(tensor);
+  PartTosaSize sizes[PartMaxRank];
   for (int i = 0; i < shape.count; ++i)
-    sizes[i] = shape.items[i] < 0
-                   ? buildShapeOp(l, "tosa.dim", 1, 1, &value, sources[i])
-                   : partTosaShapeValue(l, PART_INTS(shape.items[i]));
-  MlirValue all =
-      buildShapeOp(l, "tosa.concat_shape", shape.count, shape.count, sizes, -1);
+    sizes[i] = shape.items[i] < 0 ? partTosaSizeOf(tensor, sources[i])
+                                  : (PartTosaSize){.known = shape.items[i]};
+  MlirValue all = joinSizes(l, shape.count, sizes);
   return partTosaEmit(l, tensor->dtype, shape,
                       &(PartTosaOp){"tosa.reshape", .operands = {value, all}});
 }

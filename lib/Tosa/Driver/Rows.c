@@ -1,6 +1,18 @@
 // Lowers one op: the checks that hold for every row, and then the row.
 #include "Tosa/Driver/Driver.h"
 
+#include "Torch/Semantics/Symbols.h"
+
+static bool slicesDynamically(const PartLowering *l) {
+  return partTosaAims(l, PartTosaShape) &&
+         !partTosaAims(l, PartTosaStaticSlices);
+}
+
+static bool takesDynamicSizes(const PartLowering *l) {
+  return l->row->flags &
+         (PartRowDynamic | (slicesDynamically(l) ? PartRowSlices : 0));
+}
+
 static void checkType(PartLowering *l, MlirValue value, const char *role,
                       int position) {
   const PartType *type = partTypeOf(l->torch, value);
@@ -18,7 +30,7 @@ static void checkType(PartLowering *l, MlirValue value, const char *role,
     partTosaRefuse(l, PartReasonRank, "the rank of %s %d is unknown", role,
                    position);
   if (type->elements == PartDynamic &&
-      !(partTosaAllows(l, PartTosaShape) && (l->row->flags & PartRowDynamic)))
+      !(partTosaAllows(l, PartTosaShape) && takesDynamicSizes(l)))
     partTosaRefuse(l, PartReasonDynamicShape,
                    "%s %d has a dynamic size, and this op needs static ones",
                    role, position);
@@ -33,7 +45,7 @@ static void checkInput(PartLowering *l, MlirValue value, int position) {
                      (PartRowEmptyInput | (l->spec ? 0 : PartRowEmptyOnHost))))
     partTosaRefuse(l, PartReasonArgument,
                    "input %d has size 0, and TOSA's least size is 1", position);
-  if (tensor && elements == PartDynamic && !(l->row->flags & PartRowDynamic))
+  if (tensor && elements == PartDynamic && !takesDynamicSizes(l))
     partTosaRefuse(l, PartReasonDynamicShape,
                    "input %d has a dynamic size, and this op needs static ones",
                    position);
@@ -145,9 +157,10 @@ bool partTosaLowerOp(PartLowering *l, MlirOperation op) {
   l->op = op;
   l->location = mlirOperationGetLocation(op);
   PartRole role = partOpInfo(l->torch, op)->role;
-  bool isReadOnDemand = role == PartRoleConstant ||
-                        partEndsWith(partOpName(op), "Construct") ||
-                        partOpIs(op, "torch.bind_symbolic_shape");
+  bool isReadOnDemand =
+      role == PartRoleConstant || partEndsWith(partOpName(op), "Construct") ||
+      partOpIs(op, "torch.bind_symbolic_shape") ||
+      (slicesDynamically(l) && partIsSizeForSlice(l->torch, op));
   if (isReadOnDemand)
     return true;
   if (role == PartRoleFollowsProducer)

@@ -1,4 +1,5 @@
 // Slicing, joining, padding and repeating.
+#include "Torch/Semantics/Symbols.h"
 #include "Tosa/Ops/Formula.h"
 #include "Tosa/Ops/Window.h"
 
@@ -39,8 +40,52 @@ static Range readRange(const PartTensor *x) {
   return range;
 }
 
+// The argument `name` as a place within `size`.
+static PartTosaSize readPlace(PartLowering *l, const char *name,
+                              int64_t otherwise, PartTosaSize size) {
+  MlirOperation op = partDefiningOp(partTosaNamed(l, name));
+  if (partIsSizeForSlice(l->torch, op)) {
+    PartTensor *measured = partTosaOperand(l, partOperand(op, 0));
+    int axis = 0;
+    if (!partArgumentDim(l->torch, op, "dim", measured->rank, &axis) ||
+        !measured->rank)
+      partTosaRefuse(l, PartReasonArgument, "`%s` is the size of no known dim",
+                     name);
+    return partTosaLesserSize(l, partTosaSizeOf(measured, axis), size);
+  }
+  int64_t place = partTosaIndex(l, name, otherwise);
+  if (!place || place == INT32_MAX)
+    return place ? size : (PartTosaSize){0};
+  PartTosaSize distance =
+      partTosaLesserSize(l, (PartTosaSize){.known = llabs(place)}, size);
+  return place < 0 ? partTosaSubtractSizes(l, size, distance) : distance;
+}
+
+static PartTensor *sliceSymbolic(PartTensor *x) {
+  PartLowering *l = x->lowering;
+  int axis = readAxis(x);
+  bool selects = partTosaIsGiven(l, "index");
+  if (partTosaIndex(l, "step", 1) != 1)
+    return partTosaRefuse(l, PartReasonDynamicShape,
+                          "a `step` other than 1 needs static sizes");
+  PartTosaSize size = partTosaSizeOf(x, axis), count = {.known = 1};
+  PartTosaSize start = readPlace(l, selects ? "index" : "start", 0, size);
+  if (selects)
+    return partTosaSqueeze(partTosaSliceSymbolic(x, axis, start, count), axis);
+  const PartType *result = partTypeOf(l->torch, partResult(l->op, 0));
+  count = partTosaSubtractSizes(l, readPlace(l, "end", INT32_MAX, size), start);
+  if (count.value.ptr && axis < result->rank &&
+      result->sizes[axis] != PartDynamic)
+    count = (PartTosaSize){.known = result->sizes[axis]};
+  return partTosaSliceSymbolic(x, axis, start, count);
+}
+
 static PartTensor *lowerSlice(PartLowering *l) {
   PartTensor *x = partTosaInput(l, 0);
+  if (partTosaElements(x) == PartDynamic ||
+      (l->spec &&
+       partTypeOf(l->torch, partResult(l->op, 0))->elements == PartDynamic))
+    return sliceSymbolic(x);
   Range range = readRange(x);
   x = partTosaStride(x, range.axis, range.start, range.count, range.step);
   return partTosaIsGiven(l, "index") ? partTosaSqueeze(x, range.axis) : x;
@@ -91,6 +136,9 @@ static PartTensor *lowerSplit(PartLowering *l) {
   if (partTosaFailed(l))
     return x;
   int64_t size = x->sizes[axis];
+  if (size == PartDynamic)
+    return partTosaRefuse(l, PartReasonDynamicShape,
+                          "it splits a dim of dynamic size");
   // The rules know how many pieces that gives.
   if (!size && !l->row->detail && !partTosaIsGiven(l, "split_sizes"))
     return partTosaRefuse(l, PartReasonArgument, "it splits a dim of size 0");
@@ -112,7 +160,11 @@ static PartTensor *lowerSplit(PartLowering *l) {
     int64_t length = isListed              ? listedSize(l, sizes, (size_t)i)
                      : each < size - start ? each
                                            : size - start;
-    PartTensor *piece = partTosaSlice(x, axis, start, length);
+    PartTensor *piece =
+        partTosaElements(x) == PartDynamic
+            ? partTosaSliceSymbolic(x, axis, (PartTosaSize){.known = start},
+                                    (PartTosaSize){.known = length})
+            : partTosaSlice(x, axis, start, length);
     PART_PUSH(&l->arena, &pieces,
               l->row->detail ? partTosaSqueeze(piece, axis) : piece);
     start += length;
@@ -230,13 +282,14 @@ static PartTensor *lowerUnfold(PartLowering *l) {
 }
 
 const PartTosaRow partSlicingRows[] = {
-    {"aten.slice.Tensor", Moves, lowerSlice, .condition = "a positive step"},
-    {"aten.select.int", Moves, .lower = lowerSlice},
+    {"aten.slice.Tensor", Moves | PartRowSlices, lowerSlice,
+     .condition = "a positive step"},
+    {"aten.select.int", Moves | PartRowSlices, .lower = lowerSlice},
     {"aten.slice_scatter.default aten.select_scatter.default",
      Moves | PartRowEmptyOnHost, .lower = lowerScatterSlice},
     {"aten.split.Tensor aten.split_with_sizes.default aten.chunk.default",
-     Moves | PartRowEmptyOnHost, .lower = lowerSplit},
-    {"aten.unbind.int", Moves | PartRowEmptyOnHost, lowerSplit,
+     Moves | PartRowEmptyOnHost | PartRowSlices, .lower = lowerSplit},
+    {"aten.unbind.int", Moves | PartRowEmptyOnHost | PartRowSlices, lowerSplit,
      .detail = "squeeze"},
     {"aten.cat.default", Moves | PartRowEmptyInput | PartRowDynamic,
      .lower = lowerConcat},

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
+import torch.ao.quantization.fx._decomposed  # noqa: F401  (q and dq)
 import torch.nn.functional as F
 from torch import nn
 
@@ -182,6 +183,23 @@ changes = check(
 )
 assert {("narrowed", x) for x in ("embedding", "cumsum", "argmax", "add")} <= changes
 
+
+def cached(m, x, at, cache):
+    def rounded(y):
+        grid = 0.02, 3, -128, 127, torch.int8
+        ops = torch.ops.quantized_decomposed
+        return ops.dequantize_per_tensor(ops.quantize_per_tensor(y, *grid), *grid)
+
+    new = rounded(rounded(x).amax(1, keepdim=True)).expand(2, 4)
+    states = cache.index_put([at], rounded(new)), torch.cat([cache, rounded(new)])
+    return [*states, *(rounded(rounded(y).amax(0)) for y in states)]
+
+
+inputs = torch.randn(2, 3), torch.tensor([4, 1]), torch.randn(6, 4) * 2
+left = ["_to_copy", "cat", "index_put", "quantize_per_tensor", "dequantize_per_tensor"]
+changes = check(cached, inputs, "--arm-partition=tosa-spec=TOSA-1.0+INT", left)
+assert changes >= {("quantized", "cat"), ("quantized", "index_put")}
+
 VIEWS = "view unsqueeze squeeze expand slice cat "
 FORMS = [
     (lambda m, x: [(x > 1).any(1)], "gt _to_copy amax"),
@@ -257,3 +275,31 @@ for length, flags in (
     assert len(report["partitions"]) == 1
     left = {x["op"].split(".")[1] for x in report["host"]}
     assert left <= {"_to_copy", "to", "sym_size", "arange", "sub"}, left
+
+
+def slices(m, ids, x):
+    """Ends of every kind, on static and dynamic dims, within and past the sizes."""
+    length = ids.shape[1]
+    return [
+        *(x[:, 0], x[:, -1], x[..., 2], x[:, 1:], x[:, :-1], x[:, -2:], x[..., 1:3]),
+        *(x[:, 1:99], x[:, -99:], x[:, :3], *x.chunk(2, 2), *x.unbind(2)),
+        *(m.a[:length] * 2, m.a[1:length, 1], x[:, 0, :1] * torch.arange(1, length)),
+        torch.arange(length, dtype=torch.float32).exp(),
+    ]
+
+
+def draw(batch, length):
+    return torch.full((batch, length), 2**40), torch.randn(batch, length, 4)
+
+
+net, sizes = Net(slices, a=torch.randn(64, 3)), {0: "b", 1: "n"}
+sizes = {i: torch.export.Dim(name, min=4, max=64) for i, name in sizes.items()}
+program = torch.export.export(net, draw(4, 6), dynamic_shapes=((sizes, sizes),))
+torch.export.save(program, folder / "m.pt2")
+for shape in (4, 4), (5, 9), (6, 64):
+    flags = [SHAPE, "--lower-to-tosa", f"--export-partitions=dir={folder}"]
+    report = run(net, draw(*shape), flags)
+    strict = "--tosa-validate=strict-op-spec-alignment"
+    subprocess.check_output(["mlir-opt", strict, folder / "tosa_0.mlir"])
+    left = {x["op"].split(".")[1] for x in report["host"]}
+    assert len(report["partitions"]) == 1 and left <= {"_to_copy", "to"}, report["host"]
