@@ -78,6 +78,22 @@ static PartTensor *chooseKnots(const Table *table, const PartTensor *entries,
   return knots;
 }
 
+// How far the inputs can be spread out, if those that then saturate all give
+// what the ends do.
+static int64_t chooseZoom(const PartTensor *entries) {
+  int64_t first = 0, last = Words - 1, zoom = 1;
+  while (first < last &&
+         partTosaIntegerAt(entries, first + 1) == partTosaIntegerAt(entries, 0))
+    ++first;
+  while (first < last && partTosaIntegerAt(entries, last - 1) ==
+                             partTosaIntegerAt(entries, Words - 1))
+    --last;
+  while (zoom < Stride && 2 * zoom * (first + INT16_MIN) >= INT16_MIN &&
+         2 * zoom * (last + INT16_MIN) <= INT16_MAX - Stride)
+    zoom *= 2;
+  return zoom;
+}
+
 static bool hasGather(const PartLowering *l) {
   return !partTosaHas(l->spec, PartTosaU55);
 }
@@ -109,6 +125,13 @@ static PartQuantized lowerUnary(PartQuantized x, PartRealFunction function,
   if (hasGather(l) && !(isClose && partTosaAllows(l, PartTosaInt16)))
     return (PartQuantized){partTosaTake(entries, 0, positionOf(x.data)),
                            *target};
+  int64_t zoom = isClose ? 1 : chooseZoom(entries);
+  if (zoom > 1) {
+    PartQuantization fine =
+        partPlainQuantization(PartInt16, x.quant.scale / (double)zoom);
+    x = partRequantize(x, &fine);
+    knots = chooseKnots(&table, tabulate(l, &table, Words), &isClose);
+  }
   // The knots hold the target's integers, zero point and all.
   PartQuantization interpolated =
       partPlainQuantization(PartInt32, 1.0 / Stride);

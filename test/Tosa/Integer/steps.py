@@ -121,3 +121,13 @@ for dtype, zoom in [
     for (name, wanted), output in zip(cases.wanted, outputs, strict=True):
         error = max(abs(a - b) for a, b in zip(wanted, output.items, strict=True))
         assert error <= 1, (name, dtype, zoom, error)
+
+# The U55 can only interpolate, and all of this curve lies within six of its entries.
+cases, coarse, fine = Cases("si16", 1), Grid(2**-6, 0, "si16"), Grid(2**-12, 0, "si16")
+steps = [-32768, -9000, *range(-400, 400), 9000, 32767]
+cases.q(cases.op("aten.tanh", [len(steps)], cases.dq([len(steps)], coarse)), fine)
+flags = "--arm-partition=target=ethos-u55-128 require-full", "--lower-to-tosa"
+lowered = subprocess.check_output(["part-opt", *flags], input=cases.text(), text=True)
+[output] = runner.outputs(lowered, [Array("i2", (len(steps),), steps)]).values()
+for step, got in zip(steps, output.items, strict=True):
+    assert abs(got - fine.step(math.tanh(coarse.real(step)))) <= 1, step
