@@ -202,6 +202,7 @@ static void reduce(Work *w) {
   bool runs = partEquals(name, "cumsum");
   partRewriteNeeds(
       r, span > 0 &&
+             (runs || w->count == partProduct(outer.items, 0, x->rank)) &&
              !partEquals(name, "any") == (w->result->dtype != PartBool) &&
              (x->dtype == w->result->dtype || !partIsFloat(x->dtype)));
   spend(w, (double)span * (double)w->count);
@@ -408,7 +409,7 @@ static const Rule Rules[] = {
      "quantized_decomposed.quantize_per_channel.default",
      quantize, NULL},
     {"aten.sum.dim_IntList aten.mean.dim aten.amax.default aten.amin.default "
-     "aten.any.dim aten.cumsum.default",
+     "aten.any.dim aten.any.dims aten.cumsum.default",
      reduce, NULL},
     {"aten.mm.default aten.bmm.default", product, NULL},
     {"aten._to_copy.default aten.expand.default", broadcast, "self"},

@@ -1,5 +1,7 @@
 // Replaces ops on constants by literals.
+#include "Bridge/Resources.h"
 #include "Torch/Dialect/Effects.h"
+#include "Torch/Semantics/Gather.h"
 #include "Torch/Semantics/Traits.h"
 #include "Transforms/Evaluate.h"
 #include "Transforms/Pieces/Literals.h"
@@ -67,12 +69,28 @@ static void markNeeds(const PartAdvisor *advisor, const PartOps *ops,
   }
 }
 
-static void replaceByLiteral(PartCalculator *evaluator, MlirOperation op) {
+// Each layer of a model may work out the same mask, which is then stored once.
+static void replaceByLiteral(PartCalculator *evaluator, PartStringMap *stored,
+                             MlirOperation op) {
   MlirValue result = partResult(op, 0);
+  const PartConstant *constant = partValueOf(evaluator, result);
+  uint64_t key[3] = {(uintptr_t)mlirValueGetType(result).ptr};
+  partHashBytes(partStorageOf(constant), key + 1);
+  PartMapValue unshared = {0},
+               *known = partIsRowMajor(constant)
+                            ? partStringMapAt(&evaluator->arena, stored,
+                                              PART_KEY(key))
+                            : &unshared;
   PartBuilder builder = partBuilderBefore(evaluator->torch, op);
-  MlirValue literal =
-      partBuildLiteral(&builder, partValueOf(evaluator, result));
-  mlirValueReplaceAllUsesOfWith(result, literal);
+  if (known->pointer) {
+    MlirOperation copy = mlirOperationClone((MlirOperation){known->pointer});
+    partBuilderInsert(&builder, copy);
+    known->pointer = copy.ptr;
+  } else {
+    known->pointer = partDefiningOp(partBuildLiteral(&builder, constant)).ptr;
+  }
+  mlirValueReplaceAllUsesOfWith(result,
+                                partResult((MlirOperation){known->pointer}, 0));
 }
 
 void partFoldConstants(const PartAdvisor *advisor, MlirOperation function) {
@@ -91,10 +109,11 @@ void partFoldConstants(const PartAdvisor *advisor, MlirOperation function) {
       *mark = Constant;
   }
   // Only the last of a chain is stored.
+  PartStringMap stored = {0};
   while (ops.count) {
     MlirOperation op = PART_POP(&ops);
     if ((partPointerMapGet(&marks, op.ptr).index & Wanted) && !partIsUnused(op))
-      replaceByLiteral(&evaluator, op);
+      replaceByLiteral(&evaluator, &stored, op);
     if (!partIsUnused(op) || advisor->keeps(op, advisor->userData))
       continue;
     advisor->note(op, "folded", advisor->userData);

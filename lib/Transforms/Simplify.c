@@ -1,5 +1,6 @@
 #include "Transforms/Simplify.h"
 
+#include "Torch/Semantics/Constants.h"
 #include "Torch/Semantics/Erase.h"
 #include "Transforms/Decompose.h"
 #include "Transforms/Infer.h"
@@ -44,6 +45,37 @@ static void writeConstantSizes(const PartAdvisor *advisor,
   }
 }
 
+// Attention multiplies by whether each row is kept, which a constant mask
+// tells.
+static MlirValue withoutOnes(PartRewrite *r) {
+  PartArena scratch = {0};
+  PartConstant factor = {0};
+  partRewriteNeeds(r, partTypeOf(r->torch, r->self) == r->result &&
+                          partReadConstant(r->torch, &scratch,
+                                           partOperand(r->op, 1), &factor) &&
+                          factor.rank && partHasArithmetic(factor.dtype));
+  for (int64_t i = partProduct(factor.sizes, 0, factor.rank);
+       !r->hasFailed && i--;)
+    partRewriteNeeds(
+        r, partLoadNumber(factor.dtype, partElementAt(&factor, i)) == 1);
+  partArenaRelease(&scratch);
+  return r->self;
+}
+
+static void dropIdleProducts(const PartAdvisor *advisor,
+                             MlirOperation function) {
+  static const PartRule Rule = {"aten.mul.Tensor", withoutOnes, NULL};
+  PartTorch *torch = advisor->torch;
+  PartOps products = {0};
+  PART_FOR_NESTED_OPS (op, function)
+    if (partOpIsOneOf(torch, op, Rule.ops) &&
+        partIsTensorConstant(torch, partDefiningOp(partOperand(op, 1))) &&
+        !advisor->keeps(op, advisor->userData))
+      PART_PUSH(&torch->arena, &products, op);
+  for (size_t i = 0; i < products.count; ++i)
+    partApplyAndNote(advisor, products.items[i], &Rule, "dropped");
+}
+
 void partApplyAndNote(const PartAdvisor *advisor, MlirOperation op,
                       const PartRule *rule, const char *change) {
   PartOps created = {0};
@@ -72,6 +104,7 @@ void partSimplify(const PartAdvisor *advisor, MlirOperation function) {
   void *userData = (void *)advisor;
   partEraseDeadOps(torch, function, dropAndNote, userData);
   partFoldConstants(advisor, function);
+  dropIdleProducts(advisor, function);
   partFoldBatchNorms(advisor, function);
   partCloseBrackets(advisor, function);
   writeConstantSizes(advisor, function);

@@ -108,6 +108,7 @@ def constants(m, x):
         ),
         *(
             (n > 9).any(1),
+            (n > 9).any((0, 1)),
             (n > 0).cumsum(0),
             a.clamp(-0.5, 0.2),
             torch.where(n > 0, a, 1.0),
@@ -238,6 +239,17 @@ def large(m, x):
 
 conv = nn.Conv2d(4, 6, (7, 4), (2, 3), (3, 1), (1, 2), 2)
 check(large, (x,), f"--custom-partition=target-file={folder}/npu.yaml", conv=conv)
+
+
+def masked(m, x):
+    """One mask leaves a row empty. Each is worked out twice."""
+    masks = [torch.ones(9, 9, dtype=torch.bool).tril(-k) for k in (0, 1, 0, 1)]
+    return [F.scaled_dot_product_attention(x, x, x, mask) for mask in masks]
+
+
+check(masked, (x,), only(VIEWS + "matmul mul add permute _softmax"))
+text = (folder / "m.mlir").read_text()
+assert text.count("aten.mul.Tensor %") == 2 and text.count(".folded") == 4 + 2
 
 
 def varying(m, ids, mask, image):
