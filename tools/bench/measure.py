@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 Command = Sequence[str | Path]
+SLOW = 60  # seconds, past which a command runs only once
 
 
 @dataclass
@@ -42,6 +43,9 @@ class Runs:
 
 def run_once(command: Command, limit: float | None) -> Run | None:
     """None if the command took longer than `limit` seconds. A failure is fatal."""
+    # No run is to pay for freeing the file of the one before, which is its last word.
+    if str(command[-1]).endswith(".pte"):
+        Path(command[-1]).unlink(missing_ok=True)
     with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as err:
         start = time.perf_counter()
         # A child's peak starts at its parent's size, so this process stays small.
@@ -70,7 +74,7 @@ def side_by_side(
     results = [Runs([]) for _ in commands]
     for turn in range(count):
         for command, result in zip(commands, results, strict=True):
-            if turn and not result.runs:
+            if turn and (not result.runs or result.seconds > SLOW):
                 continue
             run = run_once(command, limit)
             result.runs = [*result.runs, run] if run else []

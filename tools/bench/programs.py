@@ -129,13 +129,9 @@ def copying(bench: Bench) -> Table:
         ("stack-256",) * 2 if bench.is_quick else ("stack-5800", "stack-2800")
     )
     model, output = bench.model(large), bench.folder / "output.pte"
-    # Neither side is to pay for the file of the run before.
-    afresh: Command = ["sh", "-c", 'rm -f "$0"; exec "$@"', output]
     for target in "host", "xnnpack":
-        ours, copy = bench.measure(
-            [*afresh, *commands(bench, large, target)[0]],
-            [*afresh, "cp", model, output],
-        )
+        command = commands(bench, large, target)[0]
+        ours, copy = bench.measure(command, ["cp", model, output])
         yield [
             *(f".pte, {target}", f"{model.stat().st_size / 1e6:,.0f} MB"),
             bench.judged(cost(ours), ours.megabytes < 400),
