@@ -38,6 +38,8 @@ static size_t runUnoptimized(PartTorch *torch, MlirOperation module,
                              PartJob job) {
   size_t count = 0;
   job.optimizes = false;
+  if (job.unoptimizedUserData)
+    job.backend.userData = job.unoptimizedUserData;
   partChooseRewriters(&torch->arena, &job);
   MlirDiagnosticHandlerID handler =
       mlirContextAttachDiagnosticHandler(torch->context, ignore, NULL, NULL);
@@ -53,8 +55,9 @@ bool partRunBestJob(PartTorch *torch, MlirOperation module, const PartJob *job,
   MlirOperation plain = mlirOperationClone(module);
   bool succeeded = partRunJob(torch, module, job, outCount);
   bool mayBeWorse = succeeded && *outCount > 1 &&
-                    partGetAttribute(module, PART_ATTR_REWRITES).ptr !=
-                        partGetAttribute(plain, PART_ATTR_REWRITES).ptr;
+                    (job->unoptimizedUserData ||
+                     partGetAttribute(module, PART_ATTR_REWRITES).ptr !=
+                         partGetAttribute(plain, PART_ATTR_REWRITES).ptr);
   size_t count = mayBeWorse ? runUnoptimized(torch, plain, *job) : 0;
   if (count && count < *outCount) {
     *outCount = count;

@@ -152,15 +152,17 @@ static void adviseIfMapped(MlirStringRef bytes, int advice) {
   enum { FewestBytes = 64 << 10 };
   if (bytes.length < FewestBytes)
     return;
+  bool isMapped = false;
   pthread_mutex_lock(&mappedLock);
   const PartFile *file = NULL;
   LIST_FOREACH(file, &mapped, link) {
     size_t offset = (uintptr_t)bytes.data - (uintptr_t)file->data;
-    size_t before = offset % (size_t)getpagesize();
-    if (offset < file->size && bytes.length <= file->size - offset)
-      madvise(file->data + offset - before, bytes.length + before, advice);
+    isMapped |= offset < file->size && bytes.length <= file->size - offset;
   }
   pthread_mutex_unlock(&mappedLock);
+  size_t before = (uintptr_t)bytes.data % (size_t)getpagesize();
+  if (isMapped)
+    madvise((char *)bytes.data - before, bytes.length + before, advice);
 }
 
 void partDropPages(MlirStringRef bytes) {

@@ -128,6 +128,18 @@ for message, name, kinds, *rest in [
     f.results += f.call(f"aten.{name}", kinds, f.argument(["?", 4], "f32"), *rest)
     assert message in str(report(SHAPE, text=f.text())["host"]), message
 
+# A slice between two host ops would be one more partition.
+f = Function()
+x = f.op(
+    "aten.digamma", ["?", 4], f.op("aten.relu", ["?", 4], f.argument(["?", 4], "f32"))
+)
+f.results.append(
+    f.op("aten.digamma", ["?", 2], f.op("aten.slice.Tensor", ["?", 2], x, 1, 0, 2, 1))
+)
+assert host(f, SHAPE) == ["digamma", "slice", "digamma"]
+f.results = [f.op("aten.slice.Tensor", ["?", 2], f.arguments[0], 1, 0, 2, 1)]
+assert not host(f, SHAPE)
+
 
 def refused(message, *arguments):
     done = opt(*arguments, check=False)

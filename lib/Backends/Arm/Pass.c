@@ -136,8 +136,7 @@ static void readForced(PartArm *arm, MlirOperation module,
   }
 }
 
-static bool partition(PartArm *arm, MlirOperation module, PartJob *job) {
-  arm->spec.features |= job->optimizes ? 0 : PartTosaStaticSlices;
+static void createSupports(PartArm *arm) {
   PartTosaSpec anySpec = arm->spec;
   anySpec.features |= PartTosaInt | PartTosaFloat;
   arm->support =
@@ -147,6 +146,24 @@ static bool partition(PartArm *arm, MlirOperation module, PartJob *job) {
   arm->anySupport = partTosaSupportCreate(arm->torch, &anySpec, false);
   partOpSetAddAll(arm->torch, &arm->ops,
                   arm->spec.major ? partArmOps : partArm2024Ops);
+}
+
+static void destroySupports(PartArm *arm) {
+  partTosaSupportDestroy(arm->support);
+  partTosaSupportDestroy(arm->forcedSupport);
+  partTosaSupportDestroy(arm->anySupport);
+}
+
+static bool partition(PartArm *arm, MlirOperation module, PartJob *job) {
+  PartArm plain = *arm;
+  plain.spec.features |= PartTosaStaticSlices;
+  if (!job->optimizes) {
+    arm = &plain;
+  } else if (partTosaHas(&arm->spec, PartTosaShape)) {
+    createSupports(&plain);
+    job->unoptimizedUserData = &plain;
+  }
+  createSupports(arm);
   job->backend = (PartBackend){
       sizeof(PartBackend),
       "tosa",
@@ -160,9 +177,9 @@ static bool partition(PartArm *arm, MlirOperation module, PartJob *job) {
   job->explainsDecisions = verbose && strcmp(verbose, "1") == 0;
   size_t count = 0;
   bool succeeded = partRunBestJob(arm->torch, module, job, &count);
-  partTosaSupportDestroy(arm->support);
-  partTosaSupportDestroy(arm->forcedSupport);
-  partTosaSupportDestroy(arm->anySupport);
+  destroySupports(arm);
+  if (job->unoptimizedUserData)
+    destroySupports(&plain);
   return succeeded;
 }
 

@@ -105,7 +105,8 @@ static PartQuantized lowerUnary(PartQuantized x, PartRealFunction function,
   if (x.quant.dtype == PartInt8 && target->dtype == PartInt8)
     return (PartQuantized){lookUp(x.data, tabulate(l, &table, Bytes), PartInt8),
                            *target};
-  if (x.quant.dtype == PartInt8) {
+  bool isWidened = x.quant.dtype == PartInt8;
+  if (isWidened) {
     // Each int8 then falls on a knot.
     PartQuantization fine =
         partPlainQuantization(PartInt16, x.quant.scale / Stride);
@@ -125,7 +126,7 @@ static PartQuantized lowerUnary(PartQuantized x, PartRealFunction function,
   if (hasGather(l) && !(isClose && partTosaAllows(l, PartTosaInt16)))
     return (PartQuantized){partTosaTake(entries, 0, positionOf(x.data)),
                            *target};
-  int64_t zoom = isClose ? 1 : chooseZoom(entries);
+  int64_t zoom = isClose || isWidened ? 1 : chooseZoom(entries);
   if (zoom > 1) {
     PartQuantization fine =
         partPlainQuantization(PartInt16, x.quant.scale / (double)zoom);
