@@ -317,8 +317,12 @@ bool partWriteFile(MlirLocation location, const char *path,
 }
 
 void partStreamCallback(MlirStringRef text, void *stream) {
-  if (text.length)
-    (void)fwrite(text.data, 1, text.length, stream);
+  // For a larger write the kernel takes huge pages, which in a virtual machine
+  // makes it up to three times as slow.
+  enum { Step = 1 << 20 };
+  for (size_t done = 0; done < text.length; done += Step)
+    (void)fwrite(text.data + done, 1,
+                 text.length - done < Step ? text.length - done : Step, stream);
 }
 
 void partExpectBytes(size_t count, MlirStringCallback write, void *userData) {
