@@ -56,8 +56,7 @@ typedef struct PartRegrouper {
   PART_VECTOR(PartReportScope *)
   scopes; // each after those that it holds or calls
   PART_VECTOR(PartKind) kinds;
-  bool
-      optimizes; // likewise for the caller: takes the ops that may be optimized
+  bool optimizes; // the caller sets it to take the ops that may be optimized
 } PartRegrouper;
 
 PartRegrouper partRegrouperCreate(const PartReport *report,

@@ -58,7 +58,7 @@ PART_MUST_USE bool partWriteFile(MlirLocation location, const char *path,
 // closed.
 void partStreamCallback(MlirStringRef text, void *stream);
 // Says that `count` more bytes follow. If they go to a file, its blocks are
-// allocated in one step, which makes writing a fifth faster.
+// allocated in one step, which makes writing faster.
 void partExpectBytes(size_t count, MlirStringCallback write, void *userData);
 
 #endif

@@ -7,6 +7,7 @@
 #include "Tosa/Lowering.h"
 
 struct PartTosaSupport {
+  PartTosaSpec spec;
   PartLowering *lowering;
   PartStringMap verdicts; // by signature
   PART_VECTOR(const void *) signature;
@@ -17,7 +18,8 @@ PartTosaSupport *partTosaSupportCreate(PartTorch *torch,
                                        const PartTosaSpec *spec,
                                        bool checksForVela) {
   PartTosaSupport *support = PART_NEW(&torch->arena, PartTosaSupport, 1);
-  support->lowering = partLoweringCreate(torch, spec);
+  support->spec = *spec;
+  support->lowering = partLoweringCreate(torch, &support->spec);
   support->lowering->isTrial = true;
   support->lowering->checksForVela = checksForVela;
   return support;

@@ -8,7 +8,7 @@
 
 typedef struct PartTosaSupport PartTosaSupport;
 
-// `torch` and `spec` must outlive the result, which the caller destroys.
+// `torch` must outlive the result, which the caller destroys. `spec` is copied.
 PartTosaSupport *partTosaSupportCreate(PartTorch *torch,
                                        const PartTosaSpec *spec,
                                        bool checksForVela);
