@@ -41,7 +41,7 @@ def main(source: str, destination: str) -> None:
     for axes, (heading, column, label, scale) in zip(panels, PANELS, strict=True):
         ratios = read(page, heading, column)
         bars = axes.barh(list(ratios), list(ratios.values()), color="#2563eb")
-        axes.bar_label(bars, fmt="{:,g}", padding=3)
+        axes.bar_label(bars, fmt="{:,g}", padding=4, bbox={"color": "white", "pad": 1})
         axes.axvline(1, color="black", linestyle="--", linewidth=1)
         axes.set(title=heading, xlabel=label, xscale=scale, xmargin=0.18)
         axes.spines[["top", "right"]].set_visible(False)
