@@ -54,7 +54,9 @@ class Recorder(TorchDispatchMode):
             self.cases.append((self.depth, make_case(op, *args, **kwargs)))
         composite = torch._C.DispatchKey.CompositeImplicitAutograd
         if not torch._C._dispatch_has_kernel_for_dispatch_key(op.name(), composite):
-            return op(*args, **kwargs)
+            result = op(*args, **kwargs)
+            # Circular padding slices an empty tensor. Chance NaNs would move the pins.
+            return result.zero_() if "empty" in op.name() else result
         self.depth += 1
         try:
             with self:
