@@ -37,6 +37,17 @@ MLIR_CAPI_EXPORTED MlirModule partModuleCreateFromBytes(MlirContext context,
                                                         MlirStringRef bytes,
                                                         MlirStringRef name);
 
+// Makes the one program of `source` a method of `module`, as part-opt's
+// --method does. Both are in one context, and neither is partitioned yet.
+// `source` is destroyed, even on failure.
+MLIR_CAPI_EXPORTED MlirLogicalResult partModuleAddOwnedMethod(
+    MlirModule module, MlirStringRef name, MlirModule source);
+
+// Adds a method that returns `value`: a number, a bool or a list of them, such
+// as "128", "true" or "[1, 2]".
+MLIR_CAPI_EXPORTED MlirLogicalResult partModuleAddConstantMethod(
+    MlirModule module, MlirStringRef name, MlirStringRef value);
+
 // Runs `steps` in order. A step is one of our passes as part-opt takes it, such
 // as "--arm-partition=target=vgf require-full", or a target to partition for:
 // a backend's name, a device of Arm's, or a target file, whose path has a slash

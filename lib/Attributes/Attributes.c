@@ -47,3 +47,16 @@ MlirLocation partPartitionLocation(MlirOperation function) {
       return mlirOperationGetLocation(op);
   return mlirOperationGetLocation(function);
 }
+
+bool partIsChannelsLast(PartTorch *torch, MlirValue value) {
+  if (!mlirValueIsABlockArgument(value))
+    return false;
+  MlirBlock block = partDefiningBlock(value);
+  MlirOperation function = mlirBlockGetParentOperation(block);
+  int rank = partTypeOf(torch, value)->rank;
+  return (rank == 4 || rank == 5) && partOpIs(function, "func.func") &&
+         block.ptr == partFirstBlock(function).ptr &&
+         partArgumentAttribute(function, mlirBlockArgumentGetArgNumber(value),
+                               PART_ATTR_CHANNELS_LAST)
+             .ptr;
+}

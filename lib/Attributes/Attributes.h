@@ -2,7 +2,7 @@
 #ifndef PART_ATTRIBUTES_ATTRIBUTES_H
 #define PART_ATTRIBUTES_ATTRIBUTES_H
 
-#include "Support/IR.h"
+#include "Torch/Dialect/Torch.h"
 
 // On a module.
 #define PART_ATTR_PARTITIONS "part.partitions"
@@ -21,10 +21,14 @@
 #define PART_ATTR_DELEGATE "part.delegate"
 #define PART_ATTR_ESTIMATES "part.estimates"
 #define PART_ATTR_NAMED_DATA "part.named_data"
+#define PART_ATTR_CONSTANT_ARGUMENTS "part.constant_arguments"
 #define PART_ATTR_EXTRA_BYTES "part.extra_bytes"
 // On the argument that stands for a mutable buffer: its name and first value.
 #define PART_ATTR_BUFFER "part.buffer"
 #define PART_ATTR_INITIAL "part.initial"
+// On the argument of a public function that callers pass with its channels last
+// in memory, and on that of a compiled partition that reads it so.
+#define PART_ATTR_CHANNELS_LAST "part.channels_last"
 // On an op.
 #define PART_ATTR_TAG "part.tag"
 #define PART_ATTR_REFUSED "part.refused"
@@ -52,6 +56,10 @@ static inline int64_t partMemoryBudget(MlirAttribute budget) {
                  mlirIntegerTypeGetWidth(mlirAttributeGetType(budget)) == 64;
   return isValid ? mlirIntegerAttrGetValueInt(budget) : 0;
 }
+
+// Whether `value` is an argument of a function that is marked so, and has a
+// rank that can be channels-last.
+bool partIsChannelsLast(PartTorch *torch, MlirValue value);
 
 // Where an error about a whole partition goes: its first op with a node name.
 MlirLocation partPartitionLocation(MlirOperation function);

@@ -34,6 +34,15 @@ bool partHasNamedData(MlirOperation function) {
   return isWhole;
 }
 
+MlirAttribute partConstantArgumentAt(MlirOperation function, intptr_t index) {
+  MlirAttribute all = partGetAttribute(function, PART_ATTR_CONSTANT_ARGUMENTS);
+  if (!all.ptr || !mlirAttributeIsAArray(all))
+    return index ? (MlirAttribute){0} : all;
+  return index < mlirArrayAttrGetNumElements(all)
+             ? mlirArrayAttrGetElement(all, index)
+             : (MlirAttribute){0};
+}
+
 int64_t partExtraBytesOf(MlirOperation function) {
   MlirAttribute extra = partGetAttribute(function, PART_ATTR_EXTRA_BYTES);
   return extra.ptr && mlirAttributeIsAInteger(extra)

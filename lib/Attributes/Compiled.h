@@ -22,6 +22,9 @@ MlirStringRef partBlobOf(MlirOperation function);
 // Whether `part.named_data` is absent, or a dictionary of resources that all
 // have their bytes. They are what a delegate looks up by key, and may share.
 bool partHasNamedData(MlirOperation function);
+// One of the constants that its call takes after its own arguments, or null
+// past the last. A damaged module may hold any attribute here.
+MlirAttribute partConstantArgumentAt(MlirOperation function, intptr_t index);
 // How far its delegate may read past the end of a tensor.
 int64_t partExtraBytesOf(MlirOperation function);
 

@@ -20,11 +20,13 @@ static const PartTarget Targets[] = {
     {.backend = "xnnpack",
      .pass = &partXnnpackPass,
      .delegate = "XnnpackBackend",
-     .compile = partXnnCompile},
+     .compile = partXnnCompile,
+     .blobIdentifier = "XH00"},
     {.backend = "executor",
      .pass = &partExecutorPass,
      .delegate = "ExecutorBackend",
-     .compile = partCompileNested},
+     .compile = partCompileNested,
+     .blobIdentifier = "ET12"},
     {.pass = &partCustomPass},
 };
 

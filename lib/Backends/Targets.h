@@ -15,6 +15,7 @@ typedef struct PartTarget {
   bool (*chooseCompiler)(PartCompilerRun *run);
   bool (*compile)(MlirOperation module, const PartOps *partitions,
                   const char *delegate);
+  const char *blobIdentifier; // from the fifth byte of what `compile` stores
 } PartTarget;
 
 // In the order of the help text; null past the last.

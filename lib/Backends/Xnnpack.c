@@ -1,7 +1,9 @@
 // XNNPACK, the fast kernels for CPUs.
 #include "Xnnpack/Xnnpack.h"
 
+#include "Attributes/Attributes.h"
 #include "Backends/Backends.h"
+#include "Backends/Optimize.h"
 #include "Backends/Options.h"
 #include "Torch/Semantics/Quantized.h"
 
@@ -52,7 +54,13 @@ static bool run(MlirOperation module, const PartOptions *options) {
                              .computes = computes},
                  .decomposition = PartDecomposeOnDemand,
                  .optimizes = true};
-  bool succeeded = partRunBackend(&torch, module, options, job, NULL);
+  size_t count = 0;
+  bool succeeded = partReadSharedOptions(&torch, module, options, &job);
+  if (succeeded && partOptionFlag(options, "f16-sums"))
+    job.compileSpecs =
+        partAppendCompileSpec(&torch.arena, job.compileSpecs,
+                              partRef(PART_XNN_F16_SUMS), partRef("1"));
+  succeeded = succeeded && partRunBestJob(&torch, module, &job, &count);
   // Each layer of a transformer leaves the host the same work on its mask.
   PART_FOR_OPS (op, partFirstBlock(module))
     if (succeeded && partIsPublicFunction(op) &&
@@ -64,4 +72,8 @@ static bool run(MlirOperation module, const PartOptions *options) {
 
 const PartPassSpec partXnnpackPass = {
     "xnnpack-partition", "Partition for XNNPACK, the fast kernels for CPUs",
-    .sharedOptions = partSharedOptions, .run = run};
+    (const PartOptionSpec[]){
+        {"f16-sums", PartOptionFlag, NULL,
+         "Sum f16 products in f16: faster on many phones, but less exact"},
+        {0}},
+    partSharedOptions, .run = run};

@@ -194,14 +194,23 @@ typedef struct PartOptJob {
 
 typedef struct PartOptCommand {
   char *inputPath, *outputPath; // the caller frees both
-  bool needsInput;
+  bool needsInput, namesInput;
   bool emitsBytecode;
 } PartOptCommand;
 
-// Parses mlir-opt's options. Exits on a bad one, as LLVM's parser does.
+// An option of the driver that may be given several times.
+typedef struct PartDriverOption {
+  const char *name, *valueName, *help; // a null name ends a table
+  MlirStringCallback take;             // gets each value, which it must copy
+} PartDriverOption;
+
+// Parses mlir-opt's options and `own`. Exits on a bad one, as LLVM's parser
+// does.
 PartOptCommand partBridgeParseCommandLine(int argc, char **argv,
                                           const char *title,
-                                          MlirDialectRegistry registry);
+                                          MlirDialectRegistry registry,
+                                          const PartDriverOption *own,
+                                          void *userData);
 // Does what mlir-opt does. Returns false after an error, with errno set if the
 // error was in writing and zero otherwise.
 PART_MUST_USE bool partBridgeRunOpt(const PartOptJob *job,

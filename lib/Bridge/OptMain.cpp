@@ -11,6 +11,8 @@
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/MemoryBuffer.h"
 
+#include <deque>
+
 using namespace mlir;
 
 namespace {
@@ -129,13 +131,26 @@ MlirModule partBridgeParseModule(MlirContext context, MlirStringRef text,
 
 PartOptCommand partBridgeParseCommandLine(int argc, char **argv,
                                           const char *title,
-                                          MlirDialectRegistry registry) {
+                                          MlirDialectRegistry registry,
+                                          const PartDriverOption *own,
+                                          void *userData) {
+  namespace cl = llvm::cl;
+  static std::deque<cl::list<std::string>> lists; // LLVM keeps their addresses
+  for (const PartDriverOption *option = own; option->name; ++option)
+    lists.emplace_back(StringRef(option->name), cl::desc(option->help),
+                       cl::value_desc(option->valueName));
   auto [input, output] =
       registerAndParseCLIOptions(argc, argv, title, *unwrap(registry));
+  for (size_t i = 0; i < lists.size(); ++i)
+    for (const std::string &value : lists[i])
+      own[i].take(wrap(value), userData);
+  bool namesInput = llvm::any_of(
+      cl::SubCommand::getTopLevel().PositionalOpts,
+      [](const cl::Option *option) { return option->getNumOccurrences(); });
   MlirOptMainConfig config = MlirOptMainConfig::createFromCLOptions();
   return {strdup(input.c_str()), strdup(output.c_str()),
           !config.shouldShowDialects() && !config.shouldListPasses(),
-          config.shouldEmitBytecode()};
+          namesInput, config.shouldEmitBytecode()};
 }
 
 bool partBridgeRunOpt(const PartOptJob *job, MlirDialectRegistry registry) {

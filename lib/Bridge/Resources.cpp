@@ -4,7 +4,6 @@
 #include "mlir/CAPI/Support.h"
 #include "mlir/IR/BuiltinAttributes.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
-#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/xxhash.h"
 
 using namespace mlir;
@@ -39,9 +38,14 @@ MlirAttribute partCreateBytes(MlirContext context, MlirStringRef name,
       DenseResourceElementsAttr::get(type, unwrap(name), std::move(blob)));
 }
 
-void partHashBytes(MlirStringRef bytes, uint64_t outHash[2]) {
+static PartHash hashOf(const void *bytes, size_t count) {
   llvm::XXH128_hash_t hash =
-      llvm::xxh3_128bits(llvm::arrayRefFromStringRef(unwrap(bytes)));
-  outHash[0] = hash.low64;
-  outHash[1] = hash.high64;
+      llvm::xxh3_128bits({static_cast<const uint8_t *>(bytes), count});
+  return {{hash.low64, hash.high64}};
+}
+
+void partHashAdd(MlirStringRef bytes, void *hash) {
+  auto *running = static_cast<PartHash *>(hash);
+  PartHash both[] = {*running, hashOf(bytes.data, bytes.length)};
+  *running = hashOf(both, sizeof(both));
 }

@@ -21,8 +21,13 @@ MlirAttribute partResourceWithType(MlirAttribute resource, MlirType type);
 MlirAttribute partCreateBytes(MlirContext context, MlirStringRef name,
                               size_t count, char **outBytes);
 
-// LLVM's XXH3, of 128 bits.
-void partHashBytes(MlirStringRef bytes, uint64_t outHash[2]);
+// A running hash by LLVM's XXH3, which starts zeroed.
+typedef struct PartHash {
+  uint64_t words[2];
+} PartHash;
+
+// An MlirStringCallback for a PartHash. Where the pieces are cut matters.
+void partHashAdd(MlirStringRef bytes, void *hash);
 
 #ifdef __cplusplus
 }

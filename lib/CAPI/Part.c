@@ -2,6 +2,7 @@
 
 #include "CAPI/Passes.h"
 #include "Import/Input.h"
+#include "Import/Methods.h"
 #include "Report/Views.h"
 #include "Torch/Dialect/Dialect.h"
 
@@ -12,33 +13,17 @@ void partRegisterDialects(MlirDialectRegistry registry) {
   partInsertTorchDialects(registry);
 }
 
-static MlirModule readModule(MlirContext context, const PartInput *input,
-                             PartArena *arena) {
-  MlirLocation start =
-      mlirLocationFileLineColGet(context, partRef(input->name), 0, 0);
-  if (input->isArchive) {
-    mlirContextGetOrLoadDialect(context, partRef("torch"));
-    mlirContextGetOrLoadDialect(context, partRef("func"));
-    MlirModule module = mlirModuleCreateEmpty(start);
-    MlirOperation op = mlirModuleGetOperation(module);
-    if (partImportArchive(op, input) && mlirOperationVerify(op))
-      return module;
-    mlirModuleDestroy(module);
-    return (MlirModule){0};
-  }
-  // The lexer needs a terminator, which a mapped file may lack.
-  MlirStringRef text = {partCopy(arena, input->mlir), input->mlir.length};
-  return partBridgeParseModule(context, text, input->name);
+static void appendDialects(MlirContext context) {
+  MlirDialectRegistry registry = mlirDialectRegistryCreate();
+  partRegisterDialects(registry);
+  mlirContextAppendDialectRegistry(context, registry);
+  mlirDialectRegistryDestroy(registry);
 }
 
 // Reads `bytes` unless that is null, and then `path` is only their name.
 static MlirModule readInput(MlirContext context, MlirStringRef path,
                             const MlirStringRef *bytes, bool keepsSignature) {
-  MlirDialectRegistry registry = mlirDialectRegistryCreate();
-  partRegisterDialects(registry);
-  mlirContextAppendDialectRegistry(context, registry);
-  mlirDialectRegistryDestroy(registry);
-
+  appendDialects(context);
   PartArena arena = {0};
   PartInput input;
   MlirModule module = {0};
@@ -53,7 +38,7 @@ static MlirModule readInput(MlirContext context, MlirStringRef path,
               message ? message + strlen(": error: ") : error);
   } else {
     input.keepsSignature = keepsSignature;
-    module = readModule(context, &input, &arena);
+    module = partInputRead(context, &input);
     partFileRelease(input.file);
   }
   partArenaRelease(&arena);
@@ -72,6 +57,31 @@ MlirModule partModuleCreateWithSignature(MlirContext context,
 MlirModule partModuleCreateFromBytes(MlirContext context, MlirStringRef bytes,
                                      MlirStringRef name) {
   return readInput(context, name, &bytes, true);
+}
+
+MlirLogicalResult partModuleAddOwnedMethod(MlirModule module,
+                                           MlirStringRef name,
+                                           MlirModule source) {
+  MlirContext context = mlirModuleGetContext(module);
+  MlirLocation nowhere = mlirLocationUnknownGet(context);
+  bool succeeded =
+      mlirContextEqual(context, mlirModuleGetContext(source))
+          ? partAddMethod(mlirModuleGetOperation(module), name,
+                          mlirModuleGetOperation(source), nowhere)
+          : partError(nowhere, "the method '%.*s' is in another context",
+                      PART_SLICE(name));
+  mlirModuleDestroy(source);
+  return succeeded ? mlirLogicalResultSuccess() : mlirLogicalResultFailure();
+}
+
+MlirLogicalResult partModuleAddConstantMethod(MlirModule module,
+                                              MlirStringRef name,
+                                              MlirStringRef value) {
+  appendDialects(mlirModuleGetContext(module));
+  partLoadImportDialects(mlirModuleGetContext(module));
+  return partAddConstantMethod(mlirModuleGetOperation(module), name, value)
+             ? mlirLogicalResultSuccess()
+             : mlirLogicalResultFailure();
 }
 
 MlirPass partCreatePass(MlirStringRef name, MlirStringRef options,

@@ -2,6 +2,7 @@
 
 #include "Attributes/Compiled.h"
 #include "Backends/Targets.h"
+#include "Export/Upgrade.h"
 
 static bool chooseCompiler(PartArena *arena, PartCompilerRun *run,
                            const PartCompileSettings *settings) {
@@ -77,11 +78,11 @@ bool partCompilePartitions(MlirOperation module,
     return partError(mlirOperationGetLocation(module),
                      "--compile-partitions: command= and id= need backend=");
   PartArena arena = {0};
-  bool succeeded = compile(&arena, module, settings);
+  bool succeeded =
+      partUpgradeCompiled(module) && compile(&arena, module, settings);
   partArenaRelease(&arena);
   if (succeeded)
-    partSetAttribute(module, PART_ATTR_COMPILED,
-                     mlirUnitAttrGet(mlirOperationGetContext(module)));
+    partMarkCompiled(module);
   return succeeded;
 }
 

@@ -2,11 +2,12 @@
 
 #include "Attributes/Attributes.h"
 #include "Bridge/Bridge.h"
+#include "Export/Upgrade.h"
 #include "Pte/Pte.h"
 #include "Support/File.h"
 
-bool partExportProgram(MlirOperation module, MlirStringCallback write,
-                       void *userData) {
+static bool exportProgram(MlirOperation module, MlirStringCallback write,
+                          void *userData) {
   PART_FOR_NESTED_OPS (op, module)
     if (mlirOperationGetNumDiscardableAttributes(op) &&
         !partOpIs(op, "func.func") && partGetAttribute(op, PART_ATTR_TAG).ptr)
@@ -25,6 +26,17 @@ bool partExportProgram(MlirOperation module, MlirStringCallback write,
                       "there is no public function to make a program of");
   partPteClose(&pte);
   partArenaRelease(&arena);
+  return succeeded;
+}
+
+bool partExportProgram(MlirOperation module, MlirStringCallback write,
+                       void *userData) {
+  if (!partNeedsUpgrade(module))
+    return exportProgram(module, write, userData);
+  MlirOperation copy = mlirOperationClone(module);
+  bool succeeded =
+      partUpgradeCompiled(copy) && exportProgram(copy, write, userData);
+  mlirOperationDestroy(copy);
   return succeeded;
 }
 

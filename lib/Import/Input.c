@@ -5,6 +5,7 @@
 #include "Import/Archive/Weights.h"
 #include "Import/Formats.h"
 #include "Import/Graph/Program.h"
+#include "Import/Methods.h"
 #include "Import/Nesting.h"
 #include "Torch/Dialect/Location.h"
 
@@ -169,7 +170,33 @@ bool partImportArchive(MlirOperation module, const PartInput *input) {
     else
       mlirOperationDestroy(importer.functions.items[i]);
   }
+  if (succeeded)
+    partJoinMethods(module);
   partStoreRelease(importer.store);
   partTorchDestroy(&importer.torch);
   return succeeded;
+}
+
+void partLoadImportDialects(MlirContext context) {
+  mlirContextGetOrLoadDialect(context, partRef("torch"));
+  mlirContextGetOrLoadDialect(context, partRef("func"));
+}
+
+MlirModule partInputRead(MlirContext context, const PartInput *input) {
+  if (input->isArchive) {
+    partLoadImportDialects(context);
+    MlirModule module = mlirModuleCreateEmpty(
+        mlirLocationFileLineColGet(context, partRef(input->name), 0, 0));
+    MlirOperation op = mlirModuleGetOperation(module);
+    if (partImportArchive(op, input) && mlirOperationVerify(op))
+      return module;
+    mlirModuleDestroy(module);
+    return (MlirModule){0};
+  }
+  // The lexer needs a terminator, which a mapped file may lack.
+  PartArena arena = {0};
+  MlirStringRef text = {partCopy(&arena, input->mlir), input->mlir.length};
+  MlirModule module = partBridgeParseModule(context, text, input->name);
+  partArenaRelease(&arena);
+  return module;
 }

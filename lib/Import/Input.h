@@ -30,5 +30,10 @@ const char *partInputAdvice(const PartInput *input);
 // an error and leaves the module as it was.
 PART_MUST_USE bool partImportArchive(MlirOperation module,
                                      const PartInput *input);
+// Loads the dialects that importing makes ops of, which must be registered.
+void partLoadImportDialects(MlirContext context);
+
+// `input` as a new module, which the caller owns. It is null after an error.
+MlirModule partInputRead(MlirContext context, const PartInput *input);
 
 #endif

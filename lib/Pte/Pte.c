@@ -2,6 +2,7 @@
 
 #include "Attributes/Attributes.h"
 #include "Pte/Emit/Function.h"
+#include "Pte/Emit/State.h"
 #include "Pte/Host/Substitutes.h"
 #include "Pte/Memory/Memory.h"
 #include "Torch/Dialect/Effects.h"
@@ -50,6 +51,11 @@ static void findWeightsReadAsGiven(PartPteSource *source,
   }
 }
 
+static MlirOperation copyOf(const PartPte *pte, MlirOperation function) {
+  return (MlirOperation){
+      partStringMapGet(&pte->copies, partSymbolName(function)).pointer};
+}
+
 void partPteOpen(PartPte *pte, MlirOperation module, const PartOps *functions) {
   *pte = (PartPte){partTorchCreate(module), mlirOperationClone(module),
                    .source = {.torch = &pte->torch}};
@@ -64,9 +70,7 @@ void partPteOpen(PartPte *pte, MlirOperation module, const PartOps *functions) {
   pte->copies = partFunctionsByName(&torch->arena, pte->copy);
   PartOps copies = {0};
   for (size_t i = 0; i < functions->count; ++i) {
-    MlirOperation copy = {
-        partStringMapGet(&pte->copies, partSymbolName(functions->items[i]))
-            .pointer};
+    MlirOperation copy = copyOf(pte, functions->items[i]);
     PART_PUSH(&torch->arena, &copies, copy);
     partInlineCalls(copy, &helpers);
     substitute(copy, torch);
@@ -85,30 +89,34 @@ void partPteClose(PartPte *pte) {
   partTorchDestroy(&pte->torch);
 }
 
-PartMethod *partPteMethod(PartPte *pte, MlirOperation function) {
-  MlirStringRef name = partSymbolName(function);
-  PartMethod *method = partEmitFunction(
-      &pte->source,
-      (MlirOperation){partStringMapGet(&pte->copies, name).pointer});
-  if (pte->source.failure.message)
-    return NULL;
+MlirStringRef partPteMethodName(const PartPte *pte, MlirOperation function) {
   bool isForward =
       partIsPartition(function) ||
-      (partEquals(name, "main") &&
+      (partEquals(partSymbolName(function), "main") &&
        !partStringMapGet(&pte->copies, partRef("forward")).pointer);
-  method->name = isForward ? partRef("forward") : name;
-  partScheduleSteps(method);
-  partPlaceBuffers(method);
-  method->arenaBytes += method->extraBytes;
-  return method;
+  return isForward ? partRef("forward") : partSymbolName(function);
+}
+
+PartMethods partPtePlan(PartPte *pte, const PartOps *functions) {
+  PartPteSource *source = &pte->source;
+  PartMethods methods = {0};
+  partFindStates(source, functions);
+  for (size_t i = 0; i < functions->count && !source->failure.message; ++i) {
+    PART_PUSH(&pte->torch.arena, &methods,
+              partEmitFunction(source, copyOf(pte, functions->items[i])));
+    PART_LAST(&methods)->name = partPteMethodName(pte, functions->items[i]);
+  }
+  if (source->failure.message)
+    return (PartMethods){0};
+  for (size_t i = 0; i < methods.count; ++i)
+    partScheduleSteps(methods.items[i]);
+  partPlaceBuffers(&methods, &source->states);
+  return methods;
 }
 
 bool partPteWrite(PartPte *pte, const PartOps *functions,
                   MlirStringCallback write, void *userData) {
-  PartMethods methods = {0};
-  for (size_t i = 0; i < functions->count; ++i)
-    PART_PUSH(&pte->torch.arena, &methods,
-              partPteMethod(pte, functions->items[i]));
+  PartMethods methods = partPtePlan(pte, functions);
   const PartPteFailure *failure = &pte->source.failure;
   if (failure->message)
     return partError(failure->location, "%s", failure->message);

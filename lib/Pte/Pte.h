@@ -20,10 +20,13 @@ PartOps partPteEntries(PartArena *arena, MlirOperation module);
 void partPteOpen(PartPte *pte, MlirOperation module, const PartOps *functions);
 void partPteClose(PartPte *pte);
 
-// For one of those functions, whose callees must be compiled by now. `main` is
-// named `forward`. Null if it or an earlier one failed; `source.failure` says
-// why.
-PartMethod *partPteMethod(PartPte *pte, MlirOperation function);
+// The function's own name, except that `main` is named `forward`.
+MlirStringRef partPteMethodName(const PartPte *pte, MlirOperation function);
+
+// The methods of one program, for some of those functions, whose callees must
+// be compiled by now. On failure there are none, and
+// `source.failure` says why. Only one program of `pte` may have states.
+PartMethods partPtePlan(PartPte *pte, const PartOps *functions);
 
 // Gives `write` the program whose methods are `functions`, some of those that
 // were readied. On failure emits an error, and has written nothing.

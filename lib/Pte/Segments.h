@@ -4,13 +4,16 @@
 #define PART_PTE_SEGMENTS_H
 
 #include "Pte/Model/Method.h"
+#include "Torch/Semantics/ConstantSet.h"
 
 // Zeroed, it is empty.
 typedef struct PartSegment {
-  PART_VECTOR(const PartConstant *) pieces;
+  PartConstantSet pieces;
   PART_VECTOR(int64_t) offsets;
   int64_t bytes;
-  PartStringMap byFingerprint;
+  // A loader also gives this many of the bytes that follow, for kernels that
+  // read past a tensor's end. They may belong to the next segment.
+  int64_t extraBytes;
 } PartSegment;
 
 // Returns the index of the piece that holds `constant`. Equal ones share it.
@@ -18,7 +21,6 @@ size_t partSegmentAdd(PartArena *arena, PartSegment *segment,
                       const PartConstant *constant);
 void partSegmentWrite(const PartSegment *segment, MlirStringCallback write,
                       void *userData);
-// `count` is at most 128.
 void partWriteZeros(int64_t count, MlirStringCallback write, void *userData);
 
 #endif

@@ -61,6 +61,7 @@ typedef struct Writer {
   PartPointerMap segmentsByData;
   PART_VECTOR(MlirNamedAttribute) namedData;
   PartPointerMap isNamed; // by key
+  int64_t extraBytes;     // the most that a delegate reads past a constant
 } Writer;
 
 static PartFlatRef refs(Writer *w, const Refs *items) {
@@ -102,11 +103,12 @@ static PartFlatRef places(Writer *w, const PartPteValues *values) {
 }
 
 static PartFlatRef tensorTable(Writer *w, const PartPteValue *tensor) {
+  PartInts dims = partDimOrder(tensor->rank, tensor->isChannelsLast);
   int32_t sizes[PartMaxRank];
   uint8_t order[PartMaxRank];
   for (int i = 0; i < tensor->rank; ++i) {
     sizes[i] = (int32_t)tensor->sizes[i];
-    order[i] = (uint8_t)i;
+    order[i] = (uint8_t)dims.items[i];
   }
   size_t rank = (size_t)tensor->rank, data = 0;
   PartFlatRef sizeList =
@@ -115,7 +117,7 @@ static PartFlatRef tensorTable(Writer *w, const PartPteValue *tensor) {
   PartFlatRef place = 0;
   if (tensor->buffer)
     place = PART_FLAT_TABLE(
-        w->flat, PART_FLAT_32(PlaceArena, 1),
+        w->flat, PART_FLAT_32(PlaceArena, 1 + tensor->buffer->isInStateArena),
         PART_FLAT_32(PlaceLow, (uint32_t)tensor->buffer->offset),
         PART_FLAT_32(PlaceHigh, tensor->buffer->offset >> 32));
   // The runtime finds a state by its name.
@@ -175,7 +177,7 @@ static PartFlatRef valueVector(Writer *w, const PartMethod *method) {
   Refs tables = {0};
   for (size_t i = 0; i < method->values.count; ++i) {
     PartPteValue *value = method->values.items[i];
-    if (!value->number && !(value->buffer && value->contents))
+    if (!value->number && !(value->buffer && value->text.data))
       continue;
     PART_PUSH(w->arena, &tables, choice(w, value->kind, valueTable(w, value)));
     value->number = (int32_t)tables.count;
@@ -185,7 +187,7 @@ static PartFlatRef valueVector(Writer *w, const PartMethod *method) {
 
 // Delegates
 
-static size_t segmentOf(Writer *w, MlirAttribute data) {
+static size_t segmentOf(Writer *w, MlirAttribute data, int64_t extraBytes) {
   PartMapValue *known =
       partPointerMapAt(w->arena, &w->segmentsByData, data.ptr);
   if (!known->index) {
@@ -196,6 +198,7 @@ static size_t segmentOf(Writer *w, MlirAttribute data) {
     *bytes = partConstantOver(w->arena, PartUInt8, 1, count,
                               partResourceBytes(data).data, false);
     partSegmentAdd(w->arena, segment, bytes);
+    segment->extraBytes = extraBytes;
     known->index = w->segments.count;
     PART_PUSH(w->arena, &w->segments, segment);
   }
@@ -217,7 +220,7 @@ static PartFlatRef delegateTable(Writer *w, MlirOperation partition) {
     PART_PUSH(w->arena, &specs, strings(w, spec.key, spec.value));
   PartFlatRef specList = refs(w, &specs);
   PartFlatRef id = partFlatString(w->flat, partDelegateOf(partition));
-  size_t segment = segmentOf(w, partGetAttribute(partition, PART_ATTR_BLOB));
+  size_t segment = segmentOf(w, partGetAttribute(partition, PART_ATTR_BLOB), 0);
   PartFlatRef blob = PART_FLAT_TABLE(w->flat, PART_FLAT_32(Second, segment),
                                      PART_FLAT_8(First, InSegment));
   return PART_FLAT_TABLE(w->flat, PART_FLAT_REF(DelegateId, id),
@@ -294,7 +297,8 @@ static PartFlatRef planTable(Writer *w, const PartMethod *method) {
   PartFlatRef delegates = refs(w, &callees.delegates);
   // Arenas count from one.
   PartFlatRef arenas = partFlatScalars(
-      w->flat, (int64_t[]){0, method->arenaBytes}, 2, sizeof(int64_t), 0);
+      w->flat, (int64_t[]){0, method->arenaBytes, method->stateArenaBytes},
+      method->stateArenaBytes ? 3 : 2, sizeof(int64_t), 0);
   PartFlatRef trees = strings(w, method->inputTree, method->outputTree);
   PartFlatRef name = partFlatString(w->flat, method->name);
   return PART_FLAT_TABLE(
@@ -329,31 +333,32 @@ static PartFlatRef extentTable(Writer *w, int64_t offset, int64_t bytes) {
 // a segment that lies within theirs is added to `inner`.
 static PartFlatRef namedDataVector(Writer *w, Refs *inner) {
   PartPointerMap pieces = {0};
-  for (size_t i = 0; i < w->constants.pieces.count; ++i)
-    if (partIsRowMajor(w->constants.pieces.items[i]))
-      partPointerMapAt(w->arena, &pieces, w->constants.pieces.items[i]->bytes)
-          ->index = i + 1;
+  const PartConstant **constants = w->constants.pieces.items.items;
+  for (size_t i = 0; i < w->constants.offsets.count; ++i)
+    if (partIsRowMajor(constants[i]))
+      partPointerMapAt(w->arena, &pieces, constants[i]->bytes)->index = i + 1;
   size_t count = w->namedData.count,
          *pieceOf = PART_NEW(w->arena, size_t, count);
   for (size_t i = 0; i < count; ++i) {
     MlirStringRef bytes = partResourceBytes(w->namedData.items[i].attribute);
     size_t piece = partPointerMapGet(&pieces, bytes.data).index;
-    if (piece && partConstantBytes(w->constants.pieces.items[piece - 1]) ==
-                     (int64_t)bytes.length)
+    if (piece &&
+        partConstantBytes(constants[piece - 1]) == (int64_t)bytes.length)
       pieceOf[i] = piece;
     else
-      segmentOf(w, w->namedData.items[i].attribute);
+      segmentOf(w, w->namedData.items[i].attribute, w->extraBytes);
   }
   Refs entries = {0};
   for (size_t i = 0; i < count; ++i) {
     const MlirNamedAttribute *entry = &w->namedData.items[i];
     size_t segment = pieceOf[i] ? w->segments.count + inner->count
-                                : segmentOf(w, entry->attribute);
+                                : segmentOf(w, entry->attribute, w->extraBytes);
     if (pieceOf[i])
       PART_PUSH(
           w->arena, inner,
           extentTable(w, w->constants.offsets.items[pieceOf[i] - 1],
-                      (int64_t)partResourceBytes(entry->attribute).length));
+                      (int64_t)partResourceBytes(entry->attribute).length +
+                          w->extraBytes));
     PartFlatRef key = partFlatString(w->flat, mlirIdentifierStr(entry->name));
     PART_PUSH(w->arena, &entries,
               PART_FLAT_TABLE(w->flat, PART_FLAT_REF(First, key),
@@ -365,14 +370,21 @@ static PartFlatRef namedDataVector(Writer *w, Refs *inner) {
 static PartFlatRef programTable(Writer *w, const PartMethods *methods,
                                 int64_t *outSegmentBytes) {
   Refs plans = {0}, segments = {0}, inner = {0};
-  for (size_t i = 0; i < methods->count; ++i)
+  for (size_t i = 0; i < methods->count; ++i) {
     PART_PUSH(w->arena, &plans, planTable(w, methods->items[i]));
+    if (w->extraBytes < methods->items[i]->extraBytes)
+      w->extraBytes = methods->items[i]->extraBytes;
+  }
+  w->constants.extraBytes = w->constants.bytes ? w->extraBytes : 0;
   PartFlatRef namedData = namedDataVector(w, &inner);
+  int64_t offset = 0;
   for (size_t i = 0; i < w->segments.count; ++i) {
-    int64_t offset = partAlignUp(*outSegmentBytes, SegmentAlignment);
-    PART_PUSH(w->arena, &segments,
-              extentTable(w, offset, w->segments.items[i]->bytes));
-    *outSegmentBytes = offset + w->segments.items[i]->bytes;
+    const PartSegment *segment = w->segments.items[i];
+    int64_t extent = segment->bytes + segment->extraBytes;
+    PART_PUSH(w->arena, &segments, extentTable(w, offset, extent));
+    if (*outSegmentBytes < offset + extent)
+      *outSegmentBytes = offset + extent;
+    offset += partAlignUp(segment->bytes, SegmentAlignment);
   }
   for (size_t i = 0; i < inner.count; ++i)
     PART_PUSH(w->arena, &segments, inner.items[i]);
@@ -411,12 +423,14 @@ static void writeFile(const Writer *w, MlirStringRef tables,
   write(mlirStringRefCreate((const char *)&start, sizeof(start)), userData);
   write(mlirStringRefCreate(tables.data + kept, tables.length - kept),
         userData);
-  int64_t last = start.tableBytes;
+  int64_t end = start.tableBytes;
   for (size_t i = 0; i < w->segments.count; ++i) {
-    partWriteZeros(partAlignUp(last, SegmentAlignment) - last, write, userData);
+    int64_t next = partAlignUp(end, SegmentAlignment);
+    partWriteZeros(next - end, write, userData);
     partSegmentWrite(w->segments.items[i], write, userData);
-    last = w->segments.items[i]->bytes;
+    end = next + w->segments.items[i]->bytes;
   }
+  partWriteZeros(start.segmentStart + segmentBytes - end, write, userData);
 }
 
 bool partWritePte(PartTorch *torch, const PartMethods *methods,

@@ -4,8 +4,6 @@
 
 #include "Pte/Model/Method.h"
 
-typedef PART_VECTOR(PartMethod *) PartMethods;
-
 // Gives `write` the program, in pieces. The methods must be planned, and their
 // partitions compiled. Returns false, with nothing written, if the tables pass
 // the format's 2 GiB.

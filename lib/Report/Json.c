@@ -357,9 +357,14 @@ static void writeMethod(Json *json, const PartMethodSummary *method) {
   openWith(json, NULL, "{");
   string(json, "name", method->name);
   integer(json, "arena_bytes", method->arenaBytes);
+  integer(json, "state_arena_bytes", method->stateArenaBytes);
   integer(json, "lower_bound_bytes", method->lowerBoundBytes);
   integer(json, "kernel_calls", (int64_t)method->kernelCalls);
   integer(json, "delegate_calls", (int64_t)method->delegateCalls);
+  openWith(json, "channels_last_inputs", "[");
+  for (size_t i = 0; i < method->channelsLastInputs.count; ++i)
+    integer(json, NULL, (int64_t)method->channelsLastInputs.items[i]);
+  closeWith(json, "]");
   openWith(json, "peak", "[");
   for (size_t i = 0; i < method->peak.count; ++i) {
     newLine(json, "       ");
@@ -372,15 +377,34 @@ static void writeMethod(Json *json, const PartMethodSummary *method) {
   closeWith(json, "]}");
 }
 
+static void writeNames(Json *json, const char *key, const PartNames *names) {
+  openWith(json, key, "[");
+  for (size_t i = 0; i < names->count; ++i)
+    string(json, NULL, partRef(names->items[i]));
+  closeWith(json, "]");
+}
+
+static void writeNamedLists(Json *json, const char *key, const char *itemsKey,
+                            const PartNamedLists *lists) {
+  openWith(json, key, "[");
+  for (size_t i = 0; i < lists->count; ++i) {
+    newLine(json, "    ");
+    openWith(json, NULL, "{");
+    string(json, "name", partRef(lists->items[i].name));
+    writeNames(json, itemsKey, &lists->items[i].items);
+    closeWith(json, "}");
+  }
+  closeWith(json, "]");
+}
+
 static void writeProgram(Json *json, const PartProgramSummary *program) {
   newLine(json, "  ");
   openWith(json, "program", "{");
   string(json, "failure",
          program->failure ? partRef(program->failure) : (MlirStringRef){0});
-  openWith(json, "kernels", "[");
-  for (size_t i = 0; i < program->kernels.count; ++i)
-    string(json, NULL, partRef(program->kernels.items[i]));
-  closeWith(json, "]");
+  writeNames(json, "kernels", &program->kernels);
+  writeNamedLists(json, "kernel_libraries", "kernels", &program->libraries);
+  writeNamedLists(json, "shared_states", "methods", &program->sharedStates);
   openWith(json, "methods", "[");
   for (size_t i = 0; i < program->methods.count; ++i)
     writeMethod(json, &program->methods.items[i]);

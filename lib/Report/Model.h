@@ -132,13 +132,26 @@ typedef struct PartMethodSummary {
   int64_t arenaBytes, lowerBoundBytes;
   size_t kernelCalls, delegateCalls;
   PART_VECTOR(PartPeakTensor) peak; // the largest first
+  int64_t stateArenaBytes; // the part of `arenaBytes` that is an arena apart
+  PART_VECTOR(size_t) channelsLastInputs;
 } PartMethodSummary;
+
+typedef PART_VECTOR(const char *) PartNames;
+
+// A name, and the sorted kernels or the methods that go with it.
+typedef struct PartNamedList {
+  const char *name;
+  PartNames items;
+} PartNamedList;
+typedef PART_VECTOR(PartNamedList) PartNamedLists;
 
 // The ExecuTorch program that a module with compiled partitions makes.
 typedef struct PartProgramSummary {
   const char *failure; // if not null, why there is none
   PART_VECTOR(PartMethodSummary) methods;
-  PART_VECTOR(const char *) kernels; // sorted
+  PartNames kernels;           // sorted
+  PartNamedLists libraries;    // of ExecuTorch, with the kernels from each
+  PartNamedLists sharedStates; // with the methods that have each
 } PartProgramSummary;
 
 typedef enum PartFigure {

@@ -1,4 +1,5 @@
 // Plans the ExecuTorch program as writing it would, and sums it up.
+#include "Pte/Host/Kernels.h"
 #include "Pte/Pte.h"
 #include "Report/Model.h"
 #include "Torch/Dialect/Location.h"
@@ -44,9 +45,9 @@ static void findPeak(PartArena *arena, const PartMethod *method,
     PartOrigin origin = partOriginAt(buffer->origin);
     PartPeakTensor tensor = {origin.node, "", buffer->bytes, i};
     if (names[i] || !origin.node.length)
-      tensor.name = partRef(names[i]          ? names[i]
-                            : buffer->isState ? "state"
-                                              : "unnamed");
+      tensor.name = partRef(names[i]        ? names[i]
+                            : buffer->state ? "state"
+                                            : "unnamed");
     if (origin.file.length)
       tensor.location =
           partFormat(arena, "%.*s:%u", PART_SLICE(origin.file), origin.line);
@@ -58,8 +59,12 @@ static void findPeak(PartArena *arena, const PartMethod *method,
 static void addMethod(PartArena *arena, const PartMethod *method,
                       PartStringMap *isListed, PartProgramSummary *program) {
   PartMethodSummary summary = {partRef(partCopy(arena, method->name)),
-                               method->arenaBytes,
-                               .lowerBoundBytes = method->peakBytes};
+                               method->arenaBytes + method->stateArenaBytes,
+                               .lowerBoundBytes = method->peakBytes,
+                               .stateArenaBytes = method->stateArenaBytes};
+  for (size_t i = 0; i < method->inputs.count; ++i)
+    if (method->inputs.items[i]->isChannelsLast)
+      PART_PUSH(arena, &summary.channelsLastInputs, i);
   for (size_t i = 0; i < method->steps.count; ++i) {
     const PartPteStep *step = method->steps.items[i];
     summary.delegateCalls += step->kind == PartStepDelegate;
@@ -72,6 +77,37 @@ static void addMethod(PartArena *arena, const PartMethod *method,
   }
   findPeak(arena, method, &summary);
   PART_PUSH(arena, &program->methods, summary);
+}
+
+static void findLibraries(PartArena *arena, PartProgramSummary *program) {
+  PartNamedLists *libraries = &program->libraries;
+  for (size_t i = 0; i < program->kernels.count; ++i) {
+    const char *name = partKernelLibrary(program->kernels.items[i]);
+    if (!name)
+      continue;
+    size_t at = 0;
+    while (at < libraries->count &&
+           strcmp(libraries->items[at].name, name) != 0)
+      ++at;
+    if (at == libraries->count)
+      PART_PUSH(arena, libraries, (PartNamedList){.name = name});
+    PART_PUSH(arena, &libraries->items[at].items, program->kernels.items[i]);
+  }
+}
+
+static void findSharedStates(PartArena *arena, const PartPte *pte,
+                             PartProgramSummary *program) {
+  const PartStates *states = &pte->source.states;
+  for (size_t i = 0; i < states->count; ++i) {
+    const PartState *state = states->items[i];
+    if (!partIsShared(state))
+      continue;
+    PartNamedList shared = {.name = partCopy(arena, state->name)};
+    for (size_t k = 0; k < state->users.count; ++k)
+      PART_PUSH(arena, &shared.items,
+                partCopy(arena, partPteMethodName(pte, state->users.items[k])));
+    PART_PUSH(arena, &program->sharedStates, shared);
+  }
 }
 
 static const char *describeFailure(PartArena *arena,
@@ -91,17 +127,17 @@ void partReportPlanProgram(PartReport *report, MlirOperation module) {
   PartStringMap isListed = {0};
   PartPte pte;
   partPteOpen(&pte, module, &entries);
-  for (size_t i = 0; i < entries.count && !program->failure; ++i) {
-    const PartMethod *method = partPteMethod(&pte, entries.items[i]);
-    if (method)
-      addMethod(arena, method, &isListed, program);
-    else
-      *program = (PartProgramSummary){
-          .failure = describeFailure(arena, &pte.source.failure)};
-  }
+  PartMethods methods = partPtePlan(&pte, &entries);
+  for (size_t i = 0; i < methods.count; ++i)
+    addMethod(arena, methods.items[i], &isListed, program);
+  if (pte.source.failure.message)
+    program->failure = describeFailure(arena, &pte.source.failure);
+  else
+    findSharedStates(arena, &pte, program);
   partPteClose(&pte);
   if (!entries.count)
     program->failure = "the module has no public function";
   PART_SORT(&program->kernels, compareKernels);
+  findLibraries(arena, program);
   report->program = program;
 }

@@ -16,6 +16,7 @@ enum {
   MostPortsShown = 6,
   MostBorderPorts = 12,
   MostPeakTensors = 6,
+  MostStates = 6,
   MostChanges = 8,
 };
 
@@ -376,6 +377,14 @@ static void showMethod(Page *page, const PartMethodSummary *method) {
             method->lowerBoundBytes, method->kernelCalls,
             plural(method->kernelCalls), method->delegateCalls,
             plural(method->delegateCalls));
+  if (method->stateArenaBytes)
+    paragraph(page, 4, 4,
+              "%" PRId64 " of those bytes are a second arena, for state.",
+              method->stateArenaBytes);
+  for (size_t i = 0; i < method->channelsLastInputs.count; ++i)
+    paragraph(page, 4, 4,
+              "Input %zu must be channels-last, as its example was.",
+              method->channelsLastInputs.items[i]);
   if (method->peak.count)
     paragraph(page, 4, 4, "Alive at the peak");
   for (size_t i = 0; i < method->peak.count && i < MostPeakTensors; ++i) {
@@ -404,6 +413,41 @@ static bool showCompiled(Page *page, MlirOperation function) {
   return hasScratch;
 }
 
+static const char *joined(Page *page, const PartNames *names) {
+  PartText text = {.arena = page->arena};
+  for (size_t i = 0; i < names->count; ++i)
+    partTextPrintf(&text, "%s%s", i ? ", " : "", names->items[i]);
+  return text.length ? text.data : "none";
+}
+
+static void showSharedStates(Page *page, const PartNamedLists *states) {
+  if (!states->count)
+    return;
+  paragraph(
+      page, 2, 2,
+      "These methods share state, so give them the same arenas: construct "
+      "Module with share_memory_arenas=true, or use Python's "
+      "Runtime.load_program. Otherwise each keeps a copy of its own.");
+  for (size_t i = 0; i < states->count && i < MostStates; ++i)
+    paragraph(page, 4, 6, "%s: %s", states->items[i].name,
+              joined(page, &states->items[i].items));
+  noteRest(page, states->count, MostStates);
+}
+
+static void showKernels(Page *page, const PartProgramSummary *program) {
+  PartNames libraries = {0};
+  for (size_t i = 0; i < program->libraries.count; ++i) {
+    const PartNamedList *library = &program->libraries.items[i];
+    PART_PUSH(page->arena, &libraries,
+              strcmp(library->name, "portable") == 0
+                  ? library->name
+                  : partFormat(page->arena, "%s (for %s)", library->name,
+                               joined(page, &library->items)));
+  }
+  paragraph(page, 2, 6, "Kernel libraries: %s", joined(page, &libraries));
+  paragraph(page, 2, 6, "Kernels to link: %s", joined(page, &program->kernels));
+}
+
 static void showProgram(Page *page) {
   const PartReport *report = page->report;
   const PartProgramSummary *program = report->program;
@@ -414,6 +458,7 @@ static void showProgram(Page *page) {
     paragraph(page, 2, 6, "There is none: %s", program->failure);
   for (size_t i = 0; i < program->methods.count; ++i)
     showMethod(page, &program->methods.items[i]);
+  showSharedStates(page, &program->sharedStates);
   size_t compiled = 0;
   bool hasScratch = false;
   for (size_t i = 0; i < report->partitions.count; ++i) {
@@ -425,12 +470,8 @@ static void showProgram(Page *page) {
   noteRest(page, compiled, MostPartitions);
   if (hasScratch)
     paragraph(page, 2, 2, "The NPU's scratch is not part of the arena.");
-  PartText kernels = {.arena = page->arena};
-  for (size_t i = 0; i < program->kernels.count; ++i)
-    partTextPrintf(&kernels, "%s%s", i ? ", " : "", program->kernels.items[i]);
   if (!program->failure)
-    paragraph(page, 2, 6, "Kernels to link: %s",
-              kernels.length ? kernels.data : "none");
+    showKernels(page, program);
 }
 
 static void showOpCounts(Page *page) {

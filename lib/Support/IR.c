@@ -139,6 +139,49 @@ MlirAttribute partArgumentAttribute(MlirOperation function, intptr_t index,
                  : all;
 }
 
+PartAttributes partArgumentAttributes(PartArena *arena,
+                                      MlirOperation function) {
+  MlirAttribute all = partGetAttribute(function, "arg_attrs");
+  MlirAttribute none =
+      mlirDictionaryAttrGet(mlirOperationGetContext(function), 0, NULL);
+  PartAttributes dictionaries = {0};
+  for (intptr_t i = 0; i < mlirBlockGetNumArguments(partFirstBlock(function));
+       ++i)
+    PART_PUSH(arena, &dictionaries,
+              all.ptr ? mlirArrayAttrGetElement(all, i) : none);
+  return dictionaries;
+}
+
+void partSetArgumentAttributes(MlirOperation function,
+                               const PartAttributes *dictionaries) {
+  bool hasAny = false;
+  for (size_t i = 0; i < dictionaries->count; ++i)
+    hasAny |= mlirDictionaryAttrGetNumElements(dictionaries->items[i]) > 0;
+  mlirOperationSetInherentAttributeByName(
+      function, partRef("arg_attrs"),
+      hasAny
+          ? mlirArrayAttrGet(mlirOperationGetContext(function),
+                             (intptr_t)dictionaries->count, dictionaries->items)
+          : mlirAttributeGetNull());
+}
+
+MlirAttribute partDictionaryWith(MlirAttribute dictionary, const char *name,
+                                 MlirAttribute value) {
+  PartArena arena = {0};
+  PART_VECTOR(MlirNamedAttribute) entries = {0};
+  for (intptr_t i = 0; i < mlirDictionaryAttrGetNumElements(dictionary); ++i) {
+    MlirNamedAttribute entry = mlirDictionaryAttrGetElement(dictionary, i);
+    if (!partEquals(mlirIdentifierStr(entry.name), name))
+      PART_PUSH(&arena, &entries, entry);
+  }
+  if (value.ptr)
+    PART_PUSH(&arena, &entries, partNamed(name, value));
+  dictionary = mlirDictionaryAttrGet(mlirAttributeGetContext(dictionary),
+                                     (intptr_t)entries.count, entries.items);
+  partArenaRelease(&arena);
+  return dictionary;
+}
+
 PartStringMap partFunctionsByName(PartArena *arena, MlirOperation module) {
   PartStringMap functions = {0};
   PART_FOR_OPS (op, partFirstBlock(module))

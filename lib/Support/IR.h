@@ -78,6 +78,13 @@ static inline bool partIsPublicFunction(MlirOperation op) {
 // Null if that argument of `function` has none of this name.
 MlirAttribute partArgumentAttribute(MlirOperation function, intptr_t index,
                                     const char *name);
+// A dictionary for each argument of a function with a body, and the reverse.
+PartAttributes partArgumentAttributes(PartArena *arena, MlirOperation function);
+void partSetArgumentAttributes(MlirOperation function,
+                               const PartAttributes *dictionaries);
+// `dictionary` with `value` for `name`. A null `value` removes the entry.
+MlirAttribute partDictionaryWith(MlirAttribute dictionary, const char *name,
+                                 MlirAttribute value);
 PartStringMap partFunctionsByName(PartArena *arena, MlirOperation module);
 
 // Creates a detached `func.func` that takes over `body`. The caller owns it.

@@ -126,6 +126,8 @@ void partGuardPaths(void) {
       sigaction(Signals[i], &(struct sigaction){.sa_handler = passOn}, NULL);
     }
   }
+  // A parent may have left it ignored, and then no child has an exit status.
+  (void)signal(SIGCHLD, SIG_DFL);
   guard.isOn = true;
   pthread_sigmask(SIG_BLOCK, &guard.signals, NULL);
   if (pthread_create(&guard.watcher, NULL, watch, NULL) != 0)

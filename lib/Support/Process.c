@@ -41,8 +41,9 @@ static void run(PartCommand *command) {
   if (command->startError)
     return;
   partNoteChild(child, true);
-  while (waitpid(child, &command->status, 0) < 0 && errno == EINTR)
-    continue;
+  do
+    command->isStatusLost = waitpid(child, &command->status, 0) < 0;
+  while (command->isStatusLost && errno == EINTR);
   partNoteChild(child, false);
 }
 
@@ -50,8 +51,9 @@ static void run(PartCommand *command) {
 static void *work(void *given) {
   Queue *queue = given;
   for (size_t i; (i = atomic_fetch_add(&queue->next, 1)) < queue->count;) {
-    run(&queue->commands[i]);
-    if (queue->commands[i].startError || queue->commands[i].status)
+    PartCommand *command = &queue->commands[i];
+    run(command);
+    if (command->startError || command->status || command->isStatusLost)
       atomic_store(&queue->next, queue->count);
   }
   return NULL;

@@ -70,9 +70,16 @@ static void convertFunction(PartTorch *torch, MlirOperation function,
                             bool inputs, bool outputs) {
   MlirBlock body = partFirstBlock(function);
   MlirOperation end = mlirBlockGetTerminator(body);
-  for (intptr_t i = 0; inputs && i < mlirBlockGetNumArguments(body); ++i)
-    if (isImage(torch, mlirBlockGetArgument(body, i)))
-      convertInput(torch, body, mlirBlockGetArgument(body, i));
+  PartAttributes arguments = partArgumentAttributes(&torch->arena, function);
+  for (intptr_t i = 0; inputs && i < mlirBlockGetNumArguments(body); ++i) {
+    if (!isImage(torch, mlirBlockGetArgument(body, i)))
+      continue;
+    convertInput(torch, body, mlirBlockGetArgument(body, i));
+    // Its sizes are now in the order of its memory.
+    arguments.items[i] = partDictionaryWith(
+        arguments.items[i], PART_ATTR_CHANNELS_LAST, mlirAttributeGetNull());
+  }
+  partSetArgumentAttributes(function, &arguments);
   for (intptr_t i = 0; outputs && partOperand(end, i).ptr; ++i)
     if (isImage(torch, partOperand(end, i)))
       mlirOperationSetOperand(end, i,

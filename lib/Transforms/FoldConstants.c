@@ -74,8 +74,8 @@ static void replaceByLiteral(PartCalculator *evaluator, PartStringMap *stored,
                              MlirOperation op) {
   MlirValue result = partResult(op, 0);
   const PartConstant *constant = partValueOf(evaluator, result);
-  uint64_t key[3] = {(uintptr_t)mlirValueGetType(result).ptr};
-  partHashBytes(partStorageOf(constant), key + 1);
+  PartHash key = {{(uintptr_t)mlirValueGetType(result).ptr}};
+  partHashAdd(partStorageOf(constant), &key);
   PartMapValue unshared = {0},
                *known = partIsRowMajor(constant)
                             ? partStringMapAt(&evaluator->arena, stored,

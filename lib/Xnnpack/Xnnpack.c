@@ -1,8 +1,11 @@
 #include "Xnnpack/Xnnpack.h"
 
+#include "Attributes/Attributes.h"
 #include "Bridge/Bridge.h"
 #include "Torch/Semantics/Quantized.h"
-#include "Xnnpack/Rows/Rows.h"
+#include "Xnnpack/Build/Arguments.h"
+#include "Xnnpack/Build/Weights.h"
+#include "Xnnpack/Rows/RunTimeScales.h"
 
 static const PartXnnRow *const Families[] = {
     partXnnElementwiseRows, partXnnProductRows,   partXnnWindowRows,
@@ -68,7 +71,7 @@ static void lowerOp(PartXnn *x, MlirOperation op) {
     checkResults(x, op);
   // A view of a scale that is chosen at run time has nothing to do.
   if (!row->lower || partXnnFailed(x) ||
-      partXnnIsChosenScale(x->torch, partOperand(op, 0)))
+      (partIsShapeOnly(x->torch, op) && partXnnIsChosenScale(x->torch, first)))
     return;
   MlirOperation outer = x->op;
   x->op = op;
@@ -87,14 +90,6 @@ bool partXnnAccepts(PartTorch *torch, MlirOperation op, PartRefusal *refusal) {
   return isAccepted;
 }
 
-static bool isQuantizedAtRunTime(PartTorch *torch, MlirValue value) {
-  enum { MostViews = 4 };
-  MlirOperation op = partDefiningOp(value);
-  for (int i = 0; i < MostViews && partIsShapeOnly(torch, op); ++i)
-    op = partDefiningOp(partOperand(op, 0));
-  return partXnnUsesChosenScale(torch, op);
-}
-
 bool partXnnMayCross(PartTorch *torch, MlirValue value, PartRefusal *refusal) {
   const PartType *type = partTypeOf(torch, value);
   if (!partIsTensor(type))
@@ -108,7 +103,8 @@ bool partXnnMayCross(PartTorch *torch, MlirValue value, PartRefusal *refusal) {
   if (partXnnIsConstant(torch, value))
     return partRefuse(refusal, PartReasonBoundary,
                       "it shares a weight with an op outside the partition");
-  if (partXnnIsChosenScale(torch, value) || isQuantizedAtRunTime(torch, value))
+  if (partXnnIsChosenScale(torch, value) ||
+      partXnnIsQuantizedByLayer(torch, value))
     return partRefuse(
         refusal, PartReasonBoundary,
         "scales that are chosen at run time stay with their layer");
@@ -116,6 +112,32 @@ bool partXnnMayCross(PartTorch *torch, MlirValue value, PartRefusal *refusal) {
 }
 
 // Compiling
+
+// The delegate takes a tensor's sizes in the order of its memory, so it can
+// read a channels-last input of the model as it is.
+static void markChannelsLast(PartTorch *torch, MlirOperation call,
+                             MlirOperation partition) {
+  PartAttributes arguments = partArgumentAttributes(&torch->arena, partition);
+  for (intptr_t i = 0; i < mlirOperationGetNumOperands(call); ++i) {
+    if (partIsChannelsLast(torch, partOperand(call, i)))
+      arguments.items[i] =
+          partDictionaryWith(arguments.items[i], PART_ATTR_CHANNELS_LAST,
+                             mlirUnitAttrGet(torch->context));
+  }
+  partSetArgumentAttributes(partition, &arguments);
+}
+
+static void markCallees(PartTorch *torch, MlirOperation function,
+                        const PartStringMap *partitions) {
+  PART_FOR_NESTED_OPS (op, function) {
+    if (!partOpIs(op, "func.call"))
+      continue;
+    MlirOperation callee = {
+        partStringMapGet(partitions, partCalleeName(op)).pointer};
+    if (callee.ptr)
+      markChannelsLast(torch, op, callee);
+  }
+}
 
 static void addInput(PartXnn *x, MlirValue argument) {
   const PartType *type = partTypeOf(x->torch, argument);
@@ -129,16 +151,16 @@ static void addInput(PartXnn *x, MlirValue argument) {
       PartReasonBoundary, "an input is %s", partDtypeInfo(type->dtype)->name);
   if (partXnnFailed(x))
     return;
-  PartInts shape = partShapeOf(type);
-  PartXnnValue *value =
-      partXnnAddValue(x, partXnnValueFor(type->dtype, quant, shape));
+  PartInts shape = partShapeOf(type),
+           order = partDimOrder(shape.count,
+                                partIsChannelsLast(x->torch, argument));
+  PartXnnValue *value = partXnnAddValue(
+      x, partXnnValueFor(type->dtype, quant, partXnnPermuted(&shape, &order)));
   value->isInput = true;
   value->argument = x->graph.arguments++;
-  partXnnDefine(
-      x, argument,
-      partXnnCopyOf(x, &(PartXnnTensor){type->dtype, shape,
-                                        partXnnPlainOrder(shape.count), value,
-                                        .quant = quant}));
+  partXnnDefine(x, argument,
+                partXnnCopyOf(x, &(PartXnnTensor){type->dtype, shape, order,
+                                                  value, .quant = quant}));
 }
 
 static void addOutput(PartXnn *x, MlirValue result) {
@@ -166,11 +188,16 @@ static bool isPending(PartXnn *x, MlirOperation op) {
 }
 
 static bool compile(PartTorch *torch, MlirOperation partition,
-                    const char *delegate) {
-  PartXnn x = {torch, .name = partSymbolName(partition),
-               .lowerConstant = lowerOp};
+                    const char *delegate, PartStringMap *resources) {
+  PartXnn x = {torch,
+               .sumsInF16 = partEquals(
+                   partCompileSpecOf(partition, PART_XNN_F16_SUMS), "1"),
+               .name = partSymbolName(partition), .lowerConstant = lowerOp};
   MlirBlock body = partFirstBlock(partition);
   MlirOperation culprit = partition, end = mlirBlockGetTerminator(body);
+  x.arguments.room = PartXnnMaxExternals - mlirBlockGetNumArguments(body) -
+                     mlirOperationGetNumOperands(end) -
+                     (int64_t)PART_COUNT(x.arguments.pools);
   for (intptr_t i = 0; i < mlirBlockGetNumArguments(body); ++i)
     addInput(&x, mlirBlockGetArgument(body, i));
   PART_FOR_OPS (op, body) {
@@ -185,16 +212,17 @@ static bool compile(PartTorch *torch, MlirOperation partition,
   }
   for (intptr_t i = 0; i < mlirOperationGetNumOperands(end); ++i)
     addOutput(&x, partOperand(end, i));
-  bool succeeded = PART_XNN_NEEDS(
-      &x, x.graph.arguments <= PartXnnMaxExternals, PartReasonHardwareLimit,
-      "it has %u inputs and outputs, and the delegate takes at most %d",
-      x.graph.arguments, PartXnnMaxExternals);
-  if (succeeded)
+  if (!partXnnFailed(&x))
+    partXnnStoreArguments(&x, partition);
+  bool succeeded = !partXnnFailed(&x);
+  if (succeeded) {
+    partXnnNameWeights(&x, resources);
     partXnnStore(&x.arena, &x.graph, partition, delegate);
-  else
+  } else {
     partError(mlirOperationGetLocation(culprit),
               "cannot compile '%.*s' for XNNPACK: %s",
               PART_SLICE(partSymbolName(partition)), x.refusal.message);
+  }
   partArenaRelease(&x.arena);
   return succeeded;
 }
@@ -202,9 +230,16 @@ static bool compile(PartTorch *torch, MlirOperation partition,
 bool partXnnCompile(MlirOperation module, const PartOps *partitions,
                     const char *delegate) {
   PartTorch torch = partTorchCreate(module);
+  PartStringMap resources = {0}, byName = {0};
+  for (size_t i = 0; i < partitions->count; ++i)
+    partStringMapAt(&torch.arena, &byName, partSymbolName(partitions->items[i]))
+        ->pointer = partitions->items[i].ptr;
+  PART_FOR_OPS (function, partFirstBlock(module))
+    if (partIsPublicFunction(function))
+      markCallees(&torch, function, &byName);
   bool succeeded = true;
   for (size_t i = 0; i < partitions->count && succeeded; ++i)
-    succeeded = compile(&torch, partitions->items[i], delegate);
+    succeeded = compile(&torch, partitions->items[i], delegate, &resources);
   partTorchDestroy(&torch);
   return succeeded;
 }

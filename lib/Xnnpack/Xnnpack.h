@@ -6,6 +6,10 @@
 #include "Attributes/Refusal.h"
 #include "Torch/Dialect/Torch.h"
 
+// The key of a compile spec that lets a partition's products and sums of f16
+// run on XNNPACK's kernels for f16.
+#define PART_XNN_F16_SUMS "f16_sums"
+
 // Each returns false after recording a refusal.
 bool partXnnAccepts(PartTorch *torch, MlirOperation op, PartRefusal *refusal);
 // Whether `value` may enter or leave a partition.

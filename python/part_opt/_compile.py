@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import io
 import marshal
+import numbers
 import os
 import signal
 import subprocess
@@ -13,7 +14,7 @@ import sysconfig
 import tempfile
 import time
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
@@ -24,6 +25,10 @@ from ._report import Report
 
 if TYPE_CHECKING:
     from torch.export import ExportedProgram
+
+    Model = ExportedProgram | str | os.PathLike[str] | bytes | bytearray | memoryview
+
+EMPTY_MODULE = "<methods>", b"module {} loc(unknown)"
 
 
 class CompileError(RuntimeError):
@@ -63,18 +68,21 @@ class Program:
 
 
 def compile(
-    model: ExportedProgram | str | os.PathLike[str] | bytes | bytearray | memoryview,
+    model: Model | Mapping[str, Model],
     target: str | os.PathLike[str] | Sequence[str | os.PathLike[str]] = "xnnpack",
+    *,
+    constants: Mapping[str, float | Sequence[float]] | None = None,
 ) -> Program:
     """Partitions a model, compiles the partitions and plans the memory.
 
     Args:
         model: What torch.export.export returns, or a .pt2 or MLIR file, by its
-            path or as its bytes.
+            path or as its bytes. A dict of these gives a method for each.
         target: "xnnpack", an Ethos-U such as "ethos-u55-128", "vgf", a backend's
             name, or a target file. Each of several gets what those before it
             left, and [] leaves all to the CPU's kernels. An item may also be a
             pass as part-opt takes it, such as "--xnnpack-partition=require-full".
+        constants: Methods that return a number, a bool or a list of them.
 
     Raises:
         CompileError: with the diagnostics that part-opt would print.
@@ -86,9 +94,9 @@ def compile(
         for item in (cast(Sequence[object], target) if is_list else [target])
     ]
     with progress("saving the program", started):
-        name, data = _source(model)
+        name, job = _job(model, constants or {})
     with progress("compiling", started):
-        done = _run_worker(["path" if data is None else "bytes", name, *steps], data)
+        done = _run_worker(steps, job)
     printed = done.stderr.decode(errors="replace")
     if done.returncode:
         status = done.returncode
@@ -135,8 +143,44 @@ def _source(model: object) -> tuple[str, bytes | None]:
     return "<ExportedProgram>", archive.getvalue()
 
 
+def _constant(value: object) -> str:
+    """Spells a value as --constant-method takes it."""
+    value = value.tolist() if hasattr(value, "tolist") else value  # NumPy, PyTorch
+    items = value if isinstance(value, list | tuple) else [value]
+    for item in items:
+        if not isinstance(item, numbers.Real):
+            raise TypeError(
+                "a constant is a number, a bool or a list of them, and not "
+                f"{type(item).__name__}"
+            )
+    return f"[{', '.join(map(str, items))}]"
+
+
+def _job(model: object, constants: Mapping[str, object]) -> tuple[str, bytes]:
+    """Returns a name for messages, and the worker's input."""
+    methods = dict(model) if isinstance(model, Mapping) else {}
+    for name in *methods, *constants:
+        if not isinstance(name, str):
+            raise TypeError(f"a method's name is a str, not {type(name).__name__}")
+    sources = [EMPTY_MODULE if isinstance(model, Mapping) else _source(model)]
+    for name, given in methods.items():
+        path, data = _source(given)
+        sources.append((path if data is None else f"<{name}>", data))
+    first, *others = [
+        (os.fsencode(path), None if data is None else len(data))
+        for path, data in sources
+    ]
+    header = (
+        first,
+        list(zip(map(str.encode, methods), others, strict=True)),
+        [(name.encode(), _constant(x).encode()) for name, x in constants.items()],
+    )
+    contents = [data for _, data in sources if data]
+    return sources[0][0], b"".join([marshal.dumps(header), *contents])
+
+
 def _run_worker(
-    arguments: list[str], data: bytes | None
+    arguments: list[str], data: bytes
 ) -> subprocess.CompletedProcess[bytes]:
     worker = Path(__file__).with_name("_worker.py")
     command = [sys.executable, "-I", "-S", str(worker), *arguments]

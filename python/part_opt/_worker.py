@@ -1,13 +1,14 @@
-"""Calls the C API, in a process of its own: _worker.py path|bytes NAME STEP...
+"""Calls the C API, in a process of its own: _worker.py STEP...
 
 So the caller survives whatever MLIR does with a damaged input, can interrupt the
-work, and never has our libraries beside those of its other packages. Bytes come
+work, and never has our libraries beside those of its other packages. The job comes
 on standard input, and the outcome leaves on standard output.
 """
 
 import ctypes
 import marshal
 import os
+import signal
 import sys
 from ctypes import c_bool, c_int8, c_size_t, c_ssize_t, c_void_p
 
@@ -20,6 +21,10 @@ class StringRef(ctypes.Structure):
 Handle, Success = c_void_p, c_int8
 Writer = ctypes.CFUNCTYPE(None, StringRef, c_void_p)
 Handler = ctypes.CFUNCTYPE(Success, Handle, c_void_p)
+# A model is its name, and its size unless the name is a path. A job has the first
+# model, the methods with their models, and the constant methods with their values.
+Model = tuple[bytes, int | None]
+Job = tuple[Model, list[tuple[bytes, Model]], list[tuple[bytes, bytes]]]
 SIGNATURES = {
     "mlirContextCreateWithThreading": (Handle, [c_bool]),
     "mlirContextAttachDiagnosticHandler": (
@@ -27,6 +32,8 @@ SIGNATURES = {
         [Handle, Handler, c_void_p, c_void_p],
     ),
     "partDiagnosticPrint": (None, [Handle, StringRef, Writer, c_void_p]),
+    "partModuleAddConstantMethod": (Success, [Handle, StringRef, StringRef]),
+    "partModuleAddOwnedMethod": (Success, [Handle, StringRef, Handle]),
     "partModuleCreateFromBytes": (Handle, [Handle, StringRef, StringRef]),
     "partModuleCreateWithSignature": (Handle, [Handle, StringRef]),
     "partModulePrintReport": (Success, [Handle, StringRef, Writer, c_void_p]),
@@ -60,11 +67,36 @@ def collect(name: str, api: ctypes.CDLL, *arguments: object) -> bytes | None:
     return None if failed else b"".join(pieces)
 
 
+def read_model(api: ctypes.CDLL, context: int, name: bytes, size: int | None) -> int:
+    """Reads the file `name`, or else the next `size` bytes of standard input."""
+    if size is None:
+        return int(api.partModuleCreateWithSignature(context, ref(name)) or 0)
+    data = sys.stdin.buffer.read(size)
+    return int(api.partModuleCreateFromBytes(context, ref(data), ref(name)) or 0)
+
+
+def read_module(api: ctypes.CDLL, context: int, job: Job) -> int:
+    """The first model, with the others as its methods. Zero after an error."""
+    first, methods, constants = job
+    module = read_model(api, context, *first)
+    for name, model in methods:
+        source = module and read_model(api, context, *model)
+        if not source or not api.partModuleAddOwnedMethod(module, ref(name), source):
+            return 0
+    for name, value in constants:
+        if not module or not api.partModuleAddConstantMethod(
+            module, ref(name), ref(value)
+        ):
+            return 0
+    return module
+
+
 def run(
-    source: bytes, name: bytes, *steps: bytes
+    job: Job, steps: list[bytes]
 ) -> tuple[list[bytes | None], list[bytes | None], bytes | None]:
     """Returns the diagnostics, the views of the report and the program."""
     api = load()
+    name = job[0][0]
     diagnostics: list[bytes | None] = []
 
     def keep(diagnostic: int, _: object) -> bool:
@@ -73,12 +105,7 @@ def run(
 
     context, handler = api.mlirContextCreateWithThreading(False), Handler(keep)
     api.mlirContextAttachDiagnosticHandler(context, handler, None, None)
-    if source == b"path":
-        module = api.partModuleCreateWithSignature(context, ref(name))
-    else:
-        data = sys.stdin.buffer.read()
-        module = api.partModuleCreateFromBytes(context, ref(data), ref(name))
-        del data
+    module = read_module(api, context, job)
     pipeline = (StringRef * len(steps))(*map(ref, steps))
     if not module or not api.partModuleRunPipeline(module, len(steps), pipeline):
         return diagnostics, [], None
@@ -93,9 +120,13 @@ def run(
 if __name__ == "__main__":
     # ctypes would drop an exception in a callback, and with it a piece of the file.
     sys.unraisablehook = lambda _: os.abort()
+    # If the caller ignores it, no compiler would have an exit status.
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     with open(os.dup(1), "wb") as output:
         os.dup2(2, 1)  # for what a pass prints
-        diagnostics, views, program = run(*map(os.fsencode, sys.argv[1:]))
+        diagnostics, views, program = run(
+            marshal.load(sys.stdin.buffer), list(map(os.fsencode, sys.argv[1:]))
+        )
         # marshal holds nothing over 2 GiB, so the program follows it.
         marshal.dump((diagnostics, views, program is not None), output)
         output.write(program or b"")

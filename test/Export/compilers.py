@@ -7,6 +7,7 @@ import os
 import shutil
 import signal
 import struct
+import subprocess
 import sys
 from pathlib import Path
 
@@ -108,8 +109,21 @@ opt(*MPS, VENDOR, f"--export-partitions=dir={folder} format=blob", "-o=/dev/null
 assert (folder / "mps_2.blob").read_bytes() == b"compiled .mlir"
 
 said = refused("exited with status 3", *MPS, VENDOR, behaviour="fail")
-assert "node '" in said and "line 29" in said and "line 5" not in said
+assert (
+    "node '" in said
+    and "said:\n  line 23\n  line 24\n" in said
+    and "line 5" not in said
+)
 assert "\x1b" not in said
+# A parent that ignores SIGCHLD passes that on, and would hide how a compiler ended.
+for behaviour, status in ("", 0), ("half", 1):
+    done = subprocess.run(
+        ["part-opt", *MPS, VENDOR, "-o", out],
+        env=os.environ | {"BEHAVIOUR": behaviour},
+        preexec_fn=lambda: signal.signal(signal.SIGCHLD, signal.SIG_IGN),
+        capture_output=True,
+    )
+    assert done.returncode == status, done
 refused("ended by signal 9", *QUANTIZED, behaviour="crash")
 refused("it wrote no output", *QUANTIZED, behaviour="idle")
 refused("it wrote no output", *MPS, VENDOR, behaviour="idle")

@@ -7,12 +7,14 @@ import html
 import os
 import pickle
 import re
+import signal
 import sys
 import warnings
 from pathlib import Path
 
 import part_opt
 from part import opt
+from part_opt import _worker
 
 models = Path(sys.argv[1])
 cnn, classifier = models / "cnn.pt2", models / "classifier.pt2"
@@ -40,9 +42,9 @@ def check(model, target, *flags):
     return program
 
 
-def refused(words, model, target=(), kind=part_opt.CompileError):
+def refused(words, model, target=(), kind=part_opt.CompileError, **options):
     try:
-        part_opt.compile(model, target)
+        part_opt.compile(model, target, **options)
     except kind as error:
         assert words in str(error), error
         return error
@@ -128,3 +130,32 @@ with warnings.catch_warnings(record=True) as caught:
 [warning] = caught
 assert warning.category is part_opt.CompileWarning and warning.filename == __file__
 assert "has nothing to do" in str(warning.message)
+
+# Several methods, from a path and from bytes.
+cache = models / "kv_cache.pt2"
+program = part_opt.compile(
+    {"see": cnn, "step": cache.read_bytes()}, constants={"ids": (1, 2), "on": True}
+)
+assert program.buffer == by_command(
+    f"--method=see={cnn}",
+    f"--method=step={cache}",
+    "--constant-method=ids=[1,2]",
+    "--constant-method=on=true",
+    "--xnnpack-partition",
+)
+refused("<step>:1:1: error:", {"see": cnn, "step": b"nonsense"})
+refused("no public function", {})
+refused("a method needs a name", {"": cnn})
+refused("a method's name is a str", {1: cnn}, kind=TypeError)
+refused("not str", cnn, kind=TypeError, constants={"name": "1"})
+refused("named 'see' already", {"see": cnn}, constants={"see": 1})
+
+# A caller that ignores SIGCHLD still learns of a failed compiler. The library must
+# leave its host's signals alone, and so can only say that it does not know.
+half = script("half", 'echo half > "$2"; exit 3')
+steps = ["mps", f"--compile-partitions=backend=mps command={half}"]
+signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+refused("exited with status 3", cnn, steps)
+job = (os.fsencode(cnn), None), [], []
+[diagnostic], _, no_program = _worker.run(job, list(map(os.fsencode, steps)))
+assert b"ignores SIGCHLD" in diagnostic and no_program is None

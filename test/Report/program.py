@@ -32,13 +32,19 @@ assert "program" not in report(text=module) and "ExecuTorch" not in text_of(modu
 assert report("--compile-partitions", text=module)["program"] == {
     "failure": None,
     "kernels": ["aten::mm.out", "aten::relu.out"],
+    "kernel_libraries": [
+        {"name": "portable", "kernels": ["aten::mm.out", "aten::relu.out"]}
+    ],
+    "shared_states": [],
     "methods": [
         {
             "name": "forward",
             "arena_bytes": WIDE + NARROW,
+            "state_arena_bytes": 0,
             "lower_bound_bytes": WIDE + NARROW,
             "kernel_calls": 3,
             "delegate_calls": 0,
+            "channels_last_inputs": [],
             "peak": [
                 {"name": "wide", "location": "net.py:7", "bytes": WIDE},
                 {"name": "narrow", "location": "", "bytes": NARROW},
@@ -49,7 +55,7 @@ assert report("--compile-partitions", text=module)["program"] == {
 assert (
     "forward: an arena of 704 bytes (lower bound 704); 3 kernel calls, 0 delegate calls "
     "Alive at the peak 512 B wide, net.py:7 192 B narrow "
-    "Kernels to link: aten::mm.out, aten::relu.out"
+    "Kernel libraries: portable Kernels to link: aten::mm.out, aten::relu.out"
 ) in text_of(module, "--compile-partitions")
 
 # A delegate does not work in place, so the peak is at its call.
@@ -74,8 +80,30 @@ assert method["lower_bound_bytes"] == 2 * WIDE
 assert [tensor["name"] for tensor in method["peak"]] == ["wide", "result 0 of dsp_0"]
 assert (
     "dsp_0: Dsp, a blob of 5 bytes; estimated cycles 90, scratch_bytes 64 "
-    "The NPU's scratch is not part of the arena. Kernels to link: aten::mm.out Ops"
+    "The NPU's scratch is not part of the arena. Kernel libraries: portable "
+    "Kernels to link: aten::mm.out Ops"
 ) in text_of(compiled)
+
+# Only the optimized library has a kernel for an FFT, and users link their own.
+graph = Graph()
+x = graph.op("own", "my.op", graph.input("1x2x3x8xf32"))
+x = graph.op(
+    "fft",
+    "aten._fft_r2c",
+    x,
+    [3],
+    0,
+    True,
+    out="!torch.vtensor<[1,2,3,5],complex<f32>>",
+)
+module = graph.text(x).replace(
+    "f32>) -> (!torch.vtensor<[1,2,3,5]",
+    "f32> {part.channels_last}) -> (!torch.vtensor<[1,2,3,5]",
+    1,
+)
+text = text_of(module, "--compile-partitions")
+assert "optimized (for aten::_fft_r2c.out), portable, custom (for my::op.out)" in text
+assert "Input 0 must be channels-last" in text
 
 # A size with no bound leaves no program, and the report still succeeds.
 graph = Graph()

@@ -1,10 +1,12 @@
 # RUN: rm -rf %t && mkdir %t && %python %s %t %models
 """What a program with XNNPACK holds. The peers' suite runs such programs."""
 
+import re
 import struct
 import sys
 from pathlib import Path
 
+from graph_builder import Graph
 from part import opt, report
 
 folder, models = map(Path, sys.argv[1:])
@@ -60,3 +62,16 @@ text = f"""func.func @one{BODY} func.func @two{BODY}
 assert calls(FLAG, text=text) == [(2, 2), (2, 2)]
 opt(FLAG, "-o", out, text=text)
 assert out.read_bytes().count(WEIGHT) == 1 and out.stat().st_size < 1.5 * len(WEIGHT)
+
+# What a node reads as it runs is an argument of the call, once if it is equal. Only
+# what a node packs is named data, which the delegate may free.
+graph = Graph()
+y = graph.op(None, "aten.linear", graph.input("2x4xf32"), graph.weight("4x4xf32"), None)
+for fill in 2, 3, 2:
+    y = graph.op(None, "aten.mul.Tensor", y, graph.weight("4xf32", fill))
+text = opt(f"{FLAG}=optimize=false", "--compile-partitions", text=graph.text(y))
+[arguments] = re.findall(r"part.constant_arguments = \[(.*?)\]", text)
+[named] = re.findall(r"part.named_data = {(.*?)}", text)
+assert arguments.count("tensor<4xf32>") == 2 and named.count("dense_resource") == 1
+done = opt("-o", out, text=text.replace(arguments, "1"), check=False)
+assert done.returncode == 1 and "a weight has no values" in done.stderr, done

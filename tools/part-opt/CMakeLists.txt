@@ -1,5 +1,5 @@
 # Upstream.h says why there are two programs.
-add_library(PartOptMain OBJECT Folder.c Help.c Main.c)
+add_library(PartOptMain OBJECT Folder.c Help.c Main.c Methods.c)
 target_link_libraries(PartOptMain PUBLIC PartCore PartProgress)
 
 add_executable(part-opt Quick.c)

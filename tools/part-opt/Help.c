@@ -1,6 +1,7 @@
 #include "Help.h"
 
 #include "CAPI/Passes.h"
+#include "Methods.h"
 #include "Support/Text.h"
 
 #include <stdio.h>
@@ -67,6 +68,9 @@ void printHelp(void) {
     }
   }
   printf("\nOptions:\n");
+  for (const PartDriverOption *option = methodOptions; option->name; ++option)
+    finishEntry(printf("  --%s=%s", option->name, option->valueName),
+                option->help);
   for (size_t i = 0; i < PART_COUNT(Options); ++i)
     finishEntry(printf("  %s", Options[i][0]), Options[i][1]);
 }

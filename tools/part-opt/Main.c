@@ -6,6 +6,7 @@
 #include "Folder.h"
 #include "Help.h"
 #include "Import/Input.h"
+#include "Methods.h"
 #include "Progress.h"
 #include "Support/Paths.h"
 #include "Torch/Dialect/Location.h"
@@ -23,6 +24,7 @@ enum { MostElementsOnTerminal = 64 };
 typedef struct Run {
   PartOptCommand command;
   PartInput input;
+  Methods methods;
   PartOutput output;
   bool writesProgram, hasProgram;
   bool writesToTerminal, hasElided;
@@ -58,20 +60,24 @@ PART_PRINTF(1) static void printLine(const char *format, ...) {
   partArenaRelease(&arena);
 }
 
+static bool importsAny(const Run *run) {
+  return run->input.isArchive || run->methods.given.count;
+}
+
 static void prepareContext(MlirContext context, bool verifiesDiagnostics,
                            void *userData) {
   const Run *run = userData;
-  if (run->input.isArchive) {
-    mlirContextGetOrLoadDialect(context, partRef("torch"));
-    mlirContextGetOrLoadDialect(context, partRef("func"));
-  }
+  if (importsAny(run))
+    partLoadImportDialects(context);
   if (!verifiesDiagnostics)
     mlirContextAttachDiagnosticHandler(context, printDiagnostic, userData,
                                        NULL);
 }
 
-static bool importArchive(MlirOperation module, void *userData) {
-  return partImportArchive(module, &((const Run *)userData)->input);
+static bool import(MlirOperation module, void *userData) {
+  Run *run = userData;
+  return (!run->input.isArchive || partImportArchive(module, &run->input)) &&
+         addMethods(&run->methods, module, run->input.keepsSignature);
 }
 
 static bool inspectPass(MlirStringRef name, void *userData) {
@@ -151,26 +157,25 @@ static bool transform(Run *run, MlirDialectRegistry registry) {
   run->input.keepsSignature = run->writesProgram =
       extension && strcasecmp(extension, ".pte") == 0;
   // MLIR may replace the MLIR that it came from, as with mlir-opt.
-  if (!run->input.isArchive && !run->writesProgram &&
+  if (!run->input.isArchive && !run->writesProgram && !run->methods.hasFiles &&
       partPathUse(path) == PartPathRead)
     partNotePath(path, PartPathUnused);
   if (!partOutputOpen(&run->output, path))
     return failToWrite(run);
   run->writesToTerminal =
       !run->command.emitsBytecode && isatty(fileno(run->output.stream));
-  bool imports = run->input.isArchive;
-  PartOptJob job = {.input = imports ? partRef("module {}") : run->input.mlir,
-                    .inputName = run->input.name,
-                    .outputDescriptor =
-                        run->writesProgram ? -1 : fileno(run->output.stream),
-                    .userData = run,
-                    .prepareContext = prepareContext,
-                    .import = imports ? importArchive : NULL,
-                    .inspectPass = inspectPass,
-                    .compile = run->writesProgram ? compile : NULL,
-                    .write = run->writesProgram ? writeProgram : NULL,
-                    .announcePass = announce,
-                    .choosePrinting = choosePrinting};
+  PartOptJob job = {
+      .input = run->input.isArchive ? partRef("module {}") : run->input.mlir,
+      .inputName = run->input.name,
+      .outputDescriptor = run->writesProgram ? -1 : fileno(run->output.stream),
+      .userData = run,
+      .prepareContext = prepareContext,
+      .import = importsAny(run) ? import : NULL,
+      .inspectPass = inspectPass,
+      .compile = run->writesProgram ? compile : NULL,
+      .write = run->writesProgram ? writeProgram : NULL,
+      .announcePass = announce,
+      .choosePrinting = choosePrinting};
   announce(partRef("parsing"), NULL);
   bool succeeded = partBridgeRunOpt(&job, registry);
   int writeError = errno;
@@ -196,14 +201,24 @@ static bool openAndTransform(Run *run, MlirDialectRegistry registry) {
     run->input = (PartInput){.name = "<none>", .mlir = partRef("")};
     return transform(run, registry);
   }
+  const char *error = openMethods(&run->methods);
+  if (error) {
+    printLine("%s", error);
+    return false;
+  }
+  if (run->methods.hasFiles && !run->command.namesInput) {
+    run->input = (PartInput){.name = "part-opt",
+                             .mlir = partRef("module {} loc(unknown)")};
+    progressStart("part-opt");
+    return transform(run, registry);
+  }
   if (strcmp(run->command.inputPath, "-") == 0 && isatty(STDIN_FILENO))
     (void)fputs("(reading standard input; see part-opt --help)\n", stderr);
   else
     announce(partRef("reading"), NULL);
   progressStart("part-opt");
   PartArena arena = {0};
-  const char *error =
-      partInputOpen(&arena, run->command.inputPath, &run->input);
+  error = partInputOpen(&arena, run->command.inputPath, &run->input);
   if (!error)
     handOverInput(run->command.inputPath, &run->input);
   bool succeeded = !error && transform(run, registry);
@@ -238,9 +253,12 @@ int main(int argc, char **argv) {
   partRegisterDialects(registry);
   partRegisterPasses();
 
-  Run run = {.command =
-                 partBridgeParseCommandLine(argc, argv, "part-opt", registry)};
+  Run run = {0};
+  run.command = partBridgeParseCommandLine(argc, argv, "part-opt", registry,
+                                           methodOptions, &run.methods);
   bool succeeded = openAndTransform(&run, registry);
+  progressStop();
+  closeMethods(&run.methods);
   free(run.command.inputPath);
   free(run.command.outputPath);
   mlirDialectRegistryDestroy(registry);

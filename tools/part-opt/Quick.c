@@ -18,9 +18,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-// Those of mlir-opt that mean the same whatever is registered.
+// Our own, and those of mlir-opt that mean the same whatever is registered.
 static const char Options[] =
-    "o emit-bytecode split-input-file verify-diagnostics verify-each "
+    "method constant-method o emit-bytecode split-input-file "
+    "verify-diagnostics verify-each "
     "allow-unregistered-dialect mlir-timing mlir-disable-threading "
     "mlir-print-debuginfo mlir-print-local-scope mlir-print-op-generic "
     "mlir-elide-elementsattrs-if-larger mlir-elide-resource-strings-if-larger";

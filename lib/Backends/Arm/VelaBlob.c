@@ -8,12 +8,18 @@
 #include <dirent.h>
 #include <math.h>
 
-enum { BlockAlignment = 16, TensorRank = 6 };
+enum { BlockAlignment = 16, TensorRank = 6, ScratchRegion = 1 };
+
+// As the runtime reads it.
+typedef struct Tensor {
+  int32_t sizes[TensorRank], width, offset, region;
+} Tensor;
 
 typedef struct Packer {
   PartArena *arena;
   PartArrays arrays;
   PartText blob;
+  int32_t scratchBytes;
   const char *problem;
 } Packer;
 
@@ -31,15 +37,13 @@ static const PartArray *find(Packer *p, const char *name, size_t count) {
   return &Missing;
 }
 
-static void appendInt32(PartText *text, const PartArray *array, size_t index) {
-  // An offset that Vela leaves unset is all ones, whatever its width.
-  int32_t item =
-      index >= array->count
-          ? 0
-          : (int32_t)partLoadInteger(
-                array->dtype,
-                array->data + (index * partDtypeInfo(array->dtype)->bytes));
-  partTextAppend(text, mlirStringRefCreate((const char *)&item, sizeof(item)));
+// An offset that Vela leaves unset is all ones, whatever its width.
+static int32_t itemOf(const PartArray *array, size_t index) {
+  return index >= array->count
+             ? 0
+             : (int32_t)partLoadInteger(
+                   array->dtype,
+                   array->data + (index * partDtypeInfo(array->dtype)->bytes));
 }
 
 static void addBlock(Packer *p, const char *name, MlirStringRef data) {
@@ -61,24 +65,80 @@ static void addBytes(Packer *p, const char *name) {
   addBlock(p, name, mlirStringRefCreate(array->data, partArrayBytes(array)));
 }
 
-// The runtime matches them to the call's tensors by their order.
-static void addTensors(Packer *p, const char *kind, size_t count) {
-  static const char *const Columns[] = {"shape", "elem_size", "offset",
-                                        "region"};
-  PartText data = {.arena = p->arena};
-  partTextAppend(&data,
-                 mlirStringRefCreate((const char *)&(int32_t){(int32_t)count},
-                                     sizeof(int32_t)));
+static Tensor *readTensors(Packer *p, const char *kind, size_t count) {
+  Tensor *tensors = PART_NEW(p->arena, Tensor, count);
+  const PartArray *shapes =
+      find(p, partFormat(p->arena, "%s_shape", kind), count * TensorRank);
+  const PartArray *widths =
+      find(p, partFormat(p->arena, "%s_elem_size", kind), count);
+  const PartArray *offsets =
+      find(p, partFormat(p->arena, "%s_offset", kind), count);
+  const PartArray *regions =
+      find(p, partFormat(p->arena, "%s_region", kind), count);
+  for (size_t i = 0; i < count; ++i) {
+    tensors[i] = (Tensor){.width = itemOf(widths, i),
+                          .offset = itemOf(offsets, i),
+                          .region = itemOf(regions, i)};
+    for (size_t k = 0; k < TensorRank; ++k)
+      tensors[i].sizes[k] = itemOf(shapes, (i * TensorRank) + k);
+  }
+  return tensors;
+}
+
+static int32_t endOf(const Tensor *tensor) {
+  int64_t bytes = tensor->width;
+  for (int k = 0; k < TensorRank; ++k)
+    bytes = (int32_t)(bytes * tensor->sizes[k]);
+  int64_t end = tensor->offset + bytes;
+  return (int32_t)(end + (-end & (BlockAlignment - 1)));
+}
+
+// Vela drops an input that nothing reads, such as one that only gave its shape,
+// but the runtime copies every argument of the call. Such an input gets room
+// after the others, which the NPU is free to overwrite.
+static Tensor *readInputs(Packer *p, const PartCompilerRun *run, size_t count) {
+  const PartArray *widths = partArrayFind(&p->arrays, "input_elem_size");
+  if (!widths || widths->count >= count)
+    return readTensors(p, "input", count);
+  bool *isRead = PART_NEW(p->arena, bool, count);
+  partFindReadArguments(run->partition, run->functions, isRead);
+  size_t kept = 0;
   for (size_t i = 0; i < count; ++i)
-    for (size_t column = 0; column < PART_COUNT(Columns); ++column) {
-      size_t width = column ? 1 : TensorRank;
-      const PartArray *array =
-          find(p, partFormat(p->arena, "%s_%s", kind, Columns[column]),
-               count * width);
-      for (size_t k = 0; k < width; ++k)
-        appendInt32(&data, array, (i * width) + k);
+    kept += isRead[i];
+  Tensor *given = readTensors(p, "input", kept),
+         *all = PART_NEW(p->arena, Tensor, count);
+  int32_t end = 0;
+  for (size_t i = 0; i < kept; ++i)
+    end = endOf(&given[i]) > end ? endOf(&given[i]) : end;
+  PartTorch torch = partTorchCreate(run->partition);
+  for (size_t i = 0; i < count; ++i) {
+    if (isRead[i]) {
+      all[i] = *given++;
+      continue;
     }
-  addBlock(p, partFormat(p->arena, "%ss", kind), partTextRef(&data));
+    const PartType *type =
+        partTypeOf(&torch, mlirBlockGetArgument(partFirstBlock(run->partition),
+                                                (intptr_t)i));
+    all[i] = (Tensor){{1, 1, 1, 1, 1, (int32_t)type->elements},
+                      (int32_t)partDtypeInfo(type->dtype)->bytes,
+                      end,
+                      ScratchRegion};
+    end = endOf(&all[i]);
+  }
+  partTorchDestroy(&torch);
+  p->scratchBytes = end > p->scratchBytes ? end : p->scratchBytes;
+  return all;
+}
+
+// The runtime matches them to the call's tensors by their order.
+static void addTensors(Packer *p, const char *name, const Tensor *tensors,
+                       size_t count) {
+  PartText data = {.arena = p->arena};
+  int32_t header = (int32_t)count;
+  partTextAppend(&data, PART_KEY(header));
+  partTextAppend(&data, mlirStringRefCreate((const char *)tensors,
+                                            count * sizeof(*tensors)));
+  addBlock(p, name, partTextRef(&data));
 }
 
 // The file of `folder` that ends in `suffix`. The caller owns it. May be null.
@@ -134,20 +194,22 @@ const char *partCollectVelaBlob(const PartCompilerRun *run) {
   p.problem = partNpzRead(run->arena, partFileContents(file), &p.arrays);
   partFileRelease(file);
   MlirBlock body = partFirstBlock(run->partition);
-  const PartArray *scratch = find(&p, "scratch_shape", 1);
-  PartText scratchSize = {.arena = run->arena};
-  appendInt32(&scratchSize, scratch, 0);
+  size_t inputCount = (size_t)mlirBlockGetNumArguments(body),
+         outputCount =
+             (size_t)mlirOperationGetNumOperands(mlirBlockGetTerminator(body));
+  p.scratchBytes = itemOf(find(&p, "scratch_shape", 1), 0);
+  const Tensor *inputs = readInputs(&p, run, inputCount);
   addBlock(&p, "vela_bin_stream", partRef(""));
   addBytes(&p, "cmd_data");
   addBytes(&p, "weight_data");
-  addBlock(&p, "scratch_size", partTextRef(&scratchSize));
-  addTensors(&p, "input", (size_t)mlirBlockGetNumArguments(body));
-  addTensors(&p, "output",
-             (size_t)mlirOperationGetNumOperands(mlirBlockGetTerminator(body)));
+  addBlock(&p, "scratch_size", PART_KEY(p.scratchBytes));
+  addTensors(&p, "inputs", inputs, inputCount);
+  addTensors(&p, "outputs", readTensors(&p, "output", outputCount),
+             outputCount);
   addBlock(&p, "vela_end_stream", partRef(""));
   if (p.problem)
     return p.problem;
   partSetBlob(run->partition, run->delegate, partTextRef(&p.blob));
-  storeEstimates(run, partLoadInteger(scratch->dtype, scratch->data));
+  storeEstimates(run, p.scratchBytes);
   return NULL;
 }

@@ -34,7 +34,7 @@ const PartCompiler partCommandCompiler = {
     "command= names one program, and flags= its arguments", spellCommand,
     partCollectOutput};
 
-// Its last lines, indented, after a colon; or nothing.
+// Its last lines, indented.
 static const char *endOfLog(PartArena *arena, const char *path) {
   PartFile *file = partFileOpen(path);
   MlirStringRef log = partTrim(file ? partFileContents(file) : partRef(""));
@@ -43,15 +43,29 @@ static const char *endOfLog(PartArena *arena, const char *path) {
     if (log.data[start - 1] == '\n' && ++lines == LogLines)
       break;
   PartText text = {.arena = arena};
-  partTextAppend(&text, partRef(log.length ? "; it said:" : ""));
   for (MlirStringRef rest = {log.data + start, log.length - start};
        rest.length;)
     partTextPrintf(
-        &text, "\n  %s",
+        &text, "%s  %s", text.length ? "\n" : "",
         partPrintable(arena, partTrim(partSplit(&rest, '\n')), false));
   if (file)
     partFileRelease(file);
   return partTextRef(&text).data;
+}
+
+static bool fail(const PartCompilerRun *run, const PartCommand *command,
+                 const char *problem) {
+  MlirLocation location = partPartitionLocation(run->partition);
+  const char *log = endOfLog(run->arena, command->logPath);
+  const char *line = partFormat(
+      run->arena,
+      "'%s' did not compile '%.*s', which starts here: %s. To keep an op from "
+      "it, use op-types-to-skip or op-names-to-skip",
+      command->words.items[0], PART_SLICE(partSymbolName(run->partition)),
+      problem);
+  line = partPrintable(run->arena, partRef(line), false);
+  return *log ? partError(location, "%s; it said:\n%s", line, log)
+              : partError(location, "%s", line);
 }
 
 static bool collect(const PartCompilerRun *run, const PartCommand *command) {
@@ -61,6 +75,12 @@ static bool collect(const PartCompilerRun *run, const PartCommand *command) {
     return partError(location, "cannot start '%s' to compile '%.*s': %s; %s",
                      program, PART_SLICE(partSymbolName(run->partition)),
                      strerror(command->startError), run->compiler->advice);
+  if (command->isStatusLost)
+    return partError(
+        location,
+        "cannot tell whether '%s' compiled '%.*s', as this process "
+        "ignores SIGCHLD or reaps every child",
+        program, PART_SLICE(partSymbolName(run->partition)));
   if (WIFSIGNALED(command->status))
     problem = partFormat(run->arena, "it was ended by signal %d",
                          WTERMSIG(command->status));
@@ -69,17 +89,11 @@ static bool collect(const PartCompilerRun *run, const PartCommand *command) {
                          WEXITSTATUS(command->status));
   else
     problem = run->compiler->collect(run);
-  return !problem ||
-         partError(location,
-                   "'%s' did not compile '%.*s', which starts here: %s. To "
-                   "keep an op "
-                   "from it, use op-types-to-skip or op-names-to-skip%s",
-                   program, PART_SLICE(partSymbolName(run->partition)), problem,
-                   endOfLog(run->arena, command->logPath));
+  return !problem || fail(run, command, problem);
 }
 
 static bool prepare(PartCompilerRun *run, const PartCompileSettings *settings,
-                    const PartStringMap *functions, PartCommand *command) {
+                    PartCommand *command) {
   run->input =
       partFormat(run->arena, "%s/partition.%s", run->folder, run->format->name);
   run->output = partFormat(run->arena, "%s/output", run->folder);
@@ -92,7 +106,8 @@ static bool prepare(PartCompilerRun *run, const PartCompileSettings *settings,
   for (size_t i = 1; i < own.words.count; ++i)
     PART_PUSH(run->arena, &command->words, own.words.items[i]);
   mkdir(run->folder, 0700); // a failure shows when the input is written
-  return partWritePartition(run->format, run->partition, functions, run->input);
+  return partWritePartition(run->format, run->partition, run->functions,
+                            run->input);
 }
 
 bool partRunCompilers(PartCompilerRun *runs, size_t count,
@@ -113,8 +128,9 @@ bool partRunCompilers(PartCompilerRun *runs, size_t count,
   PartCommand *commands = PART_NEW(&arena, PartCommand, count);
   for (size_t i = 0; i < count && succeeded; ++i) {
     runs[i].arena = &arena;
+    runs[i].functions = functions;
     runs[i].folder = partFormat(&arena, "%s/%zu", root, i);
-    succeeded = prepare(&runs[i], settings, functions, &commands[i]);
+    succeeded = prepare(&runs[i], settings, &commands[i]);
   }
   if (succeeded)
     partRunCommands(&arena, commands, count);

@@ -22,6 +22,7 @@ typedef struct PartCompilerRun {
   const char *delegate;
   // Set by partRunCompilers. The folder is the run's own.
   PartArena *arena;
+  const PartStringMap *functions; // of the module, by name
   const char *folder, *input, *output;
 } PartCompilerRun;
 

@@ -79,6 +79,18 @@ static bool writeTosa(MlirOperation partition, const PartStringMap *functions,
   return succeeded;
 }
 
+void partFindReadArguments(MlirOperation partition,
+                           const PartStringMap *functions, bool *outIsRead) {
+  MlirOperation module = copyWithCallees(partition, functions);
+  if (partLowerToTosa(module, partIsPublicFunction)) {
+    MlirBlock body =
+        partFirstBlock(mlirBlockGetFirstOperation(partFirstBlock(module)));
+    for (intptr_t i = 0; i < mlirBlockGetNumArguments(body); ++i)
+      outIsRead[i] = mlirValueGetFirstUse(mlirBlockGetArgument(body, i)).ptr;
+  }
+  mlirOperationDestroy(module);
+}
+
 static bool writeBlob(MlirOperation partition, const PartStringMap *functions,
                       FILE *stream) {
   (void)functions;

@@ -24,6 +24,11 @@ extern const PartFormat partTosaFormat;
 // What its compiler gave.
 extern const PartFormat partBlobFormat;
 
+// Sets `outIsRead[i]` to whether the TOSA of `partition` reads argument `i`. It
+// lowers a copy, which must have succeeded before.
+void partFindReadArguments(MlirOperation partition,
+                           const PartStringMap *functions, bool *outIsRead);
+
 // Writes `partition` to `path`, whole or not at all. On failure emits an error.
 PART_MUST_USE bool partWritePartition(const PartFormat *format,
                                       MlirOperation partition,

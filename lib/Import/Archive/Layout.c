@@ -72,6 +72,18 @@ bool partLayoutIsContiguous(const PartLayout *layout) {
   return true;
 }
 
+bool partLayoutIsChannelsLast(const PartLayout *layout) {
+  if (layout->rank != 4 && layout->rank != 5)
+    return false;
+  PartInts order = partDimOrder(layout->rank, true);
+  PartLayout inMemory = *layout;
+  for (int i = 0; i < order.count; ++i) {
+    inMemory.sizes[i] = layout->sizes[order.items[i]];
+    inMemory.strides[i] = layout->strides[order.items[i]];
+  }
+  return partLayoutIsContiguous(&inMemory);
+}
+
 bool partLayoutsAgree(const PartLayout *a, const PartLayout *b) {
   if (a->rank != b->rank)
     return false;

@@ -23,6 +23,8 @@ bool partLayoutIsKnown(const PartLayout *layout);
 // The rest need known layouts. The count saturates.
 int64_t partLayoutElements(const PartLayout *layout);
 bool partLayoutIsContiguous(const PartLayout *layout);
+// Whether it has rank 4 or 5, and is contiguous once dimension 1 is moved last.
+bool partLayoutIsChannelsLast(const PartLayout *layout);
 // False only if no two elements share their place.
 bool partLayoutMayOverlap(const PartLayout *layout);
 // Whether two layouts of one shape put each element in the same place.

@@ -1,12 +1,13 @@
 #include "Import/Graph/Program.h"
 
 #include "Attributes/Attributes.h"
+#include "Bridge/Bridge.h"
 #include "Import/Alias/Alias.h"
 #include "Import/Graph/Arguments.h"
+#include "Import/Graph/Buffers.h"
 #include "Import/Graph/Dispatch.h"
 #include "Import/Graph/Signature.h"
 #include "Import/Graph/Symbols.h"
-#include "Torch/Dialect/Dialect.h"
 
 #include <inttypes.h>
 
@@ -174,34 +175,19 @@ static bool importOutputs(Program *program, PartValues *results,
 }
 
 // Makes `input` a mutable argument that is read first and written last. Returns
-// the argument's attributes.
+// the attributes of the argument that this adds for a buffer, or null.
 static MlirAttribute makeMutable(Program *program, const PartSlot *input,
-                                 MlirValue last) {
-  PartBuilder *builder = &program->builder, start = *builder;
-  MlirContext context = builder->torch->context;
-  MlirType type = partOtherTensorKind(input->type);
-  MlirLocation location = mlirValueGetLocation(input->first);
-  MlirValue argument =
-      input->weight ? mlirBlockAddArgument(builder->block, type, location)
-                    : input->first;
-  mlirBlockArgumentSetType(argument, type);
-  start.before = mlirBlockGetFirstOperation(builder->block);
-  start.location = location;
-  MlirOperation read = partBuildRaw(&start, "torch.copy.to_vtensor", 1,
-                                    &argument, 1, &input->type, 0);
-  mlirValueReplaceAllUsesExcept(input->first, partResult(read, 0), 1, &read);
-  MlirValue operands[] = {last, argument};
+                                 MlirOperation end, intptr_t last) {
+  PartBuilder *builder = &program->builder;
+  PartMutable made = input->weight
+                         ? partLiteralToMutable(builder->torch, builder->block,
+                                                partDefiningOp(input->first),
+                                                input->weight->name)
+                         : partInputToMutable(builder->torch, input->first);
+  MlirValue operands[] = {partOperand(end, last), made.argument};
   partBuildRaw(builder, "torch.overwrite.tensor.contents", 2, operands, 0, NULL,
                0);
-  if (!input->weight)
-    return mlirDictionaryAttrGet(context, 0, NULL);
-  MlirOperation literal = partDefiningOp(input->first);
-  MlirNamedAttribute entries[] = {
-      partNamed(PART_ATTR_BUFFER,
-                mlirStringAttrGet(context, input->weight->name)),
-      partNamed(PART_ATTR_INITIAL, partGetAttribute(literal, "value"))};
-  mlirOperationDestroy(literal);
-  return mlirDictionaryAttrGet(context, PART_COUNT(entries), entries);
+  return made.attributes;
 }
 
 static bool isMutated(const PartSlot *input, MlirValue last) {
@@ -234,11 +220,34 @@ static bool checkSharedState(Program *program, const MlirValue *finals) {
   return true;
 }
 
+// The runtime copies an input's bytes as they lie, whatever its strides. Of the
+// other orders it knows only channels-last.
+static void markChannelsLast(Program *program, PartAttributes *arguments) {
+  PartImporter *importer = program->scope.importer;
+  for (size_t i = 0; i < program->inputs.count; ++i) {
+    const PartSlot *input = program->inputs.items[i];
+    PartLayout layout;
+    if (input->weight || !input->meta ||
+        partLayoutRead(input->meta, true, &layout) ||
+        !partLayoutIsKnown(&layout) || partLayoutIsContiguous(&layout))
+      continue;
+    MlirAttribute *own =
+        &arguments->items[mlirBlockArgumentGetArgNumber(input->first)];
+    if (partLayoutIsChannelsLast(&layout))
+      *own = partDictionaryWith(*own, PART_ATTR_CHANNELS_LAST,
+                                mlirUnitAttrGet(importer->torch.context));
+    else if (importer->keepsSignature)
+      partWarning(mlirValueGetLocation(input->first),
+                  "the example for this input is neither contiguous nor "
+                  "channels-last, and the program takes it contiguous; call "
+                  "contiguous() on it before each run");
+  }
+}
+
 static void finishFunction(Program *program, MlirOperation function,
                            const PartValues *results, const MlirValue *finals) {
   PartArena *arena = program->scope.importer->arena;
   PartBuilder *builder = &program->builder;
-  MlirContext context = builder->torch->context;
   // As operands of the return, these follow the values that are replaced.
   PartValues held = {0};
   for (size_t i = 0; i < results->count; ++i)
@@ -249,27 +258,22 @@ static void finishFunction(Program *program, MlirOperation function,
   MlirOperation end = partReturnCreate(builder->location, &held);
   partBuilderInsert(builder, end);
   builder->before = end;
-  PartAttributes attributes = {0};
-  intptr_t userInputs = mlirBlockGetNumArguments(builder->block);
-  for (intptr_t i = 0; i < userInputs; ++i)
-    PART_PUSH(arena, &attributes, mlirDictionaryAttrGet(context, 0, NULL));
+  PartAttributes attributes = partArgumentAttributes(arena, function);
+  markChannelsLast(program, &attributes);
   intptr_t next = (intptr_t)results->count;
   for (size_t i = 0; i < program->inputs.count; ++i) {
     const PartSlot *input = program->inputs.items[i];
     if (!isMutated(input, finals[i]))
       continue;
-    MlirAttribute added = makeMutable(program, input, partOperand(end, next++));
-    if (input->weight)
+    MlirAttribute added = makeMutable(program, input, end, next++);
+    if (added.ptr)
       PART_PUSH(arena, &attributes, added);
   }
   for (size_t i = 0; i < results->count; ++i)
     held.items[i] = partOperand(end, (intptr_t)i);
   mlirOperationSetOperands(end, (intptr_t)results->count, held.items);
   partFunctionUpdateType(arena, function);
-  if ((intptr_t)attributes.count > userInputs)
-    partSetAttribute(function, "arg_attrs",
-                     mlirArrayAttrGet(context, (intptr_t)attributes.count,
-                                      attributes.items));
+  partSetArgumentAttributes(function, &attributes);
 }
 
 bool partImportProgram(PartImporter *importer, const PartJson *json,

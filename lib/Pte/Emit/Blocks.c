@@ -6,16 +6,6 @@ static PartPteValue *operand(PartEmitter *e, MlirOperation op, intptr_t index) {
   return partEmitted(e, partOperand(op, index));
 }
 
-static PartPteStep *label(PartEmitter *e) {
-  return partEmitStep(e, PartStepLabel, (PartPteValues){0}, 0);
-}
-
-// Its target is the caller's to set. A null `condition` always jumps.
-static PartPteStep *jumpUnless(PartEmitter *e, PartPteValue *condition) {
-  condition = condition ? condition : partEmitConstant(e, PartPteBool, false);
-  return partEmitStep(e, PartStepJumpIfFalse, PART_PTE_VALUES(e, condition), 1);
-}
-
 // Has the branch compute the result in its place, from a copy if need be.
 // `firstBuffer` is the first that the branch made.
 static void yield(PartEmitter *e, PartPteValue *value, MlirValue given,
@@ -42,16 +32,17 @@ static void emitIf(PartEmitter *e, MlirOperation op) {
   for (intptr_t i = 0; i < count; ++i)
     partEmitDefine(e, partResult(op, i),
                    partEmitVariable(e, partResult(op, i)));
-  PartPteStep *jump = jumpUnless(e, operand(e, op, 0));
+  PartPteStep *jump = partEmitJumpUnless(e, operand(e, op, 0));
   PART_FOR_BLOCKS (block, op) {
     size_t firstBuffer = e->method->buffers.count;
     partEmitBlock(e, block);
     for (intptr_t i = 0; i < count && !e->source->failure.message; ++i) {
       yield(e, operand(e, e->op, i), partResult(op, i), firstBuffer);
     }
-    PartPteStep *skip = partNextBlock(block).ptr ? jumpUnless(e, NULL) : NULL;
+    PartPteStep *skip =
+        partNextBlock(block).ptr ? partEmitJumpUnless(e, NULL) : NULL;
     if (jump)
-      jump->target = label(e);
+      jump->target = partEmitLabel(e);
     jump = skip;
   }
 }
@@ -102,12 +93,13 @@ static void emitLoop(PartEmitter *e, MlirOperation op) {
   if (counts)
     partEmitCopy(e, partEmitConstant(e, PartPteInt, 0), round);
 
-  PartPteStep *start = label(e), *exits[2] = {jumpUnless(e, carried.items[0])};
+  PartPteStep *start = partEmitLabel(e),
+              *exits[2] = {partEmitJumpUnless(e, carried.items[0])};
   if (counts) {
     PartPteValue *goesOn = partEmitVariable(e, partOperand(op, 1));
     partEmitKernel(e, "executorch_prim::lt.Scalar",
                    PART_PTE_VALUES(e, round, most), goesOn);
-    exits[1] = jumpUnless(e, goesOn);
+    exits[1] = partEmitJumpUnless(e, goesOn);
   }
   partEmitBlock(e, body);
   if (!e->source->failure.message)
@@ -117,9 +109,9 @@ static void emitLoop(PartEmitter *e, MlirOperation op) {
         e, "executorch_prim::add.Scalar",
         PART_PTE_VALUES(e, round, partEmitConstant(e, PartPteInt, 1)), round)
         ->isPinned = true;
-  start->target = jumpUnless(e, NULL);
+  start->target = partEmitJumpUnless(e, NULL);
   start->target->target = start;
-  exits[0]->target = exits[counts]->target = label(e);
+  exits[0]->target = exits[counts]->target = partEmitLabel(e);
 }
 
 // A cast between kinds of tensor changes nothing, but TOSA's i8 may be a uint8.

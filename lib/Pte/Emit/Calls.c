@@ -219,10 +219,32 @@ void partEmitKernelOp(PartEmitter *e) {
     step->reuse = kernel->reuse;
 }
 
+// Delegates
+
+static MlirOperation calleeOf(PartEmitter *e, MlirOperation call) {
+  return (MlirOperation){
+      partStringMapGet(&e->source->functions, partCalleeName(call)).pointer};
+}
+
+bool partCallTakesChannelsLast(PartEmitter *e, MlirOperation op,
+                               intptr_t operand) {
+  return partOpIs(op, "func.call") && partIsDefinition(calleeOf(e, op)) &&
+         partIsChannelsLast(
+             e->torch,
+             mlirBlockGetArgument(partFirstBlock(calleeOf(e, op)), operand));
+}
+
+static PartPteValue *delegateInput(PartEmitter *e, intptr_t index) {
+  MlirValue operand = partOperand(e->op, index);
+  PartPteValue *value = partEmitted(e, operand);
+  if (value->isChannelsLast || !partCallTakesChannelsLast(e, e->op, index))
+    return value;
+  return value->asGiven ? value->asGiven : partEmitReordered(e, value, operand);
+}
+
 void partEmitDelegateCall(PartEmitter *e) {
   MlirStringRef name = partCalleeName(e->op);
-  MlirOperation callee = {
-      partStringMapGet(&e->source->functions, name).pointer};
+  MlirOperation callee = calleeOf(e, e->op);
   if (!callee.ptr || !partIsPartition(callee))
     partEmitFail(e, "'%.*s' is recursive, or has no body of one block",
                  PART_SLICE(name));
@@ -238,8 +260,11 @@ void partEmitDelegateCall(PartEmitter *e) {
     e->method->extraBytes = partExtraBytesOf(callee);
   PartPteValues arguments = {0}, outputs = results(e);
   for (intptr_t i = 0; i < mlirOperationGetNumOperands(e->op); ++i)
+    PART_PUSH(&e->torch->arena, &arguments, delegateInput(e, i));
+  for (intptr_t i = 0; callee.ptr && partConstantArgumentAt(callee, i).ptr; ++i)
     PART_PUSH(&e->torch->arena, &arguments,
-              partEmitted(e, partOperand(e->op, i)));
+              partEmitWeight(e, partEmitReadLiteral(
+                                    e, partConstantArgumentAt(callee, i))));
   size_t count = arguments.count;
   for (size_t i = 0; i < outputs.count; ++i)
     PART_PUSH(&e->torch->arena, &arguments, outputs.items[i]);

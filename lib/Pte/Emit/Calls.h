@@ -9,5 +9,8 @@
 void partEmitKernelOp(PartEmitter *e);
 // For the op at hand, which calls a partition.
 void partEmitDelegateCall(PartEmitter *e);
+// Whether `op` calls a delegate that reads this operand with its channels last.
+bool partCallTakesChannelsLast(PartEmitter *e, MlirOperation op,
+                               intptr_t operand);
 
 #endif

@@ -73,6 +73,14 @@ PartPteValue *partEmitList(PartEmitter *e, PartPteKind kind,
                 items.count * sizeof(PartPteValue *));
 }
 
+PartPteValue *partEmitInts(PartEmitter *e, int count, const int64_t *items) {
+  PartPteValues values = {0};
+  for (int i = 0; i < count; ++i)
+    PART_PUSH(&e->torch->arena, &values,
+              partEmitConstant(e, PartPteInt, (uint64_t)items[i]));
+  return partEmitList(e, PartPteIntList, values);
+}
+
 static void checkTensor(PartEmitter *e, const PartPteValue *tensor) {
   if (tensor->dtype == PartDtypeUnknown || tensor->dtype >= PartDtypeOther ||
       tensor->rank < 0)
@@ -141,6 +149,25 @@ static int64_t alignedBytes(const PartPteValue *tensor) {
                      PartPteAlignment);
 }
 
+static PartPteValue *withBuffer(PartEmitter *e, PartPteValue tensor,
+                                MlirLocation origin) {
+  PartBuffer *buffer = tensor.buffer =
+      PART_NEW(&e->torch->arena, PartBuffer, 1);
+  *buffer = (PartBuffer){alignedBytes(&tensor), e->method->buffers.count,
+                         origin, .owner = buffer};
+  PART_PUSH(&e->torch->arena, &e->method->buffers, buffer);
+  return add(e, tensor);
+}
+
+PartPteValue *partEmitTensor(PartEmitter *e, PartDtype dtype, int rank,
+                             const int64_t *sizes, MlirLocation origin) {
+  PartPteValue tensor = {PartPteTensor, .dtype = dtype, .rank = rank,
+                         .sizes = sizes};
+  checkTensor(e, &tensor);
+  tensor.rank = e->source->failure.message ? 0 : rank;
+  return withBuffer(e, tensor, origin);
+}
+
 PartPteValue *partEmitVariable(PartEmitter *e, MlirValue value) {
   static const PartPteKind Kinds[PartTypeContainer + 1] = {
       [PartTypeTensor] = PartPteTensor, [PartTypeMutableTensor] = PartPteTensor,
@@ -154,13 +181,7 @@ PartPteValue *partEmitVariable(PartEmitter *e, MlirValue value) {
                  partTypeText(&e->torch->arena, type->type));
   if (kind != PartPteTensor)
     return add(e, (PartPteValue){.kind = kind ? kind : PartPteNone});
-  PartPteValue *tensor = add(e, tensorFor(e, value));
-  PartBuffer *buffer = tensor->buffer =
-      PART_NEW(&e->torch->arena, PartBuffer, 1);
-  *buffer = (PartBuffer){alignedBytes(tensor), e->method->buffers.count,
-                         mlirValueGetLocation(value), .owner = buffer};
-  PART_PUSH(&e->torch->arena, &e->method->buffers, buffer);
-  return tensor;
+  return withBuffer(e, tensorFor(e, value), mlirValueGetLocation(value));
 }
 
 PartPteValue *partEmitView(PartEmitter *e, PartPteValue *base,
@@ -267,4 +288,26 @@ PartPteValue *partEmitClone(PartEmitter *e, PartPteValue *from,
   PartPteValue *clone = partEmitVariable(e, value);
   partEmitCopy(e, from, clone);
   return clone;
+}
+
+PartPteValue *partEmitReordered(PartEmitter *e, PartPteValue *from,
+                                MlirValue value) {
+  PartPteValue *copy = partEmitVariable(e, value);
+  copy->isChannelsLast = !from->isChannelsLast;
+  PartInts order = partDimOrder(copy->rank, copy->isChannelsLast);
+  partEmitKernel(e, "dim_order_ops::_to_dim_order_copy.out",
+                 PART_PTE_VALUES(e, from,
+                                 partEmitConstant(e, PartPteBool, false),
+                                 partEmitInts(e, order.count, order.items)),
+                 copy);
+  return copy;
+}
+
+PartPteStep *partEmitLabel(PartEmitter *e) {
+  return partEmitStep(e, PartStepLabel, (PartPteValues){0}, 0);
+}
+
+PartPteStep *partEmitJumpUnless(PartEmitter *e, PartPteValue *condition) {
+  condition = condition ? condition : partEmitConstant(e, PartPteBool, false);
+  return partEmitStep(e, PartStepJumpIfFalse, PART_PTE_VALUES(e, condition), 1);
 }

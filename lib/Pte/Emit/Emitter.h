@@ -18,6 +18,9 @@ typedef struct PartPteSource {
   PartStringMap functions;    // by name
   PartPointerMap bounds;      // see partFindBounds
   PartPointerMap readAsGiven; // the weights that are not only permuted
+  PartStates states;
+  PartStringMap statesByName;
+  PartState *mark; // among the states if any is shared; see State.h
   PartPteFailure failure;
 } PartPteSource;
 
@@ -25,8 +28,8 @@ typedef struct PartEmitter {
   PartPteSource *source;
   PartTorch *torch;
   PartMethod *method;
-  MlirOperation op; // at hand
-  PartPointerMap values;
+  MlirOperation op;      // at hand
+  PartPointerMap values; // by MLIR's value, or by the PartState
   PartStringMap constants;
 } PartEmitter;
 
@@ -45,12 +48,16 @@ PartPteValue *partEmitDouble(PartEmitter *e, double number);
 PartPteValue *partEmitString(PartEmitter *e, MlirStringRef text);
 PartPteValue *partEmitList(PartEmitter *e, PartPteKind kind,
                            PartPteValues items);
+PartPteValue *partEmitInts(PartEmitter *e, int count, const int64_t *items);
 PartPteValue *partEmitWeight(PartEmitter *e, PartConstant contents);
 // The contents of a weight or of a buffer's first value.
 PartConstant partEmitReadLiteral(PartEmitter *e, MlirAttribute literal);
 
 // A new number, or tensor with a buffer of its own, of the type of `value`.
 PartPteValue *partEmitVariable(PartEmitter *e, MlirValue value);
+// The same for a tensor of static `sizes`, which are not copied.
+PartPteValue *partEmitTensor(PartEmitter *e, PartDtype dtype, int rank,
+                             const int64_t *sizes, MlirLocation origin);
 // The bytes of `base`, as a tensor of the type of `value`.
 PartPteValue *partEmitView(PartEmitter *e, PartPteValue *base, MlirValue value);
 
@@ -70,6 +77,14 @@ PartPteStep *partEmitCopy(PartEmitter *e, PartPteValue *from, PartPteValue *to);
 // A copy of `from`, which stands for `value`, in a new variable.
 PartPteValue *partEmitClone(PartEmitter *e, PartPteValue *from,
                             MlirValue value);
+// The same, with the channels last if `from` is contiguous, and otherwise
+// contiguous.
+PartPteValue *partEmitReordered(PartEmitter *e, PartPteValue *from,
+                                MlirValue value);
+
+PartPteStep *partEmitLabel(PartEmitter *e);
+// Its target is the caller's to set. A null `condition` always jumps.
+PartPteStep *partEmitJumpUnless(PartEmitter *e, PartPteValue *condition);
 
 PartPteValues partPteValues(PartEmitter *e, size_t count,
                             PartPteValue *const *items);

@@ -2,6 +2,8 @@
 
 #include "Attributes/Attributes.h"
 #include "Pte/Emit/Blocks.h"
+#include "Pte/Emit/Calls.h"
+#include "Pte/Emit/State.h"
 
 // An argument that the function may write.
 typedef struct Mutable {
@@ -43,17 +45,6 @@ static void addFixedInputs(PartEmitter *e, MlirOperation function) {
   }
 }
 
-static void makeState(PartEmitter *e, PartPteValue *state,
-                      MlirAttribute initial) {
-  state->contents =
-      partEmitWeight(e, partEmitReadLiteral(e, initial))->contents;
-  state->buffer->isState = true;
-  if (state->isDynamic || state->dtype != state->contents->dtype ||
-      state->rank != state->contents->rank ||
-      !partSameSizes(state->sizes, state->contents->sizes, state->rank))
-    partEmitFail(e, "a buffer's first value is not of the buffer's type");
-}
-
 // Sizes are bound to what is read from a mutable argument.
 static MlirValue contentsOf(MlirValue argument) {
   PART_FOR_USES (use, argument)
@@ -62,38 +53,58 @@ static MlirValue contentsOf(MlirValue argument) {
   return argument;
 }
 
+static bool readsChannelsLast(PartEmitter *e, MlirOpOperand use) {
+  MlirOperation user = mlirOpOperandGetOwner(use);
+  return partOpIsOneOf(e->torch, user, "aten.sym_size.int aten.size.int") ||
+         partCallTakesChannelsLast(e, user, mlirOpOperandGetOperandNumber(use));
+}
+
+// Kernels are given only contiguous tensors.
+static PartPteValue *forReaders(PartEmitter *e, PartPteValue *input,
+                                MlirValue argument) {
+  PART_FOR_USES (use, argument) {
+    if (!input->isChannelsLast || readsChannelsLast(e, use))
+      continue;
+    PartPteValue *copy = partEmitReordered(e, input, contentsOf(argument));
+    copy->asGiven = input;
+    return copy;
+  }
+  return input;
+}
+
+static PartPteValue *addInput(PartEmitter *e, MlirOperation function,
+                              MlirValue argument) {
+  PartPteValue *input = partEmitVariable(e, contentsOf(argument));
+  if (!input->buffer) {
+    partEmitFail(e,
+                 "an input is a %s, and ExecuTorch takes a number only if it "
+                 "never changes; pass it in a tensor",
+                 partTypeText(&e->torch->arena, mlirValueGetType(argument)));
+    return input;
+  }
+  input->buffer->origin = mlirValueGetLocation(argument);
+  input->buffer->isInput = true;
+  input->isChannelsLast = partIsChannelsLast(e->torch, argument);
+  PART_PUSH(&e->torch->arena, &e->method->inputs, input);
+  addFixedInputs(e, function);
+  return forReaders(e, input, argument);
+}
+
 static Mutables addArguments(PartEmitter *e, MlirOperation function) {
   MlirBlock body = partFirstBlock(function);
   Mutables mutables = {0};
   addFixedInputs(e, function);
-  for (intptr_t i = 0; i < mlirBlockGetNumArguments(body); ++i) {
+  for (intptr_t i = 0;
+       i < mlirBlockGetNumArguments(body) && !e->source->failure.message; ++i) {
     MlirValue argument = mlirBlockGetArgument(body, i);
-    PartPteValue *value = partEmitVariable(e, contentsOf(argument));
-    if (value->buffer)
-      value->buffer->origin = mlirValueGetLocation(argument);
+    PartPteValue *value = partEmitState(e, function, i);
+    value = value ? value : addInput(e, function, argument);
     partEmitDefine(e, argument, value);
-    if (!value->buffer)
-      partEmitFail(e,
-                   "an input is a %s, and ExecuTorch takes a number only if it "
-                   "never changes; pass it in a tensor",
-                   partTypeText(&e->torch->arena, mlirValueGetType(argument)));
-    if (e->source->failure.message || !value->buffer) {
-      if (mlirLocationIsAName(mlirValueGetLocation(argument)))
-        e->source->failure.location = mlirValueGetLocation(argument);
-      break;
-    }
     if (partTypeOf(e->torch, argument)->kind == PartTypeMutableTensor)
       PART_PUSH(&e->torch->arena, &mutables, (Mutable){argument, value, NULL});
-    if (partArgumentAttribute(function, i, PART_ATTR_BUFFER).ptr) {
-      value->text =
-          partStringValue(partArgumentAttribute(function, i, PART_ATTR_BUFFER));
-      makeState(e, value,
-                partArgumentAttribute(function, i, PART_ATTR_INITIAL));
-      continue;
-    }
-    value->buffer->isInput = true;
-    PART_PUSH(&e->torch->arena, &e->method->inputs, value);
-    addFixedInputs(e, function);
+    if (e->source->failure.message &&
+        mlirLocationIsAName(mlirValueGetLocation(argument)))
+      e->source->failure.location = mlirValueGetLocation(argument);
   }
   return mutables;
 }
@@ -103,8 +114,8 @@ static Mutables addArguments(PartEmitter *e, MlirOperation function) {
 // `value`, or a copy if it is a state's old contents, which are about to go.
 static PartPteValue *detach(PartEmitter *e, PartPteValue *value,
                             MlirValue type) {
-  return value->buffer && value->buffer->isState ? partEmitClone(e, value, type)
-                                                 : value;
+  return value->buffer && value->buffer->state ? partEmitClone(e, value, type)
+                                               : value;
 }
 
 static void addOutput(PartEmitter *e, PartPteValue *value, MlirValue type) {
@@ -120,7 +131,7 @@ static void finish(PartEmitter *e, Mutables *mutables) {
   for (Mutable *m = mutables->items; m && m < mutables->items + mutables->count;
        ++m) {
     m->last = partEmitted(e, m->argument);
-    if (!m->first->buffer->isState)
+    if (!m->first->buffer->state)
       addOutput(e, m->last, contentsOf(m->argument));
     else if (m->last->buffer != m->first->buffer)
       m->last = detach(e, m->last, m->argument);
@@ -129,7 +140,7 @@ static void finish(PartEmitter *e, Mutables *mutables) {
     addOutput(e, partEmitted(e, partOperand(e->op, i)), partOperand(e->op, i));
   for (Mutable *m = mutables->items; m && m < mutables->items + mutables->count;
        ++m) {
-    if (!m->first->buffer->isState || m->last->buffer == m->first->buffer)
+    if (!m->first->buffer->state || m->last->buffer == m->first->buffer)
       continue;
     PartPteStep *step = partEmitCopy(e, m->last, m->first);
     step->isPinned = step->updatesState = true;
@@ -201,6 +212,7 @@ PartMethod *partEmitFunction(PartPteSource *source, MlirOperation function) {
   PartEmitter e = {source, source->torch, method, .op = function};
   if (partNextBlock(partFirstBlock(function)).ptr)
     partEmitFail(&e, "a function of several blocks cannot become a method");
+  partEmitStateSetup(&e, function);
   Mutables mutables = addArguments(&e, function);
   partEmitBlock(&e, partFirstBlock(function));
   if (source->failure.message)

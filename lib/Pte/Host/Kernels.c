@@ -68,15 +68,14 @@ static const struct {
     {{.dtypes = Bits | WideFloats, .flags = PartKernelAccumulates},
      "prod prod.dim_int=int_out sum.dim_IntList=IntList_out mean=dtype_out "
      "mean.dim=out cumsum"},
-    {{.dtypes = Integers | WideFloats}, "convolution"},
+    {{.dtypes = Integers | WideFloats}, "convolution mm bmm addmm"},
     {{.dtypes = Reals, .flags = PartKernelInt64Index}, "gather"},
     {{.dtypes = Reals, .reuse = PartReuseFirst, .flags = PartKernelInt64Index},
      "scatter.src scatter.value scatter_add"},
     {{.dtypes = Reals, .reuse = PartReuseFirst},
      "slice_scatter select_scatter index_put"},
     {{.dtypes = Numbers},
-     "mm bmm addmm argmax argmin topk=values "
-     "max_pool2d_with_indices "
+     "argmax argmin topk=values max_pool2d_with_indices "
      "upsample_nearest2d.vec upsample_bilinear2d.vec"},
     {{.dtypes = Floats}, "native_dropout"},
     {{.dtypes = WideFloats},
@@ -86,8 +85,6 @@ static const struct {
      "_pdist_forward"},
     {{.dtypes = Floats, .reuse = PartReuseFirst, .flags = PartKernelSameFloats},
      "_softmax _native_batch_norm_legit_no_training"},
-    {{.dtypes = WideFloats, .flags = PartKernelSameFloats},
-     "native_layer_norm native_group_norm _native_batch_norm_legit.no_stats"},
     {{.dtypes = Any},
      "quantized_decomposed.quantize_per_tensor "
      "quantized_decomposed.quantize_per_tensor.tensor=Tensor_out "
@@ -182,6 +179,26 @@ void partListKernels(void (*visit)(const char *name)) {
   partArenaRelease(&arena);
 }
 
+const char *partKernelLibrary(const char *name) {
+  // The first that matches counts.
+  static const struct {
+    const char *pattern, *library;
+  } Libraries[] = {
+      {"executorch_prim::*", NULL},
+      {"aten::sym_*", NULL},
+      {"aten::_local_scalar_dense", NULL},
+      {"aten::_fft_*", "optimized"},
+      {"aten::*", "portable"},
+      {"dim_order_ops::*", "portable"},
+      {"quantized_decomposed::*", "quantized"},
+      {"*", "custom"},
+  };
+  size_t i = 0;
+  while (!partMatchesWildcard(partRef(name), partRef(Libraries[i].pattern)))
+    ++i;
+  return Libraries[i].library;
+}
+
 bool partKernelCasts(PartDtype dtype) { return Reals & PART_DTYPE(dtype); }
 
 static PartKernel findKernel(PartTorch *torch, MlirOperation op) {
@@ -261,6 +278,9 @@ static const char *dtypeProblem(PartTorch *torch, MlirOperation op,
                      "aten.full_like.default aten.scalar_tensor.default")))
     return partFormat(&torch->arena, "its kernel does not give %s",
                       partDtypeInfo(gives)->name);
+  if ((kernel->flags & PartKernelAccumulates) && partIsFloat(self->dtype) &&
+      gives == PartUInt8)
+    return "its kernel does not cast floats to uint8 as PyTorch does";
   for (intptr_t i = 1;
        (kernel->flags & PartKernelSameFloats) && partOperand(op, i).ptr; ++i) {
     const PartType *other = partTypeOf(torch, partOperand(op, i));

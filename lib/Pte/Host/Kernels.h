@@ -1,4 +1,4 @@
-// The kernels that every ExecuTorch runtime can be built with.
+// The kernels of ExecuTorch's libraries.
 #ifndef PART_PTE_HOST_KERNELS_H
 #define PART_PTE_HOST_KERNELS_H
 
@@ -28,6 +28,11 @@ const PartKernel *partKernelOf(PartTorch *torch, MlirOperation op);
 
 // Null if `op` can be a call of its kernel as it stands; otherwise why not.
 const char *partKernelProblem(PartTorch *torch, MlirOperation op);
+
+// Which of ExecuTorch's libraries has the kernel of this name: "portable",
+// "optimized", "quantized", or "custom" for one that its user links. Null for
+// one that is part of the runtime itself.
+const char *partKernelLibrary(const char *name);
 
 // Whether one of a tensor's static sizes is zero.
 bool partIsAlwaysEmpty(const PartType *type);

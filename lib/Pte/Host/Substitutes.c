@@ -7,8 +7,8 @@
 #include "Transforms/Decompose.h"
 
 static const PartRule *const Families[] = {
-    partArithmeticSubstitutes, partMovementSubstitutes, partOrderSubstitutes,
-    partQuantizedSubstitutes,  partWindowSubstitutes,
+    partArithmeticSubstitutes, partMovementSubstitutes,  partNormSubstitutes,
+    partOrderSubstitutes,      partQuantizedSubstitutes, partWindowSubstitutes,
 };
 
 void partListSubstitutes(void (*visit)(const char *ops)) {

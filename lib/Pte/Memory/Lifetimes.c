@@ -21,7 +21,7 @@ static void findUses(PartArena *arena, PartMethod *method) {
   for (size_t i = 0; i < method->buffers.count; ++i) {
     PartBuffer *buffer = method->buffers.items[i];
     buffer->owner = buffer;
-    buffer->first = buffer->isInput || buffer->isState ? 0 : SIZE_MAX;
+    buffer->first = buffer->isInput || buffer->state ? 0 : SIZE_MAX;
     buffer->last = buffer->isOutput ? method->steps.count + 1 : 0;
   }
   for (size_t i = 0; i < method->steps.count; ++i)
@@ -48,7 +48,7 @@ static bool areAlike(const PartPteValue *a, const PartPteValue *b) {
 static bool mayOverwrite(const PartPteStep *step, const PartBuffer *old) {
   const PartPteValue *result = step->writes.items[0];
   if (!old || old->last != step->time || old->bytes != result->buffer->bytes ||
-      (old->isState && old->update != result->buffer))
+      (old->state && old->update != result->buffer))
     return false;
   for (size_t i = 0; i < step->reads.count; ++i) {
     const PartPteValue *read = step->reads.items[i];
@@ -65,7 +65,7 @@ static void computeInPlace(const PartPteStep *step) {
        ++i) {
     PartBuffer *old = step->reads.items[i]->buffer;
     // A state is the best place for its own update, which then needs no copy.
-    if (mayOverwrite(step, old) && (result->owner == result || old->isState))
+    if (mayOverwrite(step, old) && (result->owner == result || old->state))
       result->owner = old->owner;
   }
 }
@@ -98,7 +98,7 @@ void partFindLifetimes(PartMethod *method) {
       computeInPlace(method->steps.items[i]);
   for (size_t i = 0; i < method->buffers.count; ++i) {
     PartBuffer *buffer = method->buffers.items[i];
-    if (buffer->isState)
+    if (buffer->state)
       buffer->last = method->steps.count + 1;
     if (buffer->owner->last < buffer->last)
       buffer->owner->last = buffer->last;

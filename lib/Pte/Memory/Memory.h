@@ -1,4 +1,4 @@
-// Planning a method's arena.
+// Planning the arenas of methods.
 #ifndef PART_PTE_MEMORY_MEMORY_H
 #define PART_PTE_MEMORY_MEMORY_H
 
@@ -12,7 +12,9 @@ void partFindLifetimes(PartMethod *method);
 // finds the lifetimes for it.
 void partScheduleSteps(PartMethod *method);
 
-// Sets each buffer's offset and the arena's size, from the lifetimes.
-void partPlaceBuffers(PartMethod *method);
+// Sets each buffer's offset and the sizes of the arenas, from the lifetimes.
+// A runtime may give all methods the same arenas, so where several methods have
+// buffers, the states get an arena of their own.
+void partPlaceBuffers(const PartMethods *methods, const PartStates *states);
 
 #endif

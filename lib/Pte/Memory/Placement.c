@@ -33,9 +33,8 @@ static void sort(Items *items, int (*order)(const void *, const void *)) {
     qsort((void *)items->items, items->count, sizeof(Item *), order);
 }
 
-// Gives bytes of their own, from offset zero on, to the states, and to so many
-// of the longest-lived buffers that the rest make a linear number of pairs.
-// Returns the rest.
+// Gives bytes of their own, at the arena's end, to so many of the longest-lived
+// buffers that the rest make a linear number of pairs. Returns the rest.
 static Items setAside(PartArena *arena, PartMethod *method, size_t *outPairs) {
   size_t end = method->steps.count + 1;
   size_t *startsBefore = PART_NEW(arena, size_t, end + 2);
@@ -43,7 +42,8 @@ static Items setAside(PartArena *arena, PartMethod *method, size_t *outPairs) {
   Items items = {0}, rest = {0};
   for (size_t i = 0; i < method->buffers.count; ++i) {
     all[i].buffer = method->buffers.items[i];
-    if (all[i].buffer->owner == all[i].buffer && all[i].buffer->bytes) {
+    if (all[i].buffer->owner == all[i].buffer && all[i].buffer->bytes &&
+        !all[i].buffer->state) {
       PART_PUSH(arena, &items, &all[i]);
       ++startsBefore[all[i].buffer->first + 1];
     }
@@ -58,8 +58,7 @@ static Items setAside(PartArena *arena, PartMethod *method, size_t *outPairs) {
   sort(&items, byOutlived);
   for (size_t i = 0; i < items.count; ++i) {
     Item *item = items.items[i];
-    if (!item->buffer->isState &&
-        *outPairs < FreePairs + (PairsPerBuffer * items.count)) {
+    if (*outPairs < FreePairs + (PairsPerBuffer * items.count)) {
       *outPairs += item->outlived;
       PART_PUSH(arena, &rest, item);
     } else {
@@ -109,8 +108,27 @@ static int64_t placeAll(PartArena *arena, Items *items, int64_t floor,
   return top;
 }
 
-void partPlaceBuffers(PartMethod *method) {
+// Returns how many bytes the method's states have.
+static int64_t takeStates(PartMethod *method, bool hasStateArena) {
+  int64_t bytes = 0;
+  int64_t *end = hasStateArena ? &method->stateArenaBytes : &method->arenaBytes;
+  for (size_t i = 0; i < method->buffers.count; ++i) {
+    PartBuffer *buffer = method->buffers.items[i];
+    if (!buffer->state || !buffer->bytes)
+      continue;
+    buffer->offset = buffer->state->offset;
+    buffer->isInStateArena = hasStateArena;
+    bytes += buffer->bytes;
+    if (*end < buffer->offset + buffer->bytes)
+      *end = buffer->offset + buffer->bytes;
+  }
+  return bytes;
+}
+
+static void placeBuffers(PartMethod *method, bool hasStateArena) {
   PartArena arena = {0};
+  int64_t stateBytes = takeStates(method, hasStateArena);
+  int64_t least = method->peakBytes - (hasStateArena ? stateBytes : 0);
   size_t pairs = 1;
   Items items = setAside(&arena, method, &pairs), placed = {0};
   findRivals(&arena, &items);
@@ -118,21 +136,47 @@ void partPlaceBuffers(PartMethod *method) {
     items.items[i]->priority = (double)items.items[i]->buffer->bytes;
   int64_t floor = method->arenaBytes, best = INT64_MAX;
   size_t rounds = 2 + (FreePairs / pairs);
-  for (size_t round = 0;
-       round < rounds && round < MostRounds && best > method->peakBytes;
+  for (size_t round = 0; round < rounds && round < MostRounds && best > least;
        ++round) {
     int64_t top = placeAll(&arena, &items, floor, &placed);
     for (size_t i = 0; i < items.count; ++i) {
       Item *item = items.items[i];
       if (top < best)
         item->buffer->offset = item->offset;
-      if (item->offset + item->buffer->bytes > method->peakBytes)
+      if (item->offset + item->buffer->bytes > least)
         item->priority *= 2;
     }
     best = top < best ? top : best;
   }
-  method->arenaBytes = best;
-  for (size_t i = 0; i < method->buffers.count; ++i)
-    method->buffers.items[i]->offset = method->buffers.items[i]->owner->offset;
+  method->arenaBytes = best + method->extraBytes;
+  method->stateArenaBytes += method->stateArenaBytes ? method->extraBytes : 0;
+  for (size_t i = 0; i < method->buffers.count; ++i) {
+    PartBuffer *buffer = method->buffers.items[i];
+    buffer->offset = buffer->owner->offset;
+    buffer->isInStateArena = buffer->owner->isInStateArena;
+  }
   partArenaRelease(&arena);
+}
+
+void partPlaceBuffers(const PartMethods *methods, const PartStates *states) {
+  size_t withBuffers = 0;
+  for (size_t i = 0; i < methods->count; ++i) {
+    const PartBuffers *buffers = &methods->items[i]->buffers;
+    withBuffers += buffers->count > 0;
+    for (size_t k = 0; k < buffers->count; ++k) {
+      PartState *state = buffers->items[k]->state;
+      if (state && state->bytes < buffers->items[k]->bytes)
+        state->bytes = buffers->items[k]->bytes;
+    }
+  }
+  // A method's arena ends after its last state, so those of one method go last.
+  int64_t end = 0;
+  for (int isPrivate = 0; isPrivate < 2; ++isPrivate)
+    for (size_t i = 0; i < states->count; ++i)
+      if ((states->items[i]->users.count == 1) == isPrivate) {
+        states->items[i]->offset = end;
+        end += states->items[i]->bytes;
+      }
+  for (size_t i = 0; i < methods->count; ++i)
+    placeBuffers(methods->items[i], withBuffers > 1);
 }

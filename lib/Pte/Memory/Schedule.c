@@ -68,7 +68,7 @@ static int64_t countReads(Scheduler *s, const PartPteStep *step, int change) {
     if (!buffer)
       continue;
     s->unread[buffer->index] += (size_t)change;
-    if (!s->unread[buffer->index] && !buffer->isOutput && !buffer->isState)
+    if (!s->unread[buffer->index] && !buffer->isOutput && !buffer->state)
       freed += buffer->bytes;
   }
   return freed;

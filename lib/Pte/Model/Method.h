@@ -11,19 +11,36 @@ static inline int64_t partAlignUp(int64_t bytes, int64_t alignment) {
   return (bytes + alignment - 1) / alignment * alignment;
 }
 
-// Bytes of the arena. A tensor and its views have one buffer.
+// A buffer of the model that keeps its contents between calls. It lies at one
+// place for all methods.
+typedef struct PartState {
+  MlirStringRef name;
+  PartConstant first; // value
+  MlirLocation origin;
+  PartOps users; // the functions that read or write it
+  int64_t bytes, offset;
+} PartState;
+typedef PART_VECTOR(PartState *) PartStates;
+
+// `state` may be null.
+static inline bool partIsShared(const PartState *state) {
+  return state && state->users.count > 1;
+}
+
+// Bytes of an arena. A tensor and its views have one buffer.
 typedef struct PartBuffer {
   int64_t bytes; // aligned
   size_t index;  // in the method's list
   MlirLocation origin;
   bool isInput, isOutput;
-  bool isState;              // it keeps its contents between calls
+  PartState *state;          // that it holds, or null
   struct PartBuffer *update; // of a state: what it is to hold next
 
   // Planning fills in the rest. Step `i` runs at time `i + 1`.
   size_t first, last;
   struct PartBuffer *owner; // itself, or the buffer that it overwrites
   int64_t offset;
+  bool isInStateArena;
 } PartBuffer;
 typedef PART_VECTOR(PartBuffer *) PartBuffers;
 
@@ -58,7 +75,8 @@ struct PartPteValue {
   PartDtype dtype;
   int rank;
   const int64_t *sizes; // the upper bounds, if `isDynamic`
-  bool isDynamic;
+  bool isDynamic, isChannelsLast;
+  PartPteValue *asGiven;        // of an input's copy: the input, channels-last
   PartBuffer *buffer;           // null for a constant
   const PartConstant *contents; // of a constant; a state's first ones
 
@@ -111,8 +129,10 @@ typedef struct PartMethod {
   int64_t extraBytes; // that a delegate may read past the arena's last tensor
   // Planning fills in the rest.
   int64_t arenaBytes;
-  int64_t peakBytes; // the most that are alive at once...
-  size_t peakTime;   // ...and when
+  int64_t stateArenaBytes; // zero if its states lie in the other arena
+  int64_t peakBytes;       // the most that are alive at once...
+  size_t peakTime;         // ...and when
 } PartMethod;
+typedef PART_VECTOR(PartMethod *) PartMethods;
 
 #endif

@@ -335,13 +335,17 @@ function showShares(panel, title, key, total) {
   }
 }
 
-function showProgram(panel, { failure, methods, kernels }) {
+function showProgram(panel, { failure, methods, kernels, kernel_libraries: libraries, shared_states: states }) {
   element(panel, "h2", "ExecuTorch program");
   if (failure) element(panel, "p", `There is none: ${failure}`);
   for (const method of methods) {
     element(panel, "p", `${method.name}: an arena of ${counted(method.arena_bytes, "byte")} ` +
       `(lower bound ${method.lower_bound_bytes.toLocaleString("en")}); ` +
       `${counted(method.kernel_calls, "kernel call")}, ${counted(method.delegate_calls, "delegate call")}`);
+    if (method.state_arena_bytes)
+      element(panel, "p", `${method.state_arena_bytes.toLocaleString("en")} of those bytes are a second arena, for state.`);
+    for (const input of method.channels_last_inputs)
+      element(panel, "p", `Input ${input} must be channels-last, as its example was.`);
     listSome(panel, `Alive at the peak of ${method.name}`, method.peak, (line, tensor) => {
       const node = nodes.findIndex(node => node.name === tensor.name);
       if (node < 0) line.append(tensor.name);
@@ -350,6 +354,10 @@ function showProgram(panel, { failure, methods, kernels }) {
       element(line, "span", shortPath(tensor.location), "faint");
     });
   }
+  listSome(panel, "Shared state", states, (line, state) => line.append(`${state.name}: ${state.methods.join(", ")}`));
+  if (states.length)
+    element(panel, "p", "Give these methods the same arenas: construct Module with share_memory_arenas=true, " +
+      "or use Python's Runtime.load_program. Otherwise each keeps a copy of its own.");
   const compiled = partitions.filter(partition => "blob_bytes" in partition);
   listSome(panel, "Compiled partitions", compiled, (line, partition) => {
     line.append(`${partition.function}: ${partition.delegate}, a blob of ${bytes(partition.blob_bytes)}`);
@@ -359,6 +367,10 @@ function showProgram(panel, { failure, methods, kernels }) {
   if (compiled.some(partition => "scratch_bytes" in partition.estimates))
     element(panel, "p", "The NPU's scratch is not part of the arena.", "faint");
   if (failure) return;
+  listSome(panel, "Kernel libraries", libraries, (line, library) => {
+    line.append(library.name);
+    if (library.name !== "portable") element(line, "span", ` for ${library.kernels.join(", ")}`, "faint");
+  });
   element(panel, "h2", "Kernels to link");
   element(panel, "p", kernels.join(", ") || "none");
 }

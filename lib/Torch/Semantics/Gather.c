@@ -136,6 +136,21 @@ bool partIsRowMajor(const PartConstant *constant) {
   return isRowMajor(&walk);
 }
 
+bool partHaveSameBytes(const PartConstant *a, const PartConstant *b) {
+  bool isSame = true;
+  if (partSameSizes(a->strides, b->strides, a->rank)) {
+    isSame =
+        a->bytes == b->bytes || partSame(partStorageOf(a), partStorageOf(b));
+  } else {
+    for (int64_t i = partProduct(a->sizes, 0, a->rank); isSame && i--;)
+      isSame = memcmp(partElementAt(a, i), partElementAt(b, i),
+                      partDtypeInfo(a->dtype)->bytes) == 0;
+  }
+  partDropPages(partStorageOf(a));
+  partDropPages(partStorageOf(b));
+  return isSame;
+}
+
 PartConstant partPermuteConstant(PartArena *arena, const PartConstant *constant,
                                  const int64_t *order) {
   int64_t *sizes = PART_NEW(arena, int64_t, (size_t)constant->rank);

@@ -13,6 +13,10 @@ static inline int64_t partConstantBytes(const PartConstant *constant) {
 MlirStringRef partStorageOf(const PartConstant *constant);
 bool partIsRowMajor(const PartConstant *constant);
 
+// Whether two constants of one type have the same bytes, whatever their
+// strides.
+bool partHaveSameBytes(const PartConstant *a, const PartConstant *b);
+
 // The same bytes with dimension `order[i]` in place `i`.
 PartConstant partPermuteConstant(PartArena *arena, const PartConstant *constant,
                                  const int64_t *order);

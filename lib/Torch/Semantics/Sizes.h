@@ -34,6 +34,13 @@ PartInts partShapeAlong(int rank, int dim, int64_t size);
 PartInts partSwapOrder(int rank, int a, int b);
 PartInts partMoveOrder(int rank, int from, int to);
 
+// The dimensions in the order that they have in memory. Only ranks 4 and 5 can
+// be channels-last.
+static inline PartInts partDimOrder(int rank, bool isChannelsLast) {
+  return isChannelsLast ? partMoveOrder(rank, 1, rank - 1)
+                        : partSwapOrder(rank, 0, 0);
+}
+
 // Counts a negative `dim` from the end. Rank zero has the one dimension 0.
 bool partWrapDim(int64_t dim, int rank, int *out);
 // Where a bound of a slice falls, from 0 to `size`.

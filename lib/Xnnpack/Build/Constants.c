@@ -19,6 +19,16 @@ static bool computes(const PartXnn *x) {
   return !x->isTrial && !partXnnFailed(x);
 }
 
+MlirAttribute partXnnNewResource(PartXnn *x, size_t count, char **outBytes) {
+  const char *name = partFormat(&x->arena, "%.*s.%zu", PART_SLICE(x->name),
+                                x->resources.count);
+  MlirAttribute resource =
+      partCreateBytes(x->torch->context, partRef(name), count, outBytes);
+  partPointerMapAt(&x->arena, &x->resources, *outBytes)->constant =
+      resource.ptr;
+  return resource;
+}
+
 // What is large is made as a resource, which the partition can keep as it is.
 static void *allocate(PartXnn *x, int64_t count, PartDtype dtype) {
   enum { FewElements = 4096 };
@@ -26,11 +36,7 @@ static void *allocate(PartXnn *x, int64_t count, PartDtype dtype) {
   if (count <= FewElements)
     return partArenaAlloc(&x->arena, (size_t)count, width);
   char *bytes = NULL;
-  const char *name = partFormat(&x->arena, "%.*s.%zu", PART_SLICE(x->name),
-                                x->resources.count);
-  MlirAttribute resource = partCreateBytes(x->torch->context, partRef(name),
-                                           (size_t)count * width, &bytes);
-  partPointerMapAt(&x->arena, &x->resources, bytes)->constant = resource.ptr;
+  partXnnNewResource(x, (size_t)count * width, &bytes);
   return bytes;
 }
 
@@ -47,6 +53,19 @@ PartXnnTensor *partXnnFilled(PartXnn *x, PartDtype dtype, PartInts shape,
   char *bytes = PART_NEW(&x->arena, char, sizeof(double));
   partStoreNumber(dtype, bytes, number);
   return over(x, dtype, shape, bytes, true);
+}
+
+PartXnnValue partXnnConstantValue(PartXnn *x, const PartXnnTensor *tensor,
+                                  PartXnnValue value) {
+  PartConstant *data = PART_NEW(&x->arena, PartConstant, 1);
+  *data = tensor->constant;
+  value.data = data;
+  MlirAttribute literal = tensor->literal;
+  if (literal.ptr && mlirAttributeIsADenseResourceElements(literal) &&
+      partIsRowMajor(data) &&
+      (int64_t)partResourceBytes(literal).length == partConstantBytes(data))
+    value.literal = literal;
+  return value;
 }
 
 static void dequantize(const PartXnnTensor *tensor, float *items,

@@ -12,6 +12,13 @@ PartXnnTensor *partXnnNewConstant(PartXnn *x, PartDtype dtype, PartInts shape,
 PartXnnTensor *partXnnFilled(PartXnn *x, PartDtype dtype, PartInts shape,
                              double number);
 
+// `value`, with the elements of a constant tensor as they are held. The caller
+// adds it to the graph.
+PartXnnValue partXnnConstantValue(PartXnn *x, const PartXnnTensor *tensor,
+                                  PartXnnValue value);
+// A new resource of `count` bytes, which the caller fills in at `*outBytes`.
+MlirAttribute partXnnNewResource(PartXnn *x, size_t count, char **outBytes);
+
 // A constant's real values in row-major order, dequantized if need be. Null in
 // a trial and after a failure.
 float *partXnnFloatsOf(PartXnn *x, const PartXnnTensor *constant);

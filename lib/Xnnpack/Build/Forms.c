@@ -1,7 +1,7 @@
 #include "Xnnpack/Build/Forms.h"
 
-#include "Bridge/Resources.h"
 #include "Torch/Semantics/Gather.h"
+#include "Xnnpack/Build/Arguments.h"
 
 // A node that only re-forms `from` is added once for each `key`.
 static PartXnnValue *formOf(PartXnn *x, PartXnnValue *from, PartXnnNode node,
@@ -54,19 +54,6 @@ static PartInts essential(const PartInts *shape, const PartInts *order) {
   return kept;
 }
 
-PartXnnValue *partXnnConstantValue(PartXnn *x, const PartXnnTensor *tensor,
-                                   PartXnnValue value) {
-  PartConstant *data = PART_NEW(&x->arena, PartConstant, 1);
-  *data = tensor->constant;
-  value.data = data;
-  MlirAttribute literal = tensor->literal;
-  if (literal.ptr && mlirAttributeIsADenseResourceElements(literal) &&
-      partIsRowMajor(data) &&
-      (int64_t)partResourceBytes(literal).length == partConstantBytes(data))
-    value.literal = literal;
-  return partXnnAddValue(x, value);
-}
-
 PartXnnValue *partXnnValueIn(PartXnn *x, const PartXnnTensor *tensor,
                              PartInts order) {
   if (partXnnFailed(x))
@@ -75,9 +62,7 @@ PartXnnValue *partXnnValueIn(PartXnn *x, const PartXnnTensor *tensor,
   if (!tensor->value) {
     if (tensor->quant && !partXnnHasOneScale(tensor))
       tensor = partXnnAsFloat(x, tensor, tensor->dtype);
-    return partXnnConstantValue(
-        x, partXnnPermute(x, tensor, order),
-        partXnnValueFor(tensor->dtype, tensor->quant, dims));
+    return partXnnConstantArgument(x, partXnnPermute(x, tensor, order));
   }
   PartInts has = essential(&tensor->shape, &tensor->order),
            wants = essential(&tensor->shape, &order);
@@ -93,6 +78,15 @@ PartXnnValue *partXnnValueIn(PartXnn *x, const PartXnnTensor *tensor,
                 PART_XNN_NODE(PartXnnTranspose, PART_XNN_INT(order.count),
                               {.list = places}, PART_XNN_ID(value)),
                 *places, like(value, dims));
+}
+
+PartXnnValue *partXnnPackedFloats(PartXnn *x, const PartXnnTensor *constant,
+                                  PartDtype dtype) {
+  if (!constant)
+    return NULL;
+  return partXnnAddValue(
+      x, partXnnConstantValue(x, partXnnAsFloat(x, constant, dtype),
+                              partXnnValueFor(dtype, NULL, constant->shape)));
 }
 
 PartXnnValue *partXnnConverted(PartXnn *x, PartXnnValue *value,

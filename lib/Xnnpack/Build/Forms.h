@@ -15,9 +15,9 @@ static inline bool partXnnHasOneScale(const PartXnnTensor *tensor) {
 // has one scale.
 PartXnnValue *partXnnValueIn(PartXnn *x, const PartXnnTensor *tensor,
                              PartInts order);
-// Adds `value`, with the elements of a constant tensor as they are held.
-PartXnnValue *partXnnConstantValue(PartXnn *x, const PartXnnTensor *tensor,
-                                   PartXnnValue value);
+// A new value for one node to pack. It is null if `constant` is.
+PartXnnValue *partXnnPackedFloats(PartXnn *x, const PartXnnTensor *constant,
+                                  PartDtype dtype);
 // `value` in the type of `to`.
 PartXnnValue *partXnnConverted(PartXnn *x, PartXnnValue *value,
                                PartXnnValue to);

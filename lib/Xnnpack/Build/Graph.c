@@ -3,11 +3,6 @@
 #include "Attributes/Compiled.h"
 #include "Bridge/FlatBuffer.h"
 #include "Bridge/Resources.h"
-#include "Bridge/Tasks.h"
-#include "Support/File.h"
-#include "Torch/Semantics/Gather.h"
-
-#include <inttypes.h>
 
 // The fields of the delegate's schema.fbs that are written, table by table.
 enum {
@@ -50,23 +45,12 @@ enum { ExtraBytes = 64 };
 
 typedef PART_VECTOR(PartFlatRef) Refs;
 
-typedef struct Data {
-  const PartConstant *constant;
-  MlirAttribute literal;
-  MlirStringRef bytes; // of the literal
-  char *copy;          // the same, if they are yet to be filled in
-  uint64_t hash[2];
-} Data;
-
 typedef struct Writer {
   PartArena *arena;
-  PartTasks tasks;
-  MlirStringRef name; // of the partition
   PartFlat *flat;
   Refs data;
   PART_VECTOR(MlirNamedAttribute) named;
   PartStringMap keys;
-  size_t copies;
 } Writer;
 
 static PartFlatRef uint32s(Writer *w, const PartInts *list) {
@@ -78,94 +62,40 @@ static PartFlatRef uint32s(Writer *w, const PartInts *list) {
                          0);
 }
 
-static void addToHash(MlirStringRef bytes, void *hash) {
-  uint64_t both[4];
-  memcpy(both, hash, sizeof(both) / 2);
-  partHashBytes(bytes, both + 2);
-  partHashBytes((MlirStringRef){(const char *)both, sizeof(both)}, hash);
-}
-
-static void fillAndHash(void *userData) {
-  Data *data = userData;
-  if (data->copy)
-    partGatherElements(data->constant, data->copy);
-  partReadOnce(data->bytes, addToHash, data->hash);
-}
-
-// The runtime shares packed weights by their keys, even between programs, so a
-// key stands for the bytes and for all that says how they are packed.
-static Data *prepareData(Writer *w, const PartConstant *constant,
-                         MlirAttribute literal, MlirStringRef meaning) {
-  Data *data = PART_NEW(w->arena, Data, 1);
-  *data = (Data){constant, .literal = literal};
-  if (!literal.ptr)
-    data->literal =
-        partCreateBytes(w->tasks.context,
-                        partRef(partFormat(w->arena, "%.*s_%zu",
-                                           PART_SLICE(w->name), ++w->copies)),
-                        (size_t)partConstantBytes(constant), &data->copy);
-  data->bytes = partResourceBytes(data->literal);
-  partHashBytes(meaning, data->hash);
-  partTasksAdd(&w->tasks, data->bytes.length, fillAndHash, data);
-  return data;
-}
-
-static size_t addData(Writer *w, const Data *data) {
-  partTasksWait(&w->tasks);
-  const char *key = partFormat(w->arena, "%016" PRIx64 "%016" PRIx64,
-                               data->hash[0], data->hash[1]);
-  PartMapValue *known = partStringMapAt(w->arena, &w->keys, partRef(key));
+// Its index in the graph's list of data, where zero stands for none.
+static size_t dataIndex(Writer *w, const PartXnnNamedData *data) {
+  if (!data->key)
+    return 0;
+  PartMapValue *known = partStringMapAt(w->arena, &w->keys, partRef(data->key));
   if (!known->index) {
-    PartFlatRef name = partFlatString(w->flat, partRef(key));
+    PartFlatRef key = partFlatString(w->flat, partRef(data->key));
+    size_t bytes = partResourceBytes(data->resource).length;
     known->index = w->data.count;
     PART_PUSH(w->arena, &w->data,
-              PART_FLAT_TABLE(w->flat,
-                              PART_FLAT_64(DataBytes, data->bytes.length),
-                              PART_FLAT_REF(DataKey, name)));
-    PART_PUSH(w->arena, &w->named, partNamed(key, data->literal));
+              PART_FLAT_TABLE(w->flat, PART_FLAT_64(DataBytes, bytes),
+                              PART_FLAT_REF(DataKey, key)));
+    PART_PUSH(w->arena, &w->named, partNamed(data->key, data->resource));
   }
   return known->index;
 }
 
-static size_t scaleCount(const PartXnnValue *value) {
-  if (!value->quant || !value->quant->channelScales)
+size_t partXnnScaleCount(const PartXnnValue *value) {
+  if (!value->quant->channelScales)
     return 1;
   return (size_t)(value->groupSize
                       ? partProduct(value->dims.items, 0, 2) / value->groupSize
                       : value->dims.items[value->quant->axis]);
 }
 
-static MlirStringRef meaningOf(Writer *w, const PartXnnValue *value) {
-  PartText text = {.arena = w->arena};
-  partTextPrintf(&text, "%d %a ", value->type,
-                 value->quant ? value->quant->scale : 0);
-  partTextAppend(&text,
-                 (MlirStringRef){(const char *)value->dims.items,
-                                 (size_t)value->dims.count * sizeof(int64_t)});
-  uint64_t hash[2] = {0};
-  if (value->quant && value->quant->channelScales)
-    partHashBytes((MlirStringRef){(const char *)value->quant->channelScales,
-                                  scaleCount(value) * sizeof(double)},
-                  hash);
-  partTextAppend(&text, (MlirStringRef){(const char *)hash, sizeof(hash)});
-  return partTextRef(&text);
-}
-
 static PartFlatRef scalesTable(Writer *w, const PartXnnValue *value) {
   PartArena arena = {0};
-  int64_t count = (int64_t)scaleCount(value);
-  PartDtype dtype = value->groupSize ? PartBFloat16 : PartFloat32;
-  size_t width = partDtypeInfo(dtype)->bytes, data = 0;
-  char *scales = partArenaAlloc(&arena, (size_t)count, width);
-  for (int64_t i = 0; i < count; ++i)
-    partStoreNumber(dtype, scales + (i * width), partScaleAt(value->quant, i));
-  if (value->groupSize)
-    data = addData(
-        w,
-        prepareData(w, &(PartConstant){dtype, 1, &count, &(int64_t){1}, scales},
-                    (MlirAttribute){0}, partRef("scales")));
-  PartFlatRef list = partFlatScalars(w->flat, scales, data ? 0 : (size_t)count,
-                                     sizeof(float), 0);
+  size_t data = dataIndex(w, &value->packedScales),
+         count = partXnnScaleCount(value), listed = data ? 0 : count;
+  float *scales = PART_NEW(&arena, float, listed);
+  for (size_t i = 0; i < listed; ++i)
+    scales[i] = (float)partScaleAt(value->quant, (int64_t)i);
+  PartFlatRef list =
+      partFlatScalars(w->flat, scales, listed, sizeof(*scales), 0);
   partArenaRelease(&arena);
   return PART_FLAT_TABLE(w->flat, PART_FLAT_REF(ChannelScales, list),
                          PART_FLAT_32(ChannelDim, value->quant->axis),
@@ -195,9 +125,8 @@ static PartFlatRef quantizedTable(Writer *w, const PartXnnValue *value,
                          PART_FLAT_8(QuantizedKind, kind));
 }
 
-static PartFlatRef valueTable(Writer *w, const PartXnnValue *value,
-                              const Data *held) {
-  size_t data = held ? addData(w, held) : 0;
+static PartFlatRef valueTable(Writer *w, const PartXnnValue *value) {
+  size_t data = dataIndex(w, &value->packed);
   unsigned flags = (value->isInput * IsInput) | (value->isOutput * IsOutput);
   PartFlatRef dims = uint32s(w, &value->dims);
   PartFlatRef table = PART_FLAT_TABLE(
@@ -238,16 +167,9 @@ static PartFlatRef graphTable(Writer *w, const PartXnnGraph *graph) {
   Refs values = {0}, nodes = {0};
   PART_VECTOR(uint32_t) ends[2] = {0}; // the ids of inputs, and of outputs
   PART_PUSH(w->arena, &w->data, partFlatTable(w->flat, 0, NULL));
-  const Data **held = PART_NEW(w->arena, const Data *, graph->values.count);
   for (size_t i = 0; i < graph->values.count; ++i) {
     const PartXnnValue *value = graph->values.items[i];
-    if (value->data)
-      held[i] =
-          prepareData(w, value->data, value->literal, meaningOf(w, value));
-  }
-  for (size_t i = 0; i < graph->values.count; ++i) {
-    const PartXnnValue *value = graph->values.items[i];
-    PART_PUSH(w->arena, &values, valueTable(w, value, held[i]));
+    PART_PUSH(w->arena, &values, valueTable(w, value));
     if (value->isInput || value->isOutput)
       PART_PUSH(w->arena, &ends[value->isOutput], value->id);
   }
@@ -273,10 +195,7 @@ static PartFlatRef graphTable(Writer *w, const PartXnnGraph *graph) {
 void partXnnStore(PartArena *arena, const PartXnnGraph *graph,
                   MlirOperation partition, const char *delegate) {
   MlirContext context = mlirOperationGetContext(partition);
-  Writer w = {arena,
-              {.context = context},
-              partSymbolName(partition),
-              .flat = partFlatCreate(0)};
+  Writer w = {arena, .flat = partFlatCreate(0)};
   MlirStringRef tables = partFlatFinish(w.flat, graphTable(&w, graph), "XN01");
   struct __attribute__((packed)) {
     char zeros[4], magic[4];

@@ -68,6 +68,12 @@ typedef enum PartXnnKind {
   PartXnnCos,
 } PartXnnKind;
 
+// Bytes that the delegate looks up by their key, and packs when it loads.
+typedef struct PartXnnNamedData {
+  const char *key;
+  MlirAttribute resource;
+} PartXnnNamedData;
+
 typedef struct PartXnnValue {
   uint32_t id;
   PartXnnType type;
@@ -79,6 +85,10 @@ typedef struct PartXnnValue {
   int64_t groupSize;
   const PartConstant *data; // null unless it is a constant
   MlirAttribute literal;    // that holds just those bytes, or null
+  // Where a constant that is packed finds its elements, and the scales of its
+  // groups. Any other constant is an input.
+  PartXnnNamedData packed, packedScales;
+  const struct PartXnnNode *producer;
   bool isInput, isOutput;
   uint32_t argument; // its place in the delegate's call
 
@@ -105,6 +115,9 @@ typedef struct PartXnnNode {
   bool isClamped;
   float low, high;
   const PartXnnValue *output;
+  // These are set if the node packs a constant `filter`. Their ids are its last
+  // fields, and a batch product has no field for a bias.
+  PartXnnValue *input, *filter, *bias;
 } PartXnnNode;
 
 #define PART_XNN_NODE(kind, ...)                                               \
@@ -133,7 +146,10 @@ typedef struct PartXnnGraph {
   uint32_t arguments;
 } PartXnnGraph;
 
-// Stores `graph` on `partition`: its blob, and its weights as named data.
+// How many scales an integer value has.
+size_t partXnnScaleCount(const PartXnnValue *value);
+
+// Stores `graph` on `partition`: its blob, and the named data that it packs.
 void partXnnStore(PartArena *arena, const PartXnnGraph *graph,
                   MlirOperation partition, const char *delegate);
 

@@ -45,6 +45,7 @@ PartXnnValue *partXnnAddNode(PartXnn *x, PartXnnNode node,
   PartXnnValue *value = partXnnAddValue(x, output);
   *added = node;
   added->output = value;
+  value->producer = added;
   PART_PUSH(&x->arena, &x->graph.nodes, added);
   return value;
 }

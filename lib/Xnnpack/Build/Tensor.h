@@ -7,6 +7,7 @@
 #define PART_XNNPACK_BUILD_TENSOR_H
 
 #include "Attributes/Refusal.h"
+#include "Torch/Semantics/ConstantSet.h"
 #include "Xnnpack/Build/Graph.h"
 
 typedef struct PartXnnTensor {
@@ -25,14 +26,30 @@ typedef struct PartXnnTensor {
   bool isQuantizedAtRunTime; // by the product that reads it
 } PartXnnTensor;
 
+// The constants of one float type that are joined into a single argument.
+typedef struct PartXnnPool {
+  PartXnnValue *value;
+  PartText bytes;
+} PartXnnPool;
+
+// The constants that nodes read as they run. See Arguments.h.
+typedef struct PartXnnArguments {
+  int64_t room; // how many more the call can take
+  PartConstantSet contents;
+  PartStringMap values; // by their contents and quantization
+  PartXnnPool pools[2]; // for f32, and for f16
+} PartXnnArguments;
+
 // One partition's lowering, or the trial of one op.
 typedef struct PartXnn {
   PartTorch *torch;
   PartArena arena;
-  bool isTrial; // no constant is computed, and no op is fused
+  bool isTrial;   // no constant is computed, and no op is fused
+  bool sumsInF16; // where PyTorch would sum in f32
   MlirOperation op;
   PartRefusal refusal; // it has failed once there is a message
   PartXnnGraph graph;
+  PartXnnArguments arguments;
   PartPointerMap tensors;   // by MLIR's value
   MlirStringRef name;       // of the partition
   PartPointerMap resources; // of the constants that it computed, by their bytes
@@ -65,6 +82,11 @@ PartInts partXnnPermuted(const PartInts *items, const PartInts *order);
 int partXnnPlaceOf(const PartInts *order, int dim);
 
 // Values
+
+// A copy that lives as long as the graph, for a node's field.
+static inline const PartInts *partXnnList(PartXnn *x, PartInts list) {
+  return memcpy(PART_NEW(&x->arena, PartInts, 1), &list, sizeof(list));
+}
 
 PartXnnValue *partXnnAddValue(PartXnn *x, PartXnnValue value);
 // The type of the values that hold `dtype`, or integers of `quant`.

@@ -24,6 +24,12 @@ PartXnnTensor *partXnnUnary(PartXnn *x, PartXnnKind kind,
                    (PartXnnOutput){.dtype = tensor->dtype});
 }
 
+PartXnnTensor *partXnnClamp(PartXnn *x, const PartXnnTensor *tensor, double low,
+                            double high) {
+  return emitUnary(x, (PartXnnNode){.kind = PartXnnClamp}, tensor,
+                   (PartXnnOutput){tensor->dtype, NULL, true, low, high});
+}
+
 // XNNPACK broadcasts from the back, as PyTorch does.
 static PartXnnValue *operandIn(PartXnn *x, const PartXnnTensor *tensor,
                                PartInts order) {

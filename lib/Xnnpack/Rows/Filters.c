@@ -44,6 +44,11 @@ static PartQuantization *byChannel(PartXnn *x, const PartXnnLayer *layer,
   return quant;
 }
 
+static PartXnnValue *addConstant(PartXnn *x, const PartXnnTensor *tensor,
+                                 PartXnnValue value) {
+  return partXnnAddValue(x, partXnnConstantValue(x, tensor, value));
+}
+
 // Two to a byte, the first in the low half.
 static PartXnnValue *packedFilter(PartXnn *x, const PartXnnLayer *layer) {
   const PartXnnTensor *filter = layer->filter;
@@ -60,7 +65,7 @@ static PartXnnValue *packedFilter(PartXnn *x, const PartXnnLayer *layer) {
                             (((items[i + 1] + Int4Zero) & 0xF) << 4));
     partArenaRelease(&scratch);
   }
-  return partXnnConstantValue(
+  return addConstant(
       x, packed,
       (PartXnnValue){
           .type = filter->groupSize ? PartXnnGroupInt4 : PartXnnChannelInt4,
@@ -70,10 +75,10 @@ static PartXnnValue *packedFilter(PartXnn *x, const PartXnnLayer *layer) {
 }
 
 static PartXnnValue *int8Filter(PartXnn *x, const PartXnnLayer *layer) {
-  return partXnnConstantValue(x, layer->filter,
-                              (PartXnnValue){.type = PartXnnChannelInt8,
-                                             .dims = layer->filter->shape,
-                                             .quant = byChannel(x, layer, 1)});
+  return addConstant(x, layer->filter,
+                     (PartXnnValue){.type = PartXnnChannelInt8,
+                                    .dims = layer->filter->shape,
+                                    .quant = byChannel(x, layer, 1)});
 }
 
 static PartXnnValue *int32Bias(PartXnn *x, const PartXnnLayer *layer) {
@@ -88,10 +93,10 @@ static PartXnnValue *int32Bias(PartXnn *x, const PartXnnLayer *layer) {
         PartInt32, bytes + (i * sizeof(int32_t)),
         fmin(fmax(rint(items[i] / quant->channelScales[i]), INT32_MIN),
              INT32_MAX));
-  return partXnnConstantValue(x, bias,
-                              (PartXnnValue){.type = PartXnnChannelInt32,
-                                             .dims = bias->shape,
-                                             .quant = quant});
+  return addConstant(x, bias,
+                     (PartXnnValue){.type = PartXnnChannelInt32,
+                                    .dims = bias->shape,
+                                    .quant = quant});
 }
 
 // XNNPACK scales a sum by less than 256, and adds the bias to it in 32 bits.
@@ -111,13 +116,6 @@ static bool fitsIntegers(PartXnn *x, const PartXnnLayer *layer,
   return true;
 }
 
-static PartXnnValue *floatValue(PartXnn *x, const PartXnnTensor *constant,
-                                PartDtype dtype) {
-  return constant ? partXnnValueIn(x, partXnnAsFloat(x, constant, dtype),
-                                   partXnnPlainOrder(constant->shape.count))
-                  : NULL;
-}
-
 PartXnnLayerValues partXnnPrepareLayer(PartXnn *x, const PartXnnLayer *layer) {
   bool isMatrix = layer->kind == PartXnnFullyConnected;
   bool hasIntegers = !partXnnFailed(x) && isIntegerFilter(layer);
@@ -134,13 +132,17 @@ PartXnnLayerValues partXnnPrepareLayer(PartXnn *x, const PartXnnLayer *layer) {
     return out;
   }
   output->quant = NULL;
-  // XNNPACK narrows a transposed convolution's weights to f16 itself.
-  PartDtype weights =
-      layer->kind == PartXnnConvTranspose ? PartFloat32 : output->dtype;
-  out.input = partXnnAsFloat(x, layer->input, output->dtype);
   if (hasIntegers && layer->input->isQuantizedAtRunTime &&
       layer->kind != PartXnnDepthwiseConv)
     out.dynamicDims = isMatrix ? 1 : 3;
+  // Weights in f16 are widened as they are packed, except by a transposed
+  // convolution.
+  PartDtype weights =
+      layer->kind == PartXnnConvTranspose ? PartFloat32 : output->dtype;
+  // Not every CPU has kernels from integers to f16.
+  output->dtype =
+      out.dynamicDims ? PartFloat32 : partXnnSumDtype(x, output->dtype);
+  out.input = partXnnAsFloat(x, layer->input, output->dtype);
   if (out.dynamicDims && isMatrix && isInt4(layer->filter) &&
       layer->filter->shape.items[1] % 2 == 0)
     out.filter = packedFilter(x, layer);
@@ -149,15 +151,15 @@ PartXnnLayerValues partXnnPrepareLayer(PartXnn *x, const PartXnnLayer *layer) {
             output->dtype == PartFloat32))
     out.filter = int8Filter(x, layer);
   else
-    out.filter = floatValue(x, layer->filter, weights);
+    out.filter = partXnnPackedFloats(x, layer->filter, weights);
   // The kernel for floats and int8 weights would scale the bias too.
   if (out.filter->quant && !out.dynamicDims && layer->bias) {
     out.lateBias = layer->bias;
-    out.tail = partXnnTailOf(x, layer->result, false, false);
+    out.tail = (PartXnnTail){{.dtype = PartFloat32}, layer->result};
     return out;
   }
-  out.bias =
-      floatValue(x, layer->bias, out.filter->quant ? PartFloat32 : weights);
+  out.bias = partXnnPackedFloats(x, layer->bias,
+                                 out.filter->quant ? PartFloat32 : weights);
   return out;
 }
 
@@ -168,4 +170,15 @@ PartXnnValue *partXnnLayerInput(PartXnn *x, const PartXnnLayerValues *values,
   return partXnnConverted(x, input,
                           (PartXnnValue){.type = PartXnnDynamicInt8,
                                          .dynamicDims = values->dynamicDims});
+}
+
+PartXnnNode partXnnLayerNode(PartXnnNode node, PartXnnValue *input,
+                             PartXnnValue *filter, PartXnnValue *bias) {
+  node.input = input;
+  node.filter = filter;
+  node.bias = bias;
+  node.fields[node.count++] = (PartXnnField)PART_XNN_ID(input);
+  node.fields[node.count++] = (PartXnnField)PART_XNN_ID(filter);
+  node.fields[node.count++] = (PartXnnField)PART_XNN_ID(bias);
+  return node;
 }

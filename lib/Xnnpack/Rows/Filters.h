@@ -28,5 +28,9 @@ PartXnnLayerValues partXnnPrepareLayer(PartXnn *x, const PartXnnLayer *layer);
 // The node's input, from the value of `values->input`.
 PartXnnValue *partXnnLayerInput(PartXnn *x, const PartXnnLayerValues *values,
                                 PartXnnValue *input);
+// `node` with these as its last fields. It packs the filter and the bias, which
+// may be null.
+PartXnnNode partXnnLayerNode(PartXnnNode node, PartXnnValue *input,
+                             PartXnnValue *filter, PartXnnValue *bias);
 
 #endif

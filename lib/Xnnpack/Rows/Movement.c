@@ -2,10 +2,6 @@
 #include "Torch/Semantics/Indexing.h"
 #include "Xnnpack/Rows/Rows.h"
 
-static const PartInts *kept(PartXnn *x, PartInts list) {
-  return memcpy(PART_NEW(&x->arena, PartInts, 1), &list, sizeof(list));
-}
-
 static PartXnnOutput like(const PartXnnTensor *tensor) {
   return (PartXnnOutput){tensor->dtype, .quant = tensor->quant};
 }
@@ -111,11 +107,12 @@ static PartXnnTensor *narrow(PartXnn *x, PartXnnTensor *self, int dim,
                           ? shape.items[self->order.items[i]]
                           : 0;
   PartXnnValue *input = partXnnValueIn(x, self, self->order);
-  return partXnnEmit(
-      x,
-      PART_XNN_NODE(PartXnnSlice, PART_XNN_INT(rank), {.list = kept(x, starts)},
-                    {.list = kept(x, counts)}, PART_XNN_ID(input)),
-      like(self), shape, self->order);
+  return partXnnEmit(x,
+                     PART_XNN_NODE(PartXnnSlice, PART_XNN_INT(rank),
+                                   {.list = partXnnList(x, starts)},
+                                   {.list = partXnnList(x, counts)},
+                                   PART_XNN_ID(input)),
+                     like(self), shape, self->order);
 }
 
 // With a step, it takes the first of each run of that many.
@@ -267,10 +264,11 @@ PartXnnTensor *partXnnPad(PartXnn *x, PartXnnTensor *self,
   PartXnnValue *input = partXnnValueIn(x, self, self->order);
   return partXnnEmit(
       x,
-      PART_XNN_NODE(PartXnnPad,
-                    {.list = kept(x, partXnnPermuted(&sides[0], &self->order))},
-                    {.list = kept(x, partXnnPermuted(&sides[1], &self->order))},
-                    PART_XNN_FLOAT(fill), PART_XNN_ID(input)),
+      PART_XNN_NODE(
+          PartXnnPad,
+          {.list = partXnnList(x, partXnnPermuted(&sides[0], &self->order))},
+          {.list = partXnnList(x, partXnnPermuted(&sides[1], &self->order))},
+          PART_XNN_FLOAT(fill), PART_XNN_ID(input)),
       like(self), shape, self->order);
 }
 

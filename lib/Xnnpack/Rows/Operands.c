@@ -1,6 +1,6 @@
 // Reading an op's operands, and looking at the ops that follow it.
 #include "Torch/Semantics/Quantized.h"
-#include "Xnnpack/Rows/Rows.h"
+#include "Xnnpack/Rows/RunTimeScales.h"
 
 #include <math.h>
 
@@ -80,6 +80,9 @@ static PartXnnTensor *findTensor(PartXnn *x, MlirValue value) {
     x->lowerConstant(x, op);
     return partPointerMapGet(&x->tensors, value.ptr).pointer;
   } else {
+    PART_XNN_NEEDS(
+        x, !partXnnIsChosenScale(x->torch, value), PartReasonArgument,
+        "XNNPACK keeps to itself the scales that it chooses at run time");
     // Only a trial meets a value that no op has defined.
     PART_XNN_NEEDS(x, type->dtype == PartFloat32 || type->dtype == PartFloat16,
                    PartReasonDtype,
@@ -252,6 +255,8 @@ PartXnnTensor *partXnnFinish(PartXnn *x, const PartXnnTail *tail,
                              PartXnnTensor *tensor) {
   const PartType *type = partTypeOf(x->torch, tail->last);
   PartInts shape = partShapeOf(type);
+  if (type->dtype == PartFloat16 && tensor->dtype == PartFloat32)
+    tensor = partXnnAsFloat(x, tensor, PartFloat16);
   if (PART_XNN_NEEDS(x, partSameShape(&shape, &tensor->shape),
                      type->elements == PartDynamic ? PartReasonDynamicShape
                                                    : PartReasonArgument,

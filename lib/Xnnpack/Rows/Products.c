@@ -26,11 +26,11 @@ static PartXnnTensor *fullyConnected(PartXnn *x, const PartXnnLayer *layer) {
   shape.items[last] = dims.items[dims.count - 1] =
       layer->filter->shape.items[0];
   input = partXnnLayerInput(x, &values, input);
-  PartXnnTensor *result = partXnnEmit(
-      x,
-      PART_XNN_NODE(PartXnnFullyConnected, PART_XNN_ID(input),
-                    PART_XNN_ID(values.filter), PART_XNN_ID(values.bias)),
-      values.tail.output, shape, order);
+  PartXnnTensor *result =
+      partXnnEmit(x,
+                  partXnnLayerNode((PartXnnNode){.kind = PartXnnFullyConnected},
+                                   input, values.filter, values.bias),
+                  values.tail.output, shape, order);
   result->value->dims = dims;
   if (values.lateBias)
     result = partXnnBinary(x, PartXnnAdd, result, values.lateBias);
@@ -41,7 +41,7 @@ static PartXnnTensor *fullyConnected(PartXnn *x, const PartXnnLayer *layer) {
 static PartXnnTensor *batchProduct(PartXnn *x, PartXnnTensor *a,
                                    PartXnnTensor *b) {
   enum { LeastRank = 3 };
-  PartDtype dtype = partXnnResultDtype(x);
+  PartDtype dtype = partXnnSumDtype(x, partXnnResultDtype(x));
   PartInts shape = partXnnResultShape(x);
   int rank = shape.count < LeastRank ? LeastRank : shape.count;
   a = partXnnWithRank(x, partXnnAsFloat(x, a, dtype), rank);
@@ -55,9 +55,12 @@ static PartXnnTensor *batchProduct(PartXnn *x, PartXnnTensor *a,
   PartInts plain = partXnnPlainOrder(rank);
   PartXnnValue *first = partXnnValueIn(x, a, plain);
   PartXnnValue *second =
-      partXnnValueIn(x, isTransposed ? transposed(x, b) : b, plain);
+      b->value ? partXnnValueIn(x, isTransposed ? transposed(x, b) : b, plain)
+               : partXnnPackedFloats(x, b, dtype);
   PartXnnNode node = PART_XNN_NODE(PartXnnBatchMatMul, PART_XNN_ID(first),
                                    PART_XNN_ID(second));
+  node.input = first;
+  node.filter = b->value ? NULL : second;
   node.flags = isTransposed ? TransposesSecond : 0;
   PartXnnTensor *product = partXnnEmit(
       x, node, (PartXnnOutput){.dtype = dtype},

@@ -1,80 +1,8 @@
-// q and dq ops: PT2E's with fixed scales, those that choose scales at run time,
-// and torchao's affine ones.
+// q and dq ops: PT2E's, and torchao's affine ones.
 #include "Torch/Semantics/Quantized.h"
-#include "Xnnpack/Rows/Rows.h"
+#include "Xnnpack/Rows/RunTimeScales.h"
 
 #include <math.h>
-
-enum { MostViews = 4 };
-
-static const char Choosers[] =
-    "quantized_decomposed.choose_qparams.tensor "
-    "torchao.choose_qparams_affine.default "
-    "quantized_decomposed.choose_qparams_per_token_asymmetric.default";
-
-// Scales chosen at run time
-
-bool partXnnIsChosenScale(PartTorch *torch, MlirValue value) {
-  MlirOperation op = partDefiningOp(value);
-  for (int i = 0; i < MostViews && partIsShapeOnly(torch, op); ++i)
-    op = partDefiningOp(partOperand(op, 0));
-  return partOpIsOneOf(torch, op, Choosers);
-}
-
-bool partXnnUsesChosenScale(PartTorch *torch, MlirOperation op) {
-  return op.ptr && (partXnnIsChosenScale(torch, partOperand(op, 1)) ||
-                    partXnnIsChosenScale(torch, partOperand(op, 2)));
-}
-
-// NOLINTNEXTLINE(misc-no-recursion): at most `views` deep.
-static bool feedsOnlyLayers(PartTorch *torch, MlirValue value, int views) {
-  PART_FOR_USES (use, value) {
-    MlirOperation user = mlirOpOperandGetOwner(use);
-    intptr_t position = mlirOpOperandGetOperandNumber(use);
-    bool isLayer =
-        partOpIsOneOf(
-            torch, user,
-            position
-                ? "aten.addmm.default"
-                : "aten.linear.default aten.mm.default aten.matmul.default "
-                  "aten.convolution.default aten.conv2d.default "
-                  "aten.conv1d.default") &&
-        partXnnIsConstant(torch, partOperand(user, position + 1));
-    if (!isLayer && !(views && partIsShapeOnly(torch, user) &&
-                      feedsOnlyLayers(torch, partResult(user, 0), views - 1)))
-      return false;
-  }
-  return true;
-}
-
-// The layer that reads the tensor does all three steps, a row at a time.
-static PartXnnTensor *chooseScale(PartXnn *x, int unused) {
-  (void)unused;
-  partXnnOperand(x, 0);
-  return NULL;
-}
-
-static PartXnnTensor *quantizeAtRunTime(PartXnn *x) {
-  PART_XNN_NEEDS(x, partXnnResultDtype(x) == PartInt8, PartReasonDtype,
-                 "XNNPACK quantizes only to int8");
-  PartXnnTensor *self = partXnnOperand(x, 0);
-  self = partXnnAsFloat(x, self, self->dtype);
-  self->isQuantizedAtRunTime = true;
-  return self;
-}
-
-static PartXnnTensor *dequantizeAtRunTime(PartXnn *x) {
-  PART_XNN_NEEDS(
-      x, feedsOnlyLayers(x->torch, partResult(x->op, 0), MostViews),
-      PartReasonArgument,
-      "XNNPACK chooses scales at run time only for a linear layer or "
-      "a convolution");
-  return x->isTrial
-             ? NULL
-             : partXnnAsFloat(x, partXnnOperand(x, 0), partXnnResultDtype(x));
-}
-
-// Fixed scales
 
 static const PartQuantization *weightQuantization(PartXnn *x,
                                                   const PartXnnTensor *weight) {
@@ -119,7 +47,7 @@ static const PartQuantization *activationQuantization(PartXnn *x) {
 static PartXnnTensor *quantize(PartXnn *x, int unused) {
   (void)unused;
   if (partXnnUsesChosenScale(x->torch, x->op))
-    return quantizeAtRunTime(x);
+    return partXnnQuantizeAtRunTime(x);
   PartXnnTensor *self = partXnnOperand(x, 0);
   if (!self->value && partIsQuantize(x->torch, x->op))
     return quantizeWeight(x, self);
@@ -130,12 +58,9 @@ static PartXnnTensor *quantize(PartXnn *x, int unused) {
   if (!partXnnHaveOneScale(self->quant, quant) ||
       self->quant->low < quant->low || self->quant->high > quant->high) {
     result = partXnnAsFloat(x, self, PartFloat32);
-    if (quant->low > INT8_MIN)
-      result = partXnnWith(x, PartXnnMaximum, result,
-                           partDequantizeNumber(quant, quant->low));
-    if (quant->high < INT8_MAX)
-      result = partXnnWith(x, PartXnnMinimum, result,
-                           partDequantizeNumber(quant, quant->high));
+    if (quant->low > INT8_MIN || quant->high < INT8_MAX)
+      result = partXnnClamp(x, result, partDequantizeNumber(quant, quant->low),
+                            partDequantizeNumber(quant, quant->high));
     result->value = partXnnConverted(
         x, result->value, partXnnValueFor(PartInt8, quant, result->shape));
     result->quant = quant;
@@ -167,7 +92,7 @@ static bool othersAgree(PartXnn *x, const PartQuantization *quant) {
 static PartXnnTensor *dequantize(PartXnn *x, int unused) {
   (void)unused;
   if (partXnnUsesChosenScale(x->torch, x->op))
-    return dequantizeAtRunTime(x);
+    return partXnnDequantizeAtRunTime(x);
   bool isWeight = partXnnIsConstant(x->torch, partOperand(x->op, 0)) &&
                   partIsDequantize(x->torch, x->op);
   const PartQuantization *quant = isWeight ? NULL : activationQuantization(x);
@@ -192,7 +117,7 @@ static PartXnnTensor *dequantizeAffine(PartXnn *x, int unused) {
   enum { Block = 1, Scales, ZeroPoints, Least = 5, Most };
   (void)unused;
   if (partXnnUsesChosenScale(x->torch, x->op))
-    return dequantizeAtRunTime(x);
+    return partXnnDequantizeAtRunTime(x);
   PartInts block;
   for (intptr_t i = 0; i <= ZeroPoints; ++i)
     PART_XNN_NEEDS(
@@ -242,7 +167,7 @@ static PartXnnTensor *dequantizeAffine(PartXnn *x, int unused) {
 }
 
 const PartXnnRow partXnnQuantizationRows[] = {
-    {Choosers, chooseScale, 0},
+    {PART_XNN_CHOOSERS, partXnnChooseScale, 0},
     {"quantized_decomposed.quantize_per_tensor.default "
      "quantized_decomposed.quantize_per_tensor.tensor "
      "quantized_decomposed.quantize_per_channel.default "

@@ -1,6 +1,6 @@
 // Reductions, softmax and norms. The delegate reduces only by pooling, and by a
 // product with a constant.
-#include "Xnnpack/Rows/Rows.h"
+#include "Xnnpack/Rows/Filters.h"
 
 #include <math.h>
 
@@ -20,12 +20,13 @@ static PartXnnTensor *meanByProduct(PartXnn *x, const PartXnnTensor *self,
       partXnnFilled(x, self->dtype, PART_INTS(1, shape.items[dim]),
                     1 / (double)shape.items[dim]);
   PartXnnValue *input = partXnnValueIn(x, self, order),
-               *filter = partXnnValueIn(x, weights, partXnnPlainOrder(2));
+               *filter = partXnnPackedFloats(x, weights, self->dtype);
   shape.items[dim] = 1;
-  return partXnnEmit(x,
-                     PART_XNN_NODE(PartXnnFullyConnected, PART_XNN_ID(input),
-                                   PART_XNN_ID(filter), PART_XNN_ID(NULL)),
-                     (PartXnnOutput){.dtype = self->dtype}, shape, order);
+  return partXnnEmit(
+      x,
+      partXnnLayerNode((PartXnnNode){.kind = PartXnnFullyConnected}, input,
+                       filter, NULL),
+      (PartXnnOutput){.dtype = self->dtype}, shape, order);
 }
 
 // Reduces `dims`, one bit each, to sizes of one. They are brought together, and
@@ -141,8 +142,8 @@ static PartXnnTensor *reduction(PartXnn *x, int kind) {
 
 static PartXnnTensor *softmax(PartXnn *x, int unused) {
   (void)unused;
-  PartXnnTensor *self =
-      partXnnAsFloat(x, partXnnOperand(x, 0), partXnnResultDtype(x));
+  PartXnnTensor *self = partXnnAsFloat(
+      x, partXnnOperand(x, 0), partXnnSumDtype(x, partXnnResultDtype(x)));
   int dim = partXnnDim(x, "dim", self->shape.count);
   if (!PART_XNN_NEEDS(x, self->shape.count, PartReasonRank,
                       "its tensor has rank 0"))

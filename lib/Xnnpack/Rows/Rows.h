@@ -47,6 +47,12 @@ static inline PartDtype partXnnResultDtype(PartXnn *x) {
   return partTypeOf(x->torch, partResult(x->op, 0))->dtype;
 }
 
+// The dtype in which a node sums, for a result of `dtype`. XNNPACK's kernels
+// for f16 also sum in f16 on most CPUs, and PyTorch's sum in f32.
+static inline PartDtype partXnnSumDtype(const PartXnn *x, PartDtype dtype) {
+  return x->sumsInF16 ? dtype : PartFloat32;
+}
+
 // Fusion
 
 // Null unless one op of its block uses `value`, once, and it is no trial.
@@ -69,7 +75,8 @@ typedef struct PartXnnTail {
 
 PartXnnTail partXnnTailOf(PartXnn *x, MlirValue value, bool clamps,
                           bool quantizes);
-// Defines the tail's last value. Returns null, for a row to return.
+// Defines the tail's last value, which is rounded to f16 if it was summed in
+// f32. Returns null, for a row to return.
 PartXnnTensor *partXnnFinish(PartXnn *x, const PartXnnTail *tail,
                              PartXnnTensor *tensor);
 
@@ -81,14 +88,11 @@ PartXnnTensor *partXnnWith(PartXnn *x, PartXnnKind kind, const PartXnnTensor *a,
                            double b);
 PartXnnTensor *partXnnUnary(PartXnn *x, PartXnnKind kind,
                             const PartXnnTensor *tensor);
+PartXnnTensor *partXnnClamp(PartXnn *x, const PartXnnTensor *tensor, double low,
+                            double high);
 
 // `amounts` are pairs, from the last dimension backwards.
 PartXnnTensor *partXnnPad(PartXnn *x, PartXnnTensor *self,
                           const PartInts *amounts, double fill);
-
-// Whether `value` is a scale or a zero point that is chosen at run time, and
-// whether `op` takes one.
-bool partXnnIsChosenScale(PartTorch *torch, MlirValue value);
-bool partXnnUsesChosenScale(PartTorch *torch, MlirOperation op);
 
 #endif

@@ -123,8 +123,8 @@ static PartXnnTensor *convolution(PartXnn *x, int unused) {
          PART_XNN_NODE(PartXnnNoKind, PART_XNN_INT(inputs / groups),
                        PART_XNN_INT(outputs / groups), PART_XNN_INT(groups),
                        PART_XNN_INT(adjustment[Height]),
-                       PART_XNN_INT(adjustment[Width]), PART_XNN_ID(input),
-                       PART_XNN_ID(values.filter), PART_XNN_ID(values.bias)));
+                       PART_XNN_INT(adjustment[Width])));
+  node = partXnnLayerNode(node, input, values.filter, values.bias);
   PartXnnTensor *result =
       partXnnEmit(x, node, values.tail.output,
                   isSequence ? partSplice(shape, 2, 2, PART_INTS(1)) : shape,
@@ -156,7 +156,9 @@ static PartXnnTensor *pool(PartXnn *x, int kind) {
           x, partIsNone(partArgument(x->torch, x->op, "divisor_override")),
           PartReasonArgument, "XNNPACK has no `divisor_override`"))
     return self;
-  if (kind == PartXnnAvgPool || !self->value)
+  if (kind == PartXnnAvgPool)
+    self = partXnnAsFloat(x, self, partXnnSumDtype(x, self->dtype));
+  else if (!self->value)
     self = partXnnAsFloat(x, self, self->dtype);
   if (partArgumentFlag(x->torch, x->op, "count_include_pad", false) &&
       (window.before[Height] || window.before[Width]))
@@ -213,7 +215,8 @@ static PartXnnTensor *bilinear(PartXnn *x, int unused) {
   PartInts shape = partXnnResultShape(x);
   bool aligns = partXnnNumber(x, "align_corners", 0) != 0;
   PartXnnTensor *self =
-      partXnnAsFloat(x, resized(x, &shape, !aligns), partXnnResultDtype(x));
+      partXnnAsFloat(x, resized(x, &shape, !aligns),
+                     partXnnSumDtype(x, partXnnResultDtype(x)));
   if (!PART_XNN_NEEDS(x, !aligns || (shape.items[2] > 1 && shape.items[3] > 1),
                       PartReasonArgument,
                       "XNNPACK aligns no corners of one row or column"))

@@ -38,7 +38,7 @@ if not folders:
         arguments[arguments.index("-i") + 1] if "-i" in arguments else arguments[-2]
     )
     Path(arguments[-1]).write_bytes(b"compiled " + Path(source).suffix.encode())
-    sys.exit(0)
+    sys.exit(3 if behaviour == "half" else 0)
 
 count = 2 if behaviour == "misfit" else 1
 arrays = {"cmd_data": string(b"COP"), "weight_data": string(b"w\0\0")}

@@ -1,4 +1,5 @@
 // Elementwise ops that have no kernel, or one that differs from PyTorch.
+#include "Pte/Host/Kernels.h"
 #include "Pte/Host/Substitutes/Families.h"
 
 #include <math.h>
@@ -54,11 +55,57 @@ static MlirValue compareHalves(PartRewrite *r) {
                         partAtenAsTensor(r, other(r), dtype));
 }
 
+// A negative float has no uint8 in C, and an Arm CPU gives zero. PyTorch goes
+// through int64, and so wraps around.
+static MlirValue castThroughInt64(PartRewrite *r) {
+  if (!partRewriteNeeds(r, r->result->dtype == PartUInt8 &&
+                               partIsFloat(partAtenDtype(r, r->self))))
+    return (MlirValue){0};
+  return partAtenCast(r, r->self, PartInt64);
+}
+
+// Shifts. The kernels shift as C does, which defines only amounts below the
+// width. For any other, PyTorch gives zero, or to the right the sign.
+
+static bool isBelowWidth(PartRewrite *r, MlirValue amount, int64_t width) {
+  MlirOperation op = partDefiningOp(amount);
+  int64_t most = -1;
+  partConstantInt(partOpIsOneOf(r->torch, op, "aten.bitwise_and.Scalar")
+                      ? partOperand(op, 1)
+                      : amount,
+                  &most);
+  return most >= 0 && most < width;
+}
+
+// `amount` is a number, or has the dtype of `x`.
+static MlirValue shiftBy(PartRewrite *r, MlirValue x, MlirValue amount) {
+  bool isNumber = !isTensor(r, amount);
+  return PART_ATEN(r,
+                   partFormat(&r->torch->arena, "aten.bitwise_%s_shift.%s",
+                              r->detail, isNumber ? "Tensor_Scalar" : "Tensor"),
+                   isNumber ? partRewriteTensor(r, x)->type : r->result->type,
+                   x, amount);
+}
+
 static MlirValue shift(PartRewrite *r) {
   PartDtype dtype = r->result->dtype;
-  return PART_ATEN(r, r->detail, r->result->type,
-                   partAtenAsTensor(r, r->self, dtype),
-                   partAtenAsTensor(r, other(r), dtype));
+  int64_t width = 8 * (int64_t)partDtypeInfo(dtype)->bytes;
+  MlirValue x = partAtenAsTensor(r, r->self, dtype);
+  if (isBelowWidth(r, other(r), width)) {
+    // The kernel serves the ops that have one.
+    partRewriteNeeds(r, !partKernelOf(r->torch, r->op));
+    return shiftBy(r, x,
+                   isTensor(r, other(r)) ? partAtenCast(r, other(r), dtype)
+                                         : other(r));
+  }
+  MlirValue amount = partAtenAsTensor(r, other(r), dtype);
+  MlirValue safe = PART_ATEN(r, "aten.bitwise_and.Scalar",
+                             partRewriteTensor(r, amount)->type, amount,
+                             partAtenInt(r, width - 1));
+  bool keepsSign = dtype != PartUInt8 && strcmp(r->detail, "right") == 0;
+  return partAtenWhere(
+      r, partAtenBinary(r, "eq", amount, safe), shiftBy(r, x, safe),
+      keepsSign ? shiftBy(r, x, partAtenInt(r, width - 1)) : partAtenInt(r, 0));
 }
 
 // Division. The kernels give an integer remainder the dividend's sign, take
@@ -225,7 +272,6 @@ static MlirValue hypotenuse(PartRewrite *r) {
                        partAtenUnary(r, "sqrt", sum));
 }
 
-// The optimized kernel takes no f64.
 // With no degree of freedom the kernel gives NaN, where PyTorch divides by
 // zero.
 static MlirValue correctedVariance(PartRewrite *r) {
@@ -244,6 +290,7 @@ static MlirValue correctedVariance(PartRewrite *r) {
   return partAtenMul(r, plain, partAtenDiv(r, n, degrees));
 }
 
+// The optimized kernel takes no f64.
 static MlirValue logSoftmax(PartRewrite *r) {
   if (!partRewriteNeeds(r, r->result->dtype == PartFloat64))
     return (MlirValue){0};
@@ -278,10 +325,13 @@ const PartRule partArithmeticSubstitutes[] = {
     {"bitwise_and.Scalar_Tensor", binary, "bitwise_and"},
     {"bitwise_or.Scalar_Tensor", binary, "bitwise_or"},
     {"bitwise_xor.Scalar_Tensor", binary, "bitwise_xor"},
-    {"__lshift__.Tensor __lshift__.Scalar bitwise_left_shift.Scalar_Tensor",
-     shift, "aten.bitwise_left_shift.Tensor"},
-    {"__rshift__.Tensor __rshift__.Scalar bitwise_right_shift.Scalar_Tensor",
-     shift, "aten.bitwise_right_shift.Tensor"},
+    {"_to_copy", castThroughInt64, NULL},
+    {"__lshift__.Tensor __lshift__.Scalar bitwise_left_shift.Tensor "
+     "bitwise_left_shift.Tensor_Scalar bitwise_left_shift.Scalar_Tensor",
+     shift, "left"},
+    {"__rshift__.Tensor __rshift__.Scalar bitwise_right_shift.Tensor "
+     "bitwise_right_shift.Tensor_Scalar bitwise_right_shift.Scalar_Tensor",
+     shift, "right"},
     {"remainder.Tensor remainder.Scalar remainder.Scalar_Tensor",
      flooredRemainder, NULL},
     {"fmod.Tensor fmod.Scalar", truncatedRemainder, NULL},

@@ -8,7 +8,8 @@
 #include "Transforms/Rules/Rules.h"
 
 extern const PartRule partArithmeticSubstitutes[], partMovementSubstitutes[],
-    partOrderSubstitutes[], partQuantizedSubstitutes[], partWindowSubstitutes[];
+    partNormSubstitutes[], partOrderSubstitutes[], partQuantizedSubstitutes[],
+    partWindowSubstitutes[];
 // For ops on numbers alone, by their names less any namespace and overload.
 extern const PartRule partNumberSubstitutes[];
 

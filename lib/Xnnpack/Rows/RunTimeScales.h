@@ -1,0 +1,27 @@
+// Activations whose scales are chosen at run time: a chooser, a q and a dq.
+//
+// XNNPACK has one way to do that. The layer that reads the tensor takes each
+// row, or each image, to 8 bits over its own range. That stands in for any
+// scheme that is no finer and clips nothing.
+#ifndef PART_XNNPACK_ROWS_RUN_TIME_SCALES_H
+#define PART_XNNPACK_ROWS_RUN_TIME_SCALES_H
+
+#include "Xnnpack/Rows/Rows.h"
+
+#define PART_XNN_CHOOSERS                                                      \
+  "quantized_decomposed.choose_qparams.tensor "                                \
+  "torchao.choose_qparams_affine.default "                                     \
+  "quantized_decomposed.choose_qparams_per_token_asymmetric.default"
+
+// Whether `value` is such a scale or zero point, and whether `op` takes one.
+bool partXnnIsChosenScale(PartTorch *torch, MlirValue value);
+bool partXnnUsesChosenScale(PartTorch *torch, MlirOperation op);
+// Whether `value` exists only within the layer that reads it.
+bool partXnnIsQuantizedByLayer(PartTorch *torch, MlirValue value);
+
+// The lowerings of the three ops.
+PartXnnTensor *partXnnChooseScale(PartXnn *x, int unused);
+PartXnnTensor *partXnnQuantizeAtRunTime(PartXnn *x);
+PartXnnTensor *partXnnDequantizeAtRunTime(PartXnn *x);
+
+#endif
