@@ -19,6 +19,8 @@ vulkan = Path(f"{Path(config.part_peer_python).parents[1]}-vulkan")
 if vulkan.exists():
     config.available_features.add("vulkan")
     config.substitutions.append(("%vulkan", str(vulkan)))
+if Path(f"{Path(config.part_peer_python).parents[1]}-qemu").exists():
+    config.available_features.add("sme")
 if "repin" in lit_config.params:
     config.environment["PART_REPIN"] = "1"
 for variable, folder in [

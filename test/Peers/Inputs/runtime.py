@@ -44,6 +44,25 @@ def execute(method, inputs):
     )
 
 
+class Desktop:
+    """A file in the Python binding, with the methods of `device.Program`."""
+
+    def __init__(self, path):
+        self.method = load_method(path)
+
+    def run(self, *inputs):
+        return execute(self.method, inputs)
+
+    def state(self, name):
+        return self.method._method.get_attribute(name)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        del self.method
+
+
 def numbered(arrays, prefix):
     """The arrays named PREFIX0, PREFIX1 and so on, by their numbers."""
     found = {
@@ -67,25 +86,27 @@ def assert_close(name, got, want, rtol=None, atol=0):
     )
 
 
-def check(path, arrays, **limits):
+def check(path, arrays, load=Desktop, **limits):
     """Checks each call of an .npz, with the states and inputs that it writes."""
     for prefix in ["", "alt_"] if "alt_output_0" in arrays else [""]:
-        method = load_method(path)
-        results = execute(method, numbered(arrays, prefix + "input_").values())
-        outputs = numbered(arrays, prefix + "output_")
-        first = len(results) - max(outputs, default=-1) - 1
-        for index, want in outputs.items():
-            assert_close(
-                f"{prefix}output_{index}", results[first + index], want, **limits
-            )
-        # An input may be written with what it held, so not all have an array.
-        written = iter(results[:first])
-        for index, want in numbered(arrays, prefix + "state_input_").items():
-            assert any(matches(got, want, **limits) for got in written), index
-        for name, want in arrays.items():
-            state = name.removeprefix(prefix + "state_")
-            if state != name and not state.startswith("input_"):
-                assert_close(name, method._method.get_attribute(state), want, **limits)
+        with load(path) as program:
+            check_call(program, arrays, prefix, **limits)
+
+
+def check_call(program, arrays, prefix, **limits):
+    results = program.run(*numbered(arrays, prefix + "input_").values())
+    outputs = numbered(arrays, prefix + "output_")
+    first = len(results) - max(outputs, default=-1) - 1
+    for index, want in outputs.items():
+        assert_close(f"{prefix}output_{index}", results[first + index], want, **limits)
+    # An input may be written with what it held, so not all have an array.
+    written = iter(results[:first])
+    for index, want in numbered(arrays, prefix + "state_input_").items():
+        assert any(matches(got, want, **limits) for got in written), index
+    for name, want in arrays.items():
+        state = name.removeprefix(prefix + "state_")
+        if state != name and not state.startswith("input_"):
+            assert_close(name, program.state(state), want, **limits)
 
 
 def matches(got, want, **limits):

@@ -14,26 +14,17 @@ import sys
 from pathlib import Path
 
 import runtime
+import saved_models
 from part import opt
-
-# Rounding moves a step here and there, and steps add up.
-QUANTIZED = {"rtol": 0.03}
 
 
 def main(scratch, *words):
     flags = [word for word in words if word.startswith("-")]
     folders = [Path(word) for word in words if word not in flags]
     path, failures, count = Path(f"{scratch}.pte"), [], 0
-    for model in (x for folder in folders for x in sorted(folder.glob("*.pt2"))):
-        name = model.stem.removesuffix(".core")
-        if name == "custom_op":  # Export/delegates.py has its kernel
-            continue
+    for model in saved_models.in_folders(folders):
         opt(model, *flags, "-o", path)
-        arrays = runtime.load_arrays(model.with_name(f"{name}.npz"))
-        limits = QUANTIZED if "qdq" in name or "quantized" in name else {}
-        problem = runtime.in_child(
-            lambda a=arrays, k=limits: runtime.check(path, a, **k)
-        )
+        problem = runtime.in_child(lambda x=model: saved_models.check(x, path))
         failures += [f"{model.name}: {problem}"] * bool(problem)
         count += 1
     print(f"{count - len(failures)} of {count} are right", *failures, sep="\n")
