@@ -2,17 +2,22 @@
 
 #include "Bridge/Resources.h"
 
-void partSetBlob(MlirOperation function, const char *delegate,
-                 MlirStringRef blob) {
+char *partNewBlob(MlirOperation function, const char *delegate, size_t count) {
   MlirContext context = mlirOperationGetContext(function);
-  char *copy = NULL;
+  char *bytes = NULL;
   partSetAttribute(
       function, PART_ATTR_BLOB,
-      partCreateBytes(context, partSymbolName(function), blob.length, &copy));
-  if (blob.length)
-    memcpy(copy, blob.data, blob.length);
+      partCreateBytes(context, partSymbolName(function), count, &bytes));
   partSetAttribute(function, PART_ATTR_DELEGATE,
                    mlirStringAttrGet(context, partRef(delegate)));
+  return bytes;
+}
+
+void partSetBlob(MlirOperation function, const char *delegate,
+                 MlirStringRef blob) {
+  char *copy = partNewBlob(function, delegate, blob.length);
+  if (blob.length)
+    memcpy(copy, blob.data, blob.length);
 }
 
 static MlirStringRef bytesOf(MlirAttribute blob) {

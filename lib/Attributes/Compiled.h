@@ -13,6 +13,8 @@ static inline bool partIsCompiled(MlirOperation function) {
   return partGetAttribute(function, PART_ATTR_BLOB).ptr;
 }
 
+// Returns `count` bytes of the context for the caller to fill in.
+char *partNewBlob(MlirOperation function, const char *delegate, size_t count);
 // `blob` is copied.
 void partSetBlob(MlirOperation function, const char *delegate,
                  MlirStringRef blob);

@@ -59,6 +59,7 @@ typedef struct Writer {
   PART_VECTOR(PartSegment *) segments;
   PartSegment constants, states; // the first two of those
   PartPointerMap segmentsByData;
+  PartStringMap blobs; // their segments, by the hash of their bytes
   PART_VECTOR(MlirNamedAttribute) namedData;
   PartPointerMap isNamed; // by key
   int64_t extraBytes;     // the most that a delegate reads past a constant
@@ -205,6 +206,15 @@ static size_t segmentOf(Writer *w, MlirAttribute data, int64_t extraBytes) {
   return known->index;
 }
 
+static size_t segmentOfBlob(Writer *w, MlirOperation partition) {
+  PartHash hash = {0};
+  partHashAdd(partBlobOf(partition), &hash);
+  PartMapValue *known = partStringMapAt(w->arena, &w->blobs, PART_KEY(hash));
+  if (!known->index)
+    known->index = segmentOf(w, partGetAttribute(partition, PART_ATTR_BLOB), 0);
+  return known->index;
+}
+
 static PartFlatRef delegateTable(Writer *w, MlirOperation partition) {
   MlirAttribute given = partGetAttribute(partition, PART_ATTR_COMPILE_SPECS);
   MlirAttribute named = partGetAttribute(partition, PART_ATTR_NAMED_DATA);
@@ -220,7 +230,7 @@ static PartFlatRef delegateTable(Writer *w, MlirOperation partition) {
     PART_PUSH(w->arena, &specs, strings(w, spec.key, spec.value));
   PartFlatRef specList = refs(w, &specs);
   PartFlatRef id = partFlatString(w->flat, partDelegateOf(partition));
-  size_t segment = segmentOf(w, partGetAttribute(partition, PART_ATTR_BLOB), 0);
+  size_t segment = segmentOfBlob(w, partition);
   PartFlatRef blob = PART_FLAT_TABLE(w->flat, PART_FLAT_32(Second, segment),
                                      PART_FLAT_8(First, InSegment));
   return PART_FLAT_TABLE(w->flat, PART_FLAT_REF(DelegateId, id),

@@ -32,7 +32,7 @@ enum {
   GroupScaleData = 4,
   GroupScaleCount
 };
-enum { DataBytes = 1, DataKey };
+enum { DataOffset, DataBytes, DataKey };
 enum { First, Second };
 enum { Plain = 1, Quantized };
 enum { PerChannel = 1, PerTensor, PerToken, PerGroup };
@@ -41,7 +41,7 @@ enum { IsInput = 1, IsOutput = 2 };
 // XNNPACK works every shape out anew for each call, but wants a first guess.
 enum { AnySize = 2 };
 // Its kernels may read this far past a tensor's end.
-enum { ExtraBytes = 64 };
+enum { ExtraBytes = 64, Alignment = 16 };
 
 typedef PART_VECTOR(PartFlatRef) Refs;
 
@@ -49,9 +49,26 @@ typedef struct Writer {
   PartArena *arena;
   PartFlat *flat;
   Refs data;
-  PART_VECTOR(MlirNamedAttribute) named;
   PartStringMap keys;
+  bool isDataInBlob;
+  PART_VECTOR(MlirNamedAttribute) named;
+  size_t dataBytes; // in the blob
 } Writer;
+
+// Where the CPU has no f16 arithmetic, XNNPACK widens an f16 filter and tells
+// the weight cache so, through a pointer that ExecuTorch 1.5 never sets. A blob
+// that holds its own data is loaded without the cache.
+static bool packsHalves(const PartXnnGraph *graph) {
+  for (size_t i = 0; i < graph->values.count; ++i)
+    if (graph->values.items[i]->packed.key &&
+        graph->values.items[i]->type == PartXnnFloat16)
+      return true;
+  return false;
+}
+
+static size_t aligned(size_t bytes) {
+  return (bytes + Alignment - 1) / Alignment * Alignment;
+}
 
 static PartFlatRef uint32s(Writer *w, const PartInts *list) {
   uint32_t items[PartMaxRank];
@@ -67,15 +84,18 @@ static size_t dataIndex(Writer *w, const PartXnnNamedData *data) {
   if (!data->key)
     return 0;
   PartMapValue *known = partStringMapAt(w->arena, &w->keys, partRef(data->key));
-  if (!known->index) {
-    PartFlatRef key = partFlatString(w->flat, partRef(data->key));
-    size_t bytes = partResourceBytes(data->resource).length;
-    known->index = w->data.count;
-    PART_PUSH(w->arena, &w->data,
-              PART_FLAT_TABLE(w->flat, PART_FLAT_64(DataBytes, bytes),
-                              PART_FLAT_REF(DataKey, key)));
-    PART_PUSH(w->arena, &w->named, partNamed(data->key, data->resource));
-  }
+  if (known->index)
+    return known->index;
+  known->index = w->data.count;
+  size_t bytes = partResourceBytes(data->resource).length;
+  PartFlatRef key =
+      w->isDataInBlob ? 0 : partFlatString(w->flat, partRef(data->key));
+  PART_PUSH(w->arena, &w->data,
+            PART_FLAT_TABLE(w->flat, PART_FLAT_64(DataOffset, w->dataBytes),
+                            PART_FLAT_64(DataBytes, bytes),
+                            PART_FLAT_REF(DataKey, key)));
+  PART_PUSH(w->arena, &w->named, partNamed(data->key, data->resource));
+  w->dataBytes += w->isDataInBlob ? aligned(bytes) : 0;
   return known->index;
 }
 
@@ -192,11 +212,14 @@ static PartFlatRef graphTable(Writer *w, const PartXnnGraph *graph) {
                          PART_FLAT_REF(GraphData, data));
 }
 
-void partXnnStore(PartArena *arena, const PartXnnGraph *graph,
-                  MlirOperation partition, const char *delegate) {
-  MlirContext context = mlirOperationGetContext(partition);
-  Writer w = {arena, .flat = partFlatCreate(0)};
-  MlirStringRef tables = partFlatFinish(w.flat, graphTable(&w, graph), "XN01");
+static char *put(char *at, MlirStringRef bytes) {
+  memcpy(at, bytes.data, bytes.length);
+  memset(at + bytes.length, 0, aligned(bytes.length) - bytes.length);
+  return at + aligned(bytes.length);
+}
+
+static void storeBlob(Writer *w, MlirStringRef tables, MlirOperation partition,
+                      const char *delegate) {
   struct __attribute__((packed)) {
     char zeros[4], magic[4];
     uint16_t length;
@@ -207,12 +230,26 @@ void partXnnStore(PartArena *arena, const PartXnnGraph *graph,
               .length = sizeof(header) - sizeof(header.padding),
               .tableStart = sizeof(header),
               .tableBytes = (uint32_t)tables.length,
-              .dataStart = (uint32_t)(sizeof(header) + tables.length)};
-  PartText blob = {.arena = arena};
-  partTextAppend(&blob, (MlirStringRef){(const char *)&header, sizeof(header)});
-  partTextAppend(&blob, tables);
+              .dataStart = (uint32_t)(sizeof(header) + aligned(tables.length)),
+              .dataBytes = w->isDataInBlob ? w->dataBytes + ExtraBytes : 0};
+  char *at =
+      partNewBlob(partition, delegate, header.dataStart + header.dataBytes);
+  at = put(put(at, PART_KEY(header)), tables);
+  if (!w->isDataInBlob)
+    return;
+  for (size_t i = 0; i < w->named.count; ++i)
+    at = put(at, partResourceBytes(w->named.items[i].attribute));
+  memset(at, 0, ExtraBytes);
+  w->named.count = 0;
+}
+
+void partXnnStore(PartArena *arena, const PartXnnGraph *graph,
+                  MlirOperation partition, const char *delegate) {
+  MlirContext context = mlirOperationGetContext(partition);
+  Writer w = {arena, partFlatCreate(0), .isDataInBlob = packsHalves(graph)};
+  storeBlob(&w, partFlatFinish(w.flat, graphTable(&w, graph), "XN01"),
+            partition, delegate);
   partFlatDestroy(w.flat);
-  partSetBlob(partition, delegate, partTextRef(&blob));
   partSetAttribute(
       partition, PART_ATTR_NAMED_DATA,
       mlirDictionaryAttrGet(context, (intptr_t)w.named.count, w.named.items));

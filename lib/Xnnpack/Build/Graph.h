@@ -150,6 +150,7 @@ typedef struct PartXnnGraph {
 size_t partXnnScaleCount(const PartXnnValue *value);
 
 // Stores `graph` on `partition`: its blob, and the named data that it packs.
+// If any of that is f16, the blob holds all of it instead.
 void partXnnStore(PartArena *arena, const PartXnnGraph *graph,
                   MlirOperation partition, const char *delegate);
 

@@ -51,6 +51,24 @@ def check_constants_that_are_read_in_place():
     compare(model, path, x, cpus=ALL_CPUS)
 
 
+def check_f16_filters_on_a_cpu_that_widens_them():
+    """With the weight cache, XNNPACK would call a pointer that was never set."""
+
+    def function(self, x):
+        for _ in range(6):
+            x = self.layer(x).erf()  # which splits the partition
+        return x, self.window(x.view(1, 8, 8, 8))
+
+    model = Model(function, layer=nn.Linear(256, 256), window=nn.Conv2d(8, 3, 3)).half()
+    x = (randn(2, 256).half(),)
+    for flag in XNNPACK, f"{XNNPACK}=f16-sums":
+        path = write(model, x, flag)
+        compare(model, path, x, 0.02, ALL_CPUS)
+        compare(model, path, x, 0.02, settings=ALL_SETTINGS)
+        assert len(report(FOLDER / "model.pt2", flag)["partitions"]) >= 6
+        assert path.stat().st_size < 1.1 * model.layer.weight.nbytes
+
+
 def check_reads_past_the_last_constant():
     """Arm's kernels read a whole vector for the last three of a row."""
     model, x = Model(lambda self, x: x + self.rows, rows=randn(32, 3)), randn(2, 32, 1)

@@ -129,8 +129,10 @@ class Device:
         if not self.process:
             self.log = tempfile.TemporaryFile()  # noqa: SIM115
             pipe = subprocess.PIPE
+            # The runner spoils new and freed memory, which this cache would skip.
+            env = os.environ | {"GLIBC_TUNABLES": "glibc.malloc.tcache_count=0"}
             self.process = subprocess.Popen(
-                self.command, stdin=pipe, stdout=pipe, stderr=self.log
+                self.command, stdin=pipe, stdout=pipe, stderr=self.log, env=env
             )
         try:
             self.process.stdin.write(command + encode(handle) + data)

@@ -297,7 +297,7 @@ void putState(LoadedProgram &program) {
 
 int main(int argc, char **argv) {
   require(argc == 2, "reading the arguments");
-  mallopt(M_PERTURB, 0xFF); // what is freed becomes NaNs
+  mallopt(M_PERTURB, 0x7F); // freed floats are huge or NaN, new pointers wild
   runtime_init();
   threadpool::get_threadpool()->_unsafe_reset_threadpool(
       strtoul(argv[1], nullptr, 10));
