@@ -17,7 +17,7 @@ import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, TypeAlias, cast
 
 from ._files import write_whole
 from ._progress import progress
@@ -26,7 +26,9 @@ from ._report import Report
 if TYPE_CHECKING:
     from torch.export import ExportedProgram
 
-    Model = ExportedProgram | str | os.PathLike[str] | bytes | bytearray | memoryview
+    Model: TypeAlias = (
+        ExportedProgram | str | os.PathLike[str] | bytes | bytearray | memoryview
+    )
 
 EMPTY_MODULE = "<methods>", b"module {} loc(unknown)"
 

@@ -7,14 +7,11 @@ PyTorch's model is the one in floats.
 
 import json
 import sys
-import time
 from typing import Any
 
-import executorch.kernels.quantized  # noqa: F401  (q and dq on the host)
 import torch
-from executorch.extension.pybindings import portable_lib
-from executorch.runtime import Runtime
 from export_model import LANGUAGE_MODEL
+from on_device import load
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 PROMPT, COUNT = "The three most useful things to know about a compiler are", 32
@@ -22,13 +19,12 @@ PROMPT, COUNT = "The three most useful things to know about a compiler are", 32
 
 def follow(path: str, text: list[int], logits: torch.Tensor) -> dict[str, Any]:
     """While its choices are PyTorch's, being fed PyTorch's text is generating."""
-    method = Runtime.get().load_program(path).load_method("forward")
+    [program] = load([path])
     steps, seconds = [], []
     for place, token in enumerate(text[:-1]):
-        start = time.thread_time()
-        [*_, step] = method.execute([torch.tensor([[token]]), torch.tensor([place])])
-        seconds.append(time.thread_time() - start)
-        steps.append(step.flatten().clone())
+        [*_, step] = program.run(torch.tensor([[token]]), torch.tensor([place]))
+        seconds.append(program.seconds)
+        steps.append(step.flatten())
     got = torch.stack(steps[-COUNT:])
     agrees = got.argmax(1) == torch.tensor(text[-COUNT:])
     return {
@@ -39,8 +35,6 @@ def follow(path: str, text: list[int], logits: torch.Tensor) -> dict[str, Any]:
 
 
 def main() -> None:
-    portable_lib._unsafe_reset_threadpool(1)
-    torch.set_num_threads(1)
     torch.set_grad_enabled(False)
     model = AutoModelForCausalLM.from_pretrained(LANGUAGE_MODEL, dtype=torch.float32)
     prompt = AutoTokenizer.from_pretrained(LANGUAGE_MODEL)(PROMPT, return_tensors="pt")

@@ -184,7 +184,7 @@ def calls(bench: Bench) -> Table:
 
 
 def runtime(bench: Bench) -> Table:
-    """Both files for XNNPACK, in turns in ExecuTorch's runtime, on one thread.
+    """Both files for XNNPACK, in turns, on one thread and with the weight cache on.
 
     Targets: no slower, the encoder 1.5x as fast, DistilBERT and a step of SmolLM2
     1.15x; no file over 1% larger. The error is a share of PyTorch's largest output.
@@ -209,11 +209,11 @@ def language(bench: Bench) -> Table:
     Target: the same tokens in floats.
     """
     yield ["Model", "File", "Size", "Tokens a second", "Same tokens", "Error of logits"]
-    for name in bench.chosen(["smollm2", "smollm2.8da4w"]):
+    for name in bench.chosen(["smollm2"]):
         files = both_files(bench, name)
         [found] = script(bench, "generate.py", *files)
         for who, path, x in zip(["ours", "ExecuTorch's"], files, found, strict=True):
-            holds = x["same"] == 32 or (name, who) != ("smollm2", "ours")
+            holds = x["same"] == 32 or who != "ours"
             yield [
                 *(
                     name,
