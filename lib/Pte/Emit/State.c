@@ -114,8 +114,8 @@ PartPteValue *partEmitState(PartEmitter *e, MlirOperation function,
 
 static void findNonzero(MlirStringRef bytes, void *isFound) {
   *(bool *)isFound |=
-      bytes.length &&
-      (bytes.data[0] || memcmp(bytes.data, bytes.data + 1, bytes.length - 1));
+      bytes.length && (bytes.data[0] || memcmp(bytes.data, bytes.data + 1,
+                                               bytes.length - 1) != 0);
 }
 
 static PartPteStep *fill(PartEmitter *e, PartPteValue *tensor,

@@ -295,6 +295,7 @@ void putState(LoadedProgram &program) {
 }
 } // namespace
 
+// NOLINTNEXTLINE(bugprone-exception-escape): an abort fails the test.
 int main(int argc, char **argv) {
   require(argc == 2, "reading the arguments");
   mallopt(M_PERTURB, 0x7F); // freed floats are huge or NaN, new pointers wild
