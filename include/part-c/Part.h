@@ -27,8 +27,8 @@ MLIR_CAPI_EXPORTED void partRegisterDialects(MlirDialectRegistry registry);
 MLIR_CAPI_EXPORTED MlirModule partModuleCreateFromFile(MlirContext context,
                                                        MlirStringRef path);
 
-// The same, for a module that is to become a .pte. An archive's functions also
-// get its tree specs, and the inputs that export made constants.
+// The same, for a module that is to become a .pte. It also reads every weight
+// of an archive, to verify its checksum.
 MLIR_CAPI_EXPORTED MlirModule partModuleCreateWithSignature(MlirContext context,
                                                             MlirStringRef path);
 

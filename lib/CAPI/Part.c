@@ -22,7 +22,7 @@ static void appendDialects(MlirContext context) {
 
 // Reads `bytes` unless that is null, and then `path` is only their name.
 static MlirModule readInput(MlirContext context, MlirStringRef path,
-                            const MlirStringRef *bytes, bool keepsSignature) {
+                            const MlirStringRef *bytes, bool isForProgram) {
   appendDialects(context);
   PartArena arena = {0};
   PartInput input;
@@ -37,7 +37,7 @@ static MlirModule readInput(MlirContext context, MlirStringRef path,
     partError(mlirLocationFileLineColGet(context, path, 0, 0), "%s",
               message ? message + strlen(": error: ") : error);
   } else {
-    input.keepsSignature = keepsSignature;
+    input.isForProgram = isForProgram;
     module = partInputRead(context, &input);
     partFileRelease(input.file);
   }

@@ -139,12 +139,12 @@ bool partImportArchive(MlirOperation module, const PartInput *input) {
       .torch = partTorchCreate(module),
       .arena = &importer.torch.arena,
       .fileName = input->name,
-      .keepsSignature = input->keepsSignature,
+      .isForProgram = input->isForProgram,
       .store = partStoreCreate(input->file),
       .checksums = {.context = mlirOperationGetContext(module)}};
-  const char *problem = partArchiveOpen(
-      importer.arena, importer.store, partFileContents(input->file),
-      input->keepsSignature, &importer.archive);
+  const char *problem = partArchiveOpen(importer.arena, importer.store,
+                                        partFileContents(input->file),
+                                        input->isForProgram, &importer.archive);
   bool succeeded = false;
   if (problem) {
     partImportFail(&importer,

@@ -10,9 +10,9 @@ typedef struct PartInput {
   const char *name;   // for messages
   bool isArchive;     // a .pt2, for partImportArchive
   MlirStringRef mlir; // otherwise: text or bytecode for MLIR's parser
-  // The caller's to set, for an archive that is to become a program. Then all
-  // of its checksums are verified too.
-  bool keepsSignature;
+  // The caller sets this for an archive that is to become a program. Then all
+  // of its checksums are verified, which reads every weight.
+  bool isForProgram;
 } PartInput;
 
 // "-" is standard input. Returns null, and the caller releases `out->file`; or

@@ -77,12 +77,12 @@ static void prepareContext(MlirContext context, bool verifiesDiagnostics,
 static bool import(MlirOperation module, void *userData) {
   Run *run = userData;
   return (!run->input.isArchive || partImportArchive(module, &run->input)) &&
-         addMethods(&run->methods, module, run->input.keepsSignature);
+         addMethods(&run->methods, module, run->input.isForProgram);
 }
 
 static bool inspectPass(MlirStringRef name, void *userData) {
   Run *run = userData;
-  run->input.keepsSignature |=
+  run->input.isForProgram |=
       partIsOneOf(name, "compile-partitions export-program");
   for (size_t i = 0; partPassAt(i); ++i)
     if (partEquals(name, partPassAt(i)->name))
@@ -154,7 +154,7 @@ static bool failToWrite(const Run *run) {
 
 static bool transform(Run *run, MlirDialectRegistry registry) {
   const char *path = run->command.outputPath, *extension = strrchr(path, '.');
-  run->input.keepsSignature = run->writesProgram =
+  run->input.isForProgram = run->writesProgram =
       extension && strcasecmp(extension, ".pte") == 0;
   // MLIR may replace the MLIR that it came from, as with mlir-opt.
   if (!run->input.isArchive && !run->writesProgram && !run->methods.hasFiles &&

@@ -64,11 +64,11 @@ static bool addFile(const PartInput *input, MlirStringRef name,
   return succeeded;
 }
 
-bool addMethods(Methods *methods, MlirOperation module, bool keepsSignature) {
+bool addMethods(Methods *methods, MlirOperation module, bool isForProgram) {
   for (size_t i = 0; i < methods->given.count; ++i) {
     Method *method = &methods->given.items[i];
     MlirStringRef rest = partRef(method->text), name = partSplit(&rest, '=');
-    method->input.keepsSignature = keepsSignature;
+    method->input.isForProgram = isForProgram;
     if (!(method->isConstant ? partAddConstantMethod(module, name, rest)
                              : addFile(&method->input, name, module)))
       return false;

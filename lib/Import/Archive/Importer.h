@@ -11,7 +11,7 @@ typedef struct PartImporter {
   PartTorch torch;
   PartArena *arena; // the one of `torch`
   const char *fileName;
-  bool keepsSignature;
+  bool isForProgram;
   PartStore *store;
   PartArchive *archive;
   PartTasks checksums;

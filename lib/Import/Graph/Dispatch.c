@@ -103,7 +103,7 @@ static bool importOperator(PartScope *scope, PartNode *node) {
   else if (op.ptr)
     partNameKeywordOperands(scope->importer, node->json, op);
   // Nothing else could tell a program how large a custom op's results get.
-  if (op.ptr && !node->schema && scope->importer->keepsSignature)
+  if (op.ptr && !node->schema)
     partBindShapes(scope, &node->results);
   return op.ptr;
 }

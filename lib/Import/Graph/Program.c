@@ -236,7 +236,7 @@ static void markChannelsLast(Program *program, PartAttributes *arguments) {
     if (partLayoutIsChannelsLast(&layout))
       *own = partDictionaryWith(*own, PART_ATTR_CHANNELS_LAST,
                                 mlirUnitAttrGet(importer->torch.context));
-    else if (importer->keepsSignature)
+    else if (importer->isForProgram)
       partWarning(mlirValueGetLocation(input->first),
                   "the example for this input is neither contiguous nor "
                   "channels-last, and the program takes it contiguous; call "
@@ -312,7 +312,6 @@ bool partImportProgram(PartImporter *importer, const PartJson *json,
     return false;
   finishFunction(&program, function, &results, finals);
   partEraseSpareViews(importer, function);
-  if (importer->keepsSignature)
-    partImportSignature(importer, module, function);
+  partImportSignature(importer, module, function);
   return true;
 }
