@@ -4,7 +4,6 @@
 #include "Torch/Semantics/Indexing.h"
 #include "Torch/Semantics/Symbols.h"
 #include "Transforms/Infer.h"
-#include "Transforms/LargestShapes.h"
 
 // A probe is a user of a value that is to be bounded. It follows the value
 // through inlining, cloning and rewriting.
@@ -120,14 +119,23 @@ static void replaceMasks(PartTorch *torch, MlirOperation op) {
                                           indices.count, indices.items));
 }
 
+// Where data chooses the elements of a result, takes it to choose them all.
 static bool takeLargest(PartTorch *torch, MlirOperation op) {
-  PartInts shape;
-  intptr_t count = 0;
-  for (;
-       partResult(op, count).ptr && partLargestShape(torch, op, count, &shape);
-       ++count)
-    setShape(torch, partResult(op, count), &shape);
-  return count;
+  bool isNonzero = partOpIsOneOf(torch, op, "aten.nonzero.default");
+  if (!isNonzero && !partOpIsOneOf(torch, op, "aten.masked_select.default"))
+    return false;
+  PartInts all = partShapeOf(partTypeOf(torch, partOperand(op, 0))),
+           mask = partShapeOf(partTypeOf(torch, partOperand(op, 1)));
+  if (partIsDynamic(torch, partOperand(op, 0)) ||
+      partIsDynamic(torch, partOperand(op, 1)) || !partBroadcast(&all, &mask))
+    return false;
+  int64_t count = partProduct(all.items, 0, all.count);
+  PartInts most = isNonzero ? PART_INTS(count, all.count) : PART_INTS(count);
+  if (!partAdmitsShape(partTypeOf(torch, partResult(op, 0)), most.count,
+                       most.items))
+    return false;
+  setShape(torch, partResult(op, 0), &most);
+  return true;
 }
 
 static PartOutcome visit(MlirOperation op, void *userData);

@@ -93,13 +93,6 @@ static bool isPiece(const PartRewrite *r, MlirOperation op) {
   return op.ptr && mlirOperationGetBlock(op).ptr == r->builder.block.ptr;
 }
 
-static MlirValue castStatically(PartBuilder *builder, MlirValue value,
-                                MlirType type) {
-  return partResult(partBuildRaw(builder, "torch.tensor_static_info_cast", 1,
-                                 &value, 1, &type, 0),
-                    0);
-}
-
 // Puts the op's operand in the place of each item that nothing reads, so that
 // no piece is kept for it.
 static void skipUnreadItems(PartRewrite *r, MlirOperation list,
@@ -140,7 +133,7 @@ static MlirValue conform(PartRewrite *r, MlirValue value, MlirValue result) {
                         isList || agree(partTypeOf(r->torch, value), wanted)))
     return value;
   if (!isPiece(r, partDefiningOp(value)))
-    return castStatically(&r->builder, value, wanted->type);
+    return partBuildStaticCast(&r->builder, value, wanted->type);
   mlirValueSetType(value, wanted->type);
   return value;
 }
@@ -249,7 +242,7 @@ static bool bypassReader(PartTorch *torch, MlirOperation list,
     MlirValue item = partOperand(list, first + i), old = partResult(reader, i);
     if (mlirValueGetFirstUse(old).ptr &&
         mlirValueGetType(item).ptr != mlirValueGetType(old).ptr)
-      item = castStatically(&builder, item, mlirValueGetType(old));
+      item = partBuildStaticCast(&builder, item, mlirValueGetType(old));
     mlirValueReplaceAllUsesOfWith(old, item);
   }
   return true;

@@ -12,6 +12,7 @@
 typedef struct Sizes {
   PartTorch torch;
   PartStringMap values; // by symbol: one more than its value
+  bool keepsLoops;      // what they carry stays dynamic
 } Sizes;
 
 static int64_t valueOf(const Sizes *s, MlirOperation symbol) {
@@ -70,33 +71,74 @@ static PartOutcome bindSizes(Sizes *s, MlirOperation binding) {
 
 static PartOutcome visit(MlirOperation op, void *userData);
 
-// Branches give their types to the results, and a loop carries its operands'.
-// NOLINTNEXTLINE(misc-no-recursion): as deep as the regions nest.
-static PartOutcome visitRegions(Sizes *s, MlirOperation op) {
-  intptr_t skip = partOpIs(op, "torch.prim.Loop"),
-           count = mlirOperationGetNumResults(op);
-  PART_FOR_BLOCKS (block, op) {
-    for (intptr_t i = 0; skip && i < count; ++i)
-      mlirValueSetType(mlirBlockGetArgument(block, i + 1),
-                       mlirValueGetType(partOperand(op, i + 2)));
+static void castOperand(Sizes *s, MlirOperation op, intptr_t index,
+                        MlirType type) {
+  PartBuilder builder = partBuilderBefore(&s->torch, op);
+  mlirOperationSetOperand(
+      op, index, partBuildStaticCast(&builder, partOperand(op, index), type));
+}
+
+static MlirType yieldedType(MlirBlock block, intptr_t index) {
+  return mlirValueGetType(partOperand(mlirBlockGetTerminator(block), index));
+}
+
+// NOLINTBEGIN(misc-no-recursion): as deep as the regions nest.
+// A result stays dynamic unless the branches agree on it.
+static PartOutcome visitIf(Sizes *s, MlirOperation op) {
+  PART_FOR_BLOCKS (block, op)
     if (!partWalkBlock(&s->torch, block, visit, s))
       return PartFailed;
-    for (intptr_t i = 0; i < count; ++i)
-      mlirValueSetType(partResult(op, i),
-                       mlirValueGetType(partOperand(
-                           mlirBlockGetTerminator(block), i + skip)));
+  for (intptr_t i = 0; i < mlirOperationGetNumResults(op); ++i) {
+    MlirType first = yieldedType(partFirstBlock(op), i);
+    if (mlirTypeEqual(first, yieldedType(partNextBlock(partFirstBlock(op)), i)))
+      mlirValueSetType(partResult(op, i), first);
+    PART_FOR_BLOCKS (block, op)
+      castOperand(s, mlirBlockGetTerminator(block), i,
+                  mlirValueGetType(partResult(op, i)));
   }
   return PartKept;
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): as deep as the regions nest.
+// A loop carries the types of its operands, unless a round changes one of them.
+static PartOutcome visitLoop(Sizes *s, MlirOperation op) {
+  MlirBlock body = partFirstBlock(op);
+  intptr_t count = mlirOperationGetNumResults(op);
+  bool keepsLoops = s->keepsLoops, isSteady = !keepsLoops;
+  MlirOperation original = mlirOperationClone(op);
+  for (intptr_t i = 0; isSteady && i < count; ++i)
+    mlirValueSetType(mlirBlockGetArgument(body, i + 1),
+                     mlirValueGetType(partOperand(op, i + 2)));
+  bool succeeded = keepsLoops || partWalkBlock(&s->torch, body, visit, s);
+  for (intptr_t i = 0; i < count; ++i)
+    isSteady &= mlirTypeEqual(yieldedType(body, i + 1),
+                              mlirValueGetType(partOperand(op, i + 2)));
+  if (succeeded && !isSteady) {
+    mlirRegionTakeBody(mlirOperationGetRegion(op, 0),
+                       mlirOperationGetRegion(original, 0));
+    body = partFirstBlock(op);
+    s->keepsLoops = true; // or nested loops would take exponential time
+    succeeded = partWalkBlock(&s->torch, body, visit, s);
+    s->keepsLoops = keepsLoops;
+  }
+  mlirOperationDestroy(original);
+  for (intptr_t i = 0; succeeded && i < count; ++i) {
+    MlirType carried = mlirValueGetType(mlirBlockGetArgument(body, i + 1));
+    castOperand(s, op, i + 2, carried);
+    castOperand(s, mlirBlockGetTerminator(body), i + 1, carried);
+    mlirValueSetType(partResult(op, i), carried);
+  }
+  return succeeded ? PartKept : PartFailed;
+}
+
 static PartOutcome visit(MlirOperation op, void *userData) {
   Sizes *s = userData;
   bool holds = false;
   if (partOpIs(op, "torch.bind_symbolic_shape"))
     return bindSizes(s, op);
-  if (partOpIs(op, "torch.prim.If") || partOpIs(op, "torch.prim.Loop"))
-    return visitRegions(s, op);
+  if (partOpIs(op, "torch.prim.If"))
+    return visitIf(s, op);
+  if (partOpIs(op, "torch.prim.Loop"))
+    return visitLoop(s, op);
   if (partIsAssertion(&s->torch, op) &&
       partConstantBool(partOperand(op, 0), &holds))
     return holds || partError(mlirOperationGetLocation(op),
@@ -120,6 +162,7 @@ static PartOutcome visit(MlirOperation op, void *userData) {
   return partInferResults(&s->torch, op) == PartRewritten ? PartRewritten
                                                           : PartKept;
 }
+// NOLINTEND(misc-no-recursion)
 
 static bool isGlue(MlirOperation op, void *torch) {
   return partOpRole(torch, op) != PartRoleNode &&

@@ -68,9 +68,7 @@ static bool conform(PartImporter *importer, PartBuilder *builder,
     return partImportFail(importer, "a graph gets or gives %s in place of %s",
                           partTypeText(importer->arena, from->type),
                           partTypeText(importer->arena, type));
-  *value = partResult(partBuildRaw(builder, "torch.tensor_static_info_cast", 1,
-                                   value, 1, &type, 0),
-                      0);
+  *value = partBuildStaticCast(builder, *value, type);
   return true;
 }
 

@@ -264,3 +264,12 @@ MlirOperation partBuildMapped(PartBuilder *builder, MlirOperation op,
   partBuilderInsert(builder, copy);
   return copy;
 }
+
+MlirValue partBuildStaticCast(PartBuilder *builder, MlirValue value,
+                              MlirType type) {
+  if (mlirTypeEqual(mlirValueGetType(value), type))
+    return value;
+  return partResult(partBuildRaw(builder, "torch.tensor_static_info_cast", 1,
+                                 &value, 1, &type, 0),
+                    0);
+}

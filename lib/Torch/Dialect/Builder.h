@@ -76,4 +76,9 @@ MlirOperation partBuildMapped(PartBuilder *builder, MlirOperation op,
                               MlirValue (*map)(MlirValue value, void *userData),
                               void *userData);
 
+// Gives `value` as a `type` that knows more or less of its sizes. Nothing is
+// built if it has that type already.
+MlirValue partBuildStaticCast(PartBuilder *builder, MlirValue value,
+                              MlirType type);
+
 #endif

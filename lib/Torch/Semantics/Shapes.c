@@ -406,6 +406,59 @@ static bool indexed(Query *query) {
   return true;
 }
 
+static bool repeats(Query *query) {
+  query->shape.count = 1;
+  return partConstantInt(argument(query, "output_size"), query->shape.items);
+}
+
+static bool crossDistances(Query *query) {
+  PartInts *a = &query->shape, b;
+  if (!operandShape(query, 0, a) || !operandShape(query, 1, &b) ||
+      a->count < 2 || b.count < 2)
+    return false;
+  a->items[a->count - 1] = b.items[b.count - 2];
+  b.items[b.count - 2] = b.items[b.count - 1] = 1;
+  return partBroadcast(a, &b);
+}
+
+static bool pairDistances(Query *query) {
+  int64_t rows = query->shape.count == 2 ? query->shape.items[0] : -1;
+  if (rows < 0 || rows > INT32_MAX)
+    return false;
+  query->shape = PART_INTS(rows * (rows - 1) / 2);
+  return true;
+}
+
+static bool sampled(Query *query) {
+  PartInts grid;
+  if (!operandShape(query, 1, &grid) || grid.count != query->shape.count)
+    return false;
+  for (int i = 2; i < grid.count; ++i)
+    query->shape.items[i] = grid.items[i - 1];
+  return true;
+}
+
+static bool perToken(Query *query) {
+  return query->shape.count &&
+         splice(&query->shape, query->shape.count - 1, 1, &PART_INTS(1));
+}
+
+static bool asReal(Query *query) { return partIntsPush(&query->shape, 2); }
+
+static bool fourier(Query *query) {
+  PartInts dims;
+  int dim = 0;
+  if (!operandShape(query, 0, &query->shape) ||
+      !partConstantInts(argument(query, "dim"), &dims) || !dims.count ||
+      !partWrapDim(dims.items[dims.count - 1], query->shape.count, &dim))
+    return false;
+  int64_t *size = &query->shape.items[dim];
+  if (flag(query, "onesided"))
+    *size = (*size / 2) + 1;
+  MlirValue given = argument(query, "last_dim_size");
+  return !given.ptr || partConstantInt(given, size);
+}
+
 // Patterns are matched against the op's key, less its `aten.`.
 static const struct {
   bool (*rule)(Query *query);
@@ -422,7 +475,7 @@ static const struct {
      "where.self* where.Scalar* masked_fill.* masked_scatter.* floor_divide.* "
      "__and__.* __or__.* __xor__.* rsub.*"},
     {fromSize, "full.* zeros.* ones.* empty.* empty_strided.* new_* "
-               "as_strided.*"},
+               "as_strided.* rand.default randn.default"},
     {likeSecond, "view_as.* expand_as.* reshape_as.*"},
     {gather, "gather.*"},
     {arange, "arange.*"},
@@ -452,6 +505,13 @@ static const struct {
     {groupNorm, "native_group_norm.*"},
     {embedding, "embedding.*"},
     {indexed, "index.Tensor _unsafe_index.Tensor"},
+    {repeats, "repeat_interleave.Tensor"},
+    {crossDistances, "_cdist_forward.default"},
+    {pairDistances, "_pdist_forward.default"},
+    {sampled, "grid_sampler.* grid_sampler_2d.* grid_sampler_3d.*"},
+    {perToken, "*choose_qparams_per_token_asymmetric.*"},
+    {asReal, "view_as_real.default"},
+    {fourier, "_fft_r2c.* _fft_c2r.* _fft_c2c.*"},
 };
 
 void partListShapeRules(void (*visit)(const char *patterns)) {
