@@ -66,7 +66,7 @@ typedef struct PartBackend {
                    void *userData);
   bool (*mayLeave)(MlirValue value, PartRefusal *refusal, void *userData);
   // Whether an accepted op does any work. A partition with no such op goes back
-  // to the host. If null, every op does.
+  // to the host. To rearrange a weight never counts. If null, every op does.
   bool (*computes)(MlirOperation op, void *userData);
   // Whether an accepted op needs a function to itself, with constants passed
   // in.

@@ -33,43 +33,61 @@ static MlirLogicalResult ignore(MlirDiagnostic diagnostic, void *userData) {
   return mlirLogicalResultSuccess();
 }
 
-// The first run has given every warning.
-static size_t runUnoptimized(PartTorch *torch, MlirOperation module,
-                             PartJob job) {
-  size_t count = 0;
+// The first run has given every warning. A run that fails has no partitions.
+static PartJobResult runUnoptimized(PartTorch *torch, MlirOperation module,
+                                    PartJob job) {
+  PartJobResult result;
   job.optimizes = false;
   if (job.unoptimizedUserData)
     job.backend.userData = job.unoptimizedUserData;
   partChooseRewriters(&torch->arena, &job);
   MlirDiagnosticHandlerID handler =
       mlirContextAttachDiagnosticHandler(torch->context, ignore, NULL, NULL);
-  bool succeeded = partRunJob(torch, module, &job, &count);
+  bool succeeded = partRunJob(torch, module, &job, &result);
   mlirContextDetachDiagnosticHandler(torch->context, handler);
-  return succeeded ? count : 0;
+  return succeeded ? result : (PartJobResult){0};
+}
+
+// A call of a delegate takes some microseconds, and the host's kernels take
+// some nanoseconds for each unit of work.
+static double costOf(PartJobResult plan) {
+  enum { WorkOfCall = 4096 };
+  return plan.hostWork + ((double)plan.partitions * WorkOfCall);
+}
+
+// Even an empty list of rewrites keeps the report from advising `optimize`.
+static void takePlan(MlirOperation module, MlirOperation plain) {
+  mlirRegionTakeBody(mlirOperationGetRegion(module, 0),
+                     mlirOperationGetRegion(plain, 0));
+  partSetAttribute(module, PART_ATTR_REWRITES,
+                   mlirArrayAttrGet(mlirOperationGetContext(module), 0, NULL));
+  for (intptr_t i = 0; i < mlirOperationGetNumAttributes(plain); ++i) {
+    MlirNamedAttribute named = mlirOperationGetAttribute(plain, i);
+    mlirOperationSetAttributeByName(module, mlirIdentifierStr(named.name),
+                                    named.attribute);
+  }
 }
 
 bool partRunBestJob(PartTorch *torch, MlirOperation module, const PartJob *job,
                     size_t *outCount) {
-  if (!job->optimizes || job->requiresFull)
-    return partRunJob(torch, module, job, outCount);
-  MlirOperation plain = mlirOperationClone(module);
-  bool succeeded = partRunJob(torch, module, job, outCount);
-  bool mayBeWorse = succeeded && *outCount > 1 &&
-                    (job->unoptimizedUserData ||
-                     partGetAttribute(module, PART_ATTR_REWRITES).ptr !=
-                         partGetAttribute(plain, PART_ATTR_REWRITES).ptr);
-  size_t count = mayBeWorse ? runUnoptimized(torch, plain, *job) : 0;
-  if (count && count < *outCount) {
-    *outCount = count;
-    mlirRegionTakeBody(mlirOperationGetRegion(module, 0),
-                       mlirOperationGetRegion(plain, 0));
-    partRemoveAttribute(module, PART_ATTR_REWRITES);
-    for (intptr_t i = 0; i < mlirOperationGetNumAttributes(plain); ++i) {
-      MlirNamedAttribute named = mlirOperationGetAttribute(plain, i);
-      mlirOperationSetAttributeByName(module, mlirIdentifierStr(named.name),
-                                      named.attribute);
+  PartJobResult best;
+  MlirOperation plain = job->optimizes && !job->requiresFull
+                            ? mlirOperationClone(module)
+                            : (MlirOperation){0};
+  bool succeeded = partRunJob(torch, module, job, &best);
+  if (plain.ptr && succeeded && best.partitions > 1 &&
+      (job->unoptimizedUserData ||
+       partGetAttribute(module, PART_ATTR_REWRITES).ptr !=
+           partGetAttribute(plain, PART_ATTR_REWRITES).ptr)) {
+    PartJobResult other = runUnoptimized(torch, plain, *job);
+    if (other.partitions && other.partitions < best.partitions &&
+        costOf(other) < costOf(best)) {
+      takePlan(module, plain);
+      best = other;
     }
   }
-  mlirOperationDestroy(plain);
+  if (plain.ptr)
+    mlirOperationDestroy(plain);
+  *outCount = best.partitions;
   return succeeded;
 }

@@ -7,8 +7,9 @@
 // Sets the rewriters that `job->optimizes` and `job->decomposition` call for.
 void partChooseRewriters(PartArena *arena, PartJob *job);
 
-// As partRunJob. If the graph as it was has fewer partitions than the optimized
-// one, and has any, the module gets those.
+// This is partRunJob, except that the module keeps the original graph if that
+// gives a cheaper plan with fewer partitions. It sets `*outCount` to their
+// number.
 PART_MUST_USE bool partRunBestJob(PartTorch *torch, MlirOperation module,
                                   const PartJob *job, size_t *outCount);
 

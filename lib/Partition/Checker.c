@@ -196,8 +196,13 @@ bool partCheckOp(PartChecker *checker, MlirOperation op, PartRole role,
 
 bool partCheckerComputes(const PartChecker *checker, MlirOperation op) {
   const PartBackend *backend = &checker->job->backend;
-  return !backend->computes || partHoldsOps(op) || partOpIs(op, "func.call") ||
-         backend->computes(op, backend->userData);
+  if (!backend->computes || partHoldsOps(op) || partOpIs(op, "func.call"))
+    return true;
+  // To move a weight about is no reason for a call.
+  PartTorch *torch = checker->program->torch;
+  return backend->computes(op, backend->userData) &&
+         !(partIsShapeOnly(torch, op) &&
+           partIsWeight(torch, partOperand(op, 0)));
 }
 
 void partCheckerOpen(PartChecker *checker, PartFunction *function) {

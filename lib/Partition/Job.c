@@ -250,7 +250,7 @@ static void mergeHostDequantizes(Run *run) {
   }
 }
 
-static bool finish(Run *run, size_t *outCount) {
+static bool finish(Run *run, PartJobResult *out) {
   const PartJob *job = run->checker.job;
   partSkipsWarnOfUnmatched(run->checker.skips,
                            mlirOperationGetLocation(run->program.module));
@@ -261,12 +261,14 @@ static bool finish(Run *run, size_t *outCount) {
     return false;
   size_t firstTag = run->table.tags.count;
   tagPartitions(run);
-  *outCount = run->plan.partitions.count;
+  out->partitions = run->plan.partitions.count;
+  for (size_t i = 0; i < run->plan.refused.count; ++i)
+    out->hostWork += partWork(run->program.torch, run->plan.refused.items[i]);
   if (job->explainsDecisions)
     explainDecisions(run);
   mergeHostDequantizes(run);
   partArenaRelease(&run->plan.arena);
-  if (!*outCount)
+  if (!out->partitions)
     return true;
   if (!job->tagsOnly)
     return partOutline(&run->program, &run->table,
@@ -276,9 +278,9 @@ static bool finish(Run *run, size_t *outCount) {
 }
 
 bool partRunJob(PartTorch *torch, MlirOperation module, const PartJob *job,
-                size_t *outCount) {
+                PartJobResult *out) {
   Run run = {.program = partProgramCreate(torch, module)};
-  *outCount = 0;
+  *out = (PartJobResult){0};
   if (!partTagTableRead(&run.program, &run.table))
     return false;
   run.checker = (PartChecker){&run.program, job, &run.table,
@@ -287,7 +289,7 @@ bool partRunJob(PartTorch *torch, MlirOperation module, const PartJob *job,
     prepareFunction(&run, run.program.functions.items[i]);
   partCheckerPrepare(&run.checker);
   bool succeeded =
-      partPlanPartitions(&run.checker, &run.plan) && finish(&run, outCount);
+      partPlanPartitions(&run.checker, &run.plan) && finish(&run, out);
   partArenaRelease(&run.plan.arena);
   return succeeded;
 }

@@ -56,9 +56,13 @@ typedef struct PartJob {
   const char *aloneLabel;
 } PartJob;
 
-// Sets `*outCount` to the number of partitions made. On failure emits an error
-// and leaves valid IR.
+typedef struct PartJobResult {
+  size_t partitions;
+  double hostWork; // of the ops that the backend did not get, by partWork
+} PartJobResult;
+
+// On failure this emits an error and leaves valid IR.
 PART_MUST_USE bool partRunJob(PartTorch *torch, MlirOperation module,
-                              const PartJob *job, size_t *outCount);
+                              const PartJob *job, PartJobResult *out);
 
 #endif

@@ -4,7 +4,7 @@
 #include "Torch/Semantics/Arguments.h"
 #include "Torch/Semantics/Quantized.h"
 
-// How far a dq, a q or a weight is looked for, and how deep lists nest.
+// How far a dq or a q is looked for, and how deep lists nest.
 enum { Reach = 12, DeepestList = 2 };
 
 PartDtype partDtypeNamed(PartArena *arena, MlirStringRef name) {
@@ -29,15 +29,6 @@ MlirOperation partDequantizeBefore(PartTorch *torch, MlirValue value) {
   for (int i = 0; i < Reach && partIsShapeOnly(torch, op); ++i)
     op = partDefiningOp(partOperand(op, 0));
   return partIsDequantize(torch, op) ? op : (MlirOperation){0};
-}
-
-bool partIsWeight(PartTorch *torch, MlirValue value) {
-  MlirOperation op = partDefiningOp(value);
-  for (int i = 0; i < Reach && (partIsShapeOnly(torch, op) ||
-                                partIsQuantizeOrDequantize(torch, op));
-       ++i)
-    op = partDefiningOp(partOperand(op, 0));
-  return op.ptr && partOpInfo(torch, op)->role == PartRoleConstant;
 }
 
 // An unused op may be one whose pieces are on trial.

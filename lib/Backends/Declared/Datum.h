@@ -54,8 +54,6 @@ void partDescribeDatum(const PartSubject *subject, const PartDatum *datum,
                        PartText *out);
 
 PartDtype partSeenDtype(const PartSubject *subject, MlirValue tensor);
-// A constant, also behind its dq and shape-only ops.
-bool partIsWeight(PartTorch *torch, MlirValue value);
 // The dq that `value` comes from, through shape-only ops, or null.
 MlirOperation partDequantizeBefore(PartTorch *torch, MlirValue value);
 // The one op that reads the results of `op`, or null.

@@ -405,3 +405,13 @@ void partCloneSharedDequantizes(PartTorch *torch, MlirBlock block,
       claimOperand(&cloning, op, i);
   }
 }
+
+bool partIsWeight(PartTorch *torch, MlirValue value) {
+  enum { Reach = 12 };
+  MlirOperation op = partDefiningOp(value);
+  for (int i = 0; i < Reach && (partIsShapeOnly(torch, op) ||
+                                partIsQuantizeOrDequantize(torch, op));
+       ++i)
+    op = partDefiningOp(partOperand(op, 0));
+  return op.ptr && partOpInfo(torch, op)->role == PartRoleConstant;
+}

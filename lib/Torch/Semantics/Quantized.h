@@ -46,4 +46,8 @@ bool partIsAtBorder(PartTorch *torch, MlirOperation op);
 void partCloneSharedDequantizes(PartTorch *torch, MlirBlock block,
                                 PartOps *copies);
 
+// Whether `value` is a constant, or comes from one through a few q, dq and
+// shape-only ops.
+bool partIsWeight(PartTorch *torch, MlirValue value);
+
 #endif
