@@ -12,7 +12,7 @@ extern const PartPassSpec partArmPass, partNeuropilotPass, partMpsPass,
 bool partCompileNested(MlirOperation module, const PartOps *partitions,
                        const char *delegate);
 
-// Op lists, as names with spaces between them.
-extern const char partArmOps[], partArm2024Ops[], partEthosU55RefusedOps[];
+// The ops of TOSA 0.80, as names with spaces between them.
+extern const char partArm2024Ops[];
 
 #endif

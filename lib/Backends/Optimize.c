@@ -38,8 +38,6 @@ static PartJobResult runUnoptimized(PartTorch *torch, MlirOperation module,
                                     PartJob job) {
   PartJobResult result;
   job.optimizes = false;
-  if (job.unoptimizedUserData)
-    job.backend.userData = job.unoptimizedUserData;
   partChooseRewriters(&torch->arena, &job);
   MlirDiagnosticHandlerID handler =
       mlirContextAttachDiagnosticHandler(torch->context, ignore, NULL, NULL);
@@ -76,9 +74,8 @@ bool partRunBestJob(PartTorch *torch, MlirOperation module, const PartJob *job,
                             : (MlirOperation){0};
   bool succeeded = partRunJob(torch, module, job, &best);
   if (plain.ptr && succeeded && best.partitions > 1 &&
-      (job->unoptimizedUserData ||
-       partGetAttribute(module, PART_ATTR_REWRITES).ptr !=
-           partGetAttribute(plain, PART_ATTR_REWRITES).ptr)) {
+      partGetAttribute(module, PART_ATTR_REWRITES).ptr !=
+          partGetAttribute(plain, PART_ATTR_REWRITES).ptr) {
     PartJobResult other = runUnoptimized(torch, plain, *job);
     if (other.partitions && other.partitions < best.partitions &&
         costOf(other) < costOf(best)) {

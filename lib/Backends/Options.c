@@ -13,7 +13,7 @@ const PartOptionSpec partSharedOptions[] = {
      "and none for --custom-partition"},
     {"optimize", PartOptionSwitch, NULL,
      "Change the graph so that more of it is taken. The default, auto, does so "
-     "where a device is named"},
+     "except for a plain list of ops"},
     {"compile-specs", PartOptionList, "{K=V},...",
      "Settings that each partition carries to the backend's compiler"},
     {"op-types-to-skip", PartOptionList, "OP,...",

@@ -2,7 +2,6 @@
 name: mps
 brackets: none
 tensors_only: true
-optimize: false
 ops:
   - aten._log_softmax.default
   - aten._native_batch_norm_legit_no_training.default

@@ -3,7 +3,6 @@
 name: neuropilot
 brackets: together
 tensors_only: true
-optimize: false
 ops:
   - aten._native_batch_norm_legit_no_training.default
   - aten._safe_softmax.default

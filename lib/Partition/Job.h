@@ -38,8 +38,6 @@ typedef struct PartJob {
   MlirAttribute compileSpecs; // an array of [key, value] arrays
   PartDecomposition decomposition;
   bool optimizes; // may change the graph so that more of it is taken
-  // If the backend takes less when it does not: its `userData` for that case.
-  void *unoptimizedUserData;
   const PartRewriter *rewriters; // tried in this order
   size_t rewriterCount;
   PartStrings typesToSkip, namesToSkip, modulesToSkip;

@@ -255,6 +255,10 @@ static void broadcast(Work *w) {
 static void arange(Work *w) {
   PartNumber start = at(w, need(w, partGiven(w->r, "start")), 0, NULL);
   PartNumber step = at(w, need(w, partGiven(w->r, "step")), 0, NULL);
+  double end = 0;
+  if (partConstantNumber(partGiven(w->r, "end"), &end))
+    partRewriteNeeds(w->r, ceil((end - (double)start) / (double)step) ==
+                               (double)w->count);
   partRewriteNeeds(w->r, partIsFloat(w->result->dtype) ||
                              (start == truncl(start) && step == truncl(step)));
   FOR_ELEMENTS(w, i)

@@ -102,6 +102,7 @@ static bool narrowOp(Narrowing *n, MlirOperation op) {
       (givesWide && !partFitsInt32(&n->intervals, result)))
     return false;
   bool locates =
+      givesWide &&
       partOpIsOneOf(torch, op, "aten.argmax.default aten.argmin.default");
   int count = locates || partIgnoresWidth(torch, op)
                   ? partCountWide(&n->intervals, op)

@@ -1,4 +1,4 @@
-// RUN: part-opt %s --split-input-file --mps-partition | FileCheck %s
+// RUN: part-opt %s --split-input-file --mps-partition=optimize=false | FileCheck %s
 
 // Arguments come in order of first use, and results in order of definition.
 // CHECK-LABEL: func.func @order

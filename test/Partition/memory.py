@@ -140,10 +140,12 @@ def check_meaning(rng):
     target.write_text("name: t\nops:\n- {op: '*', fuses: aten.relu}")
     backend = rng.choice(
         ["mps-partition=", "neuropilot-partition=", "executor-partition="]
-        + [f"custom-partition=target-file={target} optimize=false"] * 2
+        + [f"custom-partition=target-file={target}"] * 2
     )
     flags = ["--mlir-print-op-generic", "--mlir-print-local-scope"]
-    output = opt(*flags, f"--{backend} decompose=none memory={budget}", text=text)
+    output = opt(
+        *flags, f"--{backend} decompose=none optimize=false memory={budget}", text=text
+    )
     before, after = parse(opt(*flags, text=text)), parse(output)
     for function in functions:
         assert behaviour(before, function) == behaviour(after, function), function.text

@@ -24,6 +24,7 @@ OPS = {
 }
 FLAGS = ["--allow-unregistered-dialect", "--mlir-print-op-generic"]
 FLAGS += ["--mlir-print-debuginfo", "--mlir-print-local-scope"]
+AS_IT_IS = "decompose=none optimize=false"
 
 
 def generate(rng, count, ops, **features):
@@ -94,7 +95,7 @@ def check_stacks(rng):
     """Backends in any order, outlined at once or all at the end."""
     ops = {**OPS, "torch.aten.index.Tensor": (1, 1, False)}
     functions, text = generate(rng, 120, ops, regions=True, units=True)
-    for options in ["decompose=none", "decompose=none tag-only"]:
+    for options in [AS_IT_IS, f"{AS_IT_IS} tag-only"]:
         passes = [
             custom("x", rng.sample([*ops, "scf.execute_region"], 4), options),
             f"--mps-partition={options}",
@@ -108,7 +109,7 @@ def check_stacks(rng):
 
 def check_units(rng):
     functions, text = generate(rng, 200, OPS, units=True)
-    result = partition(functions, text, "--neuropilot-partition=decompose=none")
+    result = partition(functions, text, f"--neuropilot-partition={AS_IT_IS}")
     home = {name: p["function"] for p in result["partitions"] for name in names(p)}
     homes = {}
     for node in (node for function in functions for node in function.nodes):
@@ -122,7 +123,7 @@ def check_units(rng):
 def check_metal(rng):
     ops = {**OPS, "torch.aten.index.Tensor": (1, 1, False)}
     functions, text = generate(rng, 300, ops)
-    result = partition(functions, text, "--mps-partition=decompose=none")
+    result = partition(functions, text, f"--mps-partition={AS_IT_IS}")
     metal = {n.name for function in functions for n in function.nodes if n.is_metal}
     kernels = [p for p in result["partitions"] if "metal_kernel" in p["tag"]]
     assert metal and sorted(map(names, kernels)) == sorted([name] for name in metal)

@@ -112,11 +112,11 @@ graph = Graph()
 x = graph.input("4xf32")
 graph.unsupported("dead", x)
 text = graph.text(graph.op("a", "aten.relu", x))
-assert "it can fold or drop 1," in browse("", text=text)["summary"]
 assert (
-    "dropped 1 \u00d7 aten.atan2"
-    in browse("", text=text, options="optimize")["summary"]
+    "it can fold or drop 1,"
+    in browse("", text=text, options="optimize=false")["summary"]
 )
+assert "dropped 1 \u00d7 aten.atan2" in browse("", text=text)["summary"]
 
 # Memory is drawn to scale, under its budget; and a diff marks what moved.
 graph = Graph()

@@ -66,20 +66,15 @@ def test_q_and_dq_do_not_hide_the_culprit():
 
 def test_each_limit_has_its_own_line():
     graph, outputs = Graph(), []
-    for kernel, stride, out in [
-        ("1x65", 1, "82x18"),
-        ("3x3", 4, "20x20"),
-        ("3x3", 5, "16x16"),
-    ]:
-        x, filters = graph.input("1x2x80x80xsi8"), weight(graph, "2x2x" + kernel)
-        window = [None, [stride] * 2, [1, 1], [1, 1], 1]
-        outputs.append(
-            unit(graph, "c", "aten.conv2d", x, filters, *window, out=f"1x2x{out}xf32")
-        )
-    groups = report(U55, text=graph.text(*outputs))["refusals"]
-    (strides, width) = (group for group in groups if "conversion" not in group)
-    assert strides["count"] == 2 and "the stride is 4" in strides["message"]
-    assert width["count"] == 1 and "the kernel's width is 65" in width["message"]
+    for size in 300, 400:
+        x = graph.input(f"{size}xsi8")
+        outputs.append(graph.op("f", "aten.flip", x, [0]))
+    outputs.append(graph.op("f", "aten.flip", graph.input("4xi1"), [0]))
+    sizes, dtype = report(U55 + " optimize=false", text=graph.text(*outputs))[
+        "refusals"
+    ]
+    assert sizes["count"] == 2 and "a reversed size is 300" in sizes["message"]
+    assert dtype["count"] == 1 and "bool" in dtype["message"]
 
 
 def test_an_op_between_dq_and_q_is_not_called_unquantized():

@@ -103,7 +103,7 @@ def check(functions, spec, folder):
     subprocess.run(
         [
             *("part-opt", folder.with_suffix(".in"), "-o", "/dev/null"),
-            f"--arm-partition=extra-ops decompose=none tosa-spec={spec}",
+            f"--arm-partition=decompose=none tosa-spec={spec}",
             *("--lower-to-tosa", f"--export-partitions=dir={folder}"),
         ],
         check=True,

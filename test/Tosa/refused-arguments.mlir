@@ -1,5 +1,5 @@
 // The conditions on the other ops, and operands that make no sense.
-// RUN: part-opt %s --arm-partition='extra-ops decompose=none tosa-spec=TOSA-1.0+INT+FP' \
+// RUN: part-opt %s --arm-partition='optimize=false decompose=none tosa-spec=TOSA-1.0+INT+FP' \
 // RUN:   --lower-to-tosa | FileCheck %s
 
 // CHECK-LABEL: @empty_input(

@@ -1,16 +1,6 @@
 // Even with the shape extension, some lowerings need static sizes.
-// RUN: part-opt %s --arm-partition='extra-ops decompose=none tosa-spec=TOSA-1.1+INT+FP+shape+int64' \
+// RUN: part-opt %s --arm-partition='optimize=false decompose=none tosa-spec=TOSA-1.1+INT+FP+shape+int64' \
 // RUN:   --lower-to-tosa | FileCheck %s
-
-// CHECK-LABEL: @slice(
-// CHECK: tosa = "dynamic-shape: input 0 has a dynamic size, and this op needs static ones"
-func.func @slice(%x: !torch.vtensor<[?,4],f32>) -> !torch.vtensor<[?,2],f32> {
-  %int1 = torch.constant.int 1
-  %int0 = torch.constant.int 0
-  %int2 = torch.constant.int 2
-  %r = torch.aten.slice.Tensor %x, %int1, %int0, %int2, %int1 : !torch.vtensor<[?,4],f32>, !torch.int, !torch.int, !torch.int, !torch.int -> !torch.vtensor<[?,2],f32>
-  return %r : !torch.vtensor<[?,2],f32>
-}
 
 // CHECK-LABEL: @two_sizes(
 // CHECK: tosa = "dynamic-shape: it needs a reshape with 2 dynamic sizes, and TOSA infers at most 1"

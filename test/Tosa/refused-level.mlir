@@ -1,5 +1,5 @@
 // The limits of TOSA's level 8k, which hold for the ops that a lowering needs.
-// RUN: part-opt %s --arm-partition='extra-ops decompose=none tosa-spec=TOSA-1.0+FP+8k' \
+// RUN: part-opt %s --arm-partition='optimize=false decompose=none tosa-spec=TOSA-1.0+FP+8k' \
 // RUN:   --lower-to-tosa | FileCheck %s
 
 // CHECK-LABEL: @kernel(

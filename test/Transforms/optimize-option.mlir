@@ -1,6 +1,6 @@
-// `optimize` is off unless a device is named, and a printed pipeline keeps it.
+// `optimize` is on unless it is turned off, and a printed pipeline keeps that.
 // DEFINE: %{spec} = tosa-spec=TOSA-1.1+FP+shape
-// RUN: part-opt %s --arm-partition=%{spec} | FileCheck %s --check-prefix=OFF
+// RUN: part-opt %s --arm-partition=%{spec} | FileCheck %s --check-prefix=ON
 // RUN: part-opt %s --arm-partition='%{spec} optimize' | FileCheck %s --check-prefix=ON
 // RUN: part-opt %s --arm-partition='%{spec} optimize decompose=none' | FileCheck %s --check-prefix=ON
 // RUN: part-opt %s --arm-partition='%{spec} optimize=false' | FileCheck %s --check-prefix=OFF
@@ -10,8 +10,8 @@
 // DEFINE: %{reprint} = --dump-pass-pipeline -o /dev/null 2>&1 \
 // DEFINE:   | tr -d '\n' | sed -E 's/^.*builtin.module/--pass-pipeline=builtin.module/; s/, *prepare-output//' \
 // DEFINE:   | xargs -0 part-opt %s
-// RUN: part-opt %s --arm-partition=%{spec} %{reprint} | FileCheck %s --check-prefix=OFF
-// RUN: part-opt %s --arm-partition='%{spec} optimize' %{reprint} | FileCheck %s --check-prefix=ON
+// RUN: part-opt %s --arm-partition=%{spec} %{reprint} | FileCheck %s --check-prefix=ON
+// RUN: part-opt %s --arm-partition='%{spec} optimize=false' %{reprint} | FileCheck %s --check-prefix=OFF
 
 // OFF: torch.aten.size.int
 // ON-NOT: torch.aten.size.int

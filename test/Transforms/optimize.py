@@ -60,6 +60,14 @@ assert host(
     program(lambda f: f.op("aten.mul.Scalar", [2], f.literal([2], "si8", [1, 2]), 0.5))
 ) == ["mul"]
 
+# Ops that contradict their own types are neither folded nor narrowed.
+assert host(
+    program(lambda f: f.op("aten.arange.start_step", [4], 4.0, 0.0, 1.0, *[None] * 4))
+) == ["arange"]
+assert host(
+    program(lambda f: f.op("aten.argmax", [], f.arguments[0], 0, False, dtype="si32"))
+) == ["argmax"]
+
 # A weight that the backend can transpose is not copied.
 moved = program(
     lambda f: f.op("aten.permute", [2, 1], f.literal([1, 2], "f32", [1, 2]), [1, 0])
@@ -102,7 +110,7 @@ def cache(merge):
     f.q(state, grid)
     f.q(f.op("aten.tanh", state.shape, f.dq(f.results.pop(), grid)), grid)
     f.results.append(state)
-    flag = "--arm-partition=tosa-spec=TOSA-1.0+INT extra-ops optimize="
+    flag = "--arm-partition=tosa-spec=TOSA-1.0+INT optimize="
     return [
         len(report(flag + x, text=f.text())["partitions"]) for x in ("false", "true")
     ]
@@ -117,7 +125,7 @@ assert cache(lambda f, old, new: f.op("aten.cat", [8, 4], [old, new], 0)) == [2,
 # A sum of rounded values is not the rounded sum.
 assert cache(lambda f, old, new: put(f, old, new, adds=True)) == [2, 2]
 
-SHAPE = "--arm-partition=extra-ops tosa-spec=TOSA-1.1+INT+FP+shape optimize"
+SHAPE = "--arm-partition=tosa-spec=TOSA-1.1+INT+FP+shape"
 for message, name, kinds, *rest in [
     ("a `step` other than 1", "slice.Tensor", [["?", 2]], 1, 0, 4, 2),
     ("a slice is empty", "slice.Tensor", [["?", "?"]], 1, 3, 1, 1),
@@ -128,15 +136,9 @@ for message, name, kinds, *rest in [
     f.results += f.call(f"aten.{name}", kinds, f.argument(["?", 4], "f32"), *rest)
     assert message in str(report(SHAPE, text=f.text())["host"]), message
 
-# A slice between two host ops would be one more partition.
+# A slice along a static dim may have another that is dynamic.
 f = Function()
-x = f.op(
-    "aten.digamma", ["?", 4], f.op("aten.relu", ["?", 4], f.argument(["?", 4], "f32"))
-)
-f.results.append(
-    f.op("aten.digamma", ["?", 2], f.op("aten.slice.Tensor", ["?", 2], x, 1, 0, 2, 1))
-)
-assert host(f, SHAPE) == ["digamma", "slice", "digamma"]
+f.argument(["?", 4], "f32")
 f.results = [f.op("aten.slice.Tensor", ["?", 2], f.arguments[0], 1, 0, 2, 1)]
 assert not host(f, SHAPE)
 

@@ -22,11 +22,13 @@ func.func @main(%v0: !t, %w: !w) -> !t {
 %zeros = torch.prim.ListConstruct %zero, %zero : (!torch.int, !torch.int) -> !ints
 %ones = torch.prim.ListConstruct %one, %one : (!torch.int, !torch.int) -> !ints
 """
-REFUSED = "trunc"  # a Core ATen op that no backend's list has
+REFUSED = "atan2"  # a Core ATen op that no built-in backend takes
 REFUSED_EVERY = 20
 
 
 def unary(i: int, name: str, operand: int) -> str:
+    if name == REFUSED:
+        return f"%v{i} = torch.aten.{name} %v{operand}, %v{operand} : !t, !t -> !t"
     return f"%v{i} = torch.aten.{name} %v{operand} : !t -> !t"
 
 

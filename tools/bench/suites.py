@@ -28,7 +28,7 @@ PIPELINES = [
     ("fan", ["--custom-partition=ops=aten.relu.default,aten.mul.Tensor"]),
     ("weights", [ARM + "=tag-only", "--tag-constant-data"]),
     ("alternating", [ARM + "=tag-only", "--outline-partitions"]),
-    ("chain", [ARM + "=optimize"]),
+    ("chain", [ARM + "=optimize=false"]),
     ("chain", ["--custom-partition=ops=aten.* memory=512"]),
     ("weights", ["--xnnpack-partition"]),
     ("weights", ["--xnnpack-partition", "--compile-partitions"]),

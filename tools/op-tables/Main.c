@@ -8,7 +8,6 @@
 #include "Pte/Host/Substitutes.h"
 #include "Runner/Host/Host.h"
 #include "Support/File.h"
-#include "Torch/Semantics/OpSet.h"
 #include "Torch/Semantics/Shapes.h"
 #include "Tosa/Driver/Driver.h"
 #include "Transforms/Decompose.h"
@@ -16,19 +15,12 @@
 
 #include <stdlib.h>
 
-static bool lists(const char *list, const char *op) {
-  return partIsOneOf(partRef(op), list);
-}
-
 static void printArmRow(const char *op, bool hasFloat, bool hasInt,
                         const char *condition, void *userData) {
   (void)userData;
-  const char *twin = partTensorOverload(op);
-  bool isListed = lists(partArmOps, op) || (twin && lists(partArmOps, twin));
-  printf("| `%s` | %s | %s | %s | %s | %s | %s |\n", op, isListed ? "yes" : "",
-         hasFloat ? "yes" : "", hasInt ? "yes" : "",
-         isListed && hasInt && !lists(partEthosU55RefusedOps, op) ? "yes" : "",
-         lists(partArm2024Ops, op) ? "yes" : "", condition);
+  printf("| `%s` | %s | %s | %s | %s |\n", op, hasFloat ? "yes" : "",
+         hasInt ? "yes" : "",
+         partIsOneOf(partRef(op), partArm2024Ops) ? "yes" : "", condition);
 }
 
 static void printGroup(const char *ops) {
@@ -42,8 +34,7 @@ static void printGroup(const char *ops) {
 
 static bool printTable(MlirStringRef backend) {
   if (partEquals(backend, "tosa -->")) {
-    printf("| Op | Listed | FP | INT | U55 | 0.80 | Condition |\n"
-           "|---|---|---|---|---|---|---|\n");
+    printf("| Op | FP | INT | 0.80 | Condition |\n|---|---|---|---|---|\n");
     partTosaListOps(printArmRow, NULL);
   } else if (partEquals(backend, "xnnpack -->")) {
     printf("| Ops that share a lowering |\n|---|\n");

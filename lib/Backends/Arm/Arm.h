@@ -1,5 +1,5 @@
-// Arm's backend: ExecuTorch's rules, on top of what Tosa can lower. Each
-// check returns false after recording a refusal.
+// Arm's backend takes what Tosa can lower. Each check returns false after
+// recording a refusal.
 #ifndef PART_BACKENDS_ARM_ARM_H
 #define PART_BACKENDS_ARM_ARM_H
 
@@ -25,10 +25,10 @@ typedef struct PartArm {
   PartTosaSpec spec;
   bool quantizesIo, takesExtraOps;
   PartTosaSupport *support;
-  PartTosaSupport *forcedSupport; // with no regard for Vela
-  PartStringMap forced;           // the names of nodes
-  PartTosaSupport *anySupport;    // of both profiles, to tell an unknown op
-  PartOpSet ops;                  // ExecuTorch's list for the spec's version
+  PartTosaSupport *forcedSupport;     // with no regard for Vela
+  PartStringMap forced;               // the names of nodes
+  PartTosaSupport *anySupport;        // of both profiles, to tell an unknown op
+  PartOpSet ops;                      // the list of TOSA 0.80
   PART_VECTOR(PartArmTensor) tensors; // scratch
 } PartArm;
 
@@ -50,7 +50,5 @@ bool partArmCheckDtypes(const PartArm *arm, const PartArmTensors *tensors,
                         PartRefusal *refusal);
 // PartDtypeUnknown if there is none.
 PartDtype partArmFirstFloat(const PartArmTensors *tensors);
-
-bool partFitsEthosU55(PartTorch *torch, MlirOperation op, PartRefusal *refusal);
 
 #endif

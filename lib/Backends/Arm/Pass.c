@@ -84,7 +84,6 @@ static bool setTarget(Settings *settings, const char *target, PartJob *job) {
                      "target=%s has the spec %s, which conflicts with %s=%s",
                      target, spec.text, settings->specSource, arm->spec.text);
   partTosaSpecAim(&arm->spec, partRef(target));
-  arm->takesExtraOps = true;
   job->compileSpecs =
       partAppendCompileSpec(&arm->torch->arena, job->compileSpecs,
                             partRef("target"), partRef(target));
@@ -144,8 +143,8 @@ static void createSupports(PartArm *arm) {
                             arm->spec.features & (PartTosaU55 | PartTosaEthos));
   arm->forcedSupport = partTosaSupportCreate(arm->torch, &arm->spec, false);
   arm->anySupport = partTosaSupportCreate(arm->torch, &anySpec, false);
-  partOpSetAddAll(arm->torch, &arm->ops,
-                  arm->spec.major ? partArmOps : partArm2024Ops);
+  if (!arm->spec.major)
+    partOpSetAddAll(arm->torch, &arm->ops, partArm2024Ops);
 }
 
 static void destroySupports(PartArm *arm) {
@@ -155,14 +154,6 @@ static void destroySupports(PartArm *arm) {
 }
 
 static bool partition(PartArm *arm, MlirOperation module, PartJob *job) {
-  PartArm plain = *arm;
-  plain.spec.features |= PartTosaStaticSlices;
-  if (!job->optimizes) {
-    arm = &plain;
-  } else if (partTosaHas(&arm->spec, PartTosaShape)) {
-    createSupports(&plain);
-    job->unoptimizedUserData = &plain;
-  }
   createSupports(arm);
   job->backend = (PartBackend){
       sizeof(PartBackend),
@@ -178,16 +169,13 @@ static bool partition(PartArm *arm, MlirOperation module, PartJob *job) {
   size_t count = 0;
   bool succeeded = partRunBestJob(arm->torch, module, job, &count);
   destroySupports(arm);
-  if (job->unoptimizedUserData)
-    destroySupports(&plain);
   return succeeded;
 }
 
 static bool run(MlirOperation module, const PartOptions *options) {
   PartTorch torch = partTorchCreate(module);
   PartArm arm = {&torch, .takesExtraOps = partOptionFlag(options, "extra-ops")};
-  PartJob job = {.decomposition = PartDecomposeOnDemand,
-                 .optimizes = partOptionText(options, "target")};
+  PartJob job = {.decomposition = PartDecomposeOnDemand, .optimizes = true};
   readForced(&arm, module, options);
   bool succeeded = partReadSharedOptions(&torch, module, options, &job) &&
                    readSettings(&arm, module, options, &job) &&
@@ -207,7 +195,7 @@ const PartPassSpec partArmPass = {
         {"quantize-io", PartOptionFlag, NULL,
          "Leave the q and dq at a partition's border on the host"},
         {"extra-ops", PartOptionFlag, NULL,
-         "Also take the ops that --lower-to-tosa has and ExecuTorch lacks"},
+         "Under TOSA 0.80, also take the ops that its list lacks"},
         {"op-names-to-force", PartOptionList, "NAME,...",
          "Take these nodes if they lower, whatever the device's limits"},
         {0}},

@@ -4,18 +4,11 @@
 #include "Backends/Arm/Arm.h"
 #include "Torch/Dialect/Location.h"
 #include "Torch/Semantics/Arguments.h"
-#include "Transforms/Decompose.h"
 
 static bool isForced(PartArm *arm, MlirOperation op) {
   return arm->forced.count &&
          partStringMapGet(&arm->forced, partNodeName(&arm->torch->arena, op))
              .index;
-}
-
-// Without a target, the Ethos-U55 also has the limits that ExecuTorch gives it.
-static bool followsExecuTorchU55(PartArm *arm, MlirOperation op) {
-  return partTosaHas(&arm->spec, PartTosaU55) &&
-         !partTosaHas(&arm->spec, PartTosaEthos) && !isForced(arm, op);
 }
 
 static PartTosaSupport *supportFor(PartArm *arm, MlirOperation op) {
@@ -34,28 +27,14 @@ static bool isOn2024List(PartArm *arm, MlirOperation op, PartRefusal *refusal) {
                     "keepdim is false, and %s needs it true", arm->spec.text);
 }
 
-// ExecuTorch never meets a composite op, only its pieces, so one may stay
-// whole. The Ethos-U55's limits, though, are known only for the pieces.
-static bool mayStayWhole(PartArm *arm, MlirOperation op) {
-  const PartSchema *schema = partOpInfo(arm->torch, op)->schema;
-  return !(schema && (schema->flags & PartSchemaCore)) &&
-         partHasDecomposition(arm->torch, op) && !followsExecuTorchU55(arm, op);
-}
-
 static bool isKnown(PartArm *arm, MlirOperation op, PartRefusal *refusal) {
-  if (!arm->spec.major)
+  if (!arm->spec.major && !arm->takesExtraOps && !isForced(arm, op))
     return isOn2024List(arm, op, refusal);
-  const PartOpInfo *info = partOpInfo(arm->torch, op);
-  if (partOpSetHas(arm->torch, &arm->ops, info))
-    return true;
-  bool lowers = partTosaLists(arm->anySupport, op, false) ||
-                partTosaLists(arm->anySupport, op, true);
-  bool isExtra = lowers && !followsExecuTorchU55(arm, op);
-  return (isExtra && (arm->takesExtraOps || isForced(arm, op))) ||
-         (lowers && mayStayWhole(arm, op)) ||
+  return partTosaLists(arm->anySupport, op, false) ||
+         partTosaLists(arm->anySupport, op, true) ||
          partRefuse(refusal, PartReasonUnsupportedOp,
-                    "%s is not in the op list of %s%s", info->name,
-                    arm->spec.text, isExtra ? "; extra-ops adds it" : "");
+                    "%s is not in the op list of %s",
+                    partOpInfo(arm->torch, op)->name, arm->spec.text);
 }
 
 static bool isUnbarred(MlirOperation op, PartRefusal *refusal) {
@@ -63,11 +42,6 @@ static bool isUnbarred(MlirOperation op, PartRefusal *refusal) {
          partRefuse(refusal, PartReasonBoundary,
                     "it converts an input or an output of the model, and "
                     "has " PART_ATTR_IO_QUANT);
-}
-
-static bool fitsHardware(PartArm *arm, MlirOperation op, PartRefusal *refusal) {
-  return !followsExecuTorchU55(arm, op) ||
-         partFitsEthosU55(arm->torch, op, refusal);
 }
 
 static bool isIntegerIfItMustBe(const PartArm *arm,
@@ -107,7 +81,6 @@ bool partArmAccepts(MlirOperation op, PartRefusal *refusal, void *userData) {
            partTosaSupportsOp(arm->support, op, refusal);
   return isKnown(arm, op, refusal) && isUnbarred(op, refusal) &&
          partArmCheckShapes(arm, &tensors, refusal) &&
-         fitsHardware(arm, op, refusal) &&
          isIntegerIfItMustBe(arm, &tensors, refusal) &&
          partArmCheckDtypes(arm, &tensors, refusal) &&
          partTosaSupportsOp(supportFor(arm, op), op, refusal);
@@ -129,7 +102,6 @@ bool partArmAcceptsUnit(MlirOperation op, intptr_t memberCount,
     if ((isNamed && !isLinear && !isKnown(arm, member, refusal)) ||
         !isUnbarred(member, refusal) ||
         !partArmCheckShapes(arm, &tensors, refusal) ||
-        (!isLinear && !fitsHardware(arm, member, refusal)) ||
         !partArmCheckDtypes(arm, &tensors, refusal))
       return false;
   }

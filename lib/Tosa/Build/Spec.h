@@ -24,8 +24,6 @@ typedef enum PartTosaFeature {
   PartTosaBlockScale = 1 << 16,
   // In no spec's text: the target is an Ethos-U, so ops are shaped for Vela.
   PartTosaEthos = 1 << 17,
-  // Likewise: slices need static sizes, as they do without `optimize`.
-  PartTosaStaticSlices = 1 << 18,
 } PartTosaFeature;
 
 typedef struct PartTosaSpec {

@@ -3,16 +3,6 @@
 
 #include "Torch/Semantics/Symbols.h"
 
-static bool slicesDynamically(const PartLowering *l) {
-  return partTosaAims(l, PartTosaShape) &&
-         !partTosaAims(l, PartTosaStaticSlices);
-}
-
-static bool takesDynamicSizes(const PartLowering *l) {
-  return l->row->flags &
-         (PartRowDynamic | (slicesDynamically(l) ? PartRowSlices : 0));
-}
-
 static void checkType(PartLowering *l, MlirValue value, const char *role,
                       int position) {
   const PartType *type = partTypeOf(l->torch, value);
@@ -30,7 +20,7 @@ static void checkType(PartLowering *l, MlirValue value, const char *role,
     partTosaRefuse(l, PartReasonRank, "the rank of %s %d is unknown", role,
                    position);
   if (type->elements == PartDynamic &&
-      !(partTosaAllows(l, PartTosaShape) && takesDynamicSizes(l)))
+      !(partTosaAllows(l, PartTosaShape) && (l->row->flags & PartRowDynamic)))
     partTosaRefuse(l, PartReasonDynamicShape,
                    "%s %d has a dynamic size, and this op needs static ones",
                    role, position);
@@ -45,7 +35,7 @@ static void checkInput(PartLowering *l, MlirValue value, int position) {
                      (PartRowEmptyInput | (l->spec ? 0 : PartRowEmptyOnHost))))
     partTosaRefuse(l, PartReasonArgument,
                    "input %d has size 0, and TOSA's least size is 1", position);
-  if (tensor && elements == PartDynamic && !takesDynamicSizes(l))
+  if (tensor && elements == PartDynamic && !(l->row->flags & PartRowDynamic))
     partTosaRefuse(l, PartReasonDynamicShape,
                    "input %d has a dynamic size, and this op needs static ones",
                    position);
@@ -160,7 +150,7 @@ bool partTosaLowerOp(PartLowering *l, MlirOperation op) {
   bool isReadOnDemand =
       role == PartRoleConstant || partEndsWith(partOpName(op), "Construct") ||
       partOpIs(op, "torch.bind_symbolic_shape") ||
-      (slicesDynamically(l) && partIsSizeForSlice(l->torch, op));
+      (partTosaAims(l, PartTosaShape) && partIsSizeForSlice(l->torch, op));
   if (isReadOnDemand)
     return true;
   if (role == PartRoleFollowsProducer)

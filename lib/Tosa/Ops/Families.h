@@ -15,7 +15,6 @@ enum {
   PartRowEmptyInput = 1 << 4,  // takes inputs of size 0
   PartRowUncached = 1 << 5,    // looks at the ops around its own
   PartRowEmptyOnHost = 1 << 6, // takes inputs of size 0 where there is no spec
-  PartRowSlices = 1 << 7, // as PartRowDynamic, unless slices must be static
 };
 
 // An op is supported if a trial run of `lower` is not refused, so the check and

@@ -282,14 +282,14 @@ static PartTensor *lowerUnfold(PartLowering *l) {
 }
 
 const PartTosaRow partSlicingRows[] = {
-    {"aten.slice.Tensor", Moves | PartRowSlices, lowerSlice,
+    {"aten.slice.Tensor", Moves | PartRowDynamic, lowerSlice,
      .condition = "a positive step"},
-    {"aten.select.int", Moves | PartRowSlices, .lower = lowerSlice},
+    {"aten.select.int", Moves | PartRowDynamic, .lower = lowerSlice},
     {"aten.slice_scatter.default aten.select_scatter.default",
      Moves | PartRowEmptyOnHost, .lower = lowerScatterSlice},
     {"aten.split.Tensor aten.split_with_sizes.default aten.chunk.default",
-     Moves | PartRowEmptyOnHost | PartRowSlices, .lower = lowerSplit},
-    {"aten.unbind.int", Moves | PartRowEmptyOnHost | PartRowSlices, lowerSplit,
+     Moves | PartRowEmptyOnHost | PartRowDynamic, .lower = lowerSplit},
+    {"aten.unbind.int", Moves | PartRowEmptyOnHost | PartRowDynamic, lowerSplit,
      .detail = "squeeze"},
     {"aten.cat.default", Moves | PartRowEmptyInput | PartRowDynamic,
      .lower = lowerConcat},

@@ -131,7 +131,9 @@ def test_quantize_io_spares_a_weight_and_covers_inner_borders():
         "V", graph.dq("dq_out", graph.q("q", conv(graph, x, weight)))
     )
     outputs = [output, graph.operand(3)]
-    partitions, host = graph.run(outputs, "--tag-io-quant", BOTH + " quantize-io")
+    partitions, host = graph.run(
+        outputs, "--tag-io-quant", BOTH + " quantize-io optimize=false"
+    )
     assert partitions == [["q_w", "dq_w", "dq", "conv", "q"]]
     assert set(host) == {"U", "q_in", "dq_out", "V"}
 
@@ -198,17 +200,17 @@ def test_where_may_read_one_value_twice():
 def test_three_refusals_give_three_reasons():
     graph = Graph()
     x, weight = (
-        graph.dq("dq", graph.input("1x1x2x65xsi8")),
-        graph.weight("1x1x2x65xsi8"),
+        graph.dq("dq", graph.input("1x65537x1x1xsi8")),
+        graph.weight("1x65537x1x1xsi8", 0),
     )
     arguments = [graph.dq("dq_w", weight), None, [1, 1], [0, 0], [1, 1], 1]
     x = graph.q("q", graph.op("conv", "aten.conv2d", x, *arguments, out="1x1x1x1xf32"))
     output = graph.op("unknown", "my.op", graph.op("clone", "aten.clone", x, None))
-    partitions, host = graph.run(output, INT + "+u55")
+    partitions, host = graph.run(output, INT + "+u55 optimize=false")
     assert not partitions
     assert (
         host["conv"]
-        == "hardware-limit: the kernel's width is 65, and Ethos-U55 allows 64"
+        == "hardware-limit: the number of input channels is 65537, and Ethos-U55 allows 65536"
     )
     assert host["clone"].startswith("no-compute: ")
     assert host["unknown"].startswith("unsupported-op: my.op.default ")

@@ -89,11 +89,11 @@ def max_pool(spec, expected, kernel, stride, size=300, dilation=1, uses_indices=
     )  # fmt: skip
 
 
-def average(expected, kernel, padding=0, batch=1, counts_padding=False):
+def average(spec, expected, kernel, padding=0):
     size = 20 + 2 * padding - kernel + 1
     case(
-        FLOAT_U55, expected, "aten.avg_pool2d", In(f"{batch}x1x20x20xf32"), [kernel] * 2,
-        [1, 1], [padding] * 2, False, counts_padding, None, out=f"{batch}x1x{size}x{size}xf32",
+        spec, expected, "aten.avg_pool2d", In("1x1x20x20xf32"), [kernel] * 2,
+        [1, 1], [padding] * 2, False, False, None, out=f"1x1x{size}x{size}xf32",
     )  # fmt: skip
 
 
@@ -119,7 +119,7 @@ def to_int32(graph, x):
     )
 
 
-# The op lists
+# All that lowers is taken
 relu(FP, None, "4xf32")
 case(
     FP,
@@ -128,9 +128,7 @@ case(
     In("4xf32"),
     In("4xf32"),
 )
-case(FP, "unsupported-op: aten.isnan.default is not in the op list of TOSA-1.0+FP; extra-ops",
-     "aten.isnan", In("4xf32"), out="4xi1")  # fmt: skip
-case(FP + " extra-ops", None, "aten.isnan", In("4xf32"), out="4xi1")
+case(FP, None, "aten.isnan", In("4xf32"), out="4xi1")
 case(U55, "unsupported-op", "my.op", In("4xf32"))
 case(FP, "unsupported-op", "quantized_decomposed.quantize_per_tensor",
      In("4xf32"), 0.5, 0, -128, 127, 1, out="4xsi8")  # fmt: skip
@@ -142,6 +140,7 @@ relu("TOSA-0.80+MI", "rank", "1x1x1x1x1x1x2xf32")
 relu("TOSA-0.80.0+BI", "not-quantized", "4xf32")
 case("TOSA-0.80.0+BI", None, "aten.relu", In("4xsi8"), quantized="si8")
 case("TOSA-0.80+MI", "unsupported-op", "aten.abs", In("4xf32"))
+case("TOSA-0.80+MI extra-ops", None, "aten.abs", In("4xf32"))
 case(
     "TOSA-0.80+MI", None, "aten.mean.dim", In("4x4xf32"), [1], True, None, out="4x1xf32"
 )
@@ -156,7 +155,7 @@ case(
     out="4xf32",
 )
 max_pool("TOSA-0.80+MI", "dtype: result 1 is", (2, 2), 2, uses_indices=True)
-max_pool("TOSA-0.80+MI+u55", "hardware-limit", (2, 2), 4)
+average("TOSA-0.80+MI+u55", "hardware-limit", 9, padding=1)
 
 # Rank and shape
 relu(FP, None, "1x1x1x1x1x2xf32")
@@ -252,85 +251,35 @@ case(
     out="2x4xf32",
 )
 
-# Ethos-U55: ops, types and casts
-case(U55, "hardware-limit: Ethos-U55 has no aten.flip", "aten.flip", In("4xsi8"), [0])
-case(U55, "hardware-limit", "aten.gt.Scalar", In("4xsi32"), 0, out="4xi1")
+# Under `u55`, Vela's limits hold. The peers' suite checks them against Vela.
+case(U55, None, "aten.flip", In("4xsi8"), [0])
+case(U55, "dtype: result 0 is bool", "aten.gt.Scalar", In("4xsi32"), 0, out="4xi1")
 case(U55, "dtype", "aten.permute", In("4x4xi1"), [1, 0])
 case(U55, None, "aten.permute", In("4x4xsi32"), [1, 0])
 case(U55, None, "aten.amax", In("4x4xsi16"), [1], False, out="4xsi16")
-case(U55, "dtype: the input is", "aten.amax", In("4x4xsi32"), [1], False, out="4xsi32")
+case(U55, "hardware-limit", "aten.amax", In("4x4xsi32"), [1], False, out="4xsi32")
 case(U55, None, "aten.sigmoid", In("4xsi8"), quantized="si8")
-case(U55, "dtype: the input is", "aten.sigmoid", In("4xsi32"), quantized="si8")
-case(U55, None, "aten.bmm", In("1x4x4xsi8"), In("1x4x4xsi8"), quantized="si8")
-case(
-    U55,
-    "dtype: input 0 is",
-    "aten.bmm",
-    In("1x4x4xsi16"),
-    In("1x4x4xsi16"),
-    quantized="si16",
-)
+case(U55, "dtype: a quantized tensor", "aten.sigmoid", In("4xsi32"), quantized="si8")
+case(U55, None, "aten.bmm", *[In("1x4x4xsi8")] * 2, quantized="si8")
+case(U55, "hardware-limit", "aten.bmm", *[In("1x4x4xsi16")] * 2, quantized="si16")
 cast(U55, None, "si8", "si32", I32)
-cast(U55, "dtype: Ethos-U55 cannot cast", "si32", "si8", 1)
 cast(U55, "dtype", "si8", "i1", 11)
-
-# Ethos-U55: convolutions
-conv(None, (64, 64))
-conv("hardware-limit: the kernel's width is 65, and Ethos-U55 allows 64", (2, 65))
-conv("hardware-limit: the kernel's height is 65, and Ethos-U55 allows 64", (65, 2))
-conv(None, (100,), size=(200,))
-conv("hardware-limit: the kernel's area is 4097", (4097,), size=(5000,))
-conv(
-    "hardware-limit: the number of input channels is 65537",
-    (1, 1),
-    size=(1, 1),
-    channels=65537,
-)
-conv("hardware-limit: the kernel's third size is 2", (1, 1, 2), size=(4, 4, 4))
-conv(None, (3, 3), stride=3, padding=1, size=(7, 7))
-conv(None, (4, 4), stride=4, size=(8, 8))
-conv(
-    "hardware-limit: with padding or dilation, the stride is 4",
-    (3, 3),
-    stride=4,
-    padding=1,
-)
+conv(None, (65, 65))
+conv(None, (3, 3), stride=4, padding=1)
+conv("hardware-limit: the number of input", (1, 1), size=(1, 1), channels=65537)
 conv("dtype: the weight is", (3, 3), w="si16")
-conv("dtype: the input is", (3, 3), x="si32")
-conv("dtype: the bias is", (3, 3), b="si8")
-transposed(FLOAT_U55, None, (2, 2))
-case(
-    FLOAT_U55, "hardware-limit: the input has rank 3", "aten.convolution", In("1x1x8xf32"),
-    Weight("1x1x1xf32"), None, [1], [0], [1], True, [0], 1, out="1x1x8xf32",
-)  # fmt: skip
-transposed(FLOAT_U55, "hardware-limit: the stride is 3x3", (3, 3))
-transposed(FLOAT_U55, "hardware-limit: the stride is 1x2", (1, 2))
-transposed(
-    FLOAT_U55, "hardware-limit: the kernel's height is 65", (1, 1), kernel=(65, 1)
-)
-
-# Ethos-U55: pools and sums
-max_pool(FLOAT_U55, None, (256, 256), 3)
-max_pool(FLOAT_U55, "hardware-limit: the kernel's area is 65792", (257, 256), 1)
-max_pool(FLOAT_U55, "hardware-limit: the kernel's width is 257", (1, 257), 1)
-max_pool(FLOAT_U55, "hardware-limit: the stride is 4", (2, 2), 4)
-max_pool(
-    FLOAT_U55, "hardware-limit: a size of the input is 65537", (1, 1), 1, size=65537
-)
-average(None, 9)
-average(None, 8, padding=1)
-average(None, 9, padding=1, counts_padding=True)
-average("hardware-limit: with padding, a side of the kernel is 9", 9, padding=1)
-average("hardware-limit: the batch is 2", 2, batch=2)
+average(FLOAT_U55, None, 9)
+average(FLOAT_U55, None, 8, padding=1)
+average(FLOAT_U55, "hardware-limit: with padding, a side of the kernel", 9, padding=1)
 total(None, [2, 65536], 1)
 total("hardware-limit: a summed size is 65537", [2, 65537], 1)
-total("hardware-limit: the product of the sizes before it is 90000", [300, 300, 2], 2)
-total("hardware-limit: the product of the sizes after it is 90000", [2, 300, 300], 0)
 
 failures = []
 for spec, cases in CASES.items():
     text = "".join(graph.text(*outputs) for graph, outputs, _ in cases)
-    found = reasons(report(f"--arm-partition=tosa-spec={spec}", text=text))
+    found = reasons(
+        report(f"--arm-partition=optimize=false tosa-spec={spec}", text=text)
+    )
     for graph, outputs, expected in cases:
         reason = found.get(graph.name)
         if not (reason and reason.startswith(expected) if expected else not reason):

@@ -66,7 +66,7 @@ class Checker:
 
         Returns those that are refused.
         """
-        partition = f"--arm-partition=extra-ops decompose=none tosa-spec={spec}"
+        partition = f"--arm-partition=optimize=false decompose=none tosa-spec={spec}"
         reasons = {}
         for start in range(0, len(programs), 10 * BATCH):
             text = function_text("@main", programs[start : start + 10 * BATCH])

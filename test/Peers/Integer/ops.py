@@ -52,7 +52,7 @@ def lower(folder, brackets, mode):
     run(
         "part-opt",
         folder / "source.mlir",
-        f"--arm-partition={spec} extra-ops decompose=none",
+        f"--arm-partition={spec} optimize=false decompose=none",
         f"--partition-report=format=json file={folder}/report.json",
         "--lower-to-tosa",
         f"--export-partitions=dir={folder}",

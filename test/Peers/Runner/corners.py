@@ -13,7 +13,12 @@ from random_programs import Source
 from source_check import Refused, Wrong, check
 
 FOLDER = Path(sys.argv.pop(1))
-TARGETS = ["--cse", "--decompose-aten", "--arm-partition", "--arm-partition=extra-ops"]
+TARGETS = [
+    "--cse",
+    "--decompose-aten",
+    "--arm-partition",
+    "--arm-partition=optimize=false",
+]
 # The two dims of `one` hold a 1.0, so that a constant times it is not folded.
 INPUTS = {
     "one": ([1, 1], "float32", 0, 4, 5),

@@ -16,11 +16,11 @@ from source_check import Refused, Wrong, check
 
 FLOAT_TARGETS = [
     "--arm-partition",
-    "--arm-partition=extra-ops tosa-spec=TOSA-1.1+INT+FP+int16+int64+shape",
-    "--arm-partition=extra-ops",
+    "--arm-partition=tosa-spec=TOSA-1.1+INT+FP+int16+int64+shape",
+    "--arm-partition=optimize=false",
     "--decompose-aten",
-    "--arm-partition=optimize",
-    "--mps-partition=optimize",
+    "--neuropilot-partition",
+    "--mps-partition",
 ]
 INTEGER_TARGETS = [
     "--arm-partition=target=ethos-u85-256",

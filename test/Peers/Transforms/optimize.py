@@ -178,7 +178,7 @@ inputs = torch.tensor([[5, 0, 9]]), torch.tensor([4]), torch.tensor([2**40, 1])
 changes = check(
     positions,
     inputs,
-    "--arm-partition=extra-ops",
+    "--arm-partition=tosa-spec=TOSA-1.0+INT+FP",
     ["_to_copy", "mul", "to"],
     table=nn.Embedding(10, 6),
 )
@@ -277,11 +277,11 @@ program = torch.export.export(
 )
 torch.export.save(program, folder / "m.pt2")
 [symbol] = {str(x) for x in program.range_constraints if x.is_symbol}
-SHAPE = "--arm-partition=optimize extra-ops tosa-spec=TOSA-1.1+INT+FP+shape"
+SHAPE = "--arm-partition=tosa-spec=TOSA-1.1+INT+FP+shape"
 for length, flags in (
     (5, [SHAPE]),
     (7, [SHAPE]),
-    (7, [f"--set-sizes={symbol}=7", "--arm-partition=optimize"]),
+    (7, [f"--set-sizes={symbol}=7", "--arm-partition"]),
 ):
     report = run(net, draw(length), [*flags, "--lower-to-tosa"])
     assert len(report["partitions"]) == 1

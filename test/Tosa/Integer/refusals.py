@@ -1,5 +1,5 @@
 # RUN: %python %s > %t.mlir
-# RUN: part-opt %t.mlir --arm-partition="tosa-spec=TOSA-1.0+INT+int16 decompose=none extra-ops" \
+# RUN: part-opt %t.mlir --arm-partition="tosa-spec=TOSA-1.0+INT+int16 decompose=none" \
 # RUN:   | FileCheck %s
 # RUN: part-opt %t.mlir --arm-partition="tosa-spec=TOSA-1.0+INT+FP+int16" --lower-to-tosa \
 # RUN:   | FileCheck %s --check-prefix=MIXED

@@ -32,8 +32,9 @@ def _pass_flag(partition_pass: str, skipped: Sequence[str]) -> str:
         )
     # A list option that is given twice holds the items of both.
     options = [match[2] or "", "tag-only"]
-    if "decompose=none" not in options[0].split():
-        options.append("decompose=none")
+    # The tags go on the original graph, so the pass must not change it.
+    keeping = "decompose=none", "optimize=false"
+    options += [x for x in keeping if x not in options[0].split()]
     if skipped:
         options.append(f"op-names-to-skip={','.join(skipped)}")
     return f"--{match[1]}={' '.join(options).strip()}"
