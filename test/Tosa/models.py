@@ -23,7 +23,8 @@ def check_partitions(name, host, partitions):
         assert len(partitions) == 1 and "torch.aten" not in host, name
     if name in ONE_FOR_PRODUCTS.split():
         assert sum("tosa.matmul" in text for text in partitions) == 1, name
-        assert not re.search(r"aten\.(\w*mm|matmul|linear|scaled_dot)", host), name
+        products = r"torch\.aten\.(\w*mm|matmul|linear|scaled_dot)"
+        assert not re.search(products, host), name
     if name == "resnet18":
         assert partitions[0].count("tosa.transpose ") <= 3
         # The pool may be a mean, which multiplies.

@@ -5,10 +5,13 @@
 #include "Torch/Semantics/Gather.h"
 
 static bool isResource(const PartConstant *constant) {
-  enum { InlineBytes = 256 };
+  // MLIR prints more bools than this as packed bits, which later releases, such
+  // as torch-mlir's, cannot read.
+  enum { InlineBytes = 256, InlineBools = 100 };
+  if (constant->dtype == PartBool)
+    return partConstantBytes(constant) > InlineBools;
   return partConstantBytes(constant) > InlineBytes &&
-         constant->dtype != PartBool && constant->dtype != PartInt32 &&
-         constant->dtype != PartInt64;
+         constant->dtype != PartInt32 && constant->dtype != PartInt64;
 }
 
 static MlirAttribute newResource(PartTorch *torch, MlirOperation op,

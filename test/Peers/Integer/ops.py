@@ -45,14 +45,13 @@ def describe(bracket):
 def lower(folder, brackets, mode):
     """Returns the ops that stayed on the host."""
     extension = "+int16" if torch.int16 in (mode.inputs, mode.outputs) else ""
-    spec = (
-        f"target={mode.target}" if mode.target else f"tosa-spec=TOSA-1.0+INT{extension}"
-    )
+    spec = f"tosa-spec=TOSA-1.0+INT{extension} optimize=false"
+    spec = f"target={mode.target}" if mode.target else spec
     (folder / "source.mlir").write_text(function_text("@main", brackets))
     run(
         "part-opt",
         folder / "source.mlir",
-        f"--arm-partition={spec} optimize=false decompose=none",
+        f"--arm-partition={spec} decompose=none",
         f"--partition-report=format=json file={folder}/report.json",
         "--lower-to-tosa",
         f"--export-partitions=dir={folder}",
