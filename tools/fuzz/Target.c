@@ -39,8 +39,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     PartJob job = partDeclaredJob(&target);
     job.compileSpecs = mlirArrayAttrGet(torch.context, 0, NULL);
     job.findBounds = partFindBounds;
-    size_t count = 0;
-    FUZZ_REQUIRE(partRunJob(&torch, op, &job, &count));
+    PartJobResult result;
+    FUZZ_REQUIRE(partRunJob(&torch, op, &job, &result));
     FUZZ_REQUIRE(mlirOperationVerify(op));
   }
   partTorchDestroy(&torch);

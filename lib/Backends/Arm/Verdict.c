@@ -30,7 +30,9 @@ static bool isOn2024List(PartArm *arm, MlirOperation op, PartRefusal *refusal) {
 static bool isKnown(PartArm *arm, MlirOperation op, PartRefusal *refusal) {
   if (!arm->spec.major && !arm->takesExtraOps && !isForced(arm, op))
     return isOn2024List(arm, op, refusal);
-  return partTosaLists(arm->anySupport, op, false) ||
+  // A size has no row, as the slice that uses it reads it.
+  return partOpIsOneOf(arm->torch, op, "aten.sym_size.int") ||
+         partTosaLists(arm->anySupport, op, false) ||
          partTosaLists(arm->anySupport, op, true) ||
          partRefuse(refusal, PartReasonUnsupportedOp,
                     "%s is not in the op list of %s",
