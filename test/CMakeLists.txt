@@ -24,7 +24,7 @@ add_executable(part-example-dsp ../docs/examples/backend/dsp.c)
 target_link_libraries(part-example-dsp PRIVATE Part::Part)
 
 get_target_property(sources part-run SOURCES)
-list(TRANSFORM sources PREPEND ../tools/part-run/)
+list(TRANSFORM sources PREPEND ../tools/commands/part-run/)
 add_executable(part-run-traced Peers/Inputs/traced_loops.c ${sources})
 target_link_libraries(part-run-traced PRIVATE PartRunner PartProgress)
 target_link_options(part-run-traced PRIVATE

@@ -1,6 +1,6 @@
 #include "Arrays/Array.h"
+#include "Torch/Ops/Sizes.h"
 #include "Torch/Semantics/Elements.h"
-#include "Torch/Semantics/Sizes.h"
 
 #include <inttypes.h>
 #include <math.h>

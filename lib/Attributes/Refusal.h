@@ -3,14 +3,7 @@
 #define PART_ATTRIBUTES_REFUSAL_H
 
 #include "Attributes/Attributes.h"
-#include "part-c/Backend.h"
-
-// Ready for use once `arena` is set.
-struct PartRefusal {
-  PartArena *arena;
-  PartReason reason;
-  const char *message; // in `arena`; null until partRefuse is called
-};
+#include "Torch/Ops/Call.h"
 
 // The stable code of a reason, such as "unsupported-op".
 const char *partReasonCode(PartReason reason);

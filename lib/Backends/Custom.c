@@ -1,7 +1,7 @@
 // A backend that the user describes on the command line.
-#include "Backends/Backends.h"
+#include "Backends/Common/Backends.h"
+#include "Backends/Common/Options.h"
 #include "Backends/Declared/Target.h"
-#include "Backends/Options.h"
 
 static bool run(MlirOperation module, const PartOptions *options) {
   const char *name = partOptionText(options, "backend");

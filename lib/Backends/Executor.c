@@ -1,7 +1,7 @@
 // A second ExecuTorch runtime, which can run anything that the first can.
 #include "Attributes/Compiled.h"
-#include "Backends/Backends.h"
-#include "Backends/Options.h"
+#include "Backends/Common/Backends.h"
+#include "Backends/Common/Options.h"
 #include "Pte/Pte.h"
 
 static bool acceptsAll(MlirOperation op, PartRefusal *refusal, void *userData) {

@@ -1,7 +1,7 @@
 // Apple's Metal Performance Shaders, which go by the names of ops alone.
-#include "Backends/Backends.h"
+#include "Backends/Common/Backends.h"
+#include "Backends/Common/Options.h"
 #include "Backends/Declared/Target.h"
-#include "Backends/Options.h"
 
 static const unsigned char BuiltIn[] = {
 #include "Backends/mps.yaml.inc"

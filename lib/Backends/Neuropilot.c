@@ -1,7 +1,7 @@
 // MediaTek's NeuroPilot. Only its closed converter knows what it supports.
-#include "Backends/Backends.h"
+#include "Backends/Common/Backends.h"
+#include "Backends/Common/Options.h"
 #include "Backends/Declared/Target.h"
-#include "Backends/Options.h"
 
 static const unsigned char BuiltIn[] = {
 #include "Backends/neuropilot.yaml.inc"

@@ -2,7 +2,7 @@
 
 #include "Attributes/Attributes.h"
 #include "Backends/Arm/Devices.h"
-#include "Backends/Backends.h"
+#include "Backends/Common/Backends.h"
 #include "Torch/Semantics/Constants.h"
 #include "Tosa/Partitions.h"
 #include "Xnnpack/Xnnpack.h"

@@ -2,9 +2,9 @@
 #include "Xnnpack/Xnnpack.h"
 
 #include "Attributes/Attributes.h"
-#include "Backends/Backends.h"
-#include "Backends/Optimize.h"
-#include "Backends/Options.h"
+#include "Backends/Common/Backends.h"
+#include "Backends/Common/Optimize.h"
+#include "Backends/Common/Options.h"
 #include "Torch/Semantics/Quantized.h"
 
 static bool accepts(MlirOperation op, PartRefusal *refusal, void *torch) {

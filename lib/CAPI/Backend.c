@@ -2,7 +2,7 @@
 
 #include "Attributes/Compiled.h"
 #include "Attributes/Refusal.h"
-#include "Backends/Options.h"
+#include "Backends/Common/Options.h"
 
 // A pass's spec, with all that it points to.
 typedef struct BackendPass {

@@ -1,6 +1,6 @@
 #include "Partition/Work.h"
 
-#include "Torch/Semantics/Arguments.h"
+#include "Torch/Ops/Call.h"
 
 #include <ctype.h>
 

@@ -2,7 +2,7 @@
 #ifndef PART_PARTITION_WORK_H
 #define PART_PARTITION_WORK_H
 
-#include "Torch/Semantics/Traits.h"
+#include "Torch/Ops/Table.h"
 
 // The multiply-accumulates of a convolution, a contraction, attention or a
 // recurrent layer, in the torch, tosa or linalg dialect; zero for any other op.

@@ -1,13 +1,13 @@
 #include "Pte/Pte.h"
 
 #include "Attributes/Attributes.h"
+#include "Kernels/Substitutes.h"
 #include "Pte/Emit/Function.h"
 #include "Pte/Emit/State.h"
-#include "Pte/Host/Substitutes.h"
 #include "Pte/Memory/Memory.h"
 #include "Torch/Dialect/Effects.h"
 #include "Torch/Semantics/Erase.h"
-#include "Transforms/Bounds.h"
+#include "Transforms/Sizes/Bounds.h"
 
 PartOps partPteEntries(PartArena *arena, MlirOperation module) {
   PartOps entries = {0};

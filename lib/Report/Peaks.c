@@ -1,7 +1,7 @@
 // The memory of each partition, step by step.
 #include "Partition/Memory.h"
 #include "Report/Model.h"
-#include "Transforms/Bounds.h"
+#include "Transforms/Sizes/Bounds.h"
 
 static bool isLowered(const PartGraph *graph) {
   for (size_t i = 0; i < graph->vertices.count; ++i)

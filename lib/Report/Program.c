@@ -1,5 +1,5 @@
 // Plans the ExecuTorch program as writing it would, and sums it up.
-#include "Pte/Host/Kernels.h"
+#include "Kernels/Libraries/Kernels.h"
 #include "Pte/Pte.h"
 #include "Report/Model.h"
 #include "Torch/Dialect/Location.h"

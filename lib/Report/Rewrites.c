@@ -2,9 +2,9 @@
 #include "Attributes/Attributes.h"
 #include "Report/Model.h"
 #include "Torch/Dialect/Effects.h"
-#include "Transforms/Equivalents.h"
-#include "Transforms/Evaluate.h"
-#include "Transforms/Intervals.h"
+#include "Transforms/Optimize/Equivalents.h"
+#include "Transforms/Optimize/Evaluate.h"
+#include "Transforms/Optimize/Intervals.h"
 
 // Marks the nodes that cannot be folded. Links lead through partitions too.
 static bool *findVaryingNodes(const PartReport *report, PartArena *arena) {

@@ -4,7 +4,7 @@
 #include "Runner/Layouts.h"
 #include "Runner/Probes.h"
 #include "Torch/Dialect/Location.h"
-#include "Torch/Semantics/Traits.h"
+#include "Torch/Ops/Table.h"
 
 #include <math.h>
 

@@ -5,7 +5,7 @@
 #include "Runner/Host/Host.h"
 #include "Runner/Pipeline.h"
 #include "Torch/Dialect/Builder.h"
-#include "Torch/Semantics/Sizes.h"
+#include "Torch/Ops/Sizes.h"
 
 // Choosing the function
 

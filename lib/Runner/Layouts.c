@@ -1,8 +1,8 @@
 #include "Runner/Layouts.h"
 
 #include "Runner/Compare.h"
+#include "Torch/Ops/Sizes.h"
 #include "Torch/Semantics/Elements.h"
-#include "Torch/Semantics/Sizes.h"
 
 #include <math.h>
 

@@ -1,12 +1,12 @@
 #include "Runner/Specialize.h"
 
 #include "Bridge/Bridge.h"
+#include "Rewrite/Infer.h"
 #include "Runner/Pipeline.h"
 #include "Runner/Symbols.h"
-#include "Torch/Semantics/Indexing.h"
+#include "Torch/Ops/Indexing.h"
 #include "Torch/Semantics/Scalars.h"
 #include "Tosa/Build/Constants.h"
-#include "Transforms/Infer.h"
 
 #include <inttypes.h>
 

@@ -1,8 +1,8 @@
 #include "Runner/Steps.h"
 
 #include "Bridge/Bridge.h"
+#include "Torch/Ops/Sizes.h"
 #include "Torch/Semantics/Constants.h"
-#include "Torch/Semantics/Sizes.h"
 
 #include <stdlib.h>
 

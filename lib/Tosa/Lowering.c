@@ -1,7 +1,7 @@
 #include "Tosa/Lowering.h"
 
+#include "Rewrite/Decompose.h"
 #include "Torch/Semantics/Erase.h"
-#include "Transforms/Decompose.h"
 
 PartLowering *partLoweringCreate(PartTorch *torch, const PartTosaSpec *spec) {
   PartLowering *l = PART_NEW(&torch->arena, PartLowering, 1);

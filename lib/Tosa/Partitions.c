@@ -109,7 +109,7 @@ static bool lowerFunction(Job *job, MlirOperation function) {
     }
     partTosaTerminate(l, "func.return", results);
   }
-  if (partTosaFailed(l))
+  if (PART_FAILED(l))
     return partTosaReportFailure(l);
   mlirOperationSetLocation(mlirBlockGetTerminator(l->scope.block),
                            mlirOperationGetLocation(terminator));

@@ -142,7 +142,7 @@ static void tryOp(PartLowering *l, MlirOperation op) {
   if (partTypeOf(l->torch, list)->kind == PartTypeContainer)
     PART_FOR_USES (use, list) {
       MlirOperation user = mlirOpOperandGetOwner(use);
-      if (!partTosaFailed(l) &&
+      if (!PART_FAILED(l) &&
           partOpRole(l->torch, user) == PartRoleFollowsProducer)
         partTosaLowerOp(l, user);
     }

@@ -1,8 +1,8 @@
 // The passes of this folder, and their options.
 #include "Bridge/Bridge.h"
+#include "Rewrite/Decompose.h"
 #include "Torch/Semantics/OpSet.h"
-#include "Transforms/Decompose.h"
-#include "Transforms/MemoryFormats.h"
+#include "Transforms/Layout/MemoryFormats.h"
 
 typedef struct Selection {
   PartTorch torch;

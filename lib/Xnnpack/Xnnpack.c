@@ -7,30 +7,16 @@
 #include "Xnnpack/Build/Weights.h"
 #include "Xnnpack/Rows/RunTimeScales.h"
 
-static const PartXnnRow *const Families[] = {
-    partXnnElementwiseRows, partXnnProductRows,   partXnnWindowRows,
-    partXnnMovementRows,    partXnnReductionRows, partXnnQuantizationRows};
+static const void *const Families[] = {partXnnElementwiseRows,
+                                       partXnnProductRows,
+                                       partXnnWindowRows,
+                                       partXnnMovementRows,
+                                       partXnnReductionRows,
+                                       partXnnQuantizationRows,
+                                       NULL};
 
 void partXnnListOps(void (*visit)(const char *ops)) {
-  for (size_t i = 0; i < PART_COUNT(Families); ++i)
-    for (const PartXnnRow *row = Families[i]; row->ops; ++row)
-      visit(row->ops);
-}
-
-// With no `lower` if there is none.
-static const PartXnnRow *rowOf(PartTorch *torch, MlirOperation op) {
-  static const PartXnnRow None = {0};
-  const PartOpInfo *info = partOpInfo(torch, op);
-  PartMapValue known = {*partKindMemo(torch, (const void *)Families, info)};
-  if (known.constant)
-    return known.constant;
-  known.constant = &None;
-  for (size_t i = 0; i < PART_COUNT(Families); ++i)
-    for (const PartXnnRow *row = Families[i]; row->ops; ++row)
-      if (partIsOneOf(partRef(info->key), row->ops))
-        known.constant = row;
-  *partKindMemo(torch, (const void *)Families, info) = known.index;
-  return known.constant;
+  partListRows(Families, sizeof(PartXnnRow), visit);
 }
 
 static void checkResults(PartXnn *x, MlirOperation op) {
@@ -57,20 +43,20 @@ static void checkResults(PartXnn *x, MlirOperation op) {
 
 // NOLINTNEXTLINE(misc-no-recursion): only through the few ops of a constant.
 static void lowerOp(PartXnn *x, MlirOperation op) {
-  const PartXnnRow *row = rowOf(x->torch, op);
+  const PartXnnRow *row = partFindRow(x->torch, op, Families, sizeof(*row));
   const PartOpInfo *info = partOpInfo(x->torch, op);
   MlirValue first = partResult(op, 0);
-  PART_XNN_NEEDS(x, row->lower && first.ptr, PartReasonUnsupportedOp,
+  PART_XNN_NEEDS(x, row && first.ptr, PartReasonUnsupportedOp,
                  "XNNPACK has no %s", info->name);
   PART_XNN_NEEDS(x,
                  !info->schema ||
                      (intptr_t)partSchemaArgumentCount(info->schema) ==
                          mlirOperationGetNumOperands(op),
                  PartReasonArgument, "its operands do not match its schema");
-  if (!partXnnFailed(x))
+  if (!PART_FAILED(x))
     checkResults(x, op);
   // A view of a scale that is chosen at run time has nothing to do.
-  if (!row->lower || partXnnFailed(x) ||
+  if (!row || PART_FAILED(x) ||
       (partIsShapeOnly(x->torch, op) && partXnnIsChosenScale(x->torch, first)))
     return;
   MlirOperation outer = x->op;
@@ -82,10 +68,12 @@ static void lowerOp(PartXnn *x, MlirOperation op) {
 }
 
 bool partXnnAccepts(PartTorch *torch, MlirOperation op, PartRefusal *refusal) {
-  PartXnn x = {torch, .isTrial = true, .lowerConstant = lowerOp};
+  PartXnn x = {.call = {torch, op, {.arena = &x.arena}},
+               .isTrial = true,
+               .lowerConstant = lowerOp};
   lowerOp(&x, op);
-  bool isAccepted = !partXnnFailed(&x) || partRefuse(refusal, x.refusal.reason,
-                                                     "%s", x.refusal.message);
+  bool isAccepted = !PART_FAILED(&x) || partRefuse(refusal, x.refusal.reason,
+                                                   "%s", x.refusal.message);
   partArenaRelease(&x.arena);
   return isAccepted;
 }
@@ -149,7 +137,7 @@ static void addInput(PartXnn *x, MlirValue argument) {
   PART_XNN_NEEDS(
       x, quant || type->dtype == PartFloat32 || type->dtype == PartFloat16,
       PartReasonBoundary, "an input is %s", partDtypeInfo(type->dtype)->name);
-  if (partXnnFailed(x))
+  if (PART_FAILED(x))
     return;
   PartInts shape = partShapeOf(type),
            order = partDimOrder(shape.count,
@@ -189,10 +177,11 @@ static bool isPending(PartXnn *x, MlirOperation op) {
 
 static bool compile(PartTorch *torch, MlirOperation partition,
                     const char *delegate, PartStringMap *resources) {
-  PartXnn x = {torch,
+  PartXnn x = {.call = {torch, partition, {.arena = &x.arena}},
                .sumsInF16 = partEquals(
                    partCompileSpecOf(partition, PART_XNN_F16_SUMS), "1"),
-               .name = partSymbolName(partition), .lowerConstant = lowerOp};
+               .name = partSymbolName(partition),
+               .lowerConstant = lowerOp};
   MlirBlock body = partFirstBlock(partition);
   MlirOperation culprit = partition, end = mlirBlockGetTerminator(body);
   x.arguments.room = PartXnnMaxExternals - mlirBlockGetNumArguments(body) -
@@ -201,7 +190,7 @@ static bool compile(PartTorch *torch, MlirOperation partition,
   for (intptr_t i = 0; i < mlirBlockGetNumArguments(body); ++i)
     addInput(&x, mlirBlockGetArgument(body, i));
   PART_FOR_OPS (op, body) {
-    if (partXnnFailed(&x))
+    if (PART_FAILED(&x))
       break;
     culprit = op;
     if (partOpIs(op, "torch.tensor_static_info_cast"))
@@ -212,9 +201,9 @@ static bool compile(PartTorch *torch, MlirOperation partition,
   }
   for (intptr_t i = 0; i < mlirOperationGetNumOperands(end); ++i)
     addOutput(&x, partOperand(end, i));
-  if (!partXnnFailed(&x))
+  if (!PART_FAILED(&x))
     partXnnStoreArguments(&x, partition);
-  bool succeeded = !partXnnFailed(&x);
+  bool succeeded = !PART_FAILED(&x);
   if (succeeded) {
     partXnnNameWeights(&x, resources);
     partXnnStore(&x.arena, &x.graph, partition, delegate);

@@ -18,7 +18,7 @@ def floats(f, *shape):
     return f.argument(shape, "f32")
 
 
-@refused("`dims` has 33 items, and at most 32 are lowered")
+@refused("`dims` has 33 items, and at most 32 are read")
 def long_list(f):
     f.op("aten.flip", [2], floats(f, 2), [0] * 33)
 

@@ -192,7 +192,7 @@ func.func @long_dilated_kernel(%x: !torch.vtensor<[1,1,1,600],f32>) -> !torch.vt
 }
 
 // CHECK-LABEL: @pool_padding(
-// CHECK: tosa = "argument: a window of 2 with padding 2 does not fit an input of 8"
+// CHECK: tosa = "argument: the padding of 2 is more than half of the window"
 func.func @pool_padding(%x: !torch.vtensor<[1,2,8,8],f32>) -> !torch.vtensor<[1,2,8,8],f32> {
   %int2 = torch.constant.int 2
   %list1 = torch.prim.ListConstruct %int2 : (!torch.int) -> !torch.list<int>

@@ -37,9 +37,9 @@ mm(f32[2,?], F32[3,4]) -> f32[2,4] => dynamic-shape: not known to fit
 conv2d(f32[1,2,4,4], f32[3,2,1,1]) -> f32[1,3,4,4] => argument: `weight` is not a const
 conv2d(f32[2,4,4], F32[3,2,1,1]) -> f32[3,4,4] => rank: has no batch
 conv2d(f32[1,5,4,4], F32[3,2,1,1]) -> f32[1,3,4,4] => argument: its channels are not
-conv2d(f32[1,2,4,4], F32[3,2,1,1], None, [0]) -> f32[1,3,4,4] => argument: is zero
+conv2d(f32[1,2,4,4], F32[3,2,1,1], None, [0]) -> f32[1,3,4,4] => argument: must be at least 1
 conv2d(f32[1,2,4,4], F32[3,2,1,1], None, [size]) -> f32[1,3,4,4]
-  => argument: `stride` is not a list of constants
+  => argument: `stride` is not a constant
 convolution(f32[1,2,4], F32[2,2,2], None, [1], [0], [2], True, [1], 1) -> f32[1,2,7]
   => argument: is not below the stride
 max_pool2d(f32[2,4,4], [2]) -> f32[2,2,2] => rank: a batch of images
@@ -61,7 +61,7 @@ upsample_bilinear2d.vec(f32[1,2,4,4], [1,2], True, None) -> f32[1,2,1,2]
 view(f32[?,?,4], [size,4]) -> f32[?,4] => dynamic-shape: its sizes are not constants
 flatten.using_ints(f32[?,?,4]) -> f32[?] => dynamic-shape: only with one dynamic size
 permute(f32[2,3], [0,0]) -> f32[2,2] => argument: not a constant permutation
-transpose.int(f32[2,3], size, 1) -> f32[?,?] => argument: not a constant dimension
+transpose.int(f32[2,3], size, 1) -> f32[?,?] => argument: `dim0` is not a constant
 expand(f32[1,3], [size,3]) -> f32[?,3] => dynamic-shape: expands to a dynamic size
 slice.Tensor(f32[?,3], 0, 1, 2) -> f32[?,3] => dynamic-shape: along a dynamic size
 slice.Tensor(f32[4], 0, size, None) -> f32[?] => dynamic-shape: bounds are not const

@@ -1,6 +1,6 @@
 // --tag-io-quant: bars the q of each input and the dq of each output.
 #include "Attributes/Attributes.h"
-#include "Backends/Backends.h"
+#include "Backends/Common/Backends.h"
 #include "Torch/Semantics/Quantized.h"
 
 // Buffers are mutable tensors, and weights are ops, so neither is found here.

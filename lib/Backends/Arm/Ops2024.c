@@ -1,5 +1,5 @@
 // The ops that ExecuTorch's Arm backend took in November 2024, for TOSA 0.80.
-#include "Backends/Backends.h"
+#include "Backends/Common/Backends.h"
 
 const char partArm2024Ops[] =
     "aten._log_softmax.default "

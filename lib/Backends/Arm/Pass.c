@@ -1,9 +1,9 @@
 // --arm-partition: its options, and the compile specs that stand for them.
 #include "Backends/Arm/Arm.h"
 #include "Backends/Arm/Devices.h"
-#include "Backends/Backends.h"
-#include "Backends/Optimize.h"
-#include "Backends/Options.h"
+#include "Backends/Common/Backends.h"
+#include "Backends/Common/Optimize.h"
+#include "Backends/Common/Options.h"
 #include "Torch/Dialect/Location.h"
 
 #include <stdlib.h>

@@ -3,7 +3,7 @@
 #include "Attributes/Attributes.h"
 #include "Backends/Arm/Arm.h"
 #include "Torch/Dialect/Location.h"
-#include "Torch/Semantics/Arguments.h"
+#include "Torch/Ops/Call.h"
 
 static bool isForced(PartArm *arm, MlirOperation op) {
   return arm->forced.count &&

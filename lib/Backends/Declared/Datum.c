@@ -1,7 +1,7 @@
 #include "Backends/Declared/Datum.h"
 
 #include "Attributes/Attributes.h"
-#include "Torch/Semantics/Arguments.h"
+#include "Torch/Ops/Windows.h"
 #include "Torch/Semantics/Quantized.h"
 
 // How far a dq or a q is looked for, and how deep lists nest.
@@ -199,21 +199,23 @@ static PartDatum readResults(const PartSubject *subject) {
 
 // PyTorch's shorthands
 
-// A pool's stride is its kernel unless it is given, and one number stands for
-// all spatial dimensions.
-static PartDatum spellOutWindow(const PartSubject *subject, PartDatum list) {
-  PartTorch *torch = subject->torch;
-  MlirValue kernel = partArgument(torch, subject->op, "kernel_size");
-  MlirValue weight = partArgument(torch, subject->op, "weight");
-  if (list.kind == PartDatumList && !list.count && kernel.ptr)
-    list = readValue(subject, kernel, 0);
-  int rank = kernel.ptr ? partSpatialRank(torch, subject->op)
-                        : partTypeOf(torch, weight)->rank - 2;
-  if (list.count != 1 || rank < 2)
+// Spells out the shorthands of a window, such as one number for all axes.
+static PartDatum spellOutWindow(const PartSubject *subject, MlirStringRef name,
+                                PartDatum list) {
+  PartCall call = partCallOf(subject->torch, subject->op);
+  PartInts weight =
+      partShapeOf(partTypeOf(call.torch, partGiven(&call, "weight")));
+  PartWindow w = weight.count ? partReadConv(&call, &weight).window
+                              : partReadPool(&call).window;
+  PartInts given = partGivenIntsFor(&call, partCopy(subject->arena, name),
+                                    w.kernel.count, 0, 0);
+  if (partEquals(name, "stride"))
+    given = w.stride;
+  if (list.kind != PartDatumList || PART_FAILED(&call))
     return list;
-  PartDatum *items = NULL, all = listOf(subject, (size_t)rank, &items);
-  for (int i = 0; i < rank; ++i)
-    items[i] = list.items[0];
+  PartDatum *items = NULL, all = listOf(subject, (size_t)given.count, &items);
+  for (int i = 0; i < given.count; ++i)
+    items[i] = (PartDatum){PartDatumNumber, .number = (double)given.items[i]};
   return all;
 }
 
@@ -258,7 +260,7 @@ PartDatum partDatumNamed(const PartSubject *subject, MlirStringRef name) {
   if (partIsOneOf(name, "dim dims dim0 dim1 dim2 start_dim end_dim axis"))
     return markDims(subject, datum);
   if (partIsOneOf(name, "kernel_size stride padding dilation output_padding"))
-    return spellOutWindow(subject, datum);
+    return spellOutWindow(subject, name, datum);
   int64_t code = 0;
   return partEndsWith(name, "dtype") && partConstantInt(operand, &code)
              ? dtypeDatum(partDtypeFromScalarType(code))

@@ -1,8 +1,8 @@
 // Reads a target file, or an op list as a target of one row.
+#include "Backends/Common/Options.h"
 #include "Backends/Declared/Names.h"
 #include "Backends/Declared/Target.h"
 #include "Backends/Declared/Yaml.h"
-#include "Backends/Options.h"
 #include "Partition/Bytes.h"
 #include "Support/File.h"
 

@@ -6,7 +6,7 @@
 #include "Import/Alias/Alias.h"
 
 #include "Torch/Dialect/Location.h"
-#include "Torch/Semantics/Arguments.h"
+#include "Torch/Ops/Call.h"
 #include "Torch/Semantics/Erase.h"
 
 typedef struct PartAlias {

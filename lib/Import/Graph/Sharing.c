@@ -2,7 +2,7 @@
 
 #include "Import/Alias/Alias.h"
 #include "Import/Graph/Arguments.h"
-#include "Torch/Semantics/Arguments.h"
+#include "Torch/Ops/Call.h"
 
 // When an op gives a view and not a copy.
 typedef enum Condition {

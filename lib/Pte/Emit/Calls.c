@@ -1,7 +1,7 @@
 #include "Pte/Emit/Calls.h"
 
 #include "Attributes/Compiled.h"
-#include "Pte/Host/Kernels.h"
+#include "Kernels/Libraries/Kernels.h"
 #include "Torch/Dialect/Effects.h"
 #include "Torch/Semantics/Gather.h"
 

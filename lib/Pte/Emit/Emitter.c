@@ -1,6 +1,6 @@
 #include "Pte/Emit/Emitter.h"
 
-#include "Transforms/Bounds.h"
+#include "Transforms/Sizes/Bounds.h"
 
 #include <inttypes.h>
 

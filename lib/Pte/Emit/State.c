@@ -2,7 +2,7 @@
 
 #include "Attributes/Attributes.h"
 #include "Bridge/Resources.h"
-#include "Pte/Host/Kernels.h"
+#include "Kernels/Libraries/Kernels.h"
 #include "Support/File.h"
 #include "Torch/Semantics/Gather.h"
 

@@ -3,6 +3,7 @@
 #ifndef PART_PTE_MODEL_METHOD_H
 #define PART_PTE_MODEL_METHOD_H
 
+#include "Kernels/Libraries/Kernels.h"
 #include "Torch/Semantics/Constants.h"
 
 enum { PartPteAlignment = 16 };
@@ -91,13 +92,6 @@ typedef enum PartStepKind {
   PartStepJumpIfFalse,
   PartStepLabel,
 } PartStepKind;
-
-// Over which operand a kernel may write its first result.
-typedef enum PartReuse {
-  PartReuseNone,
-  PartReuseFirst,
-  PartReuseAny, // of the result's sizes
-} PartReuse;
 
 struct PartPteStep {
   PartStepKind kind;

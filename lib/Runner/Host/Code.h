@@ -3,7 +3,7 @@
 #ifndef PART_RUNNER_HOST_CODE_H
 #define PART_RUNNER_HOST_CODE_H
 
-#include "Torch/Semantics/Indexing.h"
+#include "Torch/Ops/Indexing.h"
 
 // A value in the code. Indices are int64.
 typedef struct PartScalar {

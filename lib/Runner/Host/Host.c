@@ -53,7 +53,7 @@ static void callLoops(PartLowering *l, const PartCode *code,
   for (size_t i = 0; i < code->inputs.count; ++i)
     PART_PUSH(&l->arena, &arguments,
               partTosaValue(partTosaOperand(l, code->inputs.items[i])));
-  if (partTosaFailed(l))
+  if (PART_FAILED(l))
     return;
   MlirOperation call = partCallCreate(l->location, function, &arguments);
   mlirBlockAppendOwnedOperation(l->scope.block, call);
@@ -86,7 +86,7 @@ static bool lowerToLoops(PartLowering *l, MlirOperation op,
   l->op = op;
   partTosaClearRefusal(l);
   callLoops(l, &code, function);
-  return !partTosaFailed(l);
+  return !PART_FAILED(l);
 }
 
 static bool lowerOp(PartLowering *l, MlirOperation op) {
@@ -96,7 +96,7 @@ static bool lowerOp(PartLowering *l, MlirOperation op) {
           .constant;
   if (entry && entry->comesFirst && lowerToLoops(l, op, entry->row))
     return true;
-  if (!partTosaFailed(l) && partTosaLowerOp(l, op))
+  if (!PART_FAILED(l) && partTosaLowerOp(l, op))
     return true;
   if (entry && !entry->comesFirst && lowerToLoops(l, op, entry->row))
     return true;
@@ -125,7 +125,7 @@ bool partLowerForHost(PartTorch *torch, MlirOperation function) {
   PartTensors results = {0};
   if (partTosaLowerBlock(l, source, &results))
     partTosaTerminate(l, "func.return", results);
-  bool succeeded = !partTosaFailed(l) || partTosaReportFailure(l);
+  bool succeeded = !PART_FAILED(l) || partTosaReportFailure(l);
   if (succeeded) {
     partTosaEraseUnused(l, l->scope.block);
     mlirRegionTakeBody(mlirOperationGetRegion(function, 0), region);

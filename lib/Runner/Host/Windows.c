@@ -1,11 +1,15 @@
 // Pools, convolutions and resampling, in any number of dimensions.
+#include "Torch/Ops/Windows.h"
 #include "Runner/Host/Rows.h"
 
 enum { MaxSpatialDims = 3 };
 
 static int64_t itemOr(const PartCode *code, const char *name, int index,
                       int64_t fallback) {
-  return partArgumentItem(code->torch, code->op, name, index, fallback);
+  PartInts list;
+  return partConstantInts(partCodeArgument(code, name), &list) && list.count
+             ? list.items[index < list.count ? index : 0]
+             : fallback;
 }
 
 // The first of the dimensions that the op's name counts, or -1.

@@ -2,8 +2,8 @@
 #ifndef PART_TORCH_SEMANTICS_CONSTANTS_H
 #define PART_TORCH_SEMANTICS_CONSTANTS_H
 
+#include "Torch/Ops/Sizes.h"
 #include "Torch/Semantics/Elements.h"
-#include "Torch/Semantics/Sizes.h"
 
 // A view of bytes that belong to the context, or to the reader's arena.
 typedef struct PartConstant {

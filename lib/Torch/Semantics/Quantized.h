@@ -3,7 +3,7 @@
 #ifndef PART_TORCH_SEMANTICS_QUANTIZED_H
 #define PART_TORCH_SEMANTICS_QUANTIZED_H
 
-#include "Torch/Semantics/Traits.h"
+#include "Torch/Ops/Table.h"
 
 // Per tensor or per channel. `op` may be null.
 bool partIsQuantize(PartTorch *torch, MlirOperation op);

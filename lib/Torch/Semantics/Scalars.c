@@ -1,6 +1,6 @@
 #include "Torch/Semantics/Scalars.h"
 
-#include "Torch/Semantics/Indexing.h"
+#include "Torch/Ops/Indexing.h"
 
 #include <math.h>
 

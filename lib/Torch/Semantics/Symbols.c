@@ -1,7 +1,7 @@
 #include "Torch/Semantics/Symbols.h"
 
 #include "Torch/Dialect/Effects.h"
-#include "Torch/Semantics/Arguments.h"
+#include "Torch/Ops/Call.h"
 #include "mlir-c/AffineExpr.h"
 #include "mlir-c/AffineMap.h"
 

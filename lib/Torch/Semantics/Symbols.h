@@ -2,7 +2,7 @@
 #ifndef PART_TORCH_SEMANTICS_SYMBOLS_H
 #define PART_TORCH_SEMANTICS_SYMBOLS_H
 
-#include "Torch/Semantics/Sizes.h"
+#include "Torch/Ops/Sizes.h"
 
 typedef struct PartRange {
   int64_t least, most;

@@ -121,7 +121,7 @@ static PartTensor *fromFloat(PartTensor *x, PartDtype dtype) {
 PartTensor *partTosaCast(PartTensor *tensor, PartDtype dtype) {
   PartLowering *l = tensor->lowering;
   PartDtype from = tensor->dtype;
-  if (partTosaFailed(l))
+  if (PART_FAILED(l))
     return partTosaPlaceholder(l);
   if (partTosaStorage(l, dtype) != dtype)
     return narrow(tensor);

@@ -50,7 +50,7 @@ PartTensor *partTosaNewConstant(PartLowering *l, PartDtype dtype,
   if (!partHasArithmetic(dtype))
     partTosaRefuse(l, PartReasonDtype, "constants cannot be computed in %s",
                    partDtypeInfo(dtype)->name);
-  return partTosaFailed(l) ? partTosaPlaceholder(l) : allocate(l, dtype, shape);
+  return PART_FAILED(l) ? partTosaPlaceholder(l) : allocate(l, dtype, shape);
 }
 
 void partTosaSetNumber(PartTensor *constant, int64_t index, double value) {
@@ -343,7 +343,7 @@ MlirValue partTosaBuildConstant(PartTensor *constant) {
   if (!count && l->spec)
     partTosaRefuse(l, PartReasonArgument,
                    "it needs a tensor of size 0, and TOSA's least size is 1");
-  if (partTosaFailed(l))
+  if (PART_FAILED(l))
     return (MlirValue){0};
   if (!count) {
     mlirContextGetOrLoadDialect(l->torch->context, partRef("tensor"));

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 MlirOperation partTosaCreate(PartLowering *l, MlirOperationState *state) {
-  if (partTosaFailed(l)) {
+  if (PART_FAILED(l)) {
     for (intptr_t i = 0; i < state->nRegions; ++i)
       mlirRegionDestroy(state->regions[i]);
     free(state->results);
@@ -23,7 +23,7 @@ MlirOperation partTosaCreate(PartLowering *l, MlirOperationState *state) {
 
 PartTensor *partTosaEmit(PartLowering *l, PartDtype dtype, PartInts shape,
                          const PartTosaOp *op) {
-  if (partTosaFailed(l))
+  if (PART_FAILED(l))
     return partTosaPlaceholder(l);
   MlirOperationState state =
       mlirOperationStateGet(partRef(op->name), l->location);

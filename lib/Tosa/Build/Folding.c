@@ -63,7 +63,7 @@ static const Rule *ruleFor(const char *name, size_t count,
         partTosaElements(inputs[i]) > most ? partTosaElements(inputs[i]) : most;
   }
   int64_t elements = partProduct(shape.items, 0, shape.count);
-  if (l->isTrial || partTosaFailed(l) || elements < 1 || elements > most ||
+  if (l->isTrial || PART_FAILED(l) || elements < 1 || elements > most ||
       most > MaxElements || l->foldedElements > MaxElementsInAll)
     return NULL;
   for (size_t i = 0; i < PART_COUNT(Rules); ++i)

@@ -61,7 +61,7 @@ MlirValue partTosaValue(PartTensor *tensor) {
   if (tensor->form == PartFormList)
     partTosaRefuse(tensor->lowering, PartReasonArgument,
                    "a list stands where a tensor is needed");
-  if (partTosaFailed(tensor->lowering))
+  if (PART_FAILED(tensor->lowering))
     return (MlirValue){0};
   if (tensor->form == PartFormValue ||
       (tensor->value.ptr && tensor->scope == tensor->lowering->scope.id))
@@ -115,7 +115,7 @@ PartTensor *partTosaPermute(PartTensor *tensor, PartInts order) {
   if (order.count != tensor->rank)
     partTosaRefuse(l, PartReasonRank, "a tensor has rank %d, and must have %d",
                    tensor->rank, order.count);
-  if (partTosaFailed(l))
+  if (PART_FAILED(l))
     return partTosaPlaceholder(l);
   PartInts shape = order;
   for (int i = 0; i < order.count; ++i) {
@@ -219,7 +219,7 @@ static PartTensor *reshapePermuted(PartTensor *tensor, PartInts shape) {
 
 PartTensor *partTosaReshape(PartTensor *tensor, PartInts shape) {
   PartLowering *l = tensor->lowering;
-  if (partTosaFailed(l))
+  if (PART_FAILED(l))
     return partTosaPlaceholder(l);
   if (tensor->rank == shape.count &&
       partSameSizes(tensor->sizes, shape.items, shape.count))
@@ -250,8 +250,7 @@ PartTensor *partTosaReshape(PartTensor *tensor, PartInts shape) {
   PartTensor *built =
       partTosaNewTensor(l, tensor->dtype, tensor->rank, tensor->sizes);
   built->value = partTosaValue(tensor);
-  return partTosaFailed(l) ? partTosaPlaceholder(l)
-                           : reshapeValue(built, shape);
+  return PART_FAILED(l) ? partTosaPlaceholder(l) : reshapeValue(built, shape);
 }
 
 PartTensor *partTosaRaise(PartTensor *tensor, int rank) {
@@ -297,7 +296,7 @@ PartInts partTosaChooseLayout(size_t count, PartTensor **tensors,
     isFree = isFree && canMove(l, tensors[i]->dtype);
     hasChoice = hasChoice || tensors[i]->form == PartFormPermuted;
   }
-  if (!isFree || !hasChoice || partTosaFailed(l))
+  if (!isFree || !hasChoice || PART_FAILED(l))
     return best;
   const PartTensor *leader = NULL;
   double least = 0;

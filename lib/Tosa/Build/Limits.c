@@ -172,11 +172,11 @@ bool partTosaCheck(PartLowering *l, MlirOperation op) {
   if (l->spec)
     checkProfile(l, op);
   // An op verifies with all that it holds, so the outermost will do.
-  if (!partTosaFailed(l) && !(l->scope.depth && mlirOperationGetNumRegions(op)))
+  if (!PART_FAILED(l) && !(l->scope.depth && mlirOperationGetNumRegions(op)))
     verify(l, op);
-  if (l->spec && !partTosaFailed(l))
+  if (l->spec && !PART_FAILED(l))
     checkLevel(l, op);
-  if (l->checksForVela && !partTosaFailed(l))
+  if (l->checksForVela && !PART_FAILED(l))
     partTosaCheckForVela(l, op);
-  return !partTosaFailed(l);
+  return !PART_FAILED(l);
 }

@@ -6,7 +6,7 @@ static bool isStatic(const PartTensor *tensor) {
     partTosaRefuse(tensor->lowering, PartReasonDynamicShape,
                    "it needs static sizes, and has %s",
                    partTosaIntsText(tensor->lowering, partTosaShape(tensor)));
-  return !partTosaFailed(tensor->lowering);
+  return !PART_FAILED(tensor->lowering);
 }
 
 static PartInts filled(int count, int64_t value) {
@@ -41,7 +41,7 @@ static bool isInside(PartTensor *tensor, int axis, int64_t start,
     partTosaRefuse(tensor->lowering, PartReasonArgument,
                    "it reads outside a tensor of shape %s",
                    partTosaIntsText(tensor->lowering, partTosaShape(tensor)));
-  return !partTosaFailed(tensor->lowering);
+  return !PART_FAILED(tensor->lowering);
 }
 
 PartTensor *partTosaSlice(PartTensor *tensor, int axis, int64_t start,
@@ -137,7 +137,7 @@ PartTensor *partTosaConcat(size_t count, PartTensor *const *tensors, int axis) {
     if (level[i]->sizes[axis] < 0)
       isStatic(level[i]);
   }
-  if (!size || partTosaFailed(l))
+  if (!size || PART_FAILED(l))
     return tensors[0];
   // TOSA joins int16 only with the extension.
   PartDtype dtype = level[0]->dtype;
@@ -147,7 +147,7 @@ PartTensor *partTosaConcat(size_t count, PartTensor *const *tensors, int axis) {
     level[i] = partTosaCast(level[i], PartInt32);
   // A list that is longer than the level allows becomes a tree.
   size_t limit = (size_t)partTosaMaxListSize(l);
-  while (size > 1 && !partTosaFailed(l)) {
+  while (size > 1 && !PART_FAILED(l)) {
     size_t groups = 0;
     for (size_t i = 0; i < size; i += limit)
       level[groups++] =
@@ -188,7 +188,7 @@ PartTensor *partTosaPad(PartTensor *tensor, PartInts before, PartInts after,
     after.items[i] = after.items[i] < 0 ? 0 : after.items[i];
     grows = grows || before.items[i] || after.items[i];
   }
-  if (!grows || partTosaFailed(l))
+  if (!grows || PART_FAILED(l))
     return tensor;
   PartInts layout = partTosaChooseLayout(1, &tensor, tensor->dtype);
   before = partTosaInLayout(before, layout);
@@ -263,7 +263,7 @@ PartTensor *partTosaExpand(PartTensor *tensor, PartInts shape) {
 static PartTensor *alongAxis(const char *name, PartTensor *tensor, int axis,
                              int64_t size) {
   PartLowering *l = tensor->lowering;
-  if (partTosaFailed(l) || tensor->sizes[axis] == 1)
+  if (PART_FAILED(l) || tensor->sizes[axis] == 1)
     return tensor;
   PartInts layout = partTosaChooseLayout(1, &tensor, tensor->dtype);
   PartInts shape = partTosaShape(tensor);
@@ -370,14 +370,14 @@ PartTensor *partTosaGather(PartTensor *values, PartTensor *indices) {
   PartLowering *l = values->lowering;
   if (partTosaAims(l, PartTosaU55 | PartTosaEthos) &&
       partTosaIsConstant(values) && partTosaIsConstant(indices) &&
-      !partTosaFailed(l))
+      !PART_FAILED(l))
     return gatherConstant(values, indices);
   if (values->dtype == PartBool)
     return partTosaCast(partTosaGather(partTosaCast(values, PartInt8), indices),
                         PartBool);
   if (values->dtype == PartInt64)
     indices = partTosaCast(indices, PartInt64);
-  if (partTosaFailed(l))
+  if (PART_FAILED(l))
     return partTosaPlaceholder(l);
   PartTosaOp op = {.name = "tosa.gather"};
   op.operands[0] = partTosaValue(values);

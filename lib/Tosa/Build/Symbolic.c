@@ -3,7 +3,7 @@
 
 static MlirValue buildShapeOp(PartLowering *l, const char *name, int rank,
                               int count, const MlirValue *operands, int axis) {
-  if (partTosaFailed(l))
+  if (PART_FAILED(l))
     return (MlirValue){0};
   MlirOperationState state = mlirOperationStateGet(partRef(name), l->location);
   MlirType type = partTypeFromText(
@@ -44,7 +44,7 @@ static PartTosaSize combine(PartLowering *l, const char *name, PartTosaSize a,
 }
 
 PartTosaSize partTosaSizeOf(PartTensor *tensor, int axis) {
-  if (partTosaFailed(tensor->lowering))
+  if (PART_FAILED(tensor->lowering))
     return (PartTosaSize){0};
   if (tensor->sizes[axis] != PartDynamic)
     return (PartTosaSize){.known = tensor->sizes[axis]};

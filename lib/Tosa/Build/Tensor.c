@@ -14,7 +14,7 @@ PartTensor *partTosaPlaceholder(PartLowering *l) {
 
 PartTensor *partTosaRefuse(PartLowering *l, PartReason reason,
                            const char *format, ...) {
-  if (!partTosaFailed(l)) {
+  if (!PART_FAILED(l)) {
     va_list args;
     va_start(args, format);
     l->refusal.reason = reason;
@@ -91,7 +91,7 @@ PartTensor *partTosaWrap(PartLowering *l, MlirValue value) {
 
 PartTensor *partTosaReinterpret(PartTensor *tensor, PartDtype dtype) {
   PartLowering *l = tensor->lowering;
-  if (tensor->dtype == dtype || partTosaFailed(l))
+  if (tensor->dtype == dtype || PART_FAILED(l))
     return tensor;
   // At most three tensors deep: permuted, reshaped, value.
   PartTensor *first = NULL;

@@ -58,13 +58,11 @@ typedef struct PartTosaDriver {
 } PartTosaDriver;
 
 struct PartLowering {
-  PartTorch *torch;
+  PART_CALL;                // its op is the one that is being lowered
   const PartTosaSpec *spec; // null on the host, which has no limits
   PartArena arena;
-  PartRefusal refusal;
   PartTosaScope scope;
   MlirLocation location; // of the ops that are built
-  MlirOperation op;      // that is being lowered
   const struct PartTosaRow *row;
   // In a trial, the ops are thrown away and weights are not read.
   bool isTrial;
@@ -80,7 +78,7 @@ struct PartLowering {
   PartTosaDriver driver;
   PartTosaRules *rules;
   // In the arena of `torch`, so that they outlive a trial.
-  PartStringMap rows, allowed, resources, resourceNames;
+  PartStringMap allowed, resources, resourceNames;
   const PartStringMap *functions;
   PartPointerMap *roundedLater;
   PartPointerMap values, skipped;
@@ -88,9 +86,6 @@ struct PartLowering {
   int nesting, castDepth;
 };
 
-static inline bool partTosaFailed(const PartLowering *lowering) {
-  return lowering->refusal.message != NULL;
-}
 // Forgets the refusal, so that something else can be tried. The ops that were
 // built on the way are left for partTosaEraseUnused.
 static inline void partTosaClearRefusal(PartLowering *lowering) {

@@ -32,7 +32,7 @@ static int axisToSplit(const PartTensor *x, const PartInts *order) {
 static PartTensor *transpose(PartTensor *x, PartInts order) {
   PartLowering *l = x->lowering;
   int axis = partTosaAims(l, PartTosaU55) && partTosaElements(x) > 0 &&
-                     partTosaElements(x) <= MostSplit && !partTosaFailed(l)
+                     partTosaElements(x) <= MostSplit && !PART_FAILED(l)
                  ? axisToSplit(x, &order)
                  : -1;
   if (axis >= 0) {

@@ -17,7 +17,7 @@ static bool hasOneBlock(PartLowering *l, MlirRegion region) {
   if (!block.ptr || mlirBlockGetNextInRegion(block).ptr ||
       !mlirBlockGetTerminator(block).ptr)
     partTosaRefuse(l, PartReasonRegion, "a body must be exactly one block");
-  return !partTosaFailed(l);
+  return !PART_FAILED(l);
 }
 
 static void inlineCall(PartLowering *l, MlirOperation call) {
@@ -26,7 +26,7 @@ static void inlineCall(PartLowering *l, MlirOperation call) {
       l->functions ? partStringMapGet(l->functions, name).pointer : NULL};
   if (!callee.ptr || !partFirstBlock(callee).ptr)
     partTosaRefuse(l, PartReasonRegion, "@%.*s has no body", PART_SLICE(name));
-  if (partTosaFailed(l) || !hasOneBlock(l, mlirOperationGetRegion(callee, 0)))
+  if (PART_FAILED(l) || !hasOneBlock(l, mlirOperationGetRegion(callee, 0)))
     return;
   MlirBlock body = partFirstBlock(callee);
   PartTensors arguments = operandsOf(l, call), results = {0};
@@ -97,7 +97,7 @@ static bool enter(PartLowering *l) {
     partTosaRefuse(l, PartReasonRegion,
                    "calls and regions nest deeper than %d, or without end",
                    MaxNesting);
-  return !partTosaFailed(l);
+  return !PART_FAILED(l);
 }
 
 // The pieces stand in the source only while they are lowered.
@@ -109,10 +109,10 @@ static void lowerPieces(PartLowering *l, MlirOperation op) {
   PartRefusal whole = l->refusal;
   partTosaClearRefusal(l);
   enter(l);
-  for (size_t i = 0; i < pieces.count && !partTosaFailed(l); ++i)
+  for (size_t i = 0; i < pieces.count && !PART_FAILED(l); ++i)
     lowerAny(l, pieces.items[i]);
   --l->nesting;
-  for (size_t i = 0; i < results.count && !partTosaFailed(l); ++i) {
+  for (size_t i = 0; i < results.count && !PART_FAILED(l); ++i) {
     MlirValue result = results.items[i];
     if (result.ptr)
       partTosaDefine(l, partResult(op, (intptr_t)i),
@@ -128,7 +128,7 @@ static void lowerPieces(PartLowering *l, MlirOperation op) {
     mlirOperationDestroy(piece);
   }
   l->op = op;
-  if (partTosaFailed(l) && whole.reason != PartReasonUnsupportedOp)
+  if (PART_FAILED(l) && whole.reason != PartReasonUnsupportedOp)
     l->refusal = whole;
 }
 
@@ -208,7 +208,7 @@ bool partTosaLowerBlock(PartLowering *l, MlirBlock block,
   if (enter(l) && hasOneBlock(l, mlirBlockGetParentRegion(block))) {
     PartPointerMap units = planUnits(l, block);
     PART_FOR_OPS (op, block) {
-      if (op.ptr == terminator.ptr || partTosaFailed(l))
+      if (op.ptr == terminator.ptr || PART_FAILED(l))
         break;
       const PartUnit *unit = partPointerMapGet(&units, op.ptr).constant;
       lowerAny(l, op);
@@ -216,10 +216,10 @@ bool partTosaLowerBlock(PartLowering *l, MlirBlock block,
         partIntegerLowerUnit(l, unit);
     }
   }
-  if (!partTosaFailed(l)) {
+  if (!PART_FAILED(l)) {
     l->op = terminator;
     *results = operandsOf(l, terminator);
   }
   --l->nesting;
-  return !partTosaFailed(l);
+  return !PART_FAILED(l);
 }

@@ -94,11 +94,11 @@ static void lowerByRow(PartLowering *l) {
                    l->spec->text);
   else
     checkOp(l);
-  if (partTosaFailed(l))
+  if (PART_FAILED(l))
     return;
   MlirOperation op = l->op;
   PartTensor *first = l->row->lower(l);
-  if (partTosaFailed(l))
+  if (PART_FAILED(l))
     return;
   l->op = op;
   if (first)
@@ -113,13 +113,13 @@ static void unpack(PartLowering *l) {
   PartTensors items = partTosaOperands(l, partOperand(l->op, 0));
   int64_t first = 0, count = mlirOperationGetNumResults(l->op);
   if (partOpIs(l->op, "torch.aten.__getitem__.t")) {
-    first = partTosaInt(l, "idx", 0);
+    first = partGivenIntOr(&l->call, "idx", 0);
     first += first < 0 ? (int64_t)items.count : 0;
   }
   if (first < 0 || (size_t)(first + count) > items.count)
     partTosaRefuse(l, PartReasonArgument,
                    "it reads past the end of a list of %zu", items.count);
-  for (int i = 0; i < count && !partTosaFailed(l); ++i)
+  for (int i = 0; i < count && !PART_FAILED(l); ++i)
     if (items.items[first + i])
       partTosaDefine(l, partResult(l->op, i), items.items[first + i]);
 }
@@ -161,5 +161,5 @@ bool partTosaLowerOp(PartLowering *l, MlirOperation op) {
     forward(l);
   else
     lowerByRow(l);
-  return !partTosaFailed(l);
+  return !PART_FAILED(l);
 }

@@ -4,13 +4,13 @@
 
 #include <stdlib.h>
 
-static const PartTosaRow *const Families[] = {
+static const void *const Families[] = {
     partIntegerRows,        partActivationRows,  partArithmeticRows,
     partComparisonRows,     partControlFlowRows, partConvolutionRows,
     partCreationRows,       partDivisionRows,    partIndexingRows,
     partMatMulRows,         partSlicingRows,     partNormalizationRows,
     partPoolingRows,        partReductionRows,   partResizeRows,
-    partTranscendentalRows, partViewRows,
+    partTranscendentalRows, partViewRows,        NULL,
 };
 
 typedef struct Entry {
@@ -21,7 +21,7 @@ typedef PART_VECTOR(Entry) Entries;
 
 static Entries allEntries(PartArena *arena) {
   Entries entries = {0};
-  for (size_t i = 0; i < PART_COUNT(Families); ++i)
+  for (size_t i = 0; Families[i]; ++i)
     for (const PartTosaRow *row = Families[i]; row->ops; ++row)
       for (MlirStringRef keys = partRef(row->ops); keys.length;)
         PART_PUSH(arena, &entries, (Entry){partSplit(&keys, ' '), row});
@@ -29,15 +29,7 @@ static Entries allEntries(PartArena *arena) {
 }
 
 const PartTosaRow *partTosaFindRow(PartLowering *l, MlirOperation op) {
-  PartArena *arena = &l->torch->arena;
-  if (!l->rows.count) {
-    Entries entries = allEntries(arena);
-    for (size_t i = 0; i < entries.count; ++i)
-      partStringMapAt(arena, &l->rows, entries.items[i].key)->constant =
-          entries.items[i].row;
-  }
-  return partStringMapGet(&l->rows, partRef(partOpInfo(l->torch, op)->key))
-      .constant;
+  return partFindRow(l->torch, op, Families, sizeof(PartTosaRow));
 }
 
 bool partTosaIsListed(PartLowering *l, MlirOperation op) {

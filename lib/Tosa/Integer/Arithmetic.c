@@ -42,7 +42,7 @@ PartQuantized partAddQuantized(PartQuantized a, PartQuantized b,
 }
 
 static PartQuantized lowerAdd(PartUnitLowering *u) {
-  double alpha = partTosaNumber(u->lowering, "alpha", 1);
+  double alpha = partGivenNumber(&u->lowering->call, "alpha", 1);
   PartQuantized a = operand(u, 0), b = operand(u, 1);
   const char *kind = u->row->detail;
   if (strcmp(kind, "rsub") == 0)
@@ -61,7 +61,7 @@ static PartQuantized lowerMul(PartUnitLowering *u) {
   if (a.quant.channelScales || b.quant.channelScales)
     partNeedActivation(l, a.quant.channelScales ? &a.quant : &b.quant);
   // A positive number only changes the scale.
-  if (!partTosaFailed(l) && partTosaIsSplat(b.data) && partRealAt(&b, 0) > 0) {
+  if (!PART_FAILED(l) && partTosaIsSplat(b.data) && partRealAt(&b, 0) > 0) {
     a.quant.scale *= partRealAt(&b, 0);
     a.data = partTosaExpand(a.data, partStaticShape(l, partResult(l->op, 0)));
     return a;
@@ -104,9 +104,9 @@ static PartQuantized lowerExtreme(PartUnitLowering *u) {
 
 static PartQuantized lowerClampTensor(PartUnitLowering *u) {
   PartQuantized x = operand(u, 0);
-  if (partTosaIsGiven(u->lowering, "min"))
+  if (partGiven(&u->lowering->call, "min").ptr)
     x = extreme("tosa.maximum", x, operand(u, 1));
-  if (partTosaIsGiven(u->lowering, "max"))
+  if (partGiven(&u->lowering->call, "max").ptr)
     x = extreme("tosa.minimum", x, operand(u, 2));
   return x;
 }
@@ -158,7 +158,7 @@ static PartQuantized lowerCompare(PartUnitLowering *u) {
   PartQuantized x = partUnitActivation(u, 0);
   double number = NAN;
   partConstantNumber(partOperand(l->op, 1), &number);
-  if (partTosaFailed(l))
+  if (PART_FAILED(l))
     return x;
   x.data = isnan(number) ? compareTensors(x, operand(u, 1), relation)
                          : compareWithNumber(x, (float)number, relation);
@@ -171,7 +171,7 @@ static PartQuantized lowerCompare(PartUnitLowering *u) {
 static PartTensor *onTarget(PartUnitLowering *u, const char *name) {
   PartLowering *l = u->lowering;
   const PartQuantization *target = partUnitTarget(u);
-  MlirValue value = partTosaNamed(l, name);
+  MlirValue value = partGiven(&l->call, name);
   double number = 0;
   if (partConstantNumber(value, &number))
     return partTosaScalar(l, target->dtype,
@@ -181,7 +181,7 @@ static PartTensor *onTarget(PartUnitLowering *u, const char *name) {
 
 static PartQuantized lowerWhere(PartUnitLowering *u) {
   PartLowering *l = u->lowering;
-  bool fills = partTosaNamed(l, "mask").ptr;
+  bool fills = partGiven(&l->call, "mask").ptr;
   PartTensor *condition = partTosaArgument(l, fills ? "mask" : "condition");
   PartTensor *chosen = onTarget(u, fills ? "value" : "self");
   PartTensor *other = onTarget(u, fills ? "self" : "other");
@@ -224,10 +224,10 @@ static PartQuantized lowerSum(PartUnitLowering *u) {
 static PartQuantized lowerCumulativeSum(PartUnitLowering *u) {
   PartLowering *l = u->lowering;
   PartQuantized x = readTerms(u);
-  int axis = partTosaDim(l, "dim", 0, x.data->rank);
+  int axis = partGivenDim(&l->call, "dim", x.data->rank);
   int64_t size = x.data->rank ? x.data->sizes[axis] : 1;
   x = partWiden(x, x.quant.scale);
-  for (int64_t back = 1; back < size && !partTosaFailed(l); back *= 2)
+  for (int64_t back = 1; back < size && !PART_FAILED(l); back *= 2)
     x.data = add(x.data,
                  partTosaPadAxis(x.data, axis, back, -back, like(x.data, 0)));
   return partInt32WithReach(x.data, x.quant.scale,

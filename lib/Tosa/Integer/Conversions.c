@@ -8,8 +8,8 @@
 static PartTensor *parameter(PartTensor *x, PartTensor *given) {
   PartLowering *l = x->lowering;
   PartInts shape = {0};
-  if (partTosaElements(given) != 1 && partTosaIsGiven(l, "axis")) {
-    int axis = partTosaDim(l, "axis", 0, x->rank);
+  if (partTosaElements(given) != 1 && partGiven(&l->call, "axis").ptr) {
+    int axis = partGivenDim(&l->call, "axis", x->rank);
     for (int i = 0; i < x->rank; ++i)
       partIntsPush(&shape, i == axis ? x->sizes[i] : 1);
   }
@@ -49,15 +49,14 @@ static PartTensor *fold(PartTensor *x, PartTensor *factors,
       !partTosaIsConstant(zeroPoints) || partTosaElements(x) > MostElements)
     return NULL;
   PartDtype dtype = quantizes ? partTosaResultDtype(l) : PartFloat32;
-  double low = quantizes ? partTosaNumber(l, "quant_min", 0) : 0;
-  double high = quantizes ? partTosaNumber(l, "quant_max", 0) : 0;
+  double low = quantizes ? partGivenNumber(&l->call, "quant_min", 0) : 0;
+  double high = quantizes ? partGivenNumber(&l->call, "quant_max", 0) : 0;
   if (l->isTrial)
     return partTosaSplat(l, dtype, shape, 1);
-  int axis = partTosaDim(l, "axis", 0, x->rank);
+  int axis = partGivenDim(&l->call, "axis", x->rank);
   int64_t run = partProduct(x->sizes, axis + 1, x->rank);
   PartTensor *result = partTosaNewConstant(l, dtype, shape);
-  for (int64_t i = 0, n = partTosaElements(x); i < n && !partTosaFailed(l);
-       ++i) {
+  for (int64_t i = 0, n = partTosaElements(x); i < n && !PART_FAILED(l); ++i) {
     float value = (float)partTosaNumberAt(x, i);
     float factor =
         (float)partTosaNumberAt(factors, i / run % partTosaElements(factors));
@@ -88,8 +87,8 @@ static PartTensor *lowerQuantize(PartLowering *l) {
   x = partTosaRawCast(x, PartInt32);
   if (!isZero(zeroPoint))
     x = add(x, partTosaCast(zeroPoint, PartInt32));
-  x = larger(x, like(x, partTosaNumber(l, "quant_min", 0)));
-  return smaller(x, like(x, partTosaNumber(l, "quant_max", 0)));
+  x = larger(x, like(x, partGivenNumber(&l->call, "quant_min", 0)));
+  return smaller(x, like(x, partGivenNumber(&l->call, "quant_max", 0)));
 }
 
 static PartTensor *lowerDequantize(PartLowering *l) {

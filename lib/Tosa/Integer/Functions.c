@@ -152,8 +152,9 @@ PartRealFunction partReadFunction(PartLowering *l) {
   const char *key = partOpInfo(l->torch, l->op)->key;
   if (findPlain(key) >= 0)
     return (PartRealFunction){applyPlain, 1, {findPlain(key)}};
-  MlirStringRef mode = partTosaString(
-      l, partTosaNamed(l, "approximate").ptr ? "approximate" : "rounding_mode");
+  MlirStringRef mode = partGivenString(
+      &l->call,
+      partGiven(&l->call, "approximate").ptr ? "approximate" : "rounding_mode");
   size_t row = 0;
   while (!partIsOneOf(partRef(key), Parametrized[row].ops) ||
          (Parametrized[row].mode && !partEquals(mode, Parametrized[row].mode)))

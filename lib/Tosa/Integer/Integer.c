@@ -101,8 +101,8 @@ static PartQuantized runRow(PartUnitLowering *u) {
   PartLowering *l = u->lowering;
   l->op = u->unit->op;
   l->location = mlirOperationGetLocation(l->op);
-  return partTosaFailed(l) ? (PartQuantized){partTosaPlaceholder(l), u->target}
-                           : u->row->lower(u);
+  return PART_FAILED(l) ? (PartQuantized){partTosaPlaceholder(l), u->target}
+                        : u->row->lower(u);
 }
 
 // `*computed` holds what the row gave for an earlier q, if that will do.
@@ -133,7 +133,7 @@ static void defineQuantize(PartUnitLowering *u, MlirOperation q,
   int64_t item = q.ptr == unit->op.ptr ? -1 : itemOf(u, value);
   if (item >= (int64_t)result.data->items.count)
     partTosaRefuse(l, PartReasonArgument, "it reads past the end of a list");
-  if (partTosaFailed(l))
+  if (PART_FAILED(l))
     return;
   if (item >= 0)
     result.data = result.data->items.items[item];
@@ -149,11 +149,11 @@ static void lowerUnit(PartUnitLowering *u) {
   PartLowering *l = u->lowering;
   const PartUnit *unit = u->unit;
   const PartOps *members = &unit->members;
-  for (size_t i = 0; i < members->count && !partTosaFailed(l); ++i)
+  for (size_t i = 0; i < members->count && !PART_FAILED(l); ++i)
     if (members->items[i].ptr != unit->op.ptr)
       readMember(u, members->items[i]);
   PartQuantized computed = {0};
-  for (size_t i = 0; i < members->count && !partTosaFailed(l); ++i) {
+  for (size_t i = 0; i < members->count && !PART_FAILED(l); ++i) {
     MlirOperation op = members->items[i];
     if (partIsQuantize(l->torch, op) &&
         !partPointerMapGet(&u->inputs, partResult(op, 0).ptr).constant)
@@ -177,7 +177,7 @@ static void lowerUnit(PartUnitLowering *u) {
 // op, as the partitioner checked it.
 static void lowerAsFloats(PartLowering *l, const PartUnit *unit) {
   partTosaClearRefusal(l);
-  for (size_t i = 0; i < unit->members.count && !partTosaFailed(l); ++i) {
+  for (size_t i = 0; i < unit->members.count && !PART_FAILED(l); ++i) {
     MlirOperation op = unit->members.items[i];
     MlirValue result = partResult(op, 0);
     if (!l->driver.lowerOp(l, op) || partIsTensor(partTypeOf(l->torch, result)))
@@ -191,7 +191,7 @@ static void lowerAsFloats(PartLowering *l, const PartUnit *unit) {
 void partIntegerLowerUnit(PartLowering *l, const PartUnit *unit) {
   const PartOpInfo *info = partOpInfo(l->torch, unit->op);
   PartUnitLowering u = {.lowering = l, .unit = unit, .row = findRow(info->key)};
-  if (partTosaFailed(l))
+  if (PART_FAILED(l))
     return;
   if (!u.row)
     partTosaRefuse(l, PartReasonUnsupportedOp, "%s has no integer lowering",
@@ -203,6 +203,6 @@ void partIntegerLowerUnit(PartLowering *l, const PartUnit *unit) {
   else
     lowerUnit(&u);
   l->op = unit->op;
-  if (partTosaFailed(l) && !l->isTrial && partTosaAllows(l, PartTosaFloat))
+  if (PART_FAILED(l) && !l->isTrial && partTosaAllows(l, PartTosaFloat))
     lowerAsFloats(l, unit);
 }

@@ -107,7 +107,7 @@ static void planSums(const PartQuantization *input, PartQuantized *weight,
     partTosaRefuse(l, PartReasonArgument, "the bias is not a constant vector");
   if (bias.data)
     bias.data = partTosaExpand(bias.data, PART_INTS(sums->channels));
-  if (partTosaFailed(l))
+  if (PART_FAILED(l))
     return;
   double room = (double)partSumQuantization(input, 1, INFINITY).high / 2;
   if (bias.data)
@@ -118,7 +118,7 @@ static void planSums(const PartQuantization *input, PartQuantized *weight,
                     partReach(&weight->quant);
   // The reach is counted in the steps of the coarsest channel.
   double extent = 0, coarsest = 0;
-  for (int64_t i = 0; i < sums->channels && !partTosaFailed(l); ++i) {
+  for (int64_t i = 0; i < sums->channels && !PART_FAILED(l); ++i) {
     double scale = partScaleAt(&weight->quant, i);
     double steps = bias.data ? partRealAt(&bias, i) / input->scale / scale : 0;
     sums->biases[i] = llrint(steps);
@@ -200,7 +200,7 @@ static PartQuantized convolve(PartUnitLowering *u, PartConvolution c,
     weight.quant.axis = axis;
   }
   planSums(input, &weight, axis, bias, &sums);
-  if (partTosaFailed(l))
+  if (PART_FAILED(l))
     return weight;
   c.weight = weight.data;
   c.sums = sums.quant.dtype;
@@ -221,7 +221,7 @@ static PartQuantized lowerConvolution(PartUnitLowering *u) {
   PartConvolution c = {.input = x.data, .weight = weight.data};
   return partTosaReadConvolution(&c)
              ? convolve(u, c, &x.quant, weight,
-                        optional(u, partTosaNamed(l, "bias")))
+                        optional(u, partGiven(&l->call, "bias")))
              : x;
 }
 
@@ -233,7 +233,7 @@ static PartQuantized foldLinear(PartUnitLowering *u, const PartQuantized *x,
   int64_t outputs = weight->data->sizes[0], depth = weight->data->sizes[1];
   PartTensor *reals = partTosaNewConstant(
       l, PartFloat32, partStaticShape(l, partResult(l->op, 0)));
-  for (int64_t i = 0, n = partTosaElements(reals); i < n && !partTosaFailed(l);
+  for (int64_t i = 0, n = partTosaElements(reals); i < n && !PART_FAILED(l);
        ++i) {
     double sum =
         bias->data
@@ -269,7 +269,7 @@ static PartQuantized applyLinear(PartUnitLowering *u, PartQuantized x,
                            x.data, PART_INTS(1, rows, 1, inputs))),
                        .window = {ones, ones, ones, zeros, zeros},
                        .groups = 1};
-  if (partTosaFailed(l))
+  if (PART_FAILED(l))
     return x;
   x = convolve(u, c, &x.quant, weight, bias);
   x.data = partTosaReshape(partTosaChannelsLast(x.data),
@@ -328,8 +328,8 @@ static PartQuantized lowerMatmul(PartUnitLowering *u) {
   PartQuantized term = optional(u, first         ? partOperand(l->op, 0)
                                    : biasAdd.ptr ? partOperand(biasAdd, 1)
                                                  : (MlirValue){0});
-  double alpha = partTosaNumber(l, "alpha", 1),
-         beta = partTosaNumber(l, "beta", 1);
+  double alpha = partGivenNumber(&l->call, "alpha", 1),
+         beta = partGivenNumber(&l->call, "beta", 1);
   bool isBias =
       !term.data || (partTosaIsConstant(term.data) && term.data->rank <= 1);
   if (partTosaIsConstant(b.data) && b.data->rank == 2 &&

@@ -1,7 +1,7 @@
 // Ops that only pick and move elements, and so work on integers as they are.
 #include "Tosa/Integer/Rows.h"
 
-#include "Torch/Semantics/Indexing.h"
+#include "Torch/Ops/Indexing.h"
 #include "Tosa/Ops/Families.h"
 #include "Tosa/Ops/Formula.h"
 
@@ -20,16 +20,16 @@ static PartQuantized permute(PartLowering *l, PartQuantized x) {
 static PartQuantized slice(PartLowering *l, PartQuantized x) {
   if (!partTosaNeedRank(x.data, 1, PartMaxRank))
     return x;
-  int axis = partTosaDim(l, "dim", 0, x.data->rank);
+  int axis = partGivenDim(&l->call, "dim", x.data->rank);
   int64_t size = x.data->sizes[axis], step = 1, count = 1;
-  int64_t start = partTosaInt(l, "index", 0);
+  int64_t start = partGivenIntOr(&l->call, "index", 0);
   start += start < 0 ? size : 0;
-  if ((partTosaNamed(l, "step").ptr &&
+  if ((partGiven(&l->call, "step").ptr &&
        !partReadSlice(l->torch, l->op, size, &start, &step, &count)) ||
       start < 0 || start >= size || !count)
     partTosaRefuse(l, PartReasonArgument,
                    "its bounds are not constants in range");
-  if (partTosaFailed(l))
+  if (PART_FAILED(l))
     return x;
   if (x.quant.channelScales && x.quant.axis == axis) {
     double *scales = PART_NEW(&l->arena, double, (size_t)count);
@@ -43,7 +43,7 @@ static PartQuantized slice(PartLowering *l, PartQuantized x) {
 }
 
 static PartQuantized reshape(PartLowering *l, PartQuantized x, PartInts shape) {
-  if (x.quant.channelScales && !partTosaFailed(l)) {
+  if (x.quant.channelScales && !PART_FAILED(l)) {
     int64_t before = partProduct(x.data->sizes, 0, x.quant.axis);
     int64_t channels = x.data->sizes[x.quant.axis];
     int axis = 0;
@@ -82,7 +82,7 @@ PartQuantized partLowerShapeOp(PartUnitLowering *u) {
   PartQuantized x = partUnitValue(u, partOperand(l->op, 0));
   if (partIsShapeOnly(l->torch, l->op))
     return partApplyShapeOp(l, l->op, x);
-  if (partTosaNamed(l, "train").ptr || !partIsFloat(partTosaResultDtype(l)))
+  if (partGiven(&l->call, "train").ptr || !partIsFloat(partTosaResultDtype(l)))
     partTosaRefuse(l, PartReasonArgument,
                    "it changes values, and not only their type");
   return x;
@@ -131,7 +131,7 @@ static PartTensor *runFloatRow(PartLowering *l) {
   if (!l->row)
     partTosaRefuse(l, PartReasonUnsupportedOp, "%s has no lowering to TOSA",
                    partOpInfo(l->torch, l->op)->name);
-  PartTensor *result = partTosaFailed(l) ? NULL : l->row->lower(l);
+  PartTensor *result = PART_FAILED(l) ? NULL : l->row->lower(l);
   return result ? result
                 : partTosaRefuse(l, PartReasonArgument, "it has no result");
 }
@@ -157,14 +157,14 @@ static PartQuantized lowerByFloatRow(PartUnitLowering *u) {
   PartLowering *l = u->lowering;
   PartValues values = floatOperands(l);
   MlirValue first = partResult(l->op, 0);
-  if (!values.count || partTosaFlag(l, "accumulate"))
+  if (!values.count || partGivenFlag(&l->call, "accumulate"))
     return (PartQuantized){
         partTosaRefuse(l, PartReasonArgument,
                        "it does more than move quantized values"),
         u->target};
-  if (partTosaAims(l, PartTosaU55) && partTosaNamed(l, "indices").ptr &&
+  if (partTosaAims(l, PartTosaU55) && partGiven(&l->call, "indices").ptr &&
       !partIsTensorConstant(l->torch,
-                            partDefiningOp(partTosaNamed(l, "indices"))))
+                            partDefiningOp(partGiven(&l->call, "indices"))))
     partTosaRefuse(l, PartReasonHardwareLimit,
                    "it needs tosa.gather, which the U55 lacks");
   PartQuantization quant = commonQuantization(u, values);
@@ -175,10 +175,10 @@ static PartQuantized lowerByFloatRow(PartUnitLowering *u) {
   if (partIsTensor(partTypeOf(l->torch, first)))
     partStaticShape(l, first);
   Disguises disguises = {0};
-  for (size_t i = 0; i < values.count && !partTosaFailed(l); ++i)
+  for (size_t i = 0; i < values.count && !PART_FAILED(l); ++i)
     disguise(l, &disguises, values.items[i], quant.dtype,
              partRequantize(partUnitValue(u, values.items[i]), &quant).data);
-  if (partIsFloatTensor(l->torch, first) && !partTosaFailed(l))
+  if (partIsFloatTensor(l->torch, first) && !PART_FAILED(l))
     disguise(l, &disguises, first, quant.dtype, NULL);
   PartTensor *result = runFloatRow(l);
   if (partIsTensor(partTypeOf(l->torch, first)))
@@ -194,19 +194,20 @@ static PartQuantized lowerByFloatRow(PartUnitLowering *u) {
 
 static PartQuantized lowerPad(PartUnitLowering *u) {
   PartLowering *l = u->lowering;
-  MlirStringRef mode = partTosaString(l, "mode");
+  MlirStringRef mode = partGivenString(&l->call, "mode");
   if (mode.length && !partEquals(mode, "constant"))
     return lowerByFloatRow(u);
   const PartQuantization *target = partUnitTarget(u);
   PartTensor *x = partRequantize(partUnitActivation(u, 0), target).data;
-  PartInts pads = partTosaInts(l, "pad"), before = {.count = x->rank},
+  PartInts pads = partGivenInts(&l->call, "pad"), before = {.count = x->rank},
            after = before;
   if (pads.count % 2 || pads.count > 2 * x->rank)
     partTosaRefuse(l, PartReasonArgument, "`pad` has %d items, for rank %d",
                    pads.count, x->rank);
-  for (int i = 0; i < pads.count && !partTosaFailed(l); ++i)
+  for (int i = 0; i < pads.count && !PART_FAILED(l); ++i)
     (i % 2 ? &after : &before)->items[x->rank - 1 - i / 2] = pads.items[i];
-  int64_t value = partQuantizeNumber(target, partTosaNumber(l, "value", 0));
+  int64_t value =
+      partQuantizeNumber(target, partGivenNumber(&l->call, "value", 0));
   return (PartQuantized){
       partTosaPad(x, before, after,
                   partTosaScalar(l, target->dtype, (double)value)),
@@ -219,9 +220,9 @@ static PartQuantized lowerConstant(PartUnitLowering *u) {
   PartInts shape = partStaticShape(l, partResult(l->op, 0));
   const char *filler = u->row->detail;
   PartTensor *values =
-      filler ? partTosaSplat(
-                   l, PartFloat32, shape,
-                   partTosaNumber(l, filler, strcmp(filler, "ones") == 0))
+      filler ? partTosaSplat(l, PartFloat32, shape,
+                             partGivenNumber(&l->call, filler,
+                                             strcmp(filler, "ones") == 0))
              : runFloatRow(l);
   if (!partIsFloat(partTosaResultDtype(l)))
     return (PartQuantized){values, *target};

@@ -37,7 +37,7 @@ PartQuantized partUnitValue(PartUnitLowering *u, MlirValue value) {
     return *known;
   // Whether a bias fits depends on its values.
   PartTensor *tensor = partReadWithValues(l, value, 0);
-  if (partTosaIsConstant(tensor) && !partTosaFailed(l))
+  if (partTosaIsConstant(tensor) && !PART_FAILED(l))
     return fromConstant(tensor);
   if (partIsFloat(tensor->dtype) || tensor->dtype == PartInt64)
     tensor =
@@ -49,7 +49,7 @@ PartQuantized partUnitValue(PartUnitLowering *u, MlirValue value) {
         partTosaCast(tensor, tensor->dtype == PartBool ? PartInt8 : PartInt16);
   return (PartQuantized){
       tensor,
-      partPlainQuantization(partTosaFailed(l) ? PartInt8 : tensor->dtype, 1)};
+      partPlainQuantization(PART_FAILED(l) ? PartInt8 : tensor->dtype, 1)};
 }
 
 void partNeedActivation(PartLowering *l, const PartQuantization *quant) {

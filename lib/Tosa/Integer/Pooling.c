@@ -102,29 +102,25 @@ static bool mayRoundEarly(PartUnitLowering *u, const PartQuantized *x) {
 static PartQuantized lowerAveragePool(PartUnitLowering *u) {
   PartLowering *l = u->lowering;
   PartQuantized x = partUnitActivation(u, 0);
-  int64_t given = partTosaIntsFor(l, "divisor_override", 1, 0, 0).items[0];
-  if (!given && mayRoundEarly(u, &x) && !partTosaFailed(l)) {
+  int64_t given =
+      partGivenIntsFor(&l->call, "divisor_override", 1, 0, 0).items[0];
+  if (!given && mayRoundEarly(u, &x) && !PART_FAILED(l)) {
     // What Vela has no pool for, it may have a convolution for.
     bool checked = l->checksForVela;
     l->checksForVela = partTosaAims(l, PartTosaU55 | PartTosaEthos);
     PartTensor *means = partTosaAveragePool(x.data, x.quant.zeroPoint);
-    bool triesSums = l->checksForVela && partTosaFailed(l);
+    bool triesSums = l->checksForVela && PART_FAILED(l);
     l->checksForVela = checked;
     if (!triesSums)
       return (PartQuantized){means, x.quant};
     partTosaClearRefusal(l);
   }
   Divisors divisors = newDivisors(x.data);
-  PartWindow w = {.kernel = partTosaIntsFor(l, "kernel_size", 2, 0, 1),
-                  .dilation = PART_INTS(1, 1)};
-  w.stride = partTosaInts(l, "stride").count
-                 ? partTosaIntsFor(l, "stride", 2, 1, 1)
-                 : w.kernel;
-  w.before = w.after = partTosaIntsFor(l, "padding", 2, 0, 0);
-  for (int axis = 0; axis < 2 && !partTosaFailed(l); ++axis) {
+  PartWindow w = partReadPool(&l->call).window;
+  for (int axis = 0; axis < 2 && !PART_FAILED(l); ++axis) {
     int64_t size = x.data->sizes[x.data->rank - 2 + axis], end = 0;
     int64_t edge =
-        partTosaFlag(l, "count_include_pad") ? w.before.items[axis] : 0;
+        partGivenFlag(&l->call, "count_include_pad") ? w.before.items[axis] : 0;
     for (int64_t i = 0; i < divisors.counts[axis]; ++i) {
       int64_t start = i * w.stride.items[axis] - w.before.items[axis];
       end = start + w.kernel.items[axis];
@@ -136,7 +132,7 @@ static PartQuantized lowerAveragePool(PartUnitLowering *u) {
     }
     w.after.items[axis] = end - size;
   }
-  return partTosaFailed(l) ? x : divideSums(sumWindows(x, w), &divisors);
+  return PART_FAILED(l) ? x : divideSums(sumWindows(x, w), &divisors);
 }
 
 // Sums each of `count` spans of `axis`, which may overlap.
@@ -164,7 +160,7 @@ static PartQuantized lowerAdaptivePool(PartUnitLowering *u) {
   PartLowering *l = u->lowering;
   PartQuantized x = partUnitActivation(u, 0);
   Divisors divisors = newDivisors(x.data);
-  if (partTosaFailed(l))
+  if (PART_FAILED(l))
     return x;
   int first = x.data->rank - 2;
   // Uneven windows are pooled, and so rounded, once for each axis.
@@ -174,9 +170,9 @@ static PartQuantized lowerAdaptivePool(PartUnitLowering *u) {
     return (PartQuantized){
         partTosaAdaptivePool(x.data, false, x.quant.zeroPoint), x.quant};
   x = partWiden(x, x.quant.scale);
-  for (int axis = 0; axis < 2 && !partTosaFailed(l); ++axis)
+  for (int axis = 0; axis < 2 && !PART_FAILED(l); ++axis)
     x = sumSpans(x, first + axis, divisors.counts[axis], divisors.along[axis]);
-  return partTosaFailed(l) ? x : divideSums(x, &divisors);
+  return PART_FAILED(l) ? x : divideSums(x, &divisors);
 }
 
 typedef struct Resize {

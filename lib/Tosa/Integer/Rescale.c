@@ -144,7 +144,7 @@ PartQuantized partRequantize(PartQuantized value,
   PartLowering *l = value.data->lowering;
   PartQuantized result = {value.data, *target};
   PartQuantization held = value.quant;
-  if (partTosaFailed(l))
+  if (PART_FAILED(l))
     return result;
   // Vela makes one op of a sum only if both sides are widened alike.
   bool isFused = partTosaAims(l, PartTosaEthos) && held.dtype == PartInt8 &&
@@ -180,7 +180,7 @@ static double extentOf(const PartQuantized *value) {
 }
 
 PartQuantized partWiden(PartQuantized value, double scale) {
-  if (partTosaFailed(value.data->lowering))
+  if (PART_FAILED(value.data->lowering))
     return value;
   PartQuantization target = partPlainQuantization(PartInt32, scale);
   target.high = (int64_t)fmin(ceil(extentOf(&value) / scale), INT32_MAX);
@@ -191,7 +191,7 @@ PartQuantized partWiden(PartQuantized value, double scale) {
 void partAlign(PartQuantized *a, PartQuantized *b) {
   // The most with which Vela fuses the rescales of an int8 sum into one op.
   enum { Bits = 26, ByteReach = 128 };
-  if (partTosaFailed(a->data->lowering))
+  if (PART_FAILED(a->data->lowering))
     return;
   // A power of two below the larger operand's scale keeps that one exact.
   const PartQuantized *wider = extentOf(a) >= extentOf(b) ? a : b;

@@ -119,7 +119,7 @@ static PartQuantized lowerUnary(PartQuantized x, PartRealFunction function,
     x = partRequantize(x, &fine);
   }
   PartTensor *entries = tabulate(l, &table, Words);
-  if (partTosaFailed(l))
+  if (PART_FAILED(l))
     return x;
   bool isClose = false;
   PartTensor *knots = chooseKnots(&table, entries, &isClose);
@@ -176,7 +176,7 @@ PartQuantized partLowerByTable(PartUnitLowering *u) {
     partTosaRefuse(l, PartReasonDtype, "its result is not a float");
   PartQuantized y =
       function.operands == 2 ? partUnitValue(u, partOperand(l->op, 1)) : x;
-  if (partTosaFailed(l))
+  if (PART_FAILED(l))
     return x;
   if (function.operands == 2) {
     if (!partTosaIsSplat(y.data) || y.quant.channelScales)

@@ -51,7 +51,7 @@ static bool readParameter(MlirValue value, const char *name, PartConstant *out,
   const PartTensor *tensor = partReadWithValues(
       l, value, strcmp(name, "scale") == 0 ? PartTypicalScale : 0);
   *out = partTosaElementsOf(tensor);
-  return partTosaIsConstant(tensor) && !partTosaFailed(l);
+  return partTosaIsConstant(tensor) && !PART_FAILED(l);
 }
 
 PartQuantization partTosaQuantization(PartLowering *l, MlirOperation op,
@@ -78,7 +78,7 @@ PartQuantization partTosaQuantization(PartLowering *l, MlirOperation op,
                    "the zero point of %s is %" PRId64
                    ", and TOSA allows only 0",
                    dtype, quant.zeroPoint);
-  if (partTosaFailed(l))
+  if (PART_FAILED(l))
     return partPlainQuantization(PartInt8, 1);
   if (quant.dtype == PartUInt8) {
     quant.dtype = PartInt8;
@@ -111,7 +111,7 @@ PartTensor *partQuantizeConstant(PartTensor *constant,
         (double)partQuantizeNumber(quant, partTosaNumberAt(constant, 0)));
   PartTensor *result = partTosaNewConstant(l, quant->dtype, shape);
   PartQuantization channel = *quant;
-  for (int64_t i = 0, n = partTosaElements(result); i < n && !partTosaFailed(l);
+  for (int64_t i = 0, n = partTosaElements(result); i < n && !PART_FAILED(l);
        ++i) {
     channel.scale = scaleOfElement(quant, constant, i);
     partTosaSetInteger(
@@ -137,5 +137,5 @@ PartInts partStaticShape(PartLowering *l, MlirValue value) {
   else if (!type->elements)
     partTosaRefuse(l, PartReasonArgument,
                    "a tensor has size 0, and TOSA's least size is 1");
-  return partTosaFailed(l) ? (PartInts){0} : partShapeOf(type);
+  return PART_FAILED(l) ? (PartInts){0} : partShapeOf(type);
 }

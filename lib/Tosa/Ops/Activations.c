@@ -24,8 +24,8 @@ static PartTensor *lowerRelu(PartLowering *l) {
 }
 
 static PartTensor *lowerHardTanh(PartLowering *l) {
-  return clampTo(ownInput(l), partTosaNumber(l, "min_val", -1),
-                 partTosaNumber(l, "max_val", 1));
+  return clampTo(ownInput(l), partGivenNumber(&l->call, "min_val", -1),
+                 partGivenNumber(&l->call, "max_val", 1));
 }
 
 static PartTensor *lowerClampTensor(PartLowering *l) {
@@ -33,7 +33,7 @@ static PartTensor *lowerClampTensor(PartLowering *l) {
   PartTensor *x = inputAs(l, 0, wide);
   for (int isUpper = 0; isUpper < 2; ++isUpper) {
     const char *name = isUpper ? "max" : "min";
-    if (partTosaIsGiven(l, name))
+    if (partGiven(&l->call, name).ptr)
       x = (isUpper ? smaller : larger)(
           x,
           partTosaCast(partTosaCast(partTosaArgument(l, name), dtype), wide));
@@ -42,8 +42,8 @@ static PartTensor *lowerClampTensor(PartLowering *l) {
 }
 
 static bool isConstantOrAbsent(PartLowering *l, const char *name) {
-  const PartTensor *bound = partTosaFind(l, partTosaNamed(l, name));
-  return !partTosaIsGiven(l, name) || (bound && partTosaIsConstant(bound));
+  const PartTensor *bound = partTosaFind(l, partGiven(&l->call, name));
+  return !partGiven(&l->call, name).ptr || (bound && partTosaIsConstant(bound));
 }
 
 static PartTensor *lowerClamp(PartLowering *l) {
@@ -51,8 +51,8 @@ static PartTensor *lowerClamp(PartLowering *l) {
   if (partTosaResultDtype(l) == PartInt64 || !isConstantOrAbsent(l, "min") ||
       !isConstantOrAbsent(l, "max"))
     return lowerClampTensor(l);
-  return clampTo(ownInput(l), partTosaNumber(l, "min", -INFINITY),
-                 partTosaNumber(l, "max", INFINITY));
+  return clampTo(ownInput(l), partGivenNumber(&l->call, "min", -INFINITY),
+                 partGivenNumber(&l->call, "max", INFINITY));
 }
 
 static PartTensor *ifPositive(PartTensor *x, PartTensor *then,
@@ -62,7 +62,8 @@ static PartTensor *ifPositive(PartTensor *x, PartTensor *then,
 
 static PartTensor *lowerLeakyRelu(PartLowering *l) {
   PartTensor *x = wideInput(l, 0);
-  return ifPositive(x, x, times(x, partTosaNumber(l, "negative_slope", 0.01)));
+  return ifPositive(
+      x, x, times(x, partGivenNumber(&l->call, "negative_slope", 0.01)));
 }
 
 static PartTensor *lowerPrelu(PartLowering *l) {
@@ -78,13 +79,13 @@ static PartTensor *exponentialUnit(PartTensor *x, double alpha, double scale,
 }
 
 static PartTensor *lowerElu(PartLowering *l) {
-  return exponentialUnit(wideInput(l, 0), partTosaNumber(l, "alpha", 1),
-                         partTosaNumber(l, "scale", 1),
-                         partTosaNumber(l, "input_scale", 1));
+  return exponentialUnit(wideInput(l, 0), partGivenNumber(&l->call, "alpha", 1),
+                         partGivenNumber(&l->call, "scale", 1),
+                         partGivenNumber(&l->call, "input_scale", 1));
 }
 
 static PartTensor *lowerCelu(PartLowering *l) {
-  double alpha = partTosaNumber(l, "alpha", 1);
+  double alpha = partGivenNumber(&l->call, "alpha", 1);
   return exponentialUnit(wideInput(l, 0), alpha, 1, 1 / alpha);
 }
 
@@ -95,7 +96,7 @@ static PartTensor *lowerSelu(PartLowering *l) {
 
 static PartTensor *lowerGelu(PartLowering *l) {
   PartTensor *x = wideInput(l, 0), *curve = NULL;
-  if (partEquals(partTosaString(l, "approximate"), "tanh")) {
+  if (partEquals(partGivenString(&l->call, "approximate"), "tanh")) {
     PartTensor *cubic = multiply(x, plus(times(multiply(x, x), 0.044715), 1));
     curve = partTosaUnary("tosa.tanh", times(cubic, sqrt(M_2_PI)));
   } else {
@@ -122,10 +123,10 @@ static PartTensor *softPlus(PartTensor *x) {
 }
 
 static PartTensor *lowerSoftPlus(PartLowering *l) {
-  double beta = partTosaNumber(l, "beta", 1);
+  double beta = partGivenNumber(&l->call, "beta", 1);
   PartTensor *x = wideInput(l, 0), *scaled = times(x, beta);
   PartTensor *isLinear =
-      isGreater(scaled, like(x, partTosaNumber(l, "threshold", 20)));
+      isGreater(scaled, like(x, partGivenNumber(&l->call, "threshold", 20)));
   return partTosaSelect(isLinear, x, times(softPlus(scaled), 1 / beta));
 }
 
@@ -140,7 +141,7 @@ static PartTensor *lowerLogSigmoid(PartLowering *l) {
 
 static PartTensor *lowerGlu(PartLowering *l) {
   PartTensor *x = wideInput(l, 0);
-  int axis = partTosaDim(l, "dim", -1, x->rank);
+  int axis = partGivenDim(&l->call, "dim", x->rank);
   if (!partTosaNeedRank(x, 1, PartMaxRank))
     return x;
   int64_t half = x->sizes[axis] / 2;
@@ -151,7 +152,7 @@ static PartTensor *lowerGlu(PartLowering *l) {
 
 static PartTensor *lowerLogit(PartLowering *l) {
   PartTensor *x = wideInput(l, 0);
-  double margin = partTosaNumber(l, "eps", -1);
+  double margin = partGivenNumber(&l->call, "eps", -1);
   if (margin >= 0) {
     PartTensor *capped = smaller(x, like(x, 1 - margin));
     x = partTosaSelect(isGreater(like(x, margin), x), like(x, margin), capped);
@@ -161,7 +162,7 @@ static PartTensor *lowerLogit(PartLowering *l) {
 
 static PartTensor *lowerSoftmax(PartLowering *l) {
   PartTensor *x = wideInput(l, 0);
-  uint64_t axes = (uint64_t)1 << partTosaDim(l, "dim", -1, x->rank);
+  uint64_t axes = (uint64_t)1 << partGivenDim(&l->call, "dim", x->rank);
   PartTensor *most = partTosaReduceAll("tosa.reduce_max", x, axes);
   PartTensor *shifted = subtract(x, most), *powers = exponential(shifted);
   PartTensor *sum = partTosaReduceAll("tosa.reduce_sum", powers, axes);

@@ -29,7 +29,7 @@ static PartTensor *lowerBinary(PartLowering *l) {
 }
 
 static PartTensor *lowerSum(PartLowering *l) {
-  double alpha = partTosaNumber(l, "alpha", 1);
+  double alpha = partGivenNumber(&l->call, "alpha", 1);
   if (partTosaResultDtype(l) == PartBool)
     alpha = alpha != 0;
   PartDtype dtype =

@@ -98,12 +98,12 @@ static PartTensor *lowerNanToNum(PartLowering *l) {
   if (!partIsFloat(x->dtype))
     return x;
   double most = partLargestFinite(x->dtype);
-  PartTensor *y =
-      partTosaSelect(isEqual(x, x), x, like(x, partTosaNumber(l, "nan", 0)));
+  PartTensor *y = partTosaSelect(isEqual(x, x), x,
+                                 like(x, partGivenNumber(&l->call, "nan", 0)));
   y = partTosaSelect(isEqual(x, like(x, INFINITY)),
-                     like(x, partTosaNumber(l, "posinf", most)), y);
+                     like(x, partGivenNumber(&l->call, "posinf", most)), y);
   return partTosaSelect(isEqual(x, like(x, -INFINITY)),
-                        like(x, partTosaNumber(l, "neginf", -most)), y);
+                        like(x, partGivenNumber(&l->call, "neginf", -most)), y);
 }
 
 static PartTensor *lowerTriangle(PartLowering *l) {
@@ -111,10 +111,10 @@ static PartTensor *lowerTriangle(PartLowering *l) {
   if (!partTosaNeedRank(x, 2, PartMaxRank))
     return x;
   int64_t rows = x->sizes[x->rank - 2], columns = x->sizes[x->rank - 1];
-  int64_t diagonal = partTosaIndex(l, "diagonal", 0);
+  int64_t diagonal = partGivenIndex(&l->call, "diagonal", 0);
   PartTensor *keeps =
       partTosaNewConstant(l, PartBool, PART_INTS(rows, columns));
-  for (int64_t i = 0; i < rows * columns && !partTosaFailed(l); ++i) {
+  for (int64_t i = 0; i < rows * columns && !PART_FAILED(l); ++i) {
     int64_t above = (i % columns) - (i / columns) - diagonal;
     partTosaSetInteger(keeps, i, l->row->detail ? above >= 0 : above <= 0);
   }

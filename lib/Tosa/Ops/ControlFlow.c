@@ -110,7 +110,7 @@ static void finish(PartLowering *l, MlirOperationState *state,
     MlirType type = partTosaType(l, result->dtype, result->rank, result->sizes);
     mlirOperationStateAddResults(state, 1, &type);
   }
-  if (!partTosaFailed(l))
+  if (!PART_FAILED(l))
     l->op = source;
   MlirOperation op = partTosaCreate(l, state);
   for (size_t i = 0; op.ptr && partResult(source, (intptr_t)i).ptr; ++i)
@@ -123,7 +123,7 @@ static void finish(PartLowering *l, MlirOperationState *state,
 static bool lowerBody(PartLowering *l, MlirOperation op, intptr_t region,
                       PartTensors *results) {
   MlirBlock block = mlirRegionGetFirstBlock(mlirOperationGetRegion(op, region));
-  bool hadFailed = partTosaFailed(l);
+  bool hadFailed = PART_FAILED(l);
   if (l->driver.lowerBlock(l, block, results)) {
     l->location = mlirOperationGetLocation(op);
     return true;
@@ -144,9 +144,9 @@ static bool prepare(PartLowering *l) {
   MlirOperation module = l->op;
   while (module.ptr && !partOpIs(module, "builtin.module"))
     module = mlirOperationGetParentOperation(module);
-  if (!l->functions && module.ptr && !partTosaFailed(l))
+  if (!l->functions && module.ptr && !PART_FAILED(l))
     partTosaIndexFunctions(l, module);
-  return !partTosaFailed(l);
+  return !PART_FAILED(l);
 }
 
 static PartTensor *lowerIf(PartLowering *l) {

@@ -5,27 +5,6 @@
 // Each group becomes an op of its own.
 enum { MaxGroups = 4096 };
 
-static void readPadding(PartLowering *l, PartConvolution *c) {
-  PartWindow *w = &c->window;
-  int count = w->kernel.count;
-  MlirStringRef mode = partConstantString(partTosaNamed(l, "padding"));
-  PartInts extra = partTosaIntsFor(l, "output_padding", count, 0, 0);
-  w->before = w->after =
-      partTosaIntsFor(l, mode.data ? "" : "padding", count, 0, 0);
-  for (int i = 0; i < count; ++i) {
-    if (extra.items[i] && !c->isTransposed)
-      partTosaRefuse(l, PartReasonArgument,
-                     "`output_padding` is %" PRId64 ", and must be 0",
-                     extra.items[i]);
-    w->after.items[i] -= extra.items[i];
-    if (mode.data && partEquals(mode, "same")) {
-      int64_t total = (w->kernel.items[i] - 1) * w->dilation.items[i];
-      w->before.items[i] = total / 2;
-      w->after.items[i] = total - (total / 2);
-    }
-  }
-}
-
 bool partTosaReadConvolution(PartConvolution *c) {
   PartLowering *l = c->input->lowering;
   const PartTensor *weight = c->weight;
@@ -33,15 +12,11 @@ bool partTosaReadConvolution(PartConvolution *c) {
       !partTosaNeedRank(c->input, weight->rank - 1, weight->rank))
     return false;
   int count = weight->rank - 2;
-  c->isTransposed = partTosaFlag(l, "transposed") ||
-                    strstr(partOpInfo(l->torch, l->op)->key, "conv_transpose");
-  c->groups = partTosaIntsFor(l, "groups", 1, 1, 1).items[0];
-  c->window.kernel = (PartInts){0};
-  for (int i = 0; i < count; ++i)
-    partIntsPush(&c->window.kernel, weight->sizes[i + 2]);
-  c->window.stride = partTosaIntsFor(l, "stride", count, 1, 1);
-  c->window.dilation = partTosaIntsFor(l, "dilation", count, 1, 1);
-  readPadding(l, c);
+  PartInts shape = partTosaShape(weight);
+  PartConv conv = partReadConv(&l->call, &shape);
+  c->window = conv.window;
+  c->groups = conv.groups;
+  c->isTransposed = conv.isTransposed;
   int64_t channels = c->input->sizes[c->input->rank - count - 1];
   if (partTosaElements(weight) < 0 || weight->sizes[0] % c->groups ||
       channels !=
@@ -51,7 +26,7 @@ bool partTosaReadConvolution(PartConvolution *c) {
                    " channels in %" PRId64 " groups",
                    partTosaIntsText(l, partTosaShape(weight)), channels,
                    c->groups);
-  return !partTosaFailed(l);
+  return !PART_FAILED(l);
 }
 
 static int64_t outputChannels(const PartConvolution *c) {
@@ -170,7 +145,7 @@ static PartTensor *convolveGroups(PartConvolution *c) {
     shape = fitTransposed(x, &c->window);
   else
     x = partTosaFitWindow(x, &c->window, &shape);
-  if (partTosaFailed(l))
+  if (PART_FAILED(l))
     return x;
   int last = shape.count - 1;
   const int64_t *sizes = c->weight->sizes;
@@ -209,14 +184,14 @@ PartTensor *partTosaConvolve(const PartConvolution *convolution) {
     partTosaRefuse(l, PartReasonArgument,
                    "a bias of %" PRId64 " does not fit %" PRId64 " channels",
                    partTosaElements(c.bias), outputChannels(&c));
-  if (partTosaFailed(l) || (c.bias && !partTosaNeedRank(c.bias, 1, 1)))
+  if (PART_FAILED(l) || (c.bias && !partTosaNeedRank(c.bias, 1, 1)))
     return partTosaPlaceholder(l);
   bool hasBatch = c.input->rank == c.weight->rank;
   bool hasHeight = c.weight->rank > 3;
   c.input = partTosaRaise(c.input, c.weight->rank);
   if (!hasHeight)
     addHeight(&c);
-  if (c.isTransposed && !partTosaFailed(l))
+  if (c.isTransposed && !PART_FAILED(l))
     c.weight = swapChannels(c.weight, c.groups);
   // The host takes every transposed convolution, which TOSA's op does not.
   if (c.isTransposed && !l->spec)
@@ -269,7 +244,7 @@ static MlirOperation foldBatchNorm(PartLowering *l, PartConvolution *c) {
 static PartTensor *lowerConvolution(PartLowering *l) {
   PartConvolution c = {.input = partTosaInput(l, 0)};
   c.weight = partTosaInput(l, 1);
-  c.bias = partTosaIsGiven(l, "bias") ? partTosaInput(l, 2) : NULL;
+  c.bias = partGiven(&l->call, "bias").ptr ? partTosaInput(l, 2) : NULL;
   c.sums = c.input->dtype;
   if (!partIsFloat(c.sums) || c.weight->dtype != c.sums ||
       (c.bias && c.bias->dtype != c.sums))

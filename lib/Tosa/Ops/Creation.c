@@ -5,7 +5,7 @@ PartTensor *partTosaIota(PartLowering *l, PartDtype dtype, int rank, int axis,
                          int64_t size) {
   PartInts shape = partShapeAlong(rank, axis, size);
   PartTensor *iota = partTosaNewConstant(l, dtype, shape);
-  for (int64_t i = 0; i < size && !partTosaFailed(l); ++i)
+  for (int64_t i = 0; i < size && !PART_FAILED(l); ++i)
     partTosaSetInteger(iota, i, i);
   return iota;
 }
@@ -13,8 +13,8 @@ PartTensor *partTosaIota(PartLowering *l, PartDtype dtype, int rank, int axis,
 // The row's detail is the value, or the name of the argument that holds it.
 static PartTensor *lowerFull(PartLowering *l) {
   const char *detail = l->row->detail;
-  PartInts shape = partTosaInts(l, "size");
-  if (!partTosaIsGiven(l, "size") && partTosaIsGiven(l, "self"))
+  PartInts shape = partGivenInts(&l->call, "size");
+  if (!partGiven(&l->call, "size").ptr && partGiven(&l->call, "self").ptr)
     shape = partTosaShape(partTosaInput(l, 0));
   PartTensor *value = detail[0] == '0' || detail[0] == '1'
                           ? partTosaInteger(l, detail[0] - '0')
@@ -25,15 +25,15 @@ static PartTensor *lowerFull(PartLowering *l) {
 // An integer, exactly, where a double would round it.
 static int64_t wholeArgument(PartLowering *l, const char *name,
                              int64_t otherwise) {
-  const PartTensor *number = partTosaFind(l, partTosaNamed(l, name));
+  const PartTensor *number = partTosaFind(l, partGiven(&l->call, name));
   return number && partTosaIsSplat(number) ? partTosaIntegerAt(number, 0)
                                            : otherwise;
 }
 
 static PartTensor *lowerArange(PartLowering *l) {
-  double start = partTosaNumber(l, "start", 0),
-         step = partTosaNumber(l, "step", 1);
-  double count = ceil((partTosaNumber(l, "end", 0) - start) / step);
+  double start = partGivenNumber(&l->call, "start", 0),
+         step = partGivenNumber(&l->call, "step", 1);
+  double count = ceil((partGivenNumber(&l->call, "end", 0) - start) / step);
   PartDtype dtype = partTosaResultDtype(l);
   uint64_t first = (uint64_t)wholeArgument(l, "start", 0);
   uint64_t stride = (uint64_t)wholeArgument(l, "step", 1);
@@ -45,7 +45,7 @@ static PartTensor *lowerArange(PartLowering *l) {
     return partTosaRefuse(l, PartReasonArgument, "the range has %g elements",
                           count);
   PartTensor *range = partTosaNewConstant(l, dtype, PART_INTS((int64_t)count));
-  for (int64_t i = 0; i < (int64_t)count && !partTosaFailed(l); ++i)
+  for (int64_t i = 0; i < (int64_t)count && !PART_FAILED(l); ++i)
     if (partIsFloat(dtype))
       partTosaSetNumber(range, i, start + ((double)i * step));
     else
@@ -56,16 +56,16 @@ static PartTensor *lowerArange(PartLowering *l) {
 // As in PyTorch, the second half counts back from the end.
 static PartTensor *lowerLinspace(PartLowering *l) {
   PartDtype dtype = partTosaResultDtype(l);
-  double start = partTosaNumber(l, "start", 0),
-         end = partTosaNumber(l, "end", 0);
-  int64_t count = partTosaIntsFor(l, "steps", 1, 0, 0).items[0];
+  double start = partGivenNumber(&l->call, "start", 0),
+         end = partGivenNumber(&l->call, "end", 0);
+  int64_t count = partGivenIntsFor(&l->call, "steps", 1, 0, 0).items[0];
   if (!partIsFloat(dtype)) {
     start = trunc(start);
     end = trunc(end);
   }
   double step = count > 1 ? (end - start) / (double)(count - 1) : 0;
   PartTensor *range = partTosaNewConstant(l, dtype, PART_INTS(count));
-  for (int64_t i = 0; i < count && !partTosaFailed(l); ++i)
+  for (int64_t i = 0; i < count && !PART_FAILED(l); ++i)
     partTosaSetNumber(range, i,
                       !i || i < count / 2
                           ? start + (step * (double)i)
@@ -74,11 +74,11 @@ static PartTensor *lowerLinspace(PartLowering *l) {
 }
 
 static PartTensor *lowerEye(PartLowering *l) {
-  int64_t rows = partTosaIntsFor(l, "n", 1, 0, 0).items[0];
-  int64_t columns = partTosaIntsFor(l, "m", 1, rows, 0).items[0];
+  int64_t rows = partGivenIntsFor(&l->call, "n", 1, 0, 0).items[0];
+  int64_t columns = partGivenIntsFor(&l->call, "m", 1, rows, 0).items[0];
   PartTensor *eye =
       partTosaNewConstant(l, partTosaResultDtype(l), PART_INTS(rows, columns));
-  for (int64_t i = 0; i < rows && i < columns && !partTosaFailed(l); ++i)
+  for (int64_t i = 0; i < rows && i < columns && !PART_FAILED(l); ++i)
     partTosaSetInteger(eye, (i * columns) + i, 1);
   return eye;
 }

@@ -155,8 +155,9 @@ static Division divideWhole(PartLowering *l, bool roundsDown, bool givesRest) {
 }
 
 static PartTensor *lowerDivide(PartLowering *l) {
-  MlirStringRef mode = l->row->detail ? partRef(l->row->detail)
-                                      : partTosaString(l, "rounding_mode");
+  MlirStringRef mode = l->row->detail
+                           ? partRef(l->row->detail)
+                           : partGivenString(&l->call, "rounding_mode");
   if (partIsOneOf(mode, "floor trunc"))
     return divideWhole(l, partEquals(mode, "floor"), false).quotient;
   if (mode.length)

@@ -159,7 +159,7 @@ static PartTensor *withSmallStride(PartConvolution *c, Plain plain) {
     skips.items[i] /= w->stride.items[i];
   }
   PartTensor *y = plain(c);
-  for (int i = 0; i < 2 && !partTosaFailed(y->lowering); ++i)
+  for (int i = 0; i < 2 && !PART_FAILED(y->lowering); ++i)
     y = partTosaStride(y, i + 1, 0,
                        ((y->sizes[i + 1] - 1) / skips.items[i]) + 1,
                        skips.items[i]);
@@ -176,7 +176,7 @@ PartTensor *partTosaConvolveForEthos(PartConvolution *c, Plain plain) {
   PartLowering *l = c->input->lowering;
   bool tunes = partTosaAims(l, PartTosaEthos);
   PartTensor *y = NULL;
-  if (partTosaFailed(l) || c->weight->rank != 4 || partIsFloat(c->sums) ||
+  if (PART_FAILED(l) || c->weight->rank != 4 || partIsFloat(c->sums) ||
       partTosaElements(c->input) <= 0)
     return NULL;
   if (c->isTransposed) {
@@ -194,7 +194,7 @@ PartTensor *partTosaConvolveForEthos(PartConvolution *c, Plain plain) {
       return y;
     foldStride(c);
   }
-  return partTosaAims(l, PartTosaU55) && !partTosaFailed(l)
+  return partTosaAims(l, PartTosaU55) && !PART_FAILED(l)
              ? withSmallStride(c, plain)
              : NULL;
 }

@@ -7,8 +7,7 @@ static PartTensor *checkedConstant(PartTensor *indices, int64_t size,
   PartLowering *l = indices->lowering;
   PartTensor *result =
       partTosaNewConstant(l, PartInt32, partTosaShape(indices));
-  for (int64_t i = 0; i < partTosaElements(indices) && !partTosaFailed(l);
-       ++i) {
+  for (int64_t i = 0; i < partTosaElements(indices) && !PART_FAILED(l); ++i) {
     int64_t index = partTosaIntegerAt(indices, i);
     if (index >= size || index < (wraps ? -size : 0))
       return partTosaRefuse(l, PartReasonArgument,
@@ -58,9 +57,9 @@ static PartTensor *indexMatrix(PartTensor *indices, int64_t rows) {
 static PartTensor *lowerSelectRows(PartLowering *l) {
   PartTensor *input = partTosaInput(l, 0), *x = partTosaRaise(input, 1);
   PartTensor *indices = partTosaArgument(l, l->row->detail);
-  int axis = partTosaDim(l, "dim", 0, x->rank);
+  int axis = partGivenDim(&l->call, "dim", x->rank);
   int64_t size = x->sizes[axis];
-  if (partTosaIsGiven(l, "dim") && partTosaNeedRank(indices, 0, 1))
+  if (partGiven(&l->call, "dim").ptr && partTosaNeedRank(indices, 0, 1))
     indices = partTosaRaise(indices, input->rank ? 1 : 0);
   PartInts shape =
       partSplice(partTosaShape(x), axis, axis + 1, partTosaShape(indices));
@@ -76,7 +75,7 @@ static PartTensor *rowsAlong(PartTensor *x, int axis,
   for (int i = 0; i < indices->rank; ++i)
     if (i != axis)
       x = partTosaSlice(x, i, 0, indices->sizes[i]);
-  if (partTosaFailed(x->lowering))
+  if (PART_FAILED(x->lowering))
     return x;
   x = partTosaMoveAxis(x, axis, x->rank - 1);
   return partTosaReshape(x,
@@ -87,7 +86,7 @@ static PartTensor *rowsAlong(PartTensor *x, int axis,
 static PartTensor *lowerGather(PartLowering *l) {
   PartTensor *x = partTosaRaise(partTosaInput(l, 0), 1);
   PartTensor *given = partTosaArgument(l, "index");
-  int axis = partTosaDim(l, "dim", 0, x->rank), last = x->rank - 1;
+  int axis = partGivenDim(&l->call, "dim", x->rank), last = x->rank - 1;
   int64_t size = x->sizes[axis];
   PartTensor *indices =
       partTosaRaise(readIndices(given, size, false, indexDtype(l, size)), 1);
@@ -125,7 +124,7 @@ static Selection readSelection(PartTensor *x, PartTensors indices) {
   if (indices.count > (size_t)x->rank)
     partTosaRefuse(l, PartReasonRank, "there are %zu indices for rank %d",
                    indices.count, x->rank);
-  for (size_t i = 0; i < indices.count && !partTosaFailed(l); ++i)
+  for (size_t i = 0; i < indices.count && !PART_FAILED(l); ++i)
     if (indices.items[i])
       partIntsPush(&s.order, (int64_t)i);
   s.count = s.order.count;
@@ -138,7 +137,7 @@ static Selection readSelection(PartTensor *x, PartTensors indices) {
       partIntsPush(&s.order, i);
   s.moved = partTosaPermute(x, s.order);
   PartDtype dtype = indexDtype(l, partProduct(s.moved->sizes, 0, s.count));
-  for (int i = 0; i < s.count && !partTosaFailed(l); ++i) {
+  for (int i = 0; i < s.count && !PART_FAILED(l); ++i) {
     int64_t size = s.moved->sizes[i];
     PartTensor *next = indices.items[s.order.items[i]];
     if (size < 0) {
@@ -184,7 +183,7 @@ static PartTensor *putByMask(PartTensor *x, PartTensors indices,
                              PartTensor *value) {
   PartLowering *l = x->lowering;
   if (indices.count != 1 || partTosaElements(value) != 1 ||
-      partTosaFlag(l, "accumulate"))
+      partGivenFlag(&l->call, "accumulate"))
     return partTosaRefuse(
         l, PartReasonArgument,
         "a bool mask must be the only index, with one value and no "
@@ -276,13 +275,13 @@ static PartTensor *lowerIndexPut(PartLowering *l) {
   for (size_t i = 0; i < indices.count; ++i)
     if (indices.items[i] && indices.items[i]->dtype == PartBool)
       return putByMask(x, indices, rows);
-  bool adds = partTosaFlag(l, "accumulate");
+  bool adds = partGivenFlag(&l->call, "accumulate");
   if (adds && partTosaResultDtype(l) != x->dtype &&
       partTosaResultDtype(l) == PartInt64)
     return partTosaRefuse(l, PartReasonDtype, "it adds int64, which %s lacks",
                           l->spec->text);
   Selection s = readSelection(x, indices);
-  if (partTosaFailed(l))
+  if (PART_FAILED(l))
     return x;
   int rank = s.offsets->rank;
   PartInts shape =
@@ -294,7 +293,7 @@ static PartTensor *lowerIndexPut(PartLowering *l) {
   PartTensor *table = tableOf(&s);
   rows = partTosaReshape(
       rows, PART_INTS(1, partTosaElements(s.offsets), table->sizes[2]));
-  if (partTosaFailed(l))
+  if (PART_FAILED(l))
     return x;
   table = (adds ? accumulate : scatter)(table, s.offsets, rows);
   PartInts back = s.order;

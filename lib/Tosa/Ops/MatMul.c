@@ -38,7 +38,7 @@ PartTensor *partTosaMatMul(const PartProduct *product) {
     return a;
   a = partTosaRaise(a, 2);
   b = b->rank == 1 ? partTosaUnsqueeze(b, 1) : b;
-  if (partTosaFailed(l))
+  if (PART_FAILED(l))
     return a;
   int64_t rows = a->sizes[a->rank - 2], depth = a->sizes[a->rank - 1];
   int64_t columns = b->sizes[b->rank - 1];
@@ -58,7 +58,7 @@ PartTensor *partTosaMatMul(const PartProduct *product) {
     a = stack(a, shape);
     b = stack(b, shape);
   }
-  if (partTosaFailed(l))
+  if (PART_FAILED(l))
     return a;
   PartTensor *sums = multiplyStacks(product, a, b);
   if (product->a->rank > 1)
@@ -89,8 +89,8 @@ static PartTensor *lowerProduct(PartLowering *l) {
 static PartTensor *lowerAddProduct(PartLowering *l) {
   PartTensor *a = partTosaInput(l, 1);
   PartTensor *sums = matrixProduct(a, partTosaInput(l, 2));
-  double beta = partTosaNumber(l, "beta", 1);
-  sums = times(sums, partTosaNumber(l, "alpha", 1));
+  double beta = partGivenNumber(&l->call, "beta", 1);
+  sums = times(sums, partGivenNumber(&l->call, "alpha", 1));
   // With a beta of zero, even a NaN in the term is ignored.
   return beta == 0 ? sums : add(sums, times(wideInput(l, 0), beta));
 }
@@ -101,7 +101,7 @@ static PartTensor *lowerLinear(PartLowering *l) {
     return x;
   PartTensor *sums =
       matrixProduct(x, partTosaMoveAxis(weight, weight->rank - 1, 0));
-  return partTosaIsGiven(l, "bias") ? add(sums, wideInput(l, 2)) : sums;
+  return partGiven(&l->call, "bias").ptr ? add(sums, wideInput(l, 2)) : sums;
 }
 
 const PartTosaRow partMatMulRows[] = {

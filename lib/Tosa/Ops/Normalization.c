@@ -64,9 +64,9 @@ static PartTensor *parameter(const PartTensor *x, const char *name,
 }
 
 static PartTensor *scaleAndShift(PartTensor *x, PartInts shape) {
-  if (partTosaIsGiven(x->lowering, "weight"))
+  if (partGiven(&x->lowering->call, "weight").ptr)
     x = multiply(x, parameter(x, "weight", shape));
-  if (partTosaIsGiven(x->lowering, "bias"))
+  if (partGiven(&x->lowering->call, "bias").ptr)
     x = add(x, parameter(x, "bias", shape));
   return x;
 }
@@ -79,7 +79,7 @@ static PartTensor *standardize(PartTensor *x, uint64_t axes,
   PartTensor *mean = partTosaMean(x, axes), *centred = subtract(x, mean);
   PartTensor *variance = partTosaMean(multiply(centred, centred), axes);
   PartTensor *scale =
-      reciprocalRoot(plus(variance, partTosaNumber(l, "eps", 1e-5)));
+      reciprocalRoot(plus(variance, partGivenNumber(&l->call, "eps", 1e-5)));
   for (int i = 1; i <= 2; ++i) {
     PartTensor *result = i == 1 ? mean : scale;
     if (partTosaResultIsUsed(l, i))
@@ -104,29 +104,31 @@ static PartTensor *lowerBatchNorm(PartLowering *l) {
     }
     return add(multiply(x, factors), terms);
   }
-  if (partTosaFlag(l, "training")) {
-    if (partTosaIsGiven(l, "running_mean") || partTosaIsGiven(l, "running_var"))
+  if (partGivenFlag(&l->call, "training")) {
+    if (partGiven(&l->call, "running_mean").ptr ||
+        partGiven(&l->call, "running_var").ptr)
       return partTosaRefuse(l, PartReasonArgument,
                             "`training` is true, so it updates its statistics");
     return scaleAndShift(standardize(x, ~(uint64_t)2, &PART_INTS(x->sizes[1])),
                          shape);
   }
-  PartTensor *scale = reciprocalRoot(
-      plus(parameter(x, "running_var", shape), partTosaNumber(l, "eps", 1e-5)));
+  PartTensor *scale =
+      reciprocalRoot(plus(parameter(x, "running_var", shape),
+                          partGivenNumber(&l->call, "eps", 1e-5)));
   x = subtract(x, parameter(x, "running_mean", shape));
   return scaleAndShift(multiply(x, scale), shape);
 }
 
 static PartTensor *lowerLayerNorm(PartLowering *l) {
   PartTensor *x = wideInput(l, 0);
-  PartInts shape = partTosaInts(l, "normalized_shape");
+  PartInts shape = partGivenInts(&l->call, "normalized_shape");
   if (!partTosaNeedRank(x, shape.count, PartMaxRank))
     return x;
   uint64_t axes = UINT64_MAX << (x->rank - shape.count);
   if (!l->row->detail)
     return scaleAndShift(standardize(x, axes, NULL), shape);
-  double epsilon =
-      partTosaNumber(l, "eps", x->dtype == PartFloat64 ? 0x1p-52 : 0x1p-23);
+  double epsilon = partGivenNumber(&l->call, "eps",
+                                   x->dtype == PartFloat64 ? 0x1p-52 : 0x1p-23);
   PartTensor *power = partTosaMean(multiply(x, x), axes);
   return scaleAndShift(multiply(x, reciprocalRoot(plus(power, epsilon))),
                        shape);
@@ -135,7 +137,8 @@ static PartTensor *lowerLayerNorm(PartLowering *l) {
 static PartTensor *lowerGroupNorm(PartLowering *l) {
   PartTensor *x = wideInput(l, 0);
   int64_t groups =
-      partTosaIntsFor(l, "group", 1, partTosaInt(l, "num_groups", 0), 1)
+      partGivenIntsFor(&l->call, "group", 1,
+                       partGivenIntOr(&l->call, "num_groups", 0), 1)
           .items[0];
   if (!partTosaNeedRank(x, 2, PartMaxRank))
     return x;

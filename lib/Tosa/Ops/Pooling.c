@@ -59,7 +59,7 @@ static PartWindow twoAxes(const PartWindow *window, int first, int second) {
 // `x` has a batch, and its channels are last.
 static PartTensor *poolAny(const Pool *pool, PartTensor *x,
                            const PartWindow *window) {
-  if (partTosaFailed(x->lowering))
+  if (PART_FAILED(x->lowering))
     return x;
   if (x->rank == 3)
     return partTosaSqueeze(
@@ -79,7 +79,7 @@ static PartTensor *poolAny(const Pool *pool, PartTensor *x,
 static PartTensor *toChannelsLast(PartTensor *input) {
   int count = partSpatialRank(input->lowering->torch, input->lowering->op);
   partTosaNeedRank(input, count + 1, count + 2);
-  for (int i = 1; i <= count && !partTosaFailed(input->lowering); ++i)
+  for (int i = 1; i <= count && !PART_FAILED(input->lowering); ++i)
     if (input->sizes[input->rank - i] < 0)
       partTosaRefuse(input->lowering, PartReasonDynamicShape,
                      "only the batch size may be dynamic");
@@ -94,29 +94,14 @@ static PartTensor *likeInput(PartTensor *y, const PartTensor *input) {
 // `after` is as much as the last window needs, and may be negative.
 static PartWindow readWindow(const PartTensor *x, PartInts *outSizes) {
   PartLowering *l = x->lowering;
-  int count = partSpatialRank(l->torch, l->op);
-  bool roundsUp = partTosaFlag(l, "ceil_mode");
-  PartWindow w = {.kernel = partTosaIntsFor(l, "kernel_size", count, 0, 1)};
-  w.stride = partTosaInts(l, "stride").count
-                 ? partTosaIntsFor(l, "stride", count, 1, 1)
-                 : w.kernel;
-  w.dilation = partTosaIntsFor(l, "dilation", count, 1, 1);
-  w.before = w.after = partTosaIntsFor(l, "padding", count, 0, 0);
-  *outSizes = (PartInts){.count = count};
-  for (int i = 0; i < count && !partTosaFailed(l); ++i) {
-    int64_t stride = w.stride.items[i], padding = w.before.items[i];
-    int64_t reach = ((w.kernel.items[i] - 1) * w.dilation.items[i]) + 1;
-    int64_t room =
-        x->sizes[i + 1] + (2 * padding) - reach + (roundsUp ? stride - 1 : 0);
-    int64_t last = room / stride;
-    last -= roundsUp && last * stride >= x->sizes[i + 1] + padding;
-    if (room < 0 || 2 * padding > reach)
-      partTosaRefuse(l, PartReasonArgument,
-                     "a window of %" PRId64 " with padding %" PRId64
-                     " does not fit an input of %" PRId64,
-                     reach, padding, x->sizes[i + 1]);
-    outSizes->items[i] = last + 1;
-    w.after.items[i] = (last * stride) + reach - padding - x->sizes[i + 1];
+  PartPool pool = partReadPool(&l->call);
+  PartWindow w = pool.window;
+  *outSizes = (PartInts){.count = w.kernel.count};
+  for (int i = 0; i < w.kernel.count && !PART_FAILED(l); ++i) {
+    outSizes->items[i] = partPoolSize(&l->call, &pool, i, x->sizes[i + 1]);
+    w.after.items[i] = ((outSizes->items[i] - 1) * w.stride.items[i]) +
+                       partWindowReach(&w, i) - w.before.items[i] -
+                       x->sizes[i + 1];
   }
   return w;
 }
@@ -127,7 +112,7 @@ static PartTensor *dilatedMax(PartTensor *x, const PartWindow *w,
   enum { MaxKernel = 256 };
   PartLowering *l = x->lowering;
   PartDtype dtype = x->dtype;
-  for (int i = 0; i < sizes.count && !partTosaFailed(l); ++i) {
+  for (int i = 0; i < sizes.count && !PART_FAILED(l); ++i) {
     if (l->spec && w->dilation.items[i] > 1 && w->stride.items[i] > 1 &&
         partProduct(sizes.items, 0, sizes.count) > 1)
       return partTosaRefuse(l, PartReasonArgument,
@@ -169,12 +154,13 @@ PartTensor *partTosaAveragePool(PartTensor *input, int64_t zeroPoint) {
   PartTensor *x = toChannelsLast(input);
   PartInts sizes, before = {.count = x->rank}, after = before;
   PartWindow w = readWindow(x, &sizes);
-  int64_t divisor = partTosaInt(l, "divisor_override", 0);
+  int64_t divisor = partGivenIntOr(&l->call, "divisor_override", 0);
   if (divisor && !partIsFloat(x->dtype))
     partTosaRefuse(l, PartReasonArgument,
                    "`divisor_override` is %" PRId64 ", and integers take none",
                    divisor);
-  bool counts = divisor || partTosaNumber(l, "count_include_pad", 1) != 0;
+  bool counts =
+      divisor || partGivenNumber(&l->call, "count_include_pad", 1) != 0;
   for (int i = 0; counts && i < sizes.count; ++i) {
     int64_t counted = divisor || w.after.items[i] < w.before.items[i]
                           ? w.after.items[i]
@@ -247,10 +233,10 @@ PartTensor *partTosaAdaptivePool(PartTensor *input, bool takesMax,
   PartLowering *l = input->lowering;
   Pool pool = {takesMax, zeroPoint};
   PartTensor *x = toChannelsLast(input);
-  PartInts sizes =
-      partTosaIntsFor(l, "output_size", partSpatialRank(l->torch, l->op), 0, 1);
+  PartInts sizes = partGivenIntsFor(&l->call, "output_size",
+                                    partSpatialRank(l->torch, l->op), 0, 1);
   PartWindow window = emptyWindow(sizes.count);
-  for (int i = 0; i < sizes.count && !partTosaFailed(l); ++i) {
+  for (int i = 0; i < sizes.count && !PART_FAILED(l); ++i) {
     int64_t in = x->sizes[i + 1], out = sizes.items[i];
     if (!isRegular(in, out)) {
       x = poolIrregular(&pool, x, i, out);

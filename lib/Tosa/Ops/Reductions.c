@@ -27,15 +27,11 @@ PartTensor *partTosaMean(PartTensor *x, uint64_t axes) {
 }
 
 uint64_t partTosaReadAxes(const PartTensor *x) {
-  PartInts dims = partTosaInts(x->lowering, "dim");
-  uint64_t axes = dims.count ? 0 : UINT64_MAX;
-  for (int i = 0; i < dims.count; ++i)
-    axes |= (uint64_t)1 << partTosaAxis(x->lowering, dims.items[i], x->rank);
-  return axes;
+  return partGivenDims(&x->lowering->call, "dim", x->rank);
 }
 
 static PartInts reducedShape(const PartTensor *x, uint64_t axes) {
-  bool keeps = partTosaFlag(x->lowering, "keepdim");
+  bool keeps = partGivenFlag(&x->lowering->call, "keepdim");
   PartInts shape = {0};
   for (int i = 0; i < x->rank; ++i)
     if (keeps || !hasAxis(axes, i))
@@ -77,9 +73,7 @@ static PartTensor *lowerExtreme(PartLowering *l) {
 
 static PartTensor *lowerAnyOrAll(PartLowering *l) {
   PartTensor *x = partTosaCast(partTosaInput(l, 0), PartBool);
-  // Here, unlike elsewhere, an empty list means no dims.
-  bool isEmpty = partTosaIsGiven(l, "dim") && !partTosaInts(l, "dim").count;
-  return reduce(l->row->detail, x, isEmpty ? 0 : partTosaReadAxes(x));
+  return reduce(l->row->detail, x, partTosaReadAxes(x));
 }
 
 // The first position that holds the extreme, for integers that tosa.argmax
@@ -100,10 +94,10 @@ static PartTensor *positionOfExtreme(const char *name, PartTensor *x) {
   bool takesMax = strcmp(name, "tosa.reduce_max") == 0;
   uint64_t axes = partTosaReadAxes(x);
   PartInts shape = reducedShape(x, axes);
-  int axis = __builtin_ctzll(axes);
-  if (axes == UINT64_MAX || !x->rank)
+  int axis = axes ? __builtin_ctzll(axes) : 0;
+  if (!partGiven(&l->call, "dim").ptr || !x->rank)
     x = partTosaReshape(x, PART_INTS(partTosaElements(x)));
-  if (partTosaFailed(l))
+  if (PART_FAILED(l))
     return x;
   if (!partIsFloat(x->dtype) && !(takesMax && x->dtype == PartInt8))
     return partTosaReshape(searchExtreme(name, x, axis), shape);
@@ -143,8 +137,8 @@ static PartTensor *lowerExtremeAndPosition(PartLowering *l) {
 static PartTensor *lowerVariance(PartLowering *l) {
   PartTensor *x = wideInput(l, 0);
   uint64_t axes = partTosaReadAxes(x);
-  double correction =
-      partTosaNumber(l, "correction", partTosaNumber(l, "unbiased", 1));
+  double correction = partGivenNumber(&l->call, "correction",
+                                      partGivenNumber(&l->call, "unbiased", 1));
   PartTensor *mean = partTosaQuotient(
       partTosaReduceAll("tosa.reduce_sum", x, axes), like(x, countOf(x, axes)));
   PartTensor *centred = subtract(x, mean);
@@ -159,7 +153,7 @@ static PartTensor *lowerVariance(PartLowering *l) {
 static PartTensor *lowerVectorNorm(PartLowering *l) {
   PartTensor *x = wideInput(l, 0);
   uint64_t axes = partTosaReadAxes(x);
-  double order = partTosaNumber(l, "ord", 2);
+  double order = partGivenNumber(&l->call, "ord", 2);
   if (order == 2)
     return partTosaRoot(reduce("tosa.reduce_sum", multiply(x, x), axes));
   if (isinf(order))
@@ -179,7 +173,7 @@ static PartTensor *lowerVectorNorm(PartLowering *l) {
 // Each step doubles how far back an element reaches.
 static PartTensor *lowerScan(PartLowering *l) {
   PartTensor *x = wideInput(l, 0);
-  int axis = partTosaDim(l, "dim", 0, x->rank);
+  int axis = partGivenDim(&l->call, "dim", x->rank);
   PartTensor *neutral = like(x, strcmp(l->row->detail, "tosa.mul") == 0);
   for (int64_t step = 1; x->rank && step < x->sizes[axis]; step *= 2)
     x = partTosaBinary(l->row->detail, x,

@@ -143,7 +143,7 @@ static PartTensor *resizeAxis(PartTensor *x, int dim, const Axis *axis) {
     PartTensor *indices =
         partTosaNewConstant(l, PartInt32, PART_INTS(axis->out));
     PartTensor *weights = partTosaNewConstant(l, widened(x->dtype), shape);
-    for (int64_t i = 0; i < axis->out && !partTosaFailed(l); ++i) {
+    for (int64_t i = 0; i < axis->out && !PART_FAILED(l); ++i) {
       double at = positionOf(axis, i);
       at = axis->mode == Linear && at < 0 ? 0 : at;
       double index = floor(at) + tap - (taps == 4);
@@ -161,10 +161,11 @@ static PartTensor *resizeAxis(PartTensor *x, int dim, const Axis *axis) {
 
 static double givenFactor(PartLowering *l, int index, int count) {
   static const char *const Names[] = {"scales_d", "scales_h", "scales_w"};
-  if (!partTosaIsGiven(l, "scale_factors"))
-    return partTosaNumber(l, count == 1 ? "scales" : Names[3 - count + index],
-                          0);
-  PartTensors factors = partTosaOperands(l, partTosaNamed(l, "scale_factors"));
+  if (!partGiven(&l->call, "scale_factors").ptr)
+    return partGivenNumber(&l->call,
+                           count == 1 ? "scales" : Names[3 - count + index], 0);
+  PartTensors factors =
+      partTosaOperands(l, partGiven(&l->call, "scale_factors"));
   if (factors.count == (size_t)count && factors.items[index] &&
       partTosaIsSplat(factors.items[index]))
     return partTosaNumberAt(factors.items[index], 0);
@@ -177,14 +178,14 @@ static void readAxes(const PartTensor *x, Axis *axes) {
   PartLowering *l = x->lowering;
   const char *key = partOpInfo(l->torch, l->op)->key;
   int count = x->rank - 2;
-  PartInts sizes = partTosaIntsFor(l, "output_size", count, 0, 0);
+  PartInts sizes = partGivenIntsFor(&l->call, "output_size", count, 0, 0);
   for (int i = 0; i < count; ++i) {
     Axis *axis = &axes[i];
     *axis = (Axis){strstr(key, "cubic")    ? Cubic
                    : strstr(key, "linear") ? Linear
                    : strstr(key, "exact")  ? NearestExact
                                            : Nearest,
-                   partTosaFlag(l, "align_corners"),
+                   partGivenFlag(&l->call, "align_corners"),
                    x->sizes[i + 2],
                    sizes.items[i],
                    givenFactor(l, i, count),
@@ -264,9 +265,9 @@ PartTensor *partTosaResize(PartTensor *x, PartFinish finish,
   if (partTosaNeedRank(x, count + 2, count + 2))
     readAxes(x, axes);
   bool isNative = count == 2 && axes[0].mode != Cubic;
-  if (!partTosaFailed(l) && isNative && l->spec)
+  if (!PART_FAILED(l) && isNative && l->spec)
     checkLimits(l, axes);
-  if (partTosaFailed(l))
+  if (PART_FAILED(l))
     return x;
   bool blends = axes[0].mode >= Linear;
   if (isNative && findGrid(l, &axes[0], &grids[0]) &&

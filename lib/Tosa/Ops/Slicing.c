@@ -6,7 +6,7 @@
 // The `dim` argument, for a tensor that must have one.
 static int readAxis(const PartTensor *x) {
   partTosaNeedRank(x, 1, PartMaxRank);
-  return partTosaDim(x->lowering, "dim", 0, x->rank);
+  return partGivenDim(&x->lowering->call, "dim", x->rank);
 }
 
 typedef struct Range {
@@ -17,15 +17,15 @@ typedef struct Range {
 // Of a slice, or of a select, which has an `index`.
 static Range readRange(const PartTensor *x) {
   PartLowering *l = x->lowering;
-  Range range = {readAxis(x), 0, 1, partTosaIndex(l, "step", 1)};
+  Range range = {readAxis(x), 0, 1, partGivenIndex(&l->call, "step", 1)};
   if (range.step < 1)
     partTosaRefuse(l, PartReasonArgument,
                    "`step` is %" PRId64 ", and must be at least 1", range.step);
-  if (partTosaFailed(l))
+  if (PART_FAILED(l))
     return (Range){0, 0, 1, 1};
   int64_t size = x->sizes[range.axis];
-  if (partTosaIsGiven(l, "index")) {
-    int64_t index = partTosaInt(l, "index", 0);
+  if (partGiven(&l->call, "index").ptr) {
+    int64_t index = partGivenIntOr(&l->call, "index", 0);
     range.start = index < 0 ? index + size : index;
     if (range.start < 0 || range.start >= size)
       partTosaRefuse(l, PartReasonArgument,
@@ -33,8 +33,8 @@ static Range readRange(const PartTensor *x) {
                      size);
     return range;
   }
-  range.start = partClampBound(partTosaIndex(l, "start", 0), size);
-  int64_t end = partClampBound(partTosaIndex(l, "end", size), size);
+  range.start = partClampBound(partGivenIndex(&l->call, "start", 0), size);
+  int64_t end = partClampBound(partGivenIndex(&l->call, "end", size), size);
   range.count =
       end > range.start ? ((end - range.start - 1) / range.step) + 1 : 0;
   return range;
@@ -43,7 +43,7 @@ static Range readRange(const PartTensor *x) {
 // The argument `name` as a place within `size`.
 static PartTosaSize readPlace(PartLowering *l, const char *name,
                               int64_t otherwise, PartTosaSize size) {
-  MlirOperation op = partDefiningOp(partTosaNamed(l, name));
+  MlirOperation op = partDefiningOp(partGiven(&l->call, name));
   if (partIsSizeForSlice(l->torch, op)) {
     PartTensor *measured = partTosaOperand(l, partOperand(op, 0));
     int axis = 0;
@@ -53,7 +53,7 @@ static PartTosaSize readPlace(PartLowering *l, const char *name,
                      name);
     return partTosaLesserSize(l, partTosaSizeOf(measured, axis), size);
   }
-  int64_t place = partTosaIndex(l, name, otherwise);
+  int64_t place = partGivenIndex(&l->call, name, otherwise);
   if (!place || place == INT32_MAX)
     return place ? size : (PartTosaSize){0};
   PartTosaSize distance =
@@ -64,8 +64,8 @@ static PartTosaSize readPlace(PartLowering *l, const char *name,
 static PartTensor *sliceSymbolic(PartTensor *x) {
   PartLowering *l = x->lowering;
   int axis = readAxis(x);
-  bool selects = partTosaIsGiven(l, "index");
-  if (partTosaIndex(l, "step", 1) != 1)
+  bool selects = partGiven(&l->call, "index").ptr;
+  if (partGivenIndex(&l->call, "step", 1) != 1)
     return partTosaRefuse(l, PartReasonDynamicShape,
                           "a `step` other than 1 needs static sizes");
   PartTosaSize size = partTosaSizeOf(x, axis), count = {.known = 1};
@@ -88,20 +88,21 @@ static PartTensor *lowerSlice(PartLowering *l) {
     return sliceSymbolic(x);
   Range range = readRange(x);
   x = partTosaStride(x, range.axis, range.start, range.count, range.step);
-  return partTosaIsGiven(l, "index") ? partTosaSqueeze(x, range.axis) : x;
+  return partGiven(&l->call, "index").ptr ? partTosaSqueeze(x, range.axis) : x;
 }
 
 static PartTensor *lowerScatterSlice(PartLowering *l) {
   PartTensor *x = partTosaInput(l, 0), *part = inputAs(l, 1, x->dtype);
   Range range = readRange(x);
-  if (partTosaFailed(l) || !range.count)
+  if (PART_FAILED(l) || !range.count)
     return x;
   int axis = range.axis;
   int64_t size = x->sizes[axis];
   int64_t end = range.start + ((range.count - 1) * range.step) + 1;
   PartInts shape = partTosaShape(x);
   shape.items[axis] = range.count;
-  part = partTosaExpand(partTosaIsGiven(l, "index") && part->rank == x->rank - 1
+  part = partTosaExpand(partGiven(&l->call, "index").ptr &&
+                                part->rank == x->rank - 1
                             ? partTosaUnsqueeze(part, axis)
                             : part,
                         shape);
@@ -113,7 +114,7 @@ static PartTensor *lowerScatterSlice(PartLowering *l) {
   for (int i = 0; i < shape.count; ++i)
     shape.items[i] = i == axis ? size : 1;
   PartTensor *isWritten = partTosaNewConstant(l, PartBool, shape);
-  for (int64_t i = range.start; i < end && !partTosaFailed(l); i += range.step)
+  for (int64_t i = range.start; i < end && !PART_FAILED(l); i += range.step)
     partTosaSetInteger(isWritten, i, 1);
   part = partTosaSpread(part, axis, range.step, like(x, 0));
   return partTosaSelect(
@@ -133,22 +134,23 @@ static PartTensor *lowerSplit(PartLowering *l) {
   enum { MaxPieces = 1 << 16 };
   PartTensor *x = partTosaInput(l, 0);
   int axis = readAxis(x);
-  if (partTosaFailed(l))
+  if (PART_FAILED(l))
     return x;
   int64_t size = x->sizes[axis];
   if (size == PartDynamic)
     return partTosaRefuse(l, PartReasonDynamicShape,
                           "it splits a dim of dynamic size");
   // The rules know how many pieces that gives.
-  if (!size && !l->row->detail && !partTosaIsGiven(l, "split_sizes"))
+  if (!size && !l->row->detail && !partGiven(&l->call, "split_sizes").ptr)
     return partTosaRefuse(l, PartReasonArgument, "it splits a dim of size 0");
-  int64_t chunks = partTosaIntsFor(l, "chunks", 1, size ? size : 1, 1).items[0];
+  int64_t chunks =
+      partGivenIntsFor(&l->call, "chunks", 1, size ? size : 1, 1).items[0];
   PartTensors sizes = {0}, pieces = {0};
-  bool isListed = partTosaIsGiven(l, "split_sizes");
+  bool isListed = partGiven(&l->call, "split_sizes").ptr;
   if (isListed)
-    sizes = partTosaOperands(l, partTosaNamed(l, "split_sizes"));
-  int64_t each = partTosaIntsFor(l, "split_size", 1,
-                                 size ? (size + chunks - 1) / chunks : 1, 1)
+    sizes = partTosaOperands(l, partGiven(&l->call, "split_sizes"));
+  int64_t each = partGivenIntsFor(&l->call, "split_size", 1,
+                                  size ? (size + chunks - 1) / chunks : 1, 1)
                      .items[0];
   int64_t count = isListed ? (int64_t)sizes.count : (size + each - 1) / each;
   if (count > MaxPieces)
@@ -156,7 +158,7 @@ static PartTensor *lowerSplit(PartLowering *l) {
                           "it has %" PRId64
                           " results, and at most %d are lowered",
                           count, MaxPieces);
-  for (int64_t i = 0, start = 0; i < count && !partTosaFailed(l); ++i) {
+  for (int64_t i = 0, start = 0; i < count && !PART_FAILED(l); ++i) {
     int64_t length = isListed              ? listedSize(l, sizes, (size_t)i)
                      : each < size - start ? each
                                            : size - start;
@@ -181,7 +183,7 @@ static PartTensor *lowerConcat(PartLowering *l) {
   if (!parts.count)
     return partTosaRefuse(l, PartReasonArgument, "it joins no elements");
   bool stacks = l->row->detail != NULL;
-  int axis = partTosaDim(l, "dim", 0, parts.items[0]->rank + stacks);
+  int axis = partGivenDim(&l->call, "dim", parts.items[0]->rank + stacks);
   for (size_t i = 0; stacks && i < parts.count; ++i)
     parts.items[i] = partTosaUnsqueeze(parts.items[i], axis);
   return partTosaConcat(parts.count, parts.items, axis);
@@ -212,7 +214,7 @@ static PartTensor *padWithElements(PartTensor *x, int axis, int64_t before,
           cropAfter = after < 0 ? after : 0;
   if (cropsFirst)
     x = partTosaPadAxis(x, axis, cropBefore, cropAfter, like(x, 0));
-  if (partTosaFailed(x->lowering))
+  if (PART_FAILED(x->lowering))
     return x;
   PartTensor *first = margin(x, axis, before, false, mode);
   PartTensor *last = margin(x, axis, after, true, mode);
@@ -224,10 +226,10 @@ static PartTensor *padWithElements(PartTensor *x, int axis, int64_t before,
 
 static PartTensor *lowerPad(PartLowering *l) {
   PartTensor *x = partTosaInput(l, 0);
-  PartInts amounts =
-      partTosaInts(l, partTosaIsGiven(l, "pad") ? "pad" : "padding");
-  MlirStringRef mode =
-      l->row->detail ? partRef(l->row->detail) : partTosaString(l, "mode");
+  PartInts amounts = partGivenInts(
+      &l->call, partGiven(&l->call, "pad").ptr ? "pad" : "padding");
+  MlirStringRef mode = l->row->detail ? partRef(l->row->detail)
+                                      : partGivenString(&l->call, "mode");
   if (!partIsOneOf(mode, "constant reflect replicate circular"))
     return partTosaRefuse(l, PartReasonArgument,
                           "`mode` is not one of PyTorch's");
@@ -239,34 +241,34 @@ static PartTensor *lowerPad(PartLowering *l) {
   if (partEquals(mode, "constant"))
     return partTosaPad(
         x, before, after,
-        partTosaIsGiven(l, "value")
+        partGiven(&l->call, "value").ptr
             ? partTosaCast(partTosaArgument(l, "value"), partTosaResultDtype(l))
             : like(x, 0));
-  for (int i = 0; i < before.count && !partTosaFailed(l); ++i)
+  for (int i = 0; i < before.count && !PART_FAILED(l); ++i)
     x = padWithElements(x, i, before.items[i], after.items[i], mode);
   return x;
 }
 
 static PartTensor *lowerRepeat(PartLowering *l) {
   PartTensor *x = partTosaInput(l, 0);
-  PartInts repeats = partTosaInts(l, "repeats");
-  repeats = partTosaIntsFor(l, "repeats", repeats.count, 1, 0);
+  PartInts repeats = partGivenInts(&l->call, "repeats");
+  repeats = partGivenIntsFor(&l->call, "repeats", repeats.count, 1, 0);
   return partTosaNeedRank(x, 0, repeats.count) ? partTosaTile(x, repeats) : x;
 }
 
 static PartTensor *lowerFlip(PartLowering *l) {
   PartTensor *x = partTosaInput(l, 0);
-  PartInts dims = partTosaInts(l, "dims");
+  PartInts dims = partGivenInts(&l->call, "dims");
   for (int i = 0; i < dims.count && x->rank; ++i)
-    x = partTosaReverse(x, partTosaAxis(l, dims.items[i], x->rank));
+    x = partTosaReverse(x, partCheckDim(&l->call, dims.items[i], x->rank));
   return x;
 }
 
 static PartTensor *lowerUnfold(PartLowering *l) {
   PartTensor *x = partTosaInput(l, 0);
-  int axis = partTosaDim(l, "dimension", 0, x->rank);
-  int64_t size = partTosaIntsFor(l, "size", 1, 0, 1).items[0];
-  int64_t step = partTosaIntsFor(l, "step", 1, 0, 1).items[0];
+  int axis = partGivenDim(&l->call, "dimension", x->rank);
+  int64_t size = partGivenIntsFor(&l->call, "size", 1, 0, 1).items[0];
+  int64_t step = partGivenIntsFor(&l->call, "step", 1, 0, 1).items[0];
   if (!partTosaNeedRank(x, 1, PartMaxRank))
     return x;
   if (size > x->sizes[axis])
@@ -276,7 +278,7 @@ static PartTensor *lowerUnfold(PartLowering *l) {
   int64_t count = ((x->sizes[axis] - size) / step) + 1;
   PartTensor *indices =
       partTosaNewConstant(l, PartInt32, PART_INTS(count, size));
-  for (int64_t i = 0; i < count * size && !partTosaFailed(l); ++i)
+  for (int64_t i = 0; i < count * size && !PART_FAILED(l); ++i)
     partTosaSetInteger(indices, i, (i / size * step) + (i % size));
   return partTosaMoveAxis(partTosaTake(x, axis, indices), axis + 1, x->rank);
 }

@@ -7,7 +7,8 @@ static PartTensor *lowerIdentity(PartLowering *l) {
 }
 
 static PartTensor *lowerDropout(PartLowering *l) {
-  if (partTosaFlag(l, "train") && partTosaNumber(l, "p", 0) != 0)
+  if (partGivenFlag(&l->call, "train") &&
+      partGivenNumber(&l->call, "p", 0) != 0)
     return partTosaRefuse(l, PartReasonArgument,
                           "`train` is true, so it is random");
   return partTosaInput(l, 0);
@@ -35,7 +36,7 @@ static PartInts inferSize(PartInts shape, int64_t elements) {
 
 static PartTensor *lowerView(PartLowering *l) {
   PartTensor *x = partTosaInput(l, 0);
-  PartInts shape = l->row->detail ? partTosaInts(l, l->row->detail)
+  PartInts shape = l->row->detail ? partGivenInts(&l->call, l->row->detail)
                                   : partTosaShape(partTosaInput(l, 1));
   return partTosaReshape(x, inferSize(shape, partTosaElements(x)));
 }
@@ -48,25 +49,25 @@ static PartTensor *splice(PartTensor *x, int first, int last, PartInts sizes) {
 
 static PartTensor *lowerFlatten(PartLowering *l) {
   PartTensor *x = partTosaRaise(partTosaInput(l, 0), 1);
-  int first = partTosaDim(l, "start_dim", 0, x->rank);
-  int last = partTosaDim(l, "end_dim", -1, x->rank);
+  int first = partGivenDim(&l->call, "start_dim", x->rank);
+  int last = partGivenDim(&l->call, "end_dim", x->rank);
   return splice(x, first, last,
                 PART_INTS(partProduct(x->sizes, first, last + 1)));
 }
 
 static PartTensor *lowerUnflatten(PartLowering *l) {
   PartTensor *x = partTosaRaise(partTosaInput(l, 0), 1);
-  int axis = partTosaDim(l, "dim", 0, x->rank);
+  int axis = partGivenDim(&l->call, "dim", x->rank);
   return splice(x, axis, axis,
-                inferSize(partTosaInts(l, "sizes"), x->sizes[axis]));
+                inferSize(partGivenInts(&l->call, "sizes"), x->sizes[axis]));
 }
 
 static PartTensor *lowerSqueeze(PartLowering *l) {
   PartTensor *x = partTosaInput(l, 0);
-  PartInts dims = partTosaInts(l, "dim"), shape = {0};
-  uint64_t axes = partTosaIsGiven(l, "dim") ? 0 : UINT64_MAX;
+  PartInts dims = partGivenInts(&l->call, "dim"), shape = {0};
+  uint64_t axes = partGiven(&l->call, "dim").ptr ? 0 : UINT64_MAX;
   for (int i = 0; i < dims.count; ++i)
-    axes |= (uint64_t)1 << partTosaAxis(l, dims.items[i], x->rank);
+    axes |= (uint64_t)1 << partCheckDim(&l->call, dims.items[i], x->rank);
   for (int i = 0; i < x->rank; ++i)
     if (x->sizes[i] != 1 || !((axes >> i) & 1))
       partIntsPush(&shape, x->sizes[i]);
@@ -75,18 +76,20 @@ static PartTensor *lowerSqueeze(PartLowering *l) {
 
 static PartTensor *lowerUnsqueeze(PartLowering *l) {
   PartTensor *x = partTosaInput(l, 0);
-  return partTosaUnsqueeze(x, partTosaDim(l, "dim", 0, x->rank + 1));
+  return partTosaUnsqueeze(x, partGivenDim(&l->call, "dim", x->rank + 1));
 }
 
 PartInts partTosaReadOrder(PartLowering *l, int rank) {
-  if (!partTosaNamed(l, "dims").ptr) {
-    int first = partTosaDim(l, "dim0", 0, rank);
-    return partSwapOrder(rank, first, partTosaDim(l, "dim1", -1, rank));
+  if (!partGiven(&l->call, "dims").ptr) {
+    int first = partGivenDim(&l->call, "dim0", rank);
+    return partSwapOrder(
+        rank, first,
+        partCheckDim(&l->call, partGivenIntOr(&l->call, "dim1", -1), rank));
   }
-  PartInts order = partTosaInts(l, "dims");
+  PartInts order = partGivenInts(&l->call, "dims");
   uint64_t seen = 0;
   for (int i = 0; i < order.count; ++i) {
-    order.items[i] = partTosaAxis(l, order.items[i], rank);
+    order.items[i] = partCheckDim(&l->call, order.items[i], rank);
     seen |= (uint64_t)1 << order.items[i];
   }
   if (order.count != rank || __builtin_popcountll(seen) != rank)
@@ -102,7 +105,7 @@ static PartTensor *lowerPermute(PartLowering *l) {
 
 static PartTensor *lowerExpand(PartLowering *l) {
   PartTensor *x = partTosaInput(l, 0);
-  PartInts shape = l->row->detail ? partTosaInts(l, l->row->detail)
+  PartInts shape = l->row->detail ? partGivenInts(&l->call, l->row->detail)
                                   : partTosaShape(partTosaInput(l, 1));
   for (int i = 1; i <= shape.count && i <= x->rank; ++i)
     if (shape.items[shape.count - i] == -1)
@@ -132,8 +135,9 @@ static bool isRearrangedView(PartTorch *torch, MlirValue value) {
 
 static PartTensor *lowerAsStrided(PartLowering *l) {
   PartTensor *x = partTosaInput(l, 0);
-  PartInts shape = partTosaInts(l, "size"), strides = partTosaInts(l, "stride");
-  int64_t offset = partTosaInt(l, "storage_offset", 0), step = 0;
+  PartInts shape = partGivenInts(&l->call, "size"),
+           strides = partGivenInts(&l->call, "stride");
+  int64_t offset = partGivenIntOr(&l->call, "storage_offset", 0), step = 0;
   if (offset)
     partTosaRefuse(l, PartReasonArgument,
                    "`storage_offset` is %" PRId64 ", and must be 0", offset);
@@ -144,7 +148,7 @@ static PartTensor *lowerAsStrided(PartLowering *l) {
   if (count < 0 || count > partTosaElements(x))
     partTosaRefuse(l, PartReasonArgument, "`size` %s does not fit the input",
                    partTosaIntsText(l, shape));
-  for (int i = shape.count - 1; i >= 0 && !partTosaFailed(l); --i) {
+  for (int i = shape.count - 1; i >= 0 && !PART_FAILED(l); --i) {
     if (shape.items[i] == 1)
       continue;
     step = step ? step : strides.items[i];
@@ -164,9 +168,10 @@ static PartTensor *lowerAsStrided(PartLowering *l) {
 // Between [batch, C*r*r, H, W] and [batch, C, H*r, W*r].
 static PartTensor *lowerPixelShuffle(PartLowering *l) {
   PartTensor *x = partTosaInput(l, 0);
-  bool grows = partTosaIsGiven(l, "upscale_factor");
+  bool grows = partGiven(&l->call, "upscale_factor").ptr;
   int64_t r =
-      partTosaIntsFor(l, grows ? "upscale_factor" : "downscale_factor", 1, 0, 1)
+      partGivenIntsFor(&l->call, grows ? "upscale_factor" : "downscale_factor",
+                       1, 0, 1)
           .items[0];
   if (!partTosaNeedRank(x, 3, PartMaxRank))
     return x;
@@ -178,7 +183,7 @@ static PartTensor *lowerPixelShuffle(PartLowering *l) {
           w = grows ? sizes[2] : sizes[2] / r;
   x = partTosaReshape(x, grows ? PART_INTS(batch, c, r, r, h, w)
                                : PART_INTS(batch, c, h, r, w, r));
-  if (partTosaFailed(l))
+  if (PART_FAILED(l))
     return x;
   sizes[0] = grows ? c : c * r * r;
   sizes[1] = grows ? h * r : h;

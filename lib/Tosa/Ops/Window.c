@@ -17,7 +17,7 @@ PartTensor *partTosaSqueeze(PartTensor *x, int axis) {
 PartTensor *partTosaSpread(PartTensor *x, int axis, int64_t step,
                            PartTensor *value) {
   PartInts shape = partTosaShape(x);
-  if (step == 1 || partTosaFailed(x->lowering) || shape.items[axis] == 1)
+  if (step == 1 || PART_FAILED(x->lowering) || shape.items[axis] == 1)
     return x;
   x = partTosaReshape(
       x, PART_INTS(partProduct(shape.items, 0, axis + 1), 1,
@@ -64,7 +64,7 @@ PartTensor *partTosaFitWindow(PartTensor *x, PartWindow *window,
                               PartInts *outShape) {
   PartLowering *l = x->lowering;
   *outShape = partTosaShape(x);
-  for (int i = 0; i < window->kernel.count && !partTosaFailed(l); ++i) {
+  for (int i = 0; i < window->kernel.count && !PART_FAILED(l); ++i) {
     int64_t size = x->sizes[i + 1], *after = &window->after.items[i];
     int64_t padded = window->before.items[i] + size + *after;
     int64_t reach =

@@ -4,6 +4,7 @@
 #ifndef PART_TOSA_OPS_WINDOW_H
 #define PART_TOSA_OPS_WINDOW_H
 
+#include "Torch/Ops/Windows.h"
 #include "Tosa/Read/Arguments.h"
 
 // Turns what an op accumulated into its result, before anything moves it.
@@ -13,11 +14,6 @@ typedef struct PartFinish {
                      void *userData); // or null
   void *userData;
 } PartFinish;
-
-// One item for each spatial dimension.
-typedef struct PartWindow {
-  PartInts kernel, stride, dilation, before, after;
-} PartWindow;
 
 typedef struct PartConvolution {
   PartTensor *input, *weight;
@@ -72,7 +68,7 @@ static inline PartTensor *partTosaChannelsFirst(PartTensor *x) {
 
 static inline PartTensor *partTosaFinish(PartFinish finish, PartTensor *sums,
                                          int64_t first) {
-  return finish.run && !partTosaFailed(sums->lowering)
+  return finish.run && !PART_FAILED(sums->lowering)
              ? finish.run(sums, first, finish.userData)
              : sums;
 }

@@ -69,7 +69,7 @@ PartTensor *partTosaFind(PartLowering *l, MlirValue value) {
   if (known)
     return known;
   known = readConstant(l, value);
-  if (known && known->form == PartFormConstant && !partTosaFailed(l))
+  if (known && known->form == PartFormConstant && !PART_FAILED(l))
     partTosaBind(l, value, known);
   return known;
 }
@@ -201,7 +201,7 @@ void partTosaDefine(PartLowering *l, MlirValue value, PartTensor *tensor) {
                    partDtypeInfo(tensor->dtype)->name,
                    partTosaIntsText(l, partTosaShape(tensor)),
                    partTypeText(&l->arena, type->type));
-  if (value.ptr && !partTosaFailed(checked(tensor)->lowering))
+  if (value.ptr && !PART_FAILED(checked(tensor)->lowering))
     partTosaBind(l, value, tensor);
 }
 

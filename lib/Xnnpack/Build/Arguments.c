@@ -37,7 +37,7 @@ PartXnnValue *partXnnConstantArgument(PartXnn *x, const PartXnnTensor *tensor) {
   PartXnnValue value = partXnnConstantValue(
       x, tensor, partXnnValueFor(tensor->dtype, quant, tensor->shape));
   value.isInput = true;
-  if (x->isTrial || partXnnFailed(x))
+  if (x->isTrial || PART_FAILED(x))
     return partXnnAddValue(x, value);
   double key[] = {
       (double)partConstantSetAdd(&x->arena, &arguments->contents, value.data),

@@ -16,7 +16,7 @@ static PartXnnTensor *over(PartXnn *x, PartDtype dtype, PartInts shape,
 }
 
 static bool computes(const PartXnn *x) {
-  return !x->isTrial && !partXnnFailed(x);
+  return !x->isTrial && !PART_FAILED(x);
 }
 
 MlirAttribute partXnnNewResource(PartXnn *x, size_t count, char **outBytes) {

@@ -56,7 +56,7 @@ static PartInts essential(const PartInts *shape, const PartInts *order) {
 
 PartXnnValue *partXnnValueIn(PartXnn *x, const PartXnnTensor *tensor,
                              PartInts order) {
-  if (partXnnFailed(x))
+  if (PART_FAILED(x))
     return partXnnAddValue(x, (PartXnnValue){0});
   PartInts dims = partXnnPermuted(&tensor->shape, &order);
   if (!tensor->value) {
@@ -117,7 +117,7 @@ PartXnnTensor *partXnnAsFloat(PartXnn *x, const PartXnnTensor *tensor,
 PartXnnTensor *partXnnPermute(PartXnn *x, const PartXnnTensor *tensor,
                               PartInts order) {
   PartInts plain = partXnnPlainOrder(order.count);
-  if (partXnnFailed(x) || partSameShape(&order, &plain))
+  if (PART_FAILED(x) || partSameShape(&order, &plain))
     return partXnnCopyOf(x, tensor);
   PartXnnTensor *result = partXnnCopyOf(x, tensor);
   result->shape = partXnnPermuted(&tensor->shape, &order);

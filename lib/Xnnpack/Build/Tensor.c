@@ -1,15 +1,5 @@
 #include "Xnnpack/Build/Tensor.h"
 
-void partXnnRefuse(PartXnn *x, PartReason reason, const char *format, ...) {
-  if (!partXnnFailed(x)) {
-    va_list args;
-    va_start(args, format);
-    x->refusal = (PartRefusal){&x->arena, reason,
-                               partFormatList(&x->arena, format, args)};
-    va_end(args);
-  }
-}
-
 PartInts partXnnPermuted(const PartInts *items, const PartInts *order) {
   PartInts permuted = {0};
   for (int i = 0; i < order->count; ++i)

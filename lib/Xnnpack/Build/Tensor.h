@@ -42,12 +42,10 @@ typedef struct PartXnnArguments {
 
 // One partition's lowering, or the trial of one op.
 typedef struct PartXnn {
-  PartTorch *torch;
+  PART_CALL;
   PartArena arena;
   bool isTrial;   // no constant is computed, and no op is fused
   bool sumsInF16; // where PyTorch would sum in f32
-  MlirOperation op;
-  PartRefusal refusal; // it has failed once there is a message
   PartXnnGraph graph;
   PartXnnArguments arguments;
   PartPointerMap tensors;   // by MLIR's value
@@ -57,21 +55,8 @@ typedef struct PartXnn {
   void (*lowerConstant)(struct PartXnn *x, MlirOperation op);
 } PartXnn;
 
-static inline bool partXnnFailed(const PartXnn *x) {
-  return x->refusal.message;
-}
-
-// Only the first refusal is kept.
-PART_PRINTF(3)
-void partXnnRefuse(PartXnn *x, PartReason reason, const char *format, ...);
-
-static inline bool partXnnGoesOn(const PartXnn *x, bool holds) {
-  return holds && !partXnnFailed(x);
-}
-
-// Refuses unless `condition`. Gives whether the lowering is still going.
-#define PART_XNN_NEEDS(x, condition, ...)                                      \
-  partXnnGoesOn(x, (condition) || (partXnnRefuse(x, __VA_ARGS__), false))
+// Refuses unless `condition` holds, and gives whether all is well so far.
+#define PART_XNN_NEEDS(x, ...) PART_NEEDS(&(x)->call, __VA_ARGS__)
 
 // Orders
 

@@ -93,7 +93,7 @@ static PartXnnTensor *binary(PartXnn *x, int detail) {
   PartXnnTensor *a = partXnnOperand(x, isSwapped),
                 *b = partXnnOperand(x, !isSwapped);
   PartDtype dtype = partXnnResultDtype(x);
-  double alpha = partXnnNumber(x, "alpha", 1);
+  double alpha = partGivenNumber(&x->call, "alpha", 1);
   // As in PyTorch, a number meets an f16 tensor in f32.
   if (dtype == PartFloat16 &&
       (alpha != 1 || a->dtype != dtype || b->dtype != dtype)) {
@@ -151,7 +151,7 @@ static PartXnnTensor *clamp(PartXnn *x, int unused) {
 
 static PartXnnTensor *leakyRelu(PartXnn *x, int unused) {
   (void)unused;
-  double slope = partXnnNumber(x, "negative_slope", 0);
+  double slope = partGivenNumber(&x->call, "negative_slope", 0);
   PART_XNN_NEEDS(x, isfinite((float)slope), PartReasonArgument,
                  "its slope is not finite");
   return finishUnary(x, PART_XNN_NODE(PartXnnLeakyRelu, PART_XNN_FLOAT(slope)));
@@ -159,11 +159,11 @@ static PartXnnTensor *leakyRelu(PartXnn *x, int unused) {
 
 static PartXnnTensor *elu(PartXnn *x, int unused) {
   (void)unused;
-  double alpha = partXnnNumber(x, "alpha", 1),
-         scale = partXnnNumber(x, "scale", 1);
+  double alpha = partGivenNumber(&x->call, "alpha", 1),
+         scale = partGivenNumber(&x->call, "scale", 1);
   PART_XNN_NEEDS(x,
                  alpha > 0 && isnormal((float)alpha) &&
-                     partXnnNumber(x, "input_scale", 1) == 1,
+                     partGivenNumber(&x->call, "input_scale", 1) == 1,
                  PartReasonArgument,
                  "XNNPACK needs a positive `alpha`, and an `input_scale` of 1");
   PartXnnNode node = PART_XNN_NODE(PartXnnElu, PART_XNN_FLOAT(alpha));
@@ -197,7 +197,7 @@ static PartXnnTensor *gelu(PartXnn *x, int unused) {
 static PartXnnTensor *power(PartXnn *x, int given) {
   PartXnnTensor *self =
       partXnnAsFloat(x, partXnnOperand(x, 0), partXnnResultDtype(x));
-  double exponent = given ? given : partXnnNumber(x, "exponent", NAN),
+  double exponent = given ? given : partGivenNumber(&x->call, "exponent", NAN),
          size = fabs(exponent);
   if (size == 0.5)
     return partXnnUnary(x, exponent > 0 ? PartXnnSqrt : PartXnnRsqrt, self);

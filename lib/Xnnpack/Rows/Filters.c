@@ -118,7 +118,7 @@ static bool fitsIntegers(PartXnn *x, const PartXnnLayer *layer,
 
 PartXnnLayerValues partXnnPrepareLayer(PartXnn *x, const PartXnnLayer *layer) {
   bool isMatrix = layer->kind == PartXnnFullyConnected;
-  bool hasIntegers = !partXnnFailed(x) && isIntegerFilter(layer);
+  bool hasIntegers = !PART_FAILED(x) && isIntegerFilter(layer);
   PartXnnLayerValues out = {
       layer->input,
       .tail = partXnnTailOf(x, layer->result, layer->mayFuse,

@@ -1,5 +1,5 @@
 // Ops that move elements. Those of a quantized tensor stay integers.
-#include "Torch/Semantics/Indexing.h"
+#include "Torch/Ops/Indexing.h"
 #include "Xnnpack/Rows/Rows.h"
 
 static PartXnnOutput like(const PartXnnTensor *tensor) {
@@ -25,8 +25,8 @@ static PartXnnTensor *permute(PartXnn *x, int unused) {
   int rank = self->shape.count, dim = 0;
   PartInts order = partSwapOrder(rank, 0, rank == 2);
   if (partOpIsOneOf(x->torch, x->op, "aten.transpose.int")) {
-    dim = partXnnDim(x, "dim0", rank);
-    order = partSwapOrder(rank, dim, partXnnDim(x, "dim1", rank));
+    dim = partGivenDim(&x->call, "dim0", rank);
+    order = partSwapOrder(rank, dim, partGivenDim(&x->call, "dim1", rank));
   } else if (partOpIsOneOf(x->torch, x->op, "aten.permute.default")) {
     unsigned seen = 0;
     partConstantInts(partOperand(x->op, 1), &order);
@@ -48,7 +48,7 @@ static PartXnnTensor *expand(PartXnn *x, int unused) {
            factors = partShapeAlong(shape.count, 0, 1), given;
   PartXnnTensor *self = partXnnWithRank(x, partXnnOperand(x, 0), shape.count);
   bool grows = false;
-  for (int i = 0; i < shape.count && !partXnnFailed(x); ++i) {
+  for (int i = 0; i < shape.count && !PART_FAILED(x); ++i) {
     if (self->shape.items[i] == shape.items[i])
       continue;
     PART_XNN_NEEDS(x, self->shape.items[i] == 1 && shape.items[i] > 0,
@@ -119,13 +119,13 @@ static PartXnnTensor *narrow(PartXnn *x, PartXnnTensor *self, int dim,
 static PartXnnTensor *slice(PartXnn *x, int unused) {
   (void)unused;
   PartXnnTensor *self = partXnnOperand(x, 0);
-  int dim = partXnnDim(x, "dim", self->shape.count);
+  int dim = partGivenDim(&x->call, "dim", self->shape.count);
   int64_t size = self->shape.items[dim], start = 0, step = 1, count = 0;
   PART_XNN_NEEDS(x,
                  partReadSlice(x->torch, x->op, size > 0 ? size : INT32_MAX,
                                &start, &step, &count),
                  PartReasonDynamicShape, "its bounds are not constants");
-  if (partXnnFailed(x) || count == INT32_MAX)
+  if (PART_FAILED(x) || count == INT32_MAX)
     return self;
   if (step == 1 || count == 1)
     return narrow(x, self, dim, start, count);
@@ -134,7 +134,7 @@ static PartXnnTensor *slice(PartXnn *x, int unused) {
   PART_XNN_NEEDS(x, size > 0 && first >= 0, PartReasonArgument,
                  "the size holds no whole number of its steps");
   self = narrow(x, self, dim, first, count * step);
-  if (partXnnFailed(x))
+  if (PART_FAILED(x))
     return self;
   self = partXnnReshape(
       x, self, partSplice(self->shape, dim, dim + 1, PART_INTS(count, step)));
@@ -145,7 +145,7 @@ static PartXnnTensor *slice(PartXnn *x, int unused) {
 static PartXnnTensor *selectOne(PartXnn *x, int unused) {
   (void)unused;
   PartXnnTensor *self = partXnnOperand(x, 0);
-  int dim = partXnnDim(x, "dim", self->shape.count);
+  int dim = partGivenDim(&x->call, "dim", self->shape.count);
   int64_t index = 0;
   PART_XNN_NEEDS(x, partConstantInt(partOperand(x->op, 2), &index),
                  PartReasonArgument, "`index` is not a constant");
@@ -158,7 +158,7 @@ static PartXnnTensor *selectOne(PartXnn *x, int unused) {
 static PartXnnTensor *split(PartXnn *x, int unused) {
   (void)unused;
   PartXnnTensor *self = partXnnOperand(x, 0);
-  int dim = partXnnDim(x, "dim", self->shape.count);
+  int dim = partGivenDim(&x->call, "dim", self->shape.count);
   MlirOperation sizes = partListOp(partOperand(x->op, 1));
   PART_FOR_USES (use, partResult(x->op, 0)) {
     MlirOperation unpack = mlirOpOperandGetOwner(use);
@@ -166,7 +166,7 @@ static PartXnnTensor *split(PartXnn *x, int unused) {
                    PartReasonArgument, "its list is not unpacked whole");
     int64_t start = 0, count = 0;
     for (intptr_t i = 0;
-         i < mlirOperationGetNumResults(unpack) && !partXnnFailed(x);
+         i < mlirOperationGetNumResults(unpack) && !PART_FAILED(x);
          ++i, start += count) {
       PART_XNN_NEEDS(x,
                      partConstantInt(partOperand(sizes, i), &count) &&
@@ -204,7 +204,8 @@ static PartXnnTensor *cat(PartXnn *x, int unused) {
   enum { MostAtOnce = 4 };
   (void)unused;
   MlirOperation list = partListOp(partOperand(x->op, 0));
-  int rank = partXnnResultShape(x).count, dim = partXnnDim(x, "dim", rank);
+  int rank = partXnnResultShape(x).count,
+      dim = partGivenDim(&x->call, "dim", rank);
   PART_VECTOR(PartXnnTensor *) items = {0};
   PartInts order = {0};
   bool isQuantized = true;
@@ -242,7 +243,7 @@ PartXnnTensor *partXnnPad(PartXnn *x, PartXnnTensor *self,
   self = fill == 0 ? movable(x, self) : partXnnAsFloat(x, self, self->dtype);
   PartInts sides[2] = {{.count = rank}, {.count = rank}};
   bool grows = false;
-  for (int i = 0; i < amounts->count && !partXnnFailed(x); ++i) {
+  for (int i = 0; i < amounts->count && !PART_FAILED(x); ++i) {
     int dim = rank - 1 - (i / 2);
     int64_t amount = amounts->items[i];
     if (!PART_XNN_NEEDS(x, dim >= 0 && amount > INT32_MIN && amount < INT32_MAX,
@@ -255,7 +256,7 @@ PartXnnTensor *partXnnPad(PartXnn *x, PartXnnTensor *self,
     sides[i % 2].items[dim] = amount > 0 ? amount : 0;
     grows |= amount > 0;
   }
-  if (!grows || partXnnFailed(x))
+  if (!grows || PART_FAILED(x))
     return self;
   PartInts shape = self->shape;
   for (int i = 0; i < rank; ++i)
@@ -277,7 +278,7 @@ static PartXnnTensor *pad(PartXnn *x, int unused) {
   PartInts amounts;
   PART_XNN_NEEDS(x, partConstantInts(partOperand(x->op, 1), &amounts),
                  PartReasonDynamicShape, "its padding is not constant");
-  double fill = partXnnNumber(x, "value", 0);
+  double fill = partGivenNumber(&x->call, "value", 0);
   return partXnnPad(x, partXnnOperand(x, 0), &amounts, fill);
 }
 

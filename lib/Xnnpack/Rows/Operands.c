@@ -63,7 +63,7 @@ static PartXnnTensor *findTensor(PartXnn *x, MlirValue value) {
                          &number))
     return partXnnFilled(x, PartFloat64, shape, number);
   partXnnCheckType(x, value);
-  if (partXnnFailed(x))
+  if (PART_FAILED(x))
     return NULL;
   if (partOpIs(op, "torch.vtensor.literal")) {
     tensor.literal = partGetAttribute(op, "value");
@@ -102,7 +102,7 @@ PartXnnTensor *partXnnTensorOf(PartXnn *x, MlirValue value) {
       value.ptr ? partPointerMapGet(&x->tensors, value.ptr).pointer : NULL;
   if (!tensor)
     partXnnDefine(x, value, tensor = findTensor(x, value));
-  return tensor && !partXnnFailed(x)
+  return tensor && !PART_FAILED(x)
              ? tensor
              : partXnnFilled(x, PartFloat32, (PartInts){0}, 0);
 }
@@ -122,35 +122,6 @@ PartXnnTensor *partXnnWeight(PartXnn *x, const char *name) {
                         "`%s` is not a constant", name)
              ? weight
              : partXnnFilled(x, PartFloat32, (PartInts){0}, 0);
-}
-
-double partXnnNumber(PartXnn *x, const char *name, double otherwise) {
-  MlirValue value = partArgument(x->torch, x->op, name);
-  PART_XNN_NEEDS(x, partIsNone(value) || partConstantNumber(value, &otherwise),
-                 PartReasonArgument, "`%s` is not a constant", name);
-  return otherwise;
-}
-
-int partXnnDim(PartXnn *x, const char *name, int rank) {
-  int dim = 0;
-  PART_XNN_NEEDS(x, partArgumentDim(x->torch, x->op, name, rank, &dim),
-                 PartReasonArgument, "`%s` is not a constant dimension", name);
-  return dim;
-}
-
-int64_t partXnnItem(PartXnn *x, const char *name, int index,
-                    int64_t otherwise) {
-  MlirValue value = partArgument(x->torch, x->op, name);
-  PartInts items;
-  int64_t item = partArgumentItem(x->torch, x->op, name, index, otherwise);
-  return PART_XNN_NEEDS(
-             x,
-             (partIsNone(value) || partConstantInts(value, &items)) &&
-                 item >= 0 && item <= INT32_MAX,
-             PartReasonArgument,
-             "`%s` is not a list of constants from 0 to 2^31", name)
-             ? item
-             : 1;
 }
 
 // Fusion

@@ -21,7 +21,7 @@ static PartXnnTensor *fullyConnected(PartXnn *x, const PartXnnLayer *layer) {
       input->dims.items[input->dims.count - 1] != self->shape.items[last])
     input = partXnnValueIn(x, self, order);
   PartInts shape = self->shape, dims = input->dims;
-  if (partXnnFailed(x))
+  if (PART_FAILED(x))
     return NULL;
   shape.items[last] = dims.items[dims.count - 1] =
       layer->filter->shape.items[0];
@@ -75,8 +75,8 @@ static PartXnnTensor *product(PartXnn *x, int form) {
                 *b = partXnnOperand(x, 1 + (form == AddsFirst));
   PartXnnTensor *bias =
       form == AddsFirst ? partXnnOperand(x, 0) : partXnnOptional(x, "bias");
-  double alpha = partXnnNumber(x, "alpha", 1),
-         beta = partXnnNumber(x, "beta", 1);
+  double alpha = partGivenNumber(&x->call, "alpha", 1),
+         beta = partGivenNumber(&x->call, "beta", 1);
   bool isPacked = !b->value && b->shape.count == 2;
   if (!PART_XNN_NEEDS(
           x, a->shape.count > !isPacked && b->shape.count > 1, PartReasonRank,

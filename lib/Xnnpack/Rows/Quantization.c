@@ -52,7 +52,7 @@ static PartXnnTensor *quantize(PartXnn *x, int unused) {
   if (!self->value && partIsQuantize(x->torch, x->op))
     return quantizeWeight(x, self);
   const PartQuantization *quant = activationQuantization(x);
-  if (partXnnFailed(x))
+  if (PART_FAILED(x))
     return self;
   PartXnnTensor *result = partXnnCopyOf(x, self);
   if (!partXnnHaveOneScale(self->quant, quant) ||
@@ -96,7 +96,7 @@ static PartXnnTensor *dequantize(PartXnn *x, int unused) {
   bool isWeight = partXnnIsConstant(x->torch, partOperand(x->op, 0)) &&
                   partIsDequantize(x->torch, x->op);
   const PartQuantization *quant = isWeight ? NULL : activationQuantization(x);
-  if (!isWeight && !partXnnFailed(x))
+  if (!isWeight && !PART_FAILED(x))
     PART_XNN_NEEDS(x, othersAgree(x, quant), PartReasonArgument,
                    "its integers have another scale elsewhere");
   if (!isWeight && x->isTrial)
@@ -134,7 +134,7 @@ static PartXnnTensor *dequantizeAffine(PartXnn *x, int unused) {
                              : partXnnOperand(x, ZeroPoints);
   const int64_t *sizes = result->shape.items;
   int64_t count = partProduct(scales->shape.items, 0, scales->shape.count);
-  if (partXnnFailed(x) ||
+  if (PART_FAILED(x) ||
       !PART_XNN_NEEDS(
           x,
           result->dtype == PartInt8 && result->shape.count == 2 &&

@@ -108,7 +108,7 @@ static PartXnnTensor *reduction(PartXnn *x, int kind) {
   PartXnnTensor *self = partXnnOperand(x, 0);
   PartDtype dtype = partXnnResultDtype(x);
   unsigned dims = readDims(x, self->shape.count);
-  if (partXnnFailed(x))
+  if (PART_FAILED(x))
     return self;
   PartXnnTail tail = partXnnTailOf(x, partResult(x->op, 0), false,
                                    kind == Mean && self->value && self->quant);
@@ -144,7 +144,7 @@ static PartXnnTensor *softmax(PartXnn *x, int unused) {
   (void)unused;
   PartXnnTensor *self = partXnnAsFloat(
       x, partXnnOperand(x, 0), partXnnSumDtype(x, partXnnResultDtype(x)));
-  int dim = partXnnDim(x, "dim", self->shape.count);
+  int dim = partGivenDim(&x->call, "dim", self->shape.count);
   if (!PART_XNN_NEEDS(x, self->shape.count, PartReasonRank,
                       "its tensor has rank 0"))
     return self;
@@ -162,7 +162,8 @@ static PartXnnTensor *normalize(PartXnn *x, const PartXnnTensor *self,
       partXnnBinary(x, PartXnnSub, self, mean(x, self, dims));
   PartXnnTensor *variance =
       mean(x, partXnnUnary(x, PartXnnSquare, centered), dims);
-  variance = partXnnWith(x, PartXnnAdd, variance, partXnnNumber(x, "eps", 0));
+  variance =
+      partXnnWith(x, PartXnnAdd, variance, partGivenNumber(&x->call, "eps", 0));
   return partXnnBinary(x, PartXnnMul, centered,
                        partXnnUnary(x, PartXnnRsqrt, variance));
 }
@@ -202,8 +203,10 @@ static PartXnnTensor *groupNorm(PartXnn *x, int unused) {
   (void)unused;
   PartXnnTensor *self = partXnnOperand(x, 0);
   const PartInts *shape = &self->shape;
-  int64_t groups = (int64_t)fmin(
-      partXnnNumber(x, "num_groups", partXnnNumber(x, "group", 1)), INT32_MAX);
+  int64_t groups =
+      (int64_t)fmin(partGivenNumber(&x->call, "num_groups",
+                                    partGivenNumber(&x->call, "group", 1)),
+                    INT32_MAX);
   if (!PART_XNN_NEEDS(x,
                       shape->count > 1 && groups > 0 && shape->items[1] > 0 &&
                           shape->items[1] % groups == 0,

@@ -2,7 +2,7 @@
 #ifndef PART_XNNPACK_ROWS_ROWS_H
 #define PART_XNNPACK_ROWS_ROWS_H
 
-#include "Torch/Semantics/Arguments.h"
+#include "Torch/Ops/Call.h"
 #include "Xnnpack/Build/Forms.h"
 
 typedef struct PartXnnRow {
@@ -34,10 +34,6 @@ static inline PartXnnTensor *partXnnOperand(PartXnn *x, intptr_t index) {
 PartXnnTensor *partXnnOptional(PartXnn *x, const char *name);
 // The same for one that must be a constant.
 PartXnnTensor *partXnnWeight(PartXnn *x, const char *name);
-double partXnnNumber(PartXnn *x, const char *name, double otherwise);
-int partXnnDim(PartXnn *x, const char *name, int rank);
-// Of a constant list that may hold one integer for all dimensions, or none.
-int64_t partXnnItem(PartXnn *x, const char *name, int index, int64_t otherwise);
 
 static inline PartInts partXnnResultShape(PartXnn *x) {
   return partShapeOf(partTypeOf(x->torch, partResult(x->op, 0)));

@@ -1,6 +1,6 @@
 #include "Xnnpack/Rows/RunTimeScales.h"
 
-#include "Torch/Semantics/Traits.h"
+#include "Torch/Ops/Table.h"
 
 enum { MostViews = 4 };
 

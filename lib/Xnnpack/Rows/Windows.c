@@ -1,7 +1,6 @@
 // Convolutions, pools and resizing, which work with the channels last.
+#include "Torch/Ops/Windows.h"
 #include "Xnnpack/Rows/Filters.h"
-
-#include <math.h>
 
 #define CHANNELS_LAST PART_INTS(0, 2, 3, 1)
 
@@ -23,18 +22,16 @@ static PartXnnTensor *images(PartXnn *x, PartXnnTensor *tensor,
   return tensor;
 }
 
-static Window readWindow(PartXnn *x, const int64_t *kernel, bool isSequence,
-                         bool isPool) {
-  Window window = {{kernel[Height], kernel[Width]}, {1, 1}, {1, 1}, {0}, {0}};
-  for (int i = isSequence; i < 2; ++i) {
-    window.stride[i] =
-        partXnnItem(x, "stride", i - isSequence, isPool ? kernel[i] : 1);
-    window.dilation[i] = partXnnItem(x, "dilation", i - isSequence, 1);
-    window.before[i] = window.after[i] =
-        partXnnItem(x, "padding", i - isSequence, 0);
-    PART_XNN_NEEDS(x, window.stride[i] && window.dilation[i] && kernel[i] > 0,
-                   PartReasonArgument,
-                   "a stride, dilation or kernel size is zero");
+// A window over a sequence gets a height of one.
+static Window onImages(const PartWindow *given) {
+  Window window = {{1, 1}, {1, 1}, {1, 1}, {0}, {0}};
+  for (int from = given->kernel.count - 1, i = Width; from >= 0 && i >= 0;
+       --from, --i) {
+    window.kernel[i] = given->kernel.items[from];
+    window.stride[i] = given->stride.items[from];
+    window.dilation[i] = given->dilation.items[from];
+    window.before[i] = given->before.items[from];
+    window.after[i] = given->after.items[from];
   }
   return window;
 }
@@ -74,24 +71,23 @@ static PartXnnTensor *transposedFilter(PartXnn *x, PartXnnTensor *filter,
 static PartXnnTensor *convolution(PartXnn *x, int unused) {
   (void)unused;
   PartInts shape = partXnnResultShape(x);
-  bool isSequence = shape.count == 3,
-       isTransposed = partArgumentFlag(x->torch, x->op, "transposed", false);
   PartXnnTensor *filter = partXnnWeight(x, "weight");
   if (!PART_XNN_NEEDS(x, filter && filter->shape.count == shape.count,
                       PartReasonRank, "its input has no batch"))
     return NULL;
+  PartConv conv = partReadConv(&x->call, &filter->shape);
+  bool isSequence = shape.count == 3, isTransposed = conv.isTransposed;
   filter = images(x, filter, true);
   PartXnnLayer layer = {PartXnnConv, images(x, partXnnOperand(x, 0), true),
                         .bias = partXnnWeight(x, "bias"),
                         .result = partResult(x->op, 0), .mayFuse = true};
-  Window window = readWindow(x, filter->shape.items + 2, isSequence, false);
-  int64_t groups = (int64_t)fmin(partXnnNumber(x, "groups", 1), INT32_MAX),
-          adjustment[2] = {0};
+  Window window = onImages(&conv.window);
+  int64_t groups = conv.groups, adjustment[2] = {0};
   int64_t inputs = layer.input->shape.items[1], outputs = shape.items[1];
   const int64_t *sizes = filter->shape.items;
   if (!PART_XNN_NEEDS(
           x,
-          groups > 0 && inputs > 0 && sizes[0] % groups == 0 &&
+          inputs > 0 && sizes[0] % groups == 0 &&
               sizes[0] == (isTransposed ? inputs : outputs) &&
               sizes[1] * groups == (isTransposed ? outputs : inputs) &&
               (!layer.bias ||
@@ -99,7 +95,8 @@ static PartXnnTensor *convolution(PartXnn *x, int unused) {
           PartReasonArgument, "its channels are not known to fit its weights"))
     return NULL;
   for (int i = isSequence; i < 2 && isTransposed; ++i) {
-    adjustment[i] = partXnnItem(x, "output_padding", i - isSequence, 0);
+    adjustment[i] = window.before[i] - window.after[i];
+    window.after[i] = window.before[i];
     PART_XNN_NEEDS(x, adjustment[i] < window.stride[i], PartReasonArgument,
                    "`output_padding` is not below the stride");
   }
@@ -149,27 +146,23 @@ static PartXnnTensor *padWithZeros(PartXnn *x, PartXnnTensor *self,
 static PartXnnTensor *pool(PartXnn *x, int kind) {
   PartXnnTensor *self = images(x, partXnnOperand(x, 0), false);
   PartInts shape = partXnnResultShape(x);
-  int64_t kernel[] = {partXnnItem(x, "kernel_size", Height, 0),
-                      partXnnItem(x, "kernel_size", Width, 0)};
-  Window window = readWindow(x, kernel, false, true);
-  if (!PART_XNN_NEEDS(
-          x, partIsNone(partArgument(x->torch, x->op, "divisor_override")),
-          PartReasonArgument, "XNNPACK has no `divisor_override`"))
+  PartPool given = partReadPool(&x->call);
+  Window window = onImages(&given.window);
+  if (!PART_XNN_NEEDS(x, !given.divisor, PartReasonArgument,
+                      "XNNPACK has no `divisor_override`"))
     return self;
   if (kind == PartXnnAvgPool)
     self = partXnnAsFloat(x, self, partXnnSumDtype(x, self->dtype));
   else if (!self->value)
     self = partXnnAsFloat(x, self, self->dtype);
-  if (partArgumentFlag(x->torch, x->op, "count_include_pad", false) &&
-      (window.before[Height] || window.before[Width]))
+  if (given.countsPadding && (window.before[Height] || window.before[Width]))
     self = padWithZeros(x, self, &window);
-  for (int i = 0;
-       i < 2 && partArgumentFlag(x->torch, x->op, "ceil_mode", false); ++i) {
+  for (int i = 0; i < 2 && given.roundsUp; ++i) {
     PART_XNN_NEEDS(x, self->shape.items[2 + i] > 0 && shape.items[2 + i] > 0,
                    PartReasonDynamicShape,
                    "`ceil_mode` needs a static height and width");
     int64_t reach = ((shape.items[2 + i] - 1) * window.stride[i]) +
-                    ((kernel[i] - 1) * window.dilation[i]) + 1;
+                    partWindowReach(&given.window, i);
     int64_t after = reach - self->shape.items[2 + i] - window.before[i];
     window.after[i] = after > 0 ? after : 0;
   }
@@ -196,7 +189,7 @@ static PartXnnTensor *resized(PartXnn *x, const PartInts *shape,
   PartXnnTensor *self = images(x, partXnnOperand(x, 0), false);
   MlirOperation scales =
       partListOp(partArgument(x->torch, x->op, "scale_factors"));
-  for (int i = 0; i < 2 && !partXnnFailed(x); ++i) {
+  for (int i = 0; i < 2 && !PART_FAILED(x); ++i) {
     double from = (double)self->shape.items[2 + i],
            to = (double)shape->items[2 + i], scale = to / from;
     PART_XNN_NEEDS(x, from > 0 && to > 0, PartReasonDynamicShape,
@@ -213,7 +206,7 @@ static PartXnnTensor *resized(PartXnn *x, const PartInts *shape,
 static PartXnnTensor *bilinear(PartXnn *x, int unused) {
   (void)unused;
   PartInts shape = partXnnResultShape(x);
-  bool aligns = partXnnNumber(x, "align_corners", 0) != 0;
+  bool aligns = partGivenNumber(&x->call, "align_corners", 0) != 0;
   PartXnnTensor *self =
       partXnnAsFloat(x, resized(x, &shape, !aligns),
                      partXnnSumDtype(x, partXnnResultDtype(x)));
@@ -236,7 +229,7 @@ static PartXnnTensor *nearest(PartXnn *x, int unused) {
   PartInts shape = partXnnResultShape(x);
   PartXnnTensor *self = resized(x, &shape, true);
   const int64_t *from = self->shape.items, *to = shape.items;
-  if (partXnnFailed(x) ||
+  if (PART_FAILED(x) ||
       !PART_XNN_NEEDS(x, to[2] % from[2] == 0 && to[3] % from[3] == 0,
                       PartReasonArgument,
                       "XNNPACK repeats elements only a whole number of times"))

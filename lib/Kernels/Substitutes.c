@@ -1,0 +1,100 @@
+#include "Kernels/Substitutes.h"
+
+#include "Kernels/Libraries/Kernels.h"
+#include "Kernels/Loops.h"
+#include "Kernels/Substitutes/Families.h"
+#include "Rewrite/Decompose.h"
+#include "Torch/Dialect/Effects.h"
+
+static const void *const Families[] = {
+    partArithmeticSubstitutes,
+    partMovementSubstitutes,
+    partNormSubstitutes,
+    partOrderSubstitutes,
+    partQuantizedSubstitutes,
+    partWindowSubstitutes,
+    NULL,
+};
+
+void partListSubstitutes(void (*visit)(const char *ops)) {
+  partListRows(Families, sizeof(PartRule), visit);
+}
+
+// Gives a row with no rule if there is none.
+static const PartRule *substituteFor(PartTorch *torch, MlirOperation op) {
+  static const PartRule None = {0}, Read = {.apply = partConvertThenRead};
+  PartTypeKind kind = partTypeOf(torch, partResult(op, 0))->kind;
+  const PartRule *rule = partNumberSubstitutes;
+  if (kind >= PartTypeInt && kind <= PartTypeNumber) {
+    if (!partIsTensor(partTypeOf(torch, partOperand(op, 0)))) {
+      while (rule->ops &&
+             !partIsOneOf(partSchemaBaseName(partOpInfo(torch, op)->key),
+                          rule->ops))
+        ++rule;
+      return rule;
+    }
+    if (partKernelOf(torch, op) &&
+        !(partKernelOf(torch, op)->flags & PartKernelReadsSizes))
+      return &Read;
+  }
+  rule = partFindRow(torch, op, Families, sizeof(*rule));
+  return rule ? rule : &None;
+}
+
+// Many a kernel refuses what has no elements.
+static bool givesNothing(PartTorch *torch, MlirOperation op) {
+  intptr_t count = mlirOperationGetNumResults(op);
+  for (intptr_t i = 0; i < count; ++i) {
+    const PartType *type = partTypeOf(torch, partResult(op, i));
+    if ((!partIsTensor(type) || type->elements) &&
+        (!i || mlirValueGetFirstUse(partResult(op, i)).ptr))
+      return false;
+  }
+  return count && partOpEffect(torch, op) != PartEffectAny &&
+         !partOpIsOneOf(torch, op, "aten.empty.memory_format");
+}
+
+static MlirValue nothing(PartRewrite *r) {
+  for (intptr_t i = 0; partResult(r->op, i).ptr; ++i) {
+    const PartType *type = partTypeOf(r->torch, partResult(r->op, i));
+    PartInts shape = partShapeOf(type);
+    if (partIsTensor(type) && !type->elements)
+      partRewriteGive(r, i,
+                      PART_ATEN(r, "aten.empty.memory_format", type->type,
+                                partAtenInts(r, &shape),
+                                partAtenScalarType(r, type->dtype)));
+  }
+  return r->replacements[0];
+}
+
+static bool rewrite(PartTorch *torch, MlirOperation op,
+                    MlirValue (*apply)(PartRewrite *r)) {
+  return partRewriteOp(torch, op, &(PartRule){.apply = apply});
+}
+
+static bool takeOneStep(PartTorch *torch, MlirOperation op) {
+  const PartOpInfo *info = partOpInfo(torch, op);
+  if (partIsQuantizedTable(torch, op))
+    return false;
+  if (partIsQuantizedTable(torch, partDefiningOp(partOperand(op, 0))))
+    return rewrite(torch, op, partEmbedQuantized);
+  if ((givesNothing(torch, op) && rewrite(torch, op, nothing)) ||
+      partRewriteOp(torch, op, substituteFor(torch, op)))
+    return true;
+  const PartKernel *kernel = partKernelOf(torch, op);
+  if (kernel && (kernel->flags & PartKernelPromotes) &&
+      rewrite(torch, op, partPromoteOperands))
+    return true;
+  if (!kernel || partKernelProblem(torch, op))
+    return (kernel && rewrite(torch, op, partRecast)) ||
+           partRewriteOp(torch, op, NULL);
+  return strstr(info->schema->arguments, " number") &&
+         !(kernel->flags & PartKernelGivesNumber) &&
+         rewrite(torch, op, partFitNumbers);
+}
+
+PartOutcome partSubstitute(PartTorch *torch, MlirOperation op) {
+  bool changes = partOpInfo(torch, op)->schema ? takeOneStep(torch, op)
+                                               : partReplaceByLoop(torch, op);
+  return changes ? PartRewritten : PartKept;
+}

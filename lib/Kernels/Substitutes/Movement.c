@@ -1,0 +1,287 @@
+// Ops that only move elements.
+#include "Kernels/Libraries/Kernels.h"
+#include "Kernels/Substitutes/Families.h"
+
+#include <math.h>
+
+MlirValue partAtenStrided(PartRewrite *r, MlirValue tensor, int dim,
+                          int64_t start, int64_t step, PartExtent count) {
+  PartExtents shape = partExtentsOf(r, tensor);
+  shape.at[dim] = count;
+  PartExtent end = partExtentAdd(r, partExtentMul(r, count, partKnown(step)),
+                                 partKnown(start - step + 1));
+  return PART_ATEN(r, "aten.slice.Tensor",
+                   partExtentsType(r, &shape, partAtenDtype(r, tensor)), tensor,
+                   partAtenInt(r, dim), partAtenInt(r, start),
+                   partExtentValue(r, end), partAtenInt(r, step));
+}
+
+MlirValue partAtenLift(PartRewrite *r, MlirValue tensor) {
+  return partAtenRank(r, tensor) ? tensor : partAtenUnsqueeze(r, tensor, 0);
+}
+
+MlirValue partAtenUnlift(PartRewrite *r, MlirValue tensor) {
+  return partAtenSqueeze(r, tensor, r->result->rank ? 0 : partDimBit(0));
+}
+
+MlirValue partAtenFullLike(PartRewrite *r, MlirValue tensor, MlirValue number,
+                           PartDtype dtype) {
+  PartExtents shape = partExtentsOf(r, tensor);
+  return partAtenFull(r, &shape, number, dtype);
+}
+
+static bool isEmpty(PartRewrite *r, MlirValue tensor) {
+  return partIsAlwaysEmpty(partRewriteTensor(r, tensor));
+}
+
+// Slices free their source sooner, and those that nothing reads are dropped.
+static MlirValue split(PartRewrite *r) {
+  int dim = partGivenDim(&r->call, "dim", partAtenRank(r, r->self));
+  PartValues items = partGivenList(r, "split_sizes");
+  PartExtent start = partKnown(0);
+  for (size_t i = 0; i < items.count; ++i) {
+    PartExtent length = {.value = items.items[i]};
+    if (partConstantInt(length.value, &length.known))
+      length.value = (MlirValue){0};
+    items.items[i] = partAtenNarrow(r, r->self, dim, start, length);
+    start = partExtentAdd(r, start, length);
+  }
+  return partAtenTensors(r, &items);
+}
+
+// The kernel takes one dtype, and an empty operand of another rank only at
+// times.
+static MlirValue concatenate(PartRewrite *r) {
+  PartValues items = partGivenList(r, "tensors");
+  size_t count = 0;
+  bool changes = false;
+  for (size_t i = 0; i < items.count; ++i) {
+    MlirValue item = items.items[i];
+    changes |= isEmpty(r, item) || partAtenDtype(r, item) != r->result->dtype;
+    if (!isEmpty(r, item))
+      items.items[count++] = partAtenCast(r, item, r->result->dtype);
+  }
+  if (!partRewriteNeeds(r, changes))
+    return (MlirValue){0};
+  return partAtenCat(r, partGivenDim(&r->call, "dim", r->result->rank), count,
+                     items.items);
+}
+
+// Whether `weight` is a constant that is transposed for a product, and
+// otherwise only looked up in.
+static bool isTied(PartRewrite *r, MlirValue weight) {
+  enum { MostUses = 64 };
+  int uses = 0;
+  bool isTransposed = false;
+  PART_FOR_USES (use, weight) {
+    MlirOperation user = mlirOpOperandGetOwner(use);
+    bool transposes =
+        mlirOpOperandGetOperandNumber(use)
+            ? partOpIsOneOf(r->torch, user, "aten.linear.default")
+            : partOpIsOneOf(r->torch, user,
+                            "aten.permute.default aten.t.default "
+                            "aten.transpose.int aten.numpy_T.default");
+    if (++uses > MostUses ||
+        (!transposes &&
+         !partOpIsOneOf(r->torch, user, "aten.embedding.default")))
+      return false;
+    isTransposed |= transposes;
+  }
+  return isTransposed &&
+         partOpIs(partDefiningOp(weight), "torch.vtensor.literal");
+}
+
+// Looks up columns, so that only the transposed weight is stored.
+static MlirValue embedTied(PartRewrite *r) {
+  if (!partRewriteNeeds(r, isTied(r, r->self)))
+    return (MlirValue){0};
+  MlirValue indices = partGiven(&r->call, "indices");
+  PartExtents shape = partExtentsOf(r, indices);
+  MlirValue columns =
+      partAtenIndexSelect(r, partAtenTranspose(r, r->self, 0, 1), 1,
+                          partAtenFlatten(r, indices, 0, shape.rank));
+  partExtentsAppend(r, &shape, partExtentAt(r, r->self, 1));
+  return partAtenView(r, partAtenTranspose(r, columns, 0, 1), &shape);
+}
+
+// Padding
+
+// Whether `size` is sure not to be negative.
+// NOLINTNEXTLINE(misc-no-recursion): at most `depth` deep.
+static bool isNatural(PartRewrite *r, MlirValue size, int depth) {
+  MlirOperation op = partDefiningOp(size);
+  int64_t known = 0;
+  if (partConstantInt(size, &known))
+    return known >= 0;
+  if (depth && partOpIsOneOf(r->torch, op,
+                             "aten.add.int aten.mul.int aten.floordiv.int"))
+    return isNatural(r, partOperand(op, 0), depth - 1) &&
+           isNatural(r, partOperand(op, 1), depth - 1);
+  return partOpIsOneOf(r->torch, op, "aten.sym_size.int") ||
+         (partOpIsOneOf(r->torch, op, "prim.max.int") &&
+          isNatural(r, partOperand(op, 1), 0));
+}
+
+static PartExtent atLeastZero(PartRewrite *r, PartExtent size) {
+  if (!size.value.ptr)
+    return partKnown(size.known > 0 ? size.known : 0);
+  return (PartExtent){.value = PART_ATEN(r, "prim.max.int",
+                                         mlirValueGetType(size.value),
+                                         size.value, partAtenInt(r, 0))};
+}
+
+static bool mayBeNegative(PartRewrite *r, PartExtent size) {
+  enum { Depth = 4 };
+  return size.value.ptr ? !isNatural(r, size.value, Depth) : size.known < 0;
+}
+
+// The kernel takes no negative amount, and no empty operand.
+static MlirValue padThenCrop(PartRewrite *r) {
+  PartExtents given = partGivenExtents(r, "pad"), grown = given;
+  if (isEmpty(r, r->self) && r->result->elements != PartDynamic)
+    return partAtenFullLike(r, partResult(r->op, 0),
+                            partGiven(&r->call, "value"), r->result->dtype);
+  uint64_t crops = 0;
+  for (int i = 0; i < given.rank; ++i)
+    if (mayBeNegative(r, given.at[i])) {
+      grown.at[i] = atLeastZero(r, given.at[i]);
+      crops |= partDimBit(i / 2);
+    }
+  if (!partRewriteNeeds(r, crops))
+    return (MlirValue){0};
+  MlirValue tensor =
+      partAtenPad(r, r->self, &grown, partGiven(&r->call, "value"));
+  for (int i = 0; i + 1 < given.rank; i += 2) {
+    int dim = -1 - (i / 2);
+    PartExtent length =
+        partExtentAdd(r, partExtentAt(r, r->self, dim),
+                      partExtentAdd(r, given.at[i], given.at[i + 1]));
+    if (crops & partDimBit(i / 2))
+      tensor = partAtenNarrow(
+          r, tensor, dim, partExtentSub(r, grown.at[i], given.at[i]), length);
+  }
+  return tensor;
+}
+
+// The kernels take no negative amount.
+static MlirValue padByIndexing(PartRewrite *r) {
+  PartExtents amounts = partGivenExtents(r, "padding");
+  bool crops = false;
+  for (int i = 0; i < amounts.rank; ++i)
+    crops |= mayBeNegative(r, amounts.at[i]);
+  if (!partRewriteNeeds(r, crops))
+    return (MlirValue){0};
+  MlirValue tensor = r->self;
+  for (int i = 0; i + 1 < amounts.rank; i += 2) {
+    int dim = -1 - (i / 2);
+    PartExtent size = partExtentAt(r, r->self, dim);
+    PartExtent length = partExtentAdd(
+        r, size, partExtentAdd(r, amounts.at[i], amounts.at[i + 1]));
+    MlirValue last = partExtentValue(r, partExtentSub(r, size, partKnown(1)));
+    MlirValue at = partAtenSub(r, partAtenIota(r, length, PartInt64),
+                               partExtentValue(r, amounts.at[i]));
+    if (r->detail) {
+      at = partAtenSub(r, partAtenUnary(r, "abs", at), last);
+      at = partAtenSub(r, last, partAtenUnary(r, "abs", at));
+    } else {
+      at = partAtenClamp(r, at, partAtenInt(r, 0), last);
+    }
+    tensor = partAtenIndexSelect(r, tensor, dim, at);
+  }
+  return tensor;
+}
+
+// Scatters
+
+// Applies the view `detail` to the places of the elements, to learn where the
+// source goes.
+static MlirValue scatterThroughView(PartRewrite *r) {
+  PartExtents shape = partExtentsOf(r, r->self);
+  MlirValue source =
+      partAtenCast(r, partGiven(&r->call, "src"), r->result->dtype);
+  const PartType *type = partRewriteTensor(r, source);
+  PartExtent count = partExtentsProduct(r, &shape, partDimRange(0, shape.rank));
+  MlirValue places = PART_ATEN(
+      r, r->detail,
+      partTensorType(r->torch, type->rank, type->sizes, PartInt64),
+      partAtenView(r, partAtenIota(r, count, PartInt64), &shape),
+      partOperand(r->op, 2), partOperand(r->op, 3), partOperand(r->op, 4));
+  MlirValue flat = partAtenFlatten(r, r->self, 0, shape.rank);
+  flat =
+      PART_ATEN(r, "aten.scatter.src", partRewriteTensor(r, flat)->type, flat,
+                partAtenInt(r, 0), partAtenFlatten(r, places, 0, type->rank),
+                partAtenFlatten(r, source, 0, type->rank));
+  return partAtenView(r, flat, &shape);
+}
+
+// The kernel takes values of the tensor's dtype and at most the selection's
+// rank.
+static MlirValue putIndexed(PartRewrite *r) {
+  MlirValue given = partGiven(&r->call, "values");
+  const PartType *type = partRewriteTensor(r, given);
+  int ones = 0;
+  while (ones < type->rank && type->sizes[ones] == 1)
+    ++ones;
+  MlirValue values = partAtenSqueeze(
+      r, partAtenCast(r, given, r->result->dtype), partDimRange(0, ones));
+  if (!type->elements)
+    return r->self;
+  partRewriteNeeds(r, values.ptr != given.ptr);
+  return PART_ATEN(r, "aten.index_put.default", r->result->type, r->self,
+                   partGiven(&r->call, "indices"), values,
+                   partGiven(&r->call, "accumulate"));
+}
+
+static MlirValue scatterNothing(PartRewrite *r) {
+  partRewriteNeeds(r, isEmpty(r, partGiven(&r->call, r->detail)));
+  return r->self;
+}
+
+// The kernel takes operands of one dtype.
+static MlirValue copy(PartRewrite *r) {
+  PartExtents shape = partExtentsOf(r, r->self);
+  MlirValue source =
+      partAtenAsTensor(r, partGiven(&r->call, "src"), r->result->dtype);
+  int extra = partAtenRank(r, source) - shape.rank;
+  source = partAtenSqueeze(r, source, partDimRange(0, extra > 0 ? extra : 0));
+  partRewriteNeeds(r, r->result->elements != PartDynamic ||
+                          source.ptr != partGiven(&r->call, "src").ptr);
+  if (r->result->elements != PartDynamic)
+    return partAtenExpand(r, source, &shape);
+  return PART_ATEN(r, "aten.copy.default", r->result->type, r->self, source);
+}
+
+// PyTorch counts with the numbers as given, but then truncates each of them.
+static MlirValue rangeOfIntegers(PartRewrite *r) {
+  double start = partGivenNumber(&r->call, "start", 0),
+         step = partGivenNumber(&r->call, "step", 1);
+  if (!partRewriteNeeds(r, !partIsFloat(r->result->dtype) &&
+                               r->result->elements != PartDynamic &&
+                               (start != trunc(start) || step != trunc(step))))
+    return (MlirValue){0};
+  MlirValue places = partAtenIota(r, partKnown(r->result->elements), PartInt64);
+  return partAtenCast(r,
+                      partAtenWith(r, "add",
+                                   partAtenWith(r, "mul", places, trunc(step)),
+                                   trunc(start)),
+                      r->result->dtype);
+}
+
+const PartRule partMovementSubstitutes[] = {
+    {"arange.start_step", rangeOfIntegers, NULL},
+    {"split_with_sizes", split, NULL},
+    {"cat", concatenate, NULL},
+    {"embedding", embedTied, NULL},
+    {"constant_pad_nd", padThenCrop, NULL},
+    {"reflection_pad1d reflection_pad2d reflection_pad3d", padByIndexing,
+     "reflects"},
+    {"replication_pad1d replication_pad2d replication_pad3d", padByIndexing,
+     NULL},
+    {"diagonal_scatter", scatterThroughView, "aten.diagonal.default"},
+    {"as_strided_scatter", scatterThroughView, "aten.as_strided.default"},
+    {"index_put", putIndexed, NULL},
+    {"scatter.src scatter.value scatter_add", scatterNothing, "index"},
+    {"slice_scatter", scatterNothing, "src"},
+    {"copy", copy, NULL},
+    {0},
+};

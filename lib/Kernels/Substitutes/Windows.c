@@ -1,0 +1,291 @@
+// Convolutions, pools and resizes. Those of volumes are made of those of
+// images.
+#include "Kernels/Substitutes/Families.h"
+
+enum { Volume = 3 };
+
+static MlirValue ints(PartRewrite *r, int64_t first, int64_t second) {
+  return partAtenInts(r, &PART_INTS(first, second));
+}
+
+// Of the op's result. Only types may be made from it.
+static PartExtent resultSize(PartRewrite *r, int dim) {
+  return partExtentAt(r, partResult(r->op, 0), dim);
+}
+
+// Convolutions
+
+typedef struct Convolution {
+  PartInts stride, padding, dilation, extra;
+  MlirValue weight;
+  int64_t taps;
+} Convolution;
+
+// Convolves each layer of `x`, which is N, D, C, H, W, with one of the weight.
+static MlirValue convolveLayers(PartRewrite *r, const Convolution *c,
+                                MlirValue x, int64_t tap) {
+  MlirValue images = partAtenFlatten(r, x, 0, 2);
+  MlirType type =
+      partExtentsType(r,
+                      PART_EXTENTS(partExtentAt(r, images, 0), resultSize(r, 1),
+                                   resultSize(r, -2), resultSize(r, -1)),
+                      partAtenDtype(r, x));
+  const PartInts *lists[] = {&c->stride, &c->padding, &c->dilation, &c->extra};
+  MlirValue pairs[PART_COUNT(lists)];
+  for (size_t i = 0; i < PART_COUNT(lists); ++i)
+    pairs[i] = ints(r, lists[i]->items[1], lists[i]->items[2]);
+  images =
+      PART_ATEN(r, "aten.convolution.default", type, images,
+                partAtenSelect(r, c->weight, 2, tap), partAtenNone(r), pairs[0],
+                pairs[1], pairs[2], partGiven(&r->call, "transposed"), pairs[3],
+                partGiven(&r->call, "groups"));
+  PartExtents shape = partExtentsOf(r, images);
+  shape.at[0] = partExtentAt(r, x, 1);
+  partExtentsInsert(r, &shape, 0, partExtentAt(r, x, 0));
+  return partAtenView(r, images, &shape);
+}
+
+static MlirValue padDepth(PartRewrite *r, MlirValue x, int64_t front,
+                          int64_t back) {
+  PartExtents amounts = {.rank = 2 * (Volume + 1)};
+  amounts.at[amounts.rank - 2] = partKnown(front);
+  amounts.at[amounts.rank - 1] = partKnown(back);
+  return partAtenPad(r, x, &amounts, (MlirValue){0});
+}
+
+static MlirValue gatherTaps(PartRewrite *r, const Convolution *c, MlirValue x) {
+  int64_t step = c->stride.items[0], gap = c->dilation.items[0];
+  x = padDepth(r, x, c->padding.items[0], c->padding.items[0]);
+  PartExtent room = partExtentAdd(r, partExtentAt(r, x, 1),
+                                  partKnown(step - 1 - (gap * (c->taps - 1))));
+  PartExtent count = partExtentDiv(r, room, partKnown(step));
+  MlirValue sum = {0};
+  for (int64_t tap = 0; tap < c->taps && !PART_FAILED(r); ++tap) {
+    MlirValue term = convolveLayers(
+        r, c, partAtenStrided(r, x, 1, tap * gap, step, count), tap);
+    sum = tap ? partAtenAdd(r, sum, term) : term;
+  }
+  return sum;
+}
+
+// Puts `step - 1` layers of zeros after each layer.
+static MlirValue spread(PartRewrite *r, MlirValue x, int64_t step) {
+  return step == 1
+             ? x
+             : partAtenFlatten(
+                   r, padDepth(r, partAtenUnsqueeze(r, x, 2), 0, step - 1), 1,
+                   3);
+}
+
+static MlirValue scatterTaps(PartRewrite *r, const Convolution *c,
+                             MlirValue x) {
+  int64_t step = c->stride.items[0], gap = c->dilation.items[0];
+  int64_t cut = c->padding.items[0];
+  MlirValue sum = {0};
+  for (int64_t tap = 0; tap < c->taps && !PART_FAILED(r); ++tap) {
+    MlirValue term = padDepth(
+        r, spread(r, convolveLayers(r, c, x, tap), step), (tap * gap) - cut,
+        ((c->taps - 1 - tap) * gap) + c->extra.items[0] - cut - (step - 1));
+    sum = tap ? partAtenAdd(r, sum, term) : term;
+  }
+  return sum;
+}
+
+static MlirValue convolveVolume(PartRewrite *r) {
+  if (!partRewriteNeeds(r, r->result->rank == Volume + 2))
+    return (MlirValue){0};
+  bool isFloat = partIsFloat(r->result->dtype);
+  MlirValue weight = partGiven(&r->call, "weight"),
+            bias = partGiven(&r->call, "bias");
+  Convolution c = {partGivenIntsFor(&r->call, "stride", Volume, 1, 1),
+                   partGivenIntsFor(&r->call, "padding", Volume, 0, 0),
+                   partGivenIntsFor(&r->call, "dilation", Volume, 1, 1),
+                   partGivenIntsFor(&r->call, "output_padding", Volume, 0, 0),
+                   isFloat ? partAtenWiden(r, weight) : weight,
+                   partExtentKnown(r, partExtentAt(r, weight, 2))};
+  MlirValue x = isFloat ? partAtenWiden(r, r->self) : r->self;
+  x = partAtenTranspose(r, x, 1, 2);
+  x = partGivenFlag(&r->call, "transposed") ? scatterTaps(r, &c, x)
+                                            : gatherTaps(r, &c, x);
+  if (bias.ptr)
+    x = partAtenAdd(r, x,
+                    partAtenUnsqueeze(r, partAtenUnsqueeze(r, bias, -1), -1));
+  return partAtenTranspose(r, x, 1, 2);
+}
+
+// Pools. The first pass pools each layer, and the second pools across them.
+
+typedef struct Pass {
+  bool isSecond;
+  MlirValue input;
+  PartExtents shape; // of its result
+} Pass;
+
+static Pass firstPass(PartRewrite *r) {
+  MlirValue x =
+      partAtenFlatten(r, r->self, 0, partAtenRank(r, r->self) - Volume);
+  return (Pass){false, x,
+                *PART_EXTENTS(partExtentAt(r, x, 0), partExtentAt(r, x, 1),
+                              resultSize(r, -2), resultSize(r, -1))};
+}
+
+static Pass secondPass(PartRewrite *r, MlirValue layers) {
+  MlirValue x = partAtenFlatten(r, layers, 2, 4);
+  return (Pass){true, x,
+                *PART_EXTENTS(partExtentAt(r, x, 0), resultSize(r, -Volume),
+                              partExtentAt(r, x, 2))};
+}
+
+static MlirValue toVolumes(PartRewrite *r, MlirValue layers, MlirValue pooled) {
+  PartExtents shape = partExtentsOf(r, r->self);
+  shape = partExtentsBetween(r, &shape, 0, shape.rank - Volume);
+  partExtentsAppend(r, &shape, partExtentAt(r, pooled, 1));
+  partExtentsAppend(r, &shape, partExtentAt(r, layers, 2));
+  partExtentsAppend(r, &shape, partExtentAt(r, layers, 3));
+  return partAtenView(r, pooled, &shape);
+}
+
+// The pass's part of a list. `idle` is the item that does nothing.
+static MlirValue window(PartRewrite *r, const Pass *pass, const PartInts *all,
+                        int64_t idle) {
+  return pass->isSecond ? ints(r, all->items[0], idle)
+                        : ints(r, all->items[1], all->items[2]);
+}
+
+static MlirValue average(PartRewrite *r, Pass pass) {
+  MlirType type = partExtentsType(r, &pass.shape, partAtenDtype(r, pass.input));
+  if (r->detail) {
+    PartExtents sizes = partGivenExtents(r, "output_size");
+    sizes = pass.isSecond ? *PART_EXTENTS(sizes.at[0], pass.shape.at[2])
+                          : partExtentsBetween(r, &sizes, 1, Volume);
+    return PART_ATEN(r, "aten._adaptive_avg_pool2d.default", type, pass.input,
+                     partExtentsValue(r, &sizes));
+  }
+  PartWindow w = partReadPool(&r->call).window;
+  MlirValue divisor = partGiven(&r->call, "divisor_override");
+  return PART_ATEN(
+      r, "aten.avg_pool2d.default", type, pass.input,
+      window(r, &pass, &w.kernel, 1), window(r, &pass, &w.stride, 1),
+      window(r, &pass, &w.before, 0), partGiven(&r->call, "ceil_mode"),
+      partGiven(&r->call, "count_include_pad"),
+      divisor.ptr && !pass.isSecond ? partAtenInt(r, 1) : divisor);
+}
+
+// `detail` is not null if it is adaptive.
+static MlirValue averageVolume(PartRewrite *r) {
+  Pass first = firstPass(r);
+  if (r->result->dtype != PartFloat64)
+    first.input =
+        partAtenCast(r, first.input,
+                     partIsFloat(r->result->dtype) ? PartFloat32 : PartFloat64);
+  MlirValue layers = average(r, first);
+  MlirValue means = toVolumes(r, layers, average(r, secondPass(r, layers)));
+  // An integer is truncated, so two roundings must not leave it just short.
+  return partIsFloat(r->result->dtype)
+             ? means
+             : partAtenWith(r, "mul", means, 1 + 0x1p-50);
+}
+
+static MlirOperation largest(PartRewrite *r, Pass pass) {
+  PartWindow w = partReadPool(&r->call).window;
+  MlirType types[] = {partExtentsType(r, &pass.shape, r->result->dtype),
+                      partExtentsType(r, &pass.shape, PartInt64)};
+  return partAtenOp(r, "aten.max_pool2d_with_indices.default", 2, types,
+                    PART_VALUES(pass.input, window(r, &pass, &w.kernel, 1),
+                                window(r, &pass, &w.stride, 1),
+                                window(r, &pass, &w.before, 0),
+                                window(r, &pass, &w.dilation, 1),
+                                partGiven(&r->call, "ceil_mode")));
+}
+
+static MlirValue largestOfVolume(PartRewrite *r) {
+  MlirOperation first = largest(r, firstPass(r));
+  MlirValue layers = first.ptr ? partResult(first, 0) : (MlirValue){0};
+  MlirOperation second = largest(r, secondPass(r, layers));
+  if (!second.ptr)
+    return (MlirValue){0};
+  // The first pass's indices, counted through the volume.
+  PartExtent area = partExtentMul(r, partExtentAt(r, r->self, -2),
+                                  partExtentAt(r, r->self, -1));
+  MlirValue starts =
+      partAtenMul(r, partAtenIota(r, partExtentAt(r, layers, 1), PartInt64),
+                  partExtentValue(r, area));
+  MlirValue places =
+      partAtenAdd(r, partAtenFlatten(r, partResult(first, 1), 2, 4),
+                  partAtenUnsqueeze(r, starts, 1));
+  MlirValue chosen = partAtenFlatten(r, partResult(second, 1), 1, 3);
+  chosen =
+      PART_ATEN(r, "aten.gather.default", partRewriteTensor(r, chosen)->type,
+                partAtenFlatten(r, places, 1, 3), partAtenInt(r, 1), chosen);
+  MlirValue values = toVolumes(r, layers, partResult(second, 0));
+  PartExtents shape = partExtentsOf(r, values);
+  partRewriteGive(r, 1, partAtenView(r, chosen, &shape));
+  return values;
+}
+
+// The optimized kernels leave the result as it was.
+static MlirValue emptyProduct(PartRewrite *r) {
+  MlirValue left = partOperand(r->op, r->detail ? 1 : 0);
+  if (!partRewriteNeeds(r, partExtentIs(partExtentAt(r, left, -1), 0)))
+    return (MlirValue){0};
+  PartExtents shape = partExtentsOf(r, left);
+  shape.at[shape.rank - 1] =
+      partExtentAt(r, partOperand(r->op, r->detail ? 2 : 1), -1);
+  if (!r->detail || partGivenIs(&r->call, "beta", 0))
+    return partAtenFull(r, &shape, partAtenInt(r, 0), r->result->dtype);
+  return partAtenExpand(r, partAtenMul(r, r->self, partGiven(&r->call, "beta")),
+                        &shape);
+}
+
+// PyTorch ignores a factor that leaves a size as it is. With `detail`, so it
+// does one that doubles it.
+static MlirValue withWholeFactors(PartRewrite *r) {
+  MlirOperation list = partListOp(partGiven(&r->call, "scale_factors"));
+  const PartType *self = partRewriteTensor(r, r->self);
+  MlirValue operands[PartMaxArguments], factors[2];
+  bool changes = false;
+  if (!partRewriteNeeds(r, list.ptr && mlirOperationGetNumOperands(list) == 2 &&
+                               self->rank == 4 && r->result->rank == 4))
+    return (MlirValue){0};
+  for (int i = 0; i < 2; ++i) {
+    int64_t from = self->sizes[2 + i], to = r->result->sizes[2 + i];
+    double given = 0, whole = to == from ? 1 : 2;
+    factors[i] = partOperand(list, i);
+    if (from > 0 && (to == from || (r->detail && to == 2 * from)) &&
+        partConstantNumber(factors[i], &given) && given != whole) {
+      factors[i] = partAtenFloat(r, whole);
+      changes = true;
+    }
+  }
+  if (!partRewriteNeeds(r, changes))
+    return (MlirValue){0};
+  for (intptr_t i = 0; i < PartMaxArguments; ++i)
+    operands[i] = partOperand(r->op, i);
+  operands[mlirOperationGetNumOperands(r->op) - 1] =
+      partBuildList(&r->builder, "float", 2, factors);
+  return partRebuild(r, operands, r->result->dtype, r->result->dtype);
+}
+
+// The kernels truncate an integer, where PyTorch rounds it.
+static MlirValue interpolateIntegers(PartRewrite *r) {
+  if (partIsFloat(r->result->dtype))
+    return withWholeFactors(r);
+  MlirValue operands[PartMaxArguments] = {partAtenWiden(r, r->self)};
+  for (intptr_t i = 1; i < PartMaxArguments; ++i)
+    operands[i] = partOperand(r->op, i);
+  return partAtenUnary(r, "round",
+                       partRebuild(r, operands, r->result->dtype, PartFloat32));
+}
+
+const PartRule partWindowSubstitutes[] = {
+    {"convolution", convolveVolume, NULL},
+    {"avg_pool3d", averageVolume, NULL},
+    {"_adaptive_avg_pool3d", averageVolume, "adaptive"},
+    {"max_pool3d_with_indices", largestOfVolume, NULL},
+    {"upsample_bilinear2d.vec _upsample_bilinear2d_aa", interpolateIntegers,
+     NULL},
+    {"upsample_nearest2d.vec", withWholeFactors, "doubles"},
+    {"mm bmm", emptyProduct, NULL},
+    {"addmm", emptyProduct, "adds"},
+    {0},
+};

@@ -1,0 +1,12 @@
+// Reads those arguments of a rule that need not be constants.
+#ifndef PART_REWRITE_PIECES_ARGUMENTS_H
+#define PART_REWRITE_PIECES_ARGUMENTS_H
+
+#include "Rewrite/Pieces/Extents.h"
+
+PartExtent partGivenExtent(PartRewrite *r, const char *name);
+PartExtents partGivenExtents(PartRewrite *r, const char *name);
+// The items of a list that is not empty. The caller may change the array.
+PartValues partGivenList(PartRewrite *r, const char *name);
+
+#endif

@@ -1,0 +1,32 @@
+// Pieces that hold weights.
+#ifndef PART_REWRITE_PIECES_LITERALS_H
+#define PART_REWRITE_PIECES_LITERALS_H
+
+#include "Bridge/Tasks.h"
+#include "Rewrite/Pieces/Rewrite.h"
+#include "Torch/Semantics/Constants.h"
+
+// Copies the elements. A large one is a resource, named after the location.
+MlirValue partBuildLiteral(PartBuilder *builder, const PartConstant *constant);
+
+typedef struct PartLiteralSource {
+  PartConstant constant;
+  // May be null. Changes the copy at `bytes`, perhaps on another thread.
+  void (*change)(const struct PartLiteralSource *source);
+  const void *userData;
+  char *bytes;
+} PartLiteralSource;
+
+// The same, but until `tasks` are waited for, `source` must live and the
+// literal must not be read.
+MlirValue partBuildLiteralFrom(PartBuilder *builder, PartLiteralSource *source,
+                               PartTasks *tasks);
+
+// A literal of `items`, each converted to `dtype`.
+MlirValue partAtenLiteral(PartRewrite *r, const PartInts *shape,
+                          const double *items, PartDtype dtype);
+// The dq of int8 `steps`, with a scale for each slice along dimension 0.
+MlirValue partAtenDequantizeRows(PartRewrite *r, MlirValue steps,
+                                 const double *scales);
+
+#endif

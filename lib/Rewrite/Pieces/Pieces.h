@@ -1,0 +1,98 @@
+// Builders that infer the types of pieces.
+#ifndef PART_REWRITE_PIECES_PIECES_H
+#define PART_REWRITE_PIECES_PIECES_H
+
+#include "Rewrite/Pieces/Extents.h"
+
+// Elementwise pieces. Operands are tensors or numbers, and are broadcast and
+// promoted as in PyTorch, with each cast written out.
+
+// Null stays null.
+MlirValue partAtenCast(PartRewrite *r, MlirValue tensor, PartDtype dtype);
+// To the dtype in which PyTorch computes float functions: f32 or wider.
+MlirValue partAtenWiden(PartRewrite *r, MlirValue tensor);
+PartDtype partAtenPromoted(PartRewrite *r, MlirValue a, MlirValue b);
+// `name` has neither namespace nor overload, as in "exp" and "mul".
+MlirValue partAtenUnary(PartRewrite *r, const char *name, MlirValue tensor);
+MlirValue partAtenBinary(PartRewrite *r, const char *name, MlirValue a,
+                         MlirValue b);
+// With a constant, which is an integer if it can be one and `a` is no float.
+MlirValue partAtenWith(PartRewrite *r, const char *name, MlirValue a, double b);
+MlirValue partAtenWhere(PartRewrite *r, MlirValue condition, MlirValue a,
+                        MlirValue b);
+// The bounds are numbers, or null.
+MlirValue partAtenClamp(PartRewrite *r, MlirValue tensor, MlirValue low,
+                        MlirValue high);
+
+static inline MlirValue partAtenAdd(PartRewrite *r, MlirValue a, MlirValue b) {
+  return partAtenBinary(r, "add", a, b);
+}
+
+static inline MlirValue partAtenSub(PartRewrite *r, MlirValue a, MlirValue b) {
+  return partAtenBinary(r, "sub", a, b);
+}
+
+static inline MlirValue partAtenMul(PartRewrite *r, MlirValue a, MlirValue b) {
+  return partAtenBinary(r, "mul", a, b);
+}
+
+static inline MlirValue partAtenDiv(PartRewrite *r, MlirValue a, MlirValue b) {
+  return partAtenBinary(r, "div", a, b);
+}
+
+// Pieces that make tensors
+
+// A number, or a tensor, as a tensor of `dtype`.
+MlirValue partAtenAsTensor(PartRewrite *r, MlirValue value, PartDtype dtype);
+MlirValue partAtenFull(PartRewrite *r, const PartExtents *shape,
+                       MlirValue number, PartDtype dtype);
+// 0, 1, 2 and so on.
+MlirValue partAtenIota(PartRewrite *r, PartExtent count, PartDtype dtype);
+// Whether a rule may spend memory on this many items.
+bool partAtenTableFits(PartRewrite *r, int64_t count);
+
+// Pieces that move data. One that would change nothing gives its operand, and
+// dimensions may count from the back.
+
+MlirValue partAtenView(PartRewrite *r, MlirValue tensor,
+                       const PartExtents *shape);
+// Merges the dimensions from `first` up to `end`.
+MlirValue partAtenFlatten(PartRewrite *r, MlirValue tensor, int first, int end);
+MlirValue partAtenExpand(PartRewrite *r, MlirValue tensor,
+                         const PartExtents *shape);
+MlirValue partAtenPermute(PartRewrite *r, MlirValue tensor,
+                          const PartInts *order);
+MlirValue partAtenTranspose(PartRewrite *r, MlirValue tensor, int a, int b);
+MlirValue partAtenMoveDim(PartRewrite *r, MlirValue tensor, int from, int to);
+MlirValue partAtenUnsqueeze(PartRewrite *r, MlirValue tensor, int dim);
+MlirValue partAtenSqueeze(PartRewrite *r, MlirValue tensor, PartDims dims);
+// A negative `start` counts from the end.
+MlirValue partAtenNarrow(PartRewrite *r, MlirValue tensor, int dim,
+                         PartExtent start, PartExtent length);
+// Leaves out `front` items at the start and `back` at the end.
+MlirValue partAtenTrim(PartRewrite *r, MlirValue tensor, int dim, int64_t front,
+                       int64_t back);
+MlirValue partAtenSelect(PartRewrite *r, MlirValue tensor, int dim,
+                         int64_t index);
+MlirValue partAtenIndexSelect(PartRewrite *r, MlirValue tensor, int dim,
+                              MlirValue index);
+MlirValue partAtenFlip(PartRewrite *r, MlirValue tensor, int dim);
+MlirValue partAtenCat(PartRewrite *r, int dim, size_t count,
+                      const MlirValue *tensors);
+// `amounts` are pairs, from the last dimension backwards. Null fills with zero.
+MlirValue partAtenPad(PartRewrite *r, MlirValue tensor,
+                      const PartExtents *amounts, MlirValue fill);
+
+// Pieces that reduce or contract
+
+MlirType partAtenReducedType(PartRewrite *r, MlirValue tensor, PartDims dims,
+                             bool keepsDims, PartDtype dtype);
+// `name` is "sum", "mean", "amax", "amin" or "any". The dtype stays.
+MlirValue partAtenReduce(PartRewrite *r, const char *name, MlirValue tensor,
+                         PartDims dims, bool keepsDims);
+MlirValue partAtenMatmul(PartRewrite *r, MlirValue a, MlirValue b);
+// `bias` may be null.
+MlirValue partAtenLinear(PartRewrite *r, MlirValue input, MlirValue weight,
+                         MlirValue bias);
+
+#endif

@@ -1,0 +1,81 @@
+// What a decomposition rule works with: its op, and the pieces that need no
+// inference of types.
+//
+// Failure is sticky. Once an argument is not what a reader expects, readers
+// give harmless values and builders give null, so a rule reads as plain
+// arithmetic and its caller throws the pieces away.
+#ifndef PART_REWRITE_PIECES_REWRITE_H
+#define PART_REWRITE_PIECES_REWRITE_H
+
+#include "Torch/Dialect/Builder.h"
+#include "Torch/Ops/Call.h"
+
+enum { PartMaxArguments = 32 };
+
+typedef struct PartKnownConstant {
+  PartTypeKind kind;
+  int64_t number;
+  MlirValue value;
+} PartKnownConstant;
+
+typedef struct PartRewrite {
+  PART_CALL;
+  PartBuilder builder;
+  const char *detail;     // from the rule's row
+  MlirValue self;         // the first operand
+  const PartType *result; // the type of the first result
+  MlirValue *replacements;
+  PartKnownConstant constants[32];
+  size_t constantCount, pieceCount;
+} PartRewrite;
+
+// Offers the op's constant operands to its pieces.
+void partRewriteAdoptConstants(PartRewrite *r);
+// Sets a result other than the first.
+void partRewriteGive(PartRewrite *r, intptr_t index, MlirValue value);
+
+// Makes the results of `piece`, which may be null, the op's. Returns the first.
+MlirValue partRewriteGiveAll(PartRewrite *r, MlirOperation piece);
+// Fails the rule unless `condition`. Returns whether it is still going.
+static inline bool partRewriteNeeds(PartRewrite *r, bool condition) {
+  if (!condition)
+    r->refusal.message = "the rule does not cover this case";
+  return condition && !PART_FAILED(r);
+}
+
+// The type of a value tensor whose rank and dtype are known.
+const PartType *partRewriteTensor(PartRewrite *r, MlirValue value);
+
+static inline int partAtenRank(PartRewrite *r, MlirValue tensor) {
+  return partRewriteTensor(r, tensor)->rank;
+}
+
+static inline PartDtype partAtenDtype(PartRewrite *r, MlirValue tensor) {
+  return partRewriteTensor(r, tensor)->dtype;
+}
+
+// Pieces
+
+// An op by its full name. Null and missing operands take their defaults.
+MlirValue partAten(PartRewrite *r, const char *name, MlirType type,
+                   size_t count, const MlirValue *operands);
+#define PART_ATEN(r, name, type, ...)                                          \
+  partAten(r, name, type, PART_VALUES(__VA_ARGS__))
+// The same for several results. A null type pointer means those of the op that
+// is being replaced. Null operands without a default become None.
+MlirOperation partAtenOp(PartRewrite *r, const char *name, size_t resultCount,
+                         const MlirType *types, size_t count,
+                         const MlirValue *operands);
+
+// Null if the argument has no default.
+MlirValue partAtenDefault(PartRewrite *r, const PartSchemaArgument *argument);
+MlirValue partAtenNone(PartRewrite *r);
+MlirValue partAtenInt(PartRewrite *r, int64_t value);
+MlirValue partAtenFloat(PartRewrite *r, double value);
+MlirValue partAtenBool(PartRewrite *r, bool value);
+MlirValue partAtenScalarType(PartRewrite *r, PartDtype dtype);
+MlirValue partAtenInts(PartRewrite *r, const PartInts *values);
+MlirValue partAtenDims(PartRewrite *r, PartDims dims);
+MlirValue partAtenTensors(PartRewrite *r, const PartValues *tensors);
+
+#endif

@@ -1,0 +1,143 @@
+// Casts, and ops that make a tensor from numbers.
+#include "Rewrite/Rules/Rules.h"
+
+static MlirValue resultDtype(PartRewrite *r) {
+  return partAtenScalarType(r, r->result->dtype);
+}
+
+// A value has no identity, so only a change of dtype or of memory format is
+// worth an op.
+static MlirValue convert(PartRewrite *r) {
+  double format =
+      partGivenNumber(&r->call, "memory_format", PartFormatPreserved);
+  MlirOperation source = partDefiningOp(r->self);
+  double before = PartFormatContiguous;
+  if (source.ptr)
+    partConstantNumber(partArgument(r->torch, source, "memory_format"),
+                       &before);
+  if (format == PartFormatPreserved ||
+      (format == PartFormatContiguous && before <= PartFormatPreserved))
+    return partAtenCast(r, r->self, r->result->dtype);
+  MlirValue none = {0};
+  return PART_ATEN(r, "aten._to_copy.default", r->result->type, r->self,
+                   resultDtype(r), none, none, none, none,
+                   partGiven(&r->call, "memory_format"));
+}
+
+static MlirValue arange(PartRewrite *r) {
+  MlirValue start = partGiven(&r->call, "start");
+  return PART_ATEN(r, "aten.arange.start_step", r->result->type,
+                   start.ptr ? start : partAtenInt(r, 0),
+                   partGiven(&r->call, "end"), partAtenInt(r, 1),
+                   resultDtype(r));
+}
+
+static MlirValue iota(PartRewrite *r) {
+  PartExtent start = partGivenExtent(r, "start");
+  PartExtent step = partGivenExtent(r, "step");
+  PartExtent span = partExtentMul(r, partGivenExtent(r, "length"), step);
+  return PART_ATEN(r, "aten.arange.start_step", r->result->type,
+                   partExtentValue(r, start),
+                   partExtentValue(r, partExtentAdd(r, start, span)),
+                   partExtentValue(r, step), resultDtype(r));
+}
+
+// `detail` is a digit, or the name of the argument to fill with.
+static MlirValue fillValue(PartRewrite *r) {
+  return r->detail[1] ? partGiven(&r->call, r->detail)
+                      : partAtenInt(r, r->detail[0] - '0');
+}
+
+static MlirValue full(PartRewrite *r) {
+  return PART_ATEN(r, "aten.full.default", r->result->type,
+                   partGiven(&r->call, "size"), fillValue(r), resultDtype(r));
+}
+
+static MlirValue fullLike(PartRewrite *r) {
+  return PART_ATEN(r, "aten.full_like.default", r->result->type, r->self,
+                   fillValue(r), resultDtype(r));
+}
+
+static MlirValue fillWithTensor(PartRewrite *r) {
+  PartExtents shape = partExtentsOf(r, r->self);
+  return partAtenExpand(
+      r, partAtenCast(r, partGiven(&r->call, "value"), r->result->dtype),
+      &shape);
+}
+
+// `detail` is a factory that takes sizes and a dtype.
+static MlirValue makeLike(PartRewrite *r) {
+  PartExtents shape = partExtentsOf(r, r->self);
+  MlirValue size = partGiven(&r->call, "size");
+  return PART_ATEN(r, r->detail, r->result->type,
+                   size.ptr ? size : partExtentsValue(r, &shape),
+                   resultDtype(r));
+}
+
+static MlirValue eye(PartRewrite *r) {
+  PartExtent rows = partGivenExtent(r, "n");
+  PartExtent columns =
+      partGiven(&r->call, "m").ptr ? partGivenExtent(r, "m") : rows;
+  MlirValue row = partAtenUnsqueeze(r, partAtenIota(r, rows, PartInt32), 1);
+  return partAtenBinary(r, "eq", row, partAtenIota(r, columns, PartInt32));
+}
+
+// Each half counts from its own end, so both ends are exact.
+static MlirValue linspace(PartRewrite *r) {
+  PartExtent steps = partGivenExtent(r, "steps");
+  double start = partGivenNumber(&r->call, "start", 0);
+  double end = partGivenNumber(&r->call, "end", 0);
+  if (!partRewriteNeeds(r, partIsFloat(r->result->dtype)) ||
+      (!steps.value.ptr && steps.known < 2))
+    return partAtenFull(r, PART_EXTENTS(steps), partAtenFloat(r, start),
+                        r->result->dtype);
+  MlirValue index =
+      partAtenIota(r, steps, partPromote(r->result->dtype, PartFloat32));
+  MlirValue last = partExtentValue(r, partExtentSub(r, steps, partKnown(1)));
+  MlirValue done = partAtenDiv(r, index, last);
+  MlirValue left = partAtenDiv(r, partAtenSub(r, index, last), last);
+  return partAtenWhere(
+      r, partAtenWith(r, "lt", done, 0.5),
+      partAtenWith(r, "add", partAtenWith(r, "mul", done, end - start), start),
+      partAtenWith(r, "add", partAtenWith(r, "mul", left, end - start), end));
+}
+
+static MlirValue hannWindow(PartRewrite *r) {
+  const double Turn = 6.283185307179586477;
+  PartExtent length = partGivenExtent(r, "window_length");
+  if (partExtentIs(length, 1))
+    return partAtenFull(r, PART_EXTENTS(length), partAtenInt(r, 1),
+                        r->result->dtype);
+  PartExtent period = partExtentSub(
+      r, length, partKnown(partGivenIs(&r->call, "periodic", false)));
+  MlirValue index =
+      partAtenIota(r, length, partPromote(r->result->dtype, PartFloat32));
+  MlirValue angle = partAtenDiv(r, partAtenWith(r, "mul", index, Turn),
+                                partExtentValue(r, period));
+  return partAtenWith(
+      r, "add", partAtenWith(r, "mul", partAtenUnary(r, "cos", angle), -0.5),
+      0.5);
+}
+
+const PartRule partFactoryRules[] = {
+    {"to.dtype to.dtype_layout to.device to.other to.prim_Device to.prim_dtype "
+     "type_as contiguous prims.convert_element_type",
+     convert, NULL},
+    {"arange arange.start", arange, NULL},
+    {"prims.iota", iota, NULL},
+    {"zeros new_zeros", full, "0"},
+    {"ones new_ones", full, "1"},
+    {"new_full", full, "fill_value"},
+    {"zeros_like zero", fullLike, "0"},
+    {"ones_like", fullLike, "1"},
+    {"fill.Scalar", fullLike, "value"},
+    {"fill.Tensor", fillWithTensor, NULL},
+    {"empty_like new_empty new_empty_strided", makeLike,
+     "aten.empty.memory_format"},
+    {"rand_like", makeLike, "aten.rand.default"},
+    {"randn_like", makeLike, "aten.randn.default"},
+    {"eye eye.m", eye, NULL},
+    {"linspace", linspace, NULL},
+    {"hann_window hann_window.periodic", hannWindow, NULL},
+    {0},
+};

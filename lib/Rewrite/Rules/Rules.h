@@ -1,0 +1,32 @@
+// The decomposition rules of each op family. Each table ends with a zeroed row.
+#ifndef PART_REWRITE_RULES_RULES_H
+#define PART_REWRITE_RULES_RULES_H
+
+#include "Rewrite/Pieces/Arguments.h"
+#include "Rewrite/Pieces/Pieces.h"
+#include "Torch/Ops/Windows.h"
+
+// A rule returns the first result, or null if it does not cover the case. Its
+// results are cast to the dtypes that the op declares.
+typedef struct PartRule {
+  const char *ops; // space-separated, less `aten.` and `.default`
+  MlirValue (*apply)(PartRewrite *r);
+  const char *detail;
+} PartRule;
+
+// Rules that many rows share. The first gives the operand itself. The others
+// call the op `detail`, matching arguments by position or by name.
+MlirValue partRuleIdentity(PartRewrite *r);
+MlirValue partRuleSynonym(PartRewrite *r);
+MlirValue partRuleOverload(PartRewrite *r);
+// Upsampling as selections. `detail` is as in Resize.c.
+MlirValue partRuleResampleAxes(PartRewrite *r);
+
+extern const PartRule partActivationRules[], partAffineRules[],
+    partArithmeticRules[], partAttentionRules[], partConvolutionRules[],
+    partEinsumRules[], partFactoryRules[], partIndexingRules[], partLossRules[],
+    partMatmulRules[], partNormRules[], partPaddingRules[], partPoolRules[],
+    partRecurrentRules[], partReductionRules[], partResizeRules[],
+    partSplitRules[], partViewRules[], partWindowRules[];
+
+#endif

@@ -1,0 +1,54 @@
+// PyTorch's rules for sizes, dimensions and broadcasting.
+#ifndef PART_TORCH_OPS_SIZES_H
+#define PART_TORCH_OPS_SIZES_H
+
+#include "Torch/Dialect/Torch.h"
+
+#define PART_INTS(...)                                                         \
+  ((PartInts){sizeof((int64_t[]){__VA_ARGS__}) / sizeof(int64_t),              \
+              {__VA_ARGS__}})
+
+// Fails if the list is full.
+static inline bool partIntsPush(PartInts *ints, int64_t item) {
+  if (ints->count >= PartMaxRank)
+    return false;
+  ints->items[ints->count++] = item;
+  return true;
+}
+
+// Empty for an unknown rank, and for anything but a tensor.
+PartInts partShapeOf(const PartType *type);
+bool partSameSizes(const int64_t *a, const int64_t *b, int count);
+bool partSameShape(const PartInts *a, const PartInts *b);
+// The product of sizes[from] up to sizes[to - 1], or PartDynamic. Saturates.
+int64_t partProduct(const int64_t *sizes, int from, int to);
+
+// Whether what `type` knows of its shape holds for these sizes.
+bool partAdmitsShape(const PartType *type, int rank, const int64_t *sizes);
+// `shape` with `middle` in place of its sizes from `first` up to `end`.
+PartInts partSplice(PartInts shape, int first, int end, PartInts middle);
+// All ones, but for `size` at `dim`.
+PartInts partShapeAlong(int rank, int dim, int64_t size);
+
+// Orders for a permute. With equal dimensions, they change nothing.
+PartInts partSwapOrder(int rank, int a, int b);
+PartInts partMoveOrder(int rank, int from, int to);
+
+// The dimensions in the order that they have in memory. Only ranks 4 and 5 can
+// be channels-last.
+static inline PartInts partDimOrder(int rank, bool isChannelsLast) {
+  return isChannelsLast ? partMoveOrder(rank, 1, rank - 1)
+                        : partSwapOrder(rank, 0, 0);
+}
+
+// Counts a negative `dim` from the end. Rank zero has the one dimension 0.
+bool partWrapDim(int64_t dim, int rank, int *out);
+// Where a bound of a slice falls, from 0 to `size`.
+int64_t partClampBound(int64_t bound, int64_t size);
+
+// Grows `*size` or `shape` to hold `other`; false if they do not fit. A dynamic
+// size is taken to equal any that is not one, as torch.export has it.
+bool partBroadcastSize(int64_t *size, int64_t other);
+bool partBroadcast(PartInts *shape, const PartInts *other);
+
+#endif

@@ -1,0 +1,461 @@
+#include "Transforms/Optimize/Equivalents.h"
+
+#include "Rewrite/Decompose.h"
+#include "Rewrite/Pieces/Literals.h"
+#include "Rewrite/Rules/Rules.h"
+#include "Torch/Semantics/Quantized.h"
+#include "Torch/Semantics/Symbols.h"
+#include "Transforms/Optimize/Evaluate.h"
+#include "Transforms/Optimize/FoldNorms.h"
+#include "Transforms/Optimize/Intervals.h"
+
+#include <math.h>
+
+// The largest window that pieces have.
+enum { SmallKernel = 3, MostPieces = 64 };
+
+// `detail` is a reduction of floats.
+static MlirValue anyAsReduction(PartRewrite *r) {
+  MlirValue x =
+      partAtenCast(r, partAtenCast(r, r->self, PartBool), PartFloat32);
+  partRewriteNeeds(r, partRewriteTensor(r, x)->elements != 0);
+  x = partAtenReduce(r, r->detail, x,
+                     partGivenDims(&r->call, "dim", partAtenRank(r, x)),
+                     partGivenFlag(&r->call, "keepdim"));
+  return partAtenWith(r, "gt", x, 0);
+}
+
+static MlirValue sumAsMean(PartRewrite *r) {
+  const PartType *type = partRewriteTensor(r, r->self);
+  PartDims dims = partGivenDims(&r->call, "dim", type->rank);
+  PartExtents shape = partExtentsOf(r, r->self);
+  int64_t count = partExtentKnown(r, partExtentsProduct(r, &shape, dims));
+  partRewriteNeeds(r, count > 0 && type->dtype == PartFloat32 &&
+                          r->result->dtype == PartFloat32);
+  return partAtenWith(r, "mul",
+                      partAtenReduce(r, "mean", r->self, dims,
+                                     partGivenFlag(&r->call, "keepdim")),
+                      (double)count);
+}
+
+// Each round adds what lies twice as far back.
+static MlirValue cumsumByDoubling(PartRewrite *r) {
+  int dim = partGivenDim(&r->call, "dim", r->result->rank);
+  MlirValue x = partAtenCast(r, r->self, r->result->dtype);
+  int64_t size = partExtentKnown(r, partExtentAt(r, x, dim));
+  partRewriteNeeds(r, r->result->dtype != PartFloat16 &&
+                          r->result->dtype != PartBFloat16);
+  for (int64_t back = 1; back < size && !PART_FAILED(r); back *= 2) {
+    MlirValue sums = partAtenAdd(r, partAtenTrim(r, x, dim, back, 0),
+                                 partAtenTrim(r, x, dim, 0, back));
+    x = partAtenCat(r, dim,
+                    PART_VALUES(partAtenTrim(r, x, dim, 0, size - back), sums));
+  }
+  return x;
+}
+
+static MlirValue flipAsSlices(PartRewrite *r) {
+  PartInts dims = partGivenInts(&r->call, "dims");
+  MlirValue x = r->self, slices[MostPieces];
+  for (int i = 0; i < dims.count; ++i) {
+    int dim = partCheckDim(&r->call, dims.items[i], r->result->rank);
+    int64_t size = partExtentKnown(r, partExtentAt(r, x, dim));
+    for (int64_t j = 0; j < size && partRewriteNeeds(r, size <= MostPieces);
+         ++j)
+      slices[j] =
+          partAtenNarrow(r, x, dim, partKnown(size - 1 - j), partKnown(1));
+    x = partAtenCat(r, dim, (size_t)size, slices);
+  }
+  return x;
+}
+
+// Each piece brings one dimension to its place, and has a rank of at most 4.
+static MlirValue permuteInPieces(PartRewrite *r) {
+  PartInts order = partGivenInts(&r->call, "dims"),
+           held = partSwapOrder(order.count, 0, 0);
+  MlirValue x = r->self;
+  partRewriteNeeds(r, order.count > 4 && order.count == r->result->rank &&
+                          r->result->elements > 0);
+  for (int to = 0, from; to < order.count && !PART_FAILED(r); ++to) {
+    for (from = to; from < order.count - 1 &&
+                    held.items[from] !=
+                        partCheckDim(&r->call, order.items[to], order.count);)
+      ++from;
+    PartExtents shape = partExtentsOf(r, x), moved = shape;
+    for (int dim = from; dim > to; --dim) {
+      moved.at[dim] = shape.at[dim - 1];
+      held.items[dim] = held.items[dim - 1];
+    }
+    moved.at[to] = shape.at[from];
+    if (from == to)
+      continue;
+    x = partAtenView(
+        r, x,
+        PART_EXTENTS(
+            partExtentsProduct(r, &shape, partDimRange(0, to)),
+            partExtentsProduct(r, &shape, partDimRange(to, from)),
+            shape.at[from],
+            partExtentsProduct(r, &shape, partDimRange(from + 1, shape.rank))));
+    x = partAtenView(r, partAtenTranspose(r, x, 1, 2), &moved);
+  }
+  return x;
+}
+
+// Dynamic sizes
+
+// Then the host computes with the size anyway, and perhaps with this op's
+// result, which would cost a partition.
+static bool isOperandOfArithmetic(PartTorch *torch, MlirValue size) {
+  enum { MostUses = 1024 };
+  int count = 0;
+  PART_FOR_USES (use, size) {
+    MlirOperation user = mlirOpOperandGetOwner(use);
+    if (++count > MostUses ||
+        (partIsTensor(partTypeOf(torch, partOperand(user, 0))) &&
+         !partOpIsOneOf(torch, user, "aten.slice.Tensor")))
+      return true;
+  }
+  return false;
+}
+
+// The op's `end` anew, which must be the size of a tensor.
+static MlirValue ownEnd(PartRewrite *r) {
+  MlirOperation size = partDefiningOp(partGiven(&r->call, "end"));
+  if (!partRewriteNeeds(
+          r, partOpIsOneOf(r->torch, size, "aten.sym_size.int") &&
+                 !isOperandOfArithmetic(r->torch, partResult(size, 0))))
+    return (MlirValue){0};
+  return PART_ATEN(r, "aten.size.int", mlirValueGetType(partResult(size, 0)),
+                   partOperand(size, 0), partOperand(size, 1));
+}
+
+static MlirValue sliceWithOwnEnd(PartRewrite *r) {
+  partRewriteNeeds(r, !partIsSizeForSlice(r->torch, partDefiningOp(partGiven(
+                                                        &r->call, "end"))));
+  return PART_ATEN(r, "aten.slice.Tensor", r->result->type, r->self,
+                   partGiven(&r->call, "dim"), partGiven(&r->call, "start"),
+                   ownEnd(r), partGiven(&r->call, "step"));
+}
+
+static MlirValue arangeAsSlice(PartRewrite *r) {
+  enum { MostItems = 1 << 17 };
+  MlirValue end = ownEnd(r);
+  int64_t start = partGiven(&r->call, "start").ptr
+                      ? partGivenInt(&r->call, "start")
+                      : 0,
+          most = end.ptr
+                     ? partLargestSize(
+                           r->torch, partDefiningOp(partGiven(&r->call, "end")))
+                     : 0;
+  partRewriteNeeds(r, start >= 0 && start < most && most <= MostItems &&
+                          partGivenNumber(&r->call, "step", 1) == 1);
+  return PART_ATEN(r, "aten.slice.Tensor", r->result->type,
+                   partAtenIota(r, partKnown(most), r->result->dtype),
+                   partAtenInt(r, 0), partAtenInt(r, start), end,
+                   partAtenInt(r, 1));
+}
+
+// Resizing
+
+// By a whole factor, each pixel is repeated.
+static MlirValue nearestAsRepeats(PartRewrite *r) {
+  MlirValue x = r->self;
+  MlirOperation factors = partListOp(partGiven(&r->call, "scale_factors"));
+  for (int dim = 3; dim >= 2 && partRewriteNeeds(r, r->result->rank == 4);
+       --dim) {
+    PartExtents shape = partExtentsOf(r, x), wide = shape;
+    double factor = (double)r->result->sizes[dim] / (double)shape.at[dim].known;
+    partRewriteNeeds(
+        r, !factors.ptr ||
+               partConstantNumber(partOperand(factors, dim - 2), &factor));
+    if (!partRewriteNeeds(r, factor >= 1 && factor <= MostPieces &&
+                                 factor == floor(factor)))
+      break;
+    partExtentsInsert(r, &wide, dim + 1, partKnown((int64_t)factor));
+    shape.at[dim] = partExtentMul(r, shape.at[dim], wide.at[dim + 1]);
+    x = partAtenView(
+        r, partAtenExpand(r, partAtenUnsqueeze(r, x, dim + 1), &wide), &shape);
+  }
+  return x;
+}
+
+// Batch norms
+
+// After a dq, the weight is quantized too, so that the bracket stays one.
+static MlirValue normAsConvolution(PartRewrite *r) {
+  PartChannelMap map = partReadBatchNorm(r);
+  if (!partRewriteNeeds(r, r->result->rank <= 4))
+    return (MlirValue){0};
+  PartInts shape = PART_INTS(map.count, 1, 1, 1);
+  double *signs = PART_NEW(&r->torch->arena, double, (size_t)map.count);
+  MlirValue weight = partAtenLiteral(r, &shape, map.factors, PartFloat32),
+            x = r->self;
+  for (int64_t i = 0; i < map.count; ++i) {
+    signs[i] = INT8_MAX * ((map.factors[i] > 0) - (map.factors[i] < 0));
+    map.factors[i] = signs[i] != 0 ? map.factors[i] / signs[i] : 1;
+  }
+  if (partIsDequantize(r->torch, partDefiningOp(x)))
+    weight = partAtenDequantizeRows(
+        r, partAtenLiteral(r, &shape, signs, PartInt8), map.factors);
+  for (int dim = r->result->rank; dim < 4; ++dim)
+    x = partAtenUnsqueeze(r, x, dim);
+  MlirValue ones = partAtenInts(r, &PART_INTS(1, 1));
+  x = PART_ATEN(
+      r, "aten.conv2d.default", partRewriteTensor(r, x)->type, x, weight,
+      partAtenLiteral(r, &PART_INTS(map.count), map.terms, PartFloat32), ones,
+      partAtenInts(r, &PART_INTS(0, 0)), ones, partAtenInt(r, map.count));
+  return partAtenSqueeze(r, x, partDimRange(r->result->rank, 4));
+}
+
+static MlirValue normAsArithmetic(PartRewrite *r) {
+  PartChannelMap map = partReadBatchNorm(r);
+  if (PART_FAILED(r))
+    return (MlirValue){0};
+  PartInts shape = partShapeAlong(r->result->rank, 1, map.count);
+  MlirValue scaled = partAtenMul(
+      r, r->self, partAtenLiteral(r, &shape, map.factors, PartFloat32));
+  return partAtenAdd(r, scaled,
+                     partAtenLiteral(r, &shape, map.terms, PartFloat32));
+}
+
+// Windows
+
+typedef struct Convolution {
+  MlirValue input, weight, bias;
+  PartInts stride, padding, dilation;
+} Convolution;
+
+static Convolution readConvolution(PartRewrite *r, int axes) {
+  MlirValue weight = partGiven(&r->call, "weight");
+  PartInts shape = partShapeOf(partRewriteTensor(r, weight));
+  PartConv conv = partReadConv(&r->call, &shape);
+  partRewriteNeeds(r, r->result->rank == axes + 2 && shape.count == axes + 2 &&
+                          !conv.isTransposed);
+  return (Convolution){r->self,
+                       weight,
+                       partGiven(&r->call, "bias"),
+                       conv.window.stride,
+                       conv.window.before,
+                       conv.window.dilation};
+}
+
+static MlirValue convolve(PartRewrite *r, const Convolution *c) {
+  PartExtents shape = partExtentsOf(r, c->input);
+  shape.at[1] = partExtentAt(r, c->weight, 0);
+  for (int i = 0; i < 2; ++i) {
+    int64_t reach =
+        (partExtentKnown(r, partExtentAt(r, c->weight, i + 2)) - 1) *
+        c->dilation.items[i];
+    PartExtent room = partExtentAdd(
+        r, shape.at[i + 2], partKnown((2 * c->padding.items[i]) - reach - 1));
+    shape.at[i + 2] = partExtentAdd(
+        r, partExtentDiv(r, room, partKnown(c->stride.items[i])), partKnown(1));
+  }
+  return PART_ATEN(r, "aten.conv2d.default",
+                   partExtentsType(r, &shape, r->result->dtype), c->input,
+                   c->weight, c->bias, partAtenInts(r, &c->stride),
+                   partAtenInts(r, &c->padding), partAtenInts(r, &c->dilation),
+                   partGiven(&r->call, "groups"));
+}
+
+static MlirValue lineAsImage(PartRewrite *r) {
+  Convolution c = readConvolution(r, 1);
+  c = (Convolution){partAtenUnsqueeze(r, c.input, 2),
+                    partAtenUnsqueeze(r, c.weight, 2),
+                    c.bias,
+                    PART_INTS(1, c.stride.items[0]),
+                    PART_INTS(0, c.padding.items[0]),
+                    PART_INTS(1, c.dilation.items[0])};
+  return partAtenSqueeze(r, convolve(r, &c), partDimBit(2));
+}
+
+// Keeps every `step`-th item, up to the result's size.
+static MlirValue thinOut(PartRewrite *r, MlirValue x, const PartInts *steps) {
+  for (int i = 0; i < 2; ++i) {
+    PartExtents shape = partExtentsOf(r, x);
+    shape.at[i + 2] = partKnown(r->result->sizes[i + 2]);
+    if (steps->items[i] > 1)
+      x = PART_ATEN(r, "aten.slice.Tensor",
+                    partExtentsType(r, &shape, r->result->dtype), x,
+                    partAtenInt(r, i + 2), partAtenInt(r, 0),
+                    partAtenInt(r, INT64_MAX), partAtenInt(r, steps->items[i]));
+  }
+  return x;
+}
+
+// The sum of convolutions with small parts of the kernel.
+static MlirValue kernelInPieces(PartRewrite *r, Convolution c) {
+  const int64_t *kernel = partRewriteTensor(r, c.weight)->sizes + 2,
+                *pad = c.padding.items;
+  MlirValue weight = c.weight, sum = {0};
+  MlirValue x = partAtenPad(r, c.input,
+                            PART_EXTENTS(partKnown(pad[1]), partKnown(pad[1]),
+                                         partKnown(pad[0]), partKnown(pad[0])),
+                            (MlirValue){0});
+  int64_t across = (kernel[1] + SmallKernel - 1) / SmallKernel,
+          count = across * ((kernel[0] + SmallKernel - 1) / SmallKernel);
+  c.padding = PART_INTS(0, 0);
+  for (int64_t piece = 0;
+       piece < count && partRewriteNeeds(r, count <= MostPieces); ++piece) {
+    c.input = x;
+    c.weight = weight;
+    for (int i = 0; i < 2; ++i) {
+      int64_t front = SmallKernel * (i ? piece % across : piece / across);
+      int64_t back =
+          kernel[i] - front > SmallKernel ? kernel[i] - front - SmallKernel : 0;
+      c.weight = partAtenTrim(r, c.weight, i + 2, front, back);
+      c.input = partAtenTrim(r, c.input, i + 2, front * c.dilation.items[i],
+                             back * c.dilation.items[i]);
+    }
+    sum = piece ? partAtenAdd(r, sum, convolve(r, &c)) : convolve(r, &c);
+    c.bias = (MlirValue){0};
+  }
+  return sum;
+}
+
+// The first form has a small kernel, and the second a stride of one.
+static MlirValue convolutionInPieces(PartRewrite *r) {
+  if (r->result->rank == 3 &&
+      partAtenRank(r, partGiven(&r->call, "weight")) == 3)
+    return r->detail ? (MlirValue){0} : lineAsImage(r);
+  Convolution c = readConvolution(r, 2);
+  const PartType *weight = partRewriteTensor(r, c.weight);
+  if (!partRewriteNeeds(
+          r, weight->rank == 4 && weight->elements > 0 &&
+                 r->result->dtype == PartFloat32 &&
+                 !partIsDequantize(r->torch, partDefiningOp(c.weight))))
+    return (MlirValue){0};
+  if (!r->detail)
+    return weight->sizes[2] > SmallKernel || weight->sizes[3] > SmallKernel
+               ? kernelInPieces(r, c)
+               : (MlirValue){0};
+  PartInts steps = c.stride;
+  c.stride = PART_INTS(1, 1);
+  return steps.items[0] > 1 || steps.items[1] > 1
+             ? thinOut(r, convolve(r, &c), &steps)
+             : (MlirValue){0};
+}
+
+// The maximum of maxima over small windows, with a stride of one.
+static MlirValue maxPoolInPieces(PartRewrite *r) {
+  PartPool pool = partReadPool(&r->call);
+  PartInts kernel = pool.window.kernel, pad = pool.window.before,
+           stride = pool.window.stride, dilation = pool.window.dilation;
+  partRewriteNeeds(
+      r, r->result->rank == 4 && r->result->elements > 0 && !pool.roundsUp &&
+             dilation.items[0] * dilation.items[1] == 1 &&
+             kernel.items[0] + kernel.items[1] <= MostPieces &&
+             (kernel.items[0] > SmallKernel || kernel.items[1] > SmallKernel ||
+              stride.items[0] * stride.items[1] > 1));
+  MlirValue x = r->self;
+  while (!PART_FAILED(r) && kernel.items[0] * kernel.items[1] > 1) {
+    PartExtents shape = partExtentsOf(r, x);
+    PartInts window = kernel, edge = pad;
+    for (int i = 0; i < 2; ++i) {
+      window.items[i] =
+          kernel.items[i] < SmallKernel ? kernel.items[i] : SmallKernel;
+      edge.items[i] = pad.items[i] > 0;
+      kernel.items[i] -= window.items[i] - 1;
+      pad.items[i] -= edge.items[i];
+      shape.at[i + 2].known += (2 * edge.items[i]) - window.items[i] + 1;
+    }
+    x = PART_ATEN(r, "aten.max_pool2d.default",
+                  partExtentsType(r, &shape, r->result->dtype), x,
+                  partAtenInts(r, &window), partAtenInts(r, &PART_INTS(1, 1)),
+                  partAtenInts(r, &edge), partAtenInts(r, &dilation));
+  }
+  return PART_FAILED(r) ? (MlirValue){0} : thinOut(r, x, &stride);
+}
+
+typedef struct Row {
+  const char *ops;
+  PartRule forms[2];
+} Row;
+
+static const Row Rows[] = {
+    {"aten.alias.default aten.clone.default", {{.apply = partRuleIdentity}}},
+    {"aten.any.default aten.any.dim aten.any.dims",
+     {{NULL, anyAsReduction, "amax"}, {NULL, anyAsReduction, "mean"}}},
+    {"aten.sum.dim_IntList", {{.apply = sumAsMean}}},
+    {"aten.cumsum.default", {{.apply = cumsumByDoubling}}},
+    {"aten.flip.default", {{.apply = flipAsSlices}}},
+    {"aten.permute.default", {{.apply = permuteInPieces}}},
+    {"aten.slice.Tensor", {{.apply = sliceWithOwnEnd}}},
+    {PART_ARANGES, {{.apply = arangeAsSlice}}},
+    {"aten.upsample_nearest2d.vec", {{.apply = nearestAsRepeats}}},
+    {"aten.upsample_bilinear2d.vec", {{NULL, partRuleResampleAxes, "l2"}}},
+    {PART_BATCH_NORMS,
+     {{.apply = normAsArithmetic}, {.apply = normAsConvolution}}},
+    {"aten.convolution.default aten.conv1d.default aten.conv2d.default",
+     {{.apply = convolutionInPieces}, {NULL, convolutionInPieces, "stride"}}},
+    {"aten.max_pool2d.default aten.max_pool2d_with_indices.default",
+     {{.apply = maxPoolInPieces}}},
+    {0},
+};
+
+static const PartRule *formsOf(PartTorch *torch, MlirOperation op) {
+  static const void *const Tables[] = {Rows, NULL};
+  const Row *row = partFindRow(torch, op, Tables, sizeof(Row));
+  return row && partOpInfo(torch, op)->schema ? row->forms : NULL;
+}
+
+bool partHasEquivalent(PartTorch *torch, MlirOperation op) {
+  if (!formsOf(torch, op))
+    return false;
+  if (partOpIsOneOf(torch, op, "aten.slice.Tensor " PART_ARANGES))
+    return partOpIsOneOf(torch, partDefiningOp(partArgument(torch, op, "end")),
+                         "aten.sym_size.int");
+  // A copy in another memory format is more than its operand.
+  return partIsNone(partArgument(torch, op, "memory_format"));
+}
+
+// The backend need not have the ops that only prepare constants.
+static void foldPieces(PartTorch *torch, PartOps *pieces, MlirValue result) {
+  PartCalculator evaluator = {.torch = torch};
+  PartOps all = {0};
+  for (size_t i = 0; i < pieces->count; ++i) {
+    MlirOperation op = pieces->items[i];
+    PartBuilder builder = partBuilderBefore(torch, op);
+    builder.created = &all;
+    bool isConstant =
+        partMayEvaluate(torch, op) && partResult(op, 0).ptr != result.ptr &&
+        (!partIsTensor(partTypeOf(torch, partOperand(op, 0))) ||
+         partIsTensorConstant(torch, partDefiningOp(partOperand(op, 0))));
+    if (isConstant && partEvaluate(&evaluator, op))
+      mlirValueReplaceAllUsesOfWith(
+          partResult(op, 0),
+          partBuildLiteral(&builder,
+                           partValueOf(&evaluator, partResult(op, 0))));
+    PART_PUSH(&torch->arena, &all, op);
+  }
+  MlirOperation last = partDefiningOp(result);
+  for (size_t i = all.count; i--;)
+    if (all.items[i].ptr != last.ptr && partIsUnused(all.items[i])) {
+      mlirOperationDestroy(all.items[i]);
+      all.items[i].ptr = NULL;
+    }
+  *pieces = (PartOps){0};
+  for (size_t i = 0; i < all.count; ++i)
+    if (all.items[i].ptr)
+      PART_PUSH(&torch->arena, pieces, all.items[i]);
+  partArenaRelease(&evaluator.arena);
+}
+
+static bool buildForm(PartTorch *torch, MlirOperation op, int form,
+                      PartOps *created, PartValues *replacements) {
+  if (!partApplyRule(torch, op, &formsOf(torch, op)[form], created,
+                     replacements))
+    return false;
+  foldPieces(torch, created, replacements->items[0]);
+  return true;
+}
+
+bool partBuildFirstEquivalent(PartTorch *torch, MlirOperation op,
+                              PartOps *created, PartValues *replacements) {
+  return buildForm(torch, op, 0, created, replacements);
+}
+
+bool partBuildSecondEquivalent(PartTorch *torch, MlirOperation op,
+                               PartOps *created, PartValues *replacements) {
+  return buildForm(torch, op, 1, created, replacements);
+}

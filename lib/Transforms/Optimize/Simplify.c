@@ -1,0 +1,114 @@
+#include "Transforms/Optimize/Simplify.h"
+
+#include "Rewrite/Decompose.h"
+#include "Rewrite/Infer.h"
+#include "Rewrite/Rules/Rules.h"
+#include "Torch/Semantics/Constants.h"
+#include "Torch/Semantics/Erase.h"
+
+// One dynamic size can be left to the op, so that no integer need be computed.
+static MlirValue withConstantSizes(PartRewrite *r) {
+  bool expands = r->detail;
+  const PartType *self = partRewriteTensor(r, r->self);
+  PartInts sizes = partShapeOf(r->result), given;
+  int dynamic = 0;
+  for (int i = 0; i < sizes.count; ++i) {
+    int old = i - sizes.count + self->rank;
+    dynamic += sizes.items[i] == PartDynamic;
+    partRewriteNeeds(r, !expands || sizes.items[i] != PartDynamic ||
+                            (old >= 0 && self->sizes[old] == PartDynamic));
+  }
+  partRewriteNeeds(r, !partConstantInts(partOperand(r->op, 1), &given) &&
+                          (expands || dynamic == 1));
+  return PART_ATEN(r, expands ? r->detail : "aten.view.default",
+                   r->result->type, r->self, partAtenInts(r, &sizes));
+}
+
+static void writeConstantSizes(const PartAdvisor *advisor,
+                               MlirOperation function) {
+  static const PartRule Rules[] = {
+      {"aten.view.default aten._unsafe_view.default aten.reshape.default",
+       withConstantSizes, NULL},
+      {"aten.expand.default", withConstantSizes, "aten.expand.default"}};
+  PartTorch *torch = advisor->torch;
+  PartOps views = {0};
+  PART_FOR_NESTED_OPS (op, function)
+    if (partIsDynamic(torch, partResult(op, 0)) &&
+        partOpRole(torch, op) == PartRoleNode &&
+        !advisor->keeps(op, advisor->userData))
+      PART_PUSH(&torch->arena, &views, op);
+  for (size_t i = 0; i < views.count; ++i) {
+    MlirOperation op = views.items[i];
+    const PartRule *rule = &Rules[partOpIsOneOf(torch, op, Rules[1].ops)];
+    if (partOpIsOneOf(torch, op, rule->ops))
+      partApplyAndNote(advisor, op, rule, "replaced");
+  }
+}
+
+// Attention multiplies by whether each row is kept, which a constant mask
+// tells.
+static MlirValue withoutOnes(PartRewrite *r) {
+  PartArena scratch = {0};
+  PartConstant factor = {0};
+  partRewriteNeeds(r, partTypeOf(r->torch, r->self) == r->result &&
+                          partReadConstant(r->torch, &scratch,
+                                           partOperand(r->op, 1), &factor) &&
+                          factor.rank && partHasArithmetic(factor.dtype));
+  for (int64_t i = partProduct(factor.sizes, 0, factor.rank);
+       !PART_FAILED(r) && i--;)
+    partRewriteNeeds(
+        r, partLoadNumber(factor.dtype, partElementAt(&factor, i)) == 1);
+  partArenaRelease(&scratch);
+  return r->self;
+}
+
+static void dropIdleProducts(const PartAdvisor *advisor,
+                             MlirOperation function) {
+  static const PartRule Rule = {"aten.mul.Tensor", withoutOnes, NULL};
+  PartTorch *torch = advisor->torch;
+  PartOps products = {0};
+  PART_FOR_NESTED_OPS (op, function)
+    if (partOpIsOneOf(torch, op, Rule.ops) &&
+        partIsTensorConstant(torch, partDefiningOp(partOperand(op, 1))) &&
+        !advisor->keeps(op, advisor->userData))
+      PART_PUSH(&torch->arena, &products, op);
+  for (size_t i = 0; i < products.count; ++i)
+    partApplyAndNote(advisor, products.items[i], &Rule, "dropped");
+}
+
+void partApplyAndNote(const PartAdvisor *advisor, MlirOperation op,
+                      const PartRule *rule, const char *change) {
+  PartOps created = {0};
+  PartValues replacements = {0};
+  if (!partApplyRule(advisor->torch, op, rule, &created, &replacements))
+    return;
+  advisor->note(op, change, advisor->userData);
+  partReplaceDecomposed(advisor->torch, op, &replacements);
+}
+
+static bool mayDrop(MlirOperation op, void *userData) {
+  const PartAdvisor *advisor = userData;
+  return !advisor->keeps(op, advisor->userData);
+}
+
+static bool dropAndNote(MlirOperation op, void *userData) {
+  const PartAdvisor *advisor = userData;
+  if (!mayDrop(op, userData))
+    return false;
+  advisor->note(op, "dropped", advisor->userData);
+  return true;
+}
+
+void partSimplify(const PartAdvisor *advisor, MlirOperation function) {
+  PartTorch *torch = advisor->torch;
+  void *userData = (void *)advisor;
+  partEraseDeadOps(torch, function, dropAndNote, userData);
+  partFoldConstants(advisor, function);
+  dropIdleProducts(advisor, function);
+  partFoldBatchNorms(advisor, function);
+  partCloseBrackets(advisor, function);
+  writeConstantSizes(advisor, function);
+  if (partNarrowIntegers(advisor, function))
+    partFoldConstants(advisor, function);
+  partEraseDeadOps(torch, function, mayDrop, userData);
+}

@@ -1,0 +1,20 @@
+// Upper bounds of dynamic sizes.
+#ifndef PART_TRANSFORMS_SIZES_BOUNDS_H
+#define PART_TRANSFORMS_SIZES_BOUNDS_H
+
+#include "Torch/Dialect/Torch.h"
+
+// What stands for a number that nothing bounds.
+#define PART_UNBOUNDED ((int64_t)1 << 40)
+
+// Maps each dynamic tensor of `functions` that has a bound to its largest
+// sizes, as an array of int64_t, over all calls of the public functions of
+// `module`. The IR ends up as it was.
+//
+// Shapes are worked out exactly at the ends of the symbols' ranges, and near
+// the top ends where a size may be periodic. A size that peaks elsewhere gets
+// too low a bound, which the runtime reports when it is reached.
+PartPointerMap partFindBounds(PartTorch *torch, MlirOperation module,
+                              const PartOps *functions);
+
+#endif
