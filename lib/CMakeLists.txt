@@ -1,6 +1,6 @@
 # Every source file of the library, except the runner, which needs LLVM's JIT.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c *.cpp)
-list(FILTER sources EXCLUDE REGEX "/lib/Runner/(Host/)?[^/]*$")
+list(FILTER sources EXCLUDE REGEX "/lib/Runner/[^/]*$")
 
 add_library(PartCore STATIC ${sources})
 target_include_directories(PartCore PUBLIC . "${PROJECT_SOURCE_DIR}/include")
@@ -11,6 +11,12 @@ target_include_directories(PartCore SYSTEM
 target_link_libraries(PartCore PUBLIC PartMlir
                       ${PART_zip_LIBRARY} ${PART_yajl_LIBRARY} ${PART_yaml_LIBRARY}
                       ${PART_deflate_LIBRARY} Threads::Threads m)
+
+# The interpreter's loops are vectorized in every kind of build, and its integers wrap
+# around as PyTorch's do. Only products fuse a multiplication with an addition.
+file(GLOB_RECURSE loops Eval/*.c)
+set_property(SOURCE ${loops} PROPERTY COMPILE_OPTIONS -O3 -fwrapv -fno-math-errno -fno-trapping-math)
+set_property(SOURCE Eval/Tensors/Product.c APPEND PROPERTY COMPILE_OPTIONS -ffp-contract=fast)
 
 # The files of the HTML report, and the built-in targets, become arrays of bytes.
 foreach(path Report/Page/page.html Report/Page/page.css Report/Page/page.js

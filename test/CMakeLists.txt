@@ -22,10 +22,3 @@ add_executable(part-api-test CAPI/Inputs/api.c)
 target_link_libraries(part-api-test PRIVATE Part::Part Threads::Threads)
 add_executable(part-example-dsp ../docs/examples/backend/dsp.c)
 target_link_libraries(part-example-dsp PRIVATE Part::Part)
-
-get_target_property(sources part-run SOURCES)
-list(TRANSFORM sources PREPEND ../tools/commands/part-run/)
-add_executable(part-run-traced Peers/Inputs/traced_loops.c ${sources})
-target_link_libraries(part-run-traced PRIVATE PartRunner PartProgress)
-target_link_options(part-run-traced PRIVATE
-  LINKER:--wrap=partCodeFinish,--wrap=partTosaLowerOp)

@@ -9,7 +9,7 @@ void partTasksAdd(PartTasks *tasks, size_t bytes, void (*run)(void *),
                   void *userData) {
   constexpr size_t FewestBytes = 128 << 10; // that repay waking a thread
   mlir::MLIRContext *context = unwrap(tasks->context);
-  if (bytes < FewestBytes || !context->isMultithreadingEnabled()) {
+  if (bytes < FewestBytes || context->getNumThreads() < 2) {
     run(userData);
     return;
   }

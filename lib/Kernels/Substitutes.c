@@ -1,9 +1,9 @@
 #include "Kernels/Substitutes.h"
 
 #include "Kernels/Libraries/Kernels.h"
-#include "Kernels/Loops.h"
 #include "Kernels/Substitutes/Families.h"
 #include "Rewrite/Decompose.h"
+#include "Rewrite/Loops.h"
 #include "Torch/Dialect/Effects.h"
 
 static const void *const Families[] = {

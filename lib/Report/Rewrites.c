@@ -3,7 +3,7 @@
 #include "Report/Model.h"
 #include "Torch/Dialect/Effects.h"
 #include "Transforms/Optimize/Equivalents.h"
-#include "Transforms/Optimize/Evaluate.h"
+#include "Transforms/Optimize/Folding.h"
 #include "Transforms/Optimize/Intervals.h"
 
 // Marks the nodes that cannot be folded. Links lead through partitions too.
@@ -11,7 +11,7 @@ static bool *findVaryingNodes(const PartReport *report, PartArena *arena) {
   bool *varies = PART_NEW(arena, bool, report->nodes.count);
   for (size_t i = 0; i < report->nodes.count; ++i)
     varies[i] = report->nodes.items[i].kind != PartNodeOp ||
-                !partMayEvaluate(report->torch, report->nodes.items[i].op);
+                !partMayFold(report->torch, report->nodes.items[i].op);
   for (size_t i = 0; i < report->links.count; ++i)
     varies[report->links.items[i].to] |= varies[report->links.items[i].from];
   return varies;

@@ -19,8 +19,10 @@ void truncateDoubleToBrain(void) __asm__("__truncdfbf2");
 #define CALL_NAME "part_call"
 enum { Alignment = 64, OutOfMemory = -1 };
 
-// One run of the compiled code, which passes it to each helper below.
-typedef struct Call {
+// The compiled code passes this to each helper below.
+typedef struct PartJit {
+  LLVMOrcLLJITRef jit;
+  MlirLocation location;
   jmp_buf exit;
   int failedCheck; // or OutOfMemory
   PartArena arena;
@@ -228,29 +230,40 @@ static LLVMErrorRef createJit(unsigned level, LLVMOrcLLJITRef *out) {
   return LLVMOrcCreateLLJIT(out, builder);
 }
 
-bool partJitRun(MlirOperation module, unsigned level, const PartChecks *checks,
-                const PartSteps *steps) {
-  MlirLocation location = mlirOperationGetLocation(module);
-  Call call = {.failedCheck = OutOfMemory};
-  LLVMOrcLLJITRef jit = NULL;
-  LLVMErrorRef error = createJit(level, &jit);
+PartJit *partJitCreate(MlirOperation module, unsigned level,
+                       const PartSteps *steps) {
+  PartArena arena = {0};
+  Call *call = PART_NEW(&arena, Call, 1);
+  call->arena = arena;
+  call->location = mlirOperationGetLocation(module);
+  LLVMErrorRef error = createJit(level, &call->jit);
   if (!error)
-    error = defineSymbols(jit, &call);
+    error = defineSymbols(call->jit, call);
   if (!error)
-    error = compile(jit, module, level, steps, &call);
-  bool succeeded = !error && partRunSteps(steps, callAndFree, &call);
-  if (error) {
-    char *message = LLVMGetErrorMessage(error);
-    partError(location, "cannot compile the module: %s", message);
-    LLVMDisposeErrorMessage(message);
-  } else if (!succeeded && call.failedCheck == OutOfMemory) {
-    partError(location, "the run is out of memory");
-  } else if (!succeeded) {
-    const PartCheck *failed = &checks->items[call.failedCheck];
-    partError(failed->location, "%s", failed->message);
-  }
-  partArenaRelease(&call.arena);
-  if (jit)
-    LLVMConsumeError(LLVMOrcDisposeLLJIT(jit));
-  return succeeded;
+    error = compile(call->jit, module, level, steps, call);
+  if (!error)
+    return call;
+  char *message = LLVMGetErrorMessage(error);
+  partError(call->location, "cannot compile the module: %s", message);
+  LLVMDisposeErrorMessage(message);
+  partJitDestroy(call);
+  return NULL;
+}
+
+void partJitDestroy(PartJit *jit) {
+  if (jit && jit->jit)
+    LLVMConsumeError(LLVMOrcDisposeLLJIT(jit->jit));
+  PartArena arena = jit ? jit->arena : (PartArena){0};
+  partArenaRelease(&arena);
+}
+
+bool partJitRun(PartJit *jit, const PartChecks *checks, const PartSteps *steps,
+                void **arrays) {
+  jit->failedCheck = OutOfMemory;
+  if (partRunSteps(steps, arrays, callAndFree, jit))
+    return true;
+  if (jit->failedCheck == OutOfMemory)
+    return partError(jit->location, "the run is out of memory");
+  const PartCheck *failed = &checks->items[jit->failedCheck];
+  return partError(failed->location, "%s", failed->message);
 }

@@ -15,8 +15,16 @@ typedef struct PartCheck {
 } PartCheck;
 typedef PART_VECTOR(PartCheck) PartChecks;
 
-// `level` is from 0 to 3. On failure, also of a check, emits an error.
-PART_MUST_USE bool partJitRun(MlirOperation module, unsigned level,
-                              const PartChecks *checks, const PartSteps *steps);
+typedef struct PartJit PartJit;
+
+// `level` is from 0 to 3. The caller destroys the result, and may destroy the
+// module at once. On failure it emits an error, and returns null.
+PartJit *partJitCreate(MlirOperation module, unsigned level,
+                       const PartSteps *steps);
+void partJitDestroy(PartJit *jit); // which may be null
+
+// `arrays` is as for partRunSteps. On failure, also of a check, emits an error.
+PART_MUST_USE bool partJitRun(PartJit *jit, const PartChecks *checks,
+                              const PartSteps *steps, void **arrays);
 
 #endif

@@ -33,9 +33,7 @@ static bool isStaticTensor(PartTorch *torch, MlirValue value) {
 }
 
 static bool canOutline(PartTorch *torch, MlirOperation op) {
-  if ((!partStartsWith(partOpName(op), "tosa.") &&
-       !partIsOneOf(partOpName(op),
-                    "arith.divf arith.remf math.powf math.sqrt")) ||
+  if (!partStartsWith(partOpName(op), "tosa.") ||
       partIsOneOf(partOpName(op), StayingOps) ||
       mlirOperationGetNumRegions(op) || mlirOperationGetNumResults(op) != 1)
     return false;

@@ -105,7 +105,7 @@ static void probeNodes(PartProbed *probed, bool joinsBrackets) {
 bool partProbe(PartTorch *torch, MlirOperation module, const char *function,
                bool joinsBrackets, PartProbed *out) {
   *out = (PartProbed){torch, .module = mlirOperationClone(module)};
-  out->function = partIsolateFunction(out->module, function);
+  out->function = partChooseFunction(out->module, function);
   if (!out->function.ptr)
     return false;
   MlirBlock body = partFirstBlock(out->function);

@@ -1,115 +1,145 @@
 #include "Runner/Run.h"
 
+#include "Attributes/Attributes.h"
+#include "Bridge/Bridge.h"
 #include "Runner/Entry.h"
-#include "Runner/Host/Host.h"
-#include "Runner/Kernels.h"
-#include "Runner/Pipeline.h"
-#include "Runner/Specialize.h"
-#include "Torch/Semantics/Erase.h"
 
-// Below this many steps, optimizing takes longer than it saves.
-static const double WorkWorthOptimizing = 3e8;
+#include <math.h>
 
 typedef struct Run {
-  PartEntry entry;
-  int optLevel;
+  PartEvalCall call; // of the function
+  const char *prefix;
+  const PartArrays *inputs;
+  size_t inputCount; // of the arguments so far that are not buffers
+  PartObjects arguments;
+  PART_VECTOR(const char *) names; // of the arguments
 } Run;
 
-static void **arraysFor(const PartEntry *entry, const PartArrays *results) {
-  PartArena *arena = &entry->torch->arena;
-  PART_VECTOR(void *) arrays = {0};
-  for (size_t i = 0; i < entry->arguments.count; ++i)
-    PART_PUSH(arena, &arrays, entry->arguments.items[i]->data);
-  for (size_t i = 0; i < results->count; ++i)
-    if (results->items[i].count)
-      PART_PUSH(arena, &arrays, results->items[i].data);
-  return arrays.items;
+static bool takes(const PartType *type, const PartConstant *data) {
+  PartDtypeKind kind = partDtypeInfo(data->dtype)->kind;
+  if (partIsTensor(type) || type->kind == PartTypeMutableTensor)
+    return (!type->dtype || type->dtype == data->dtype) &&
+           partAdmitsShape(type, data->rank, data->sizes);
+  return !data->rank &&
+         ((type->kind == PartTypeBool && kind == PartKindBool) ||
+          (type->kind == PartTypeInt && kind == PartKindInteger) ||
+          (type->kind == PartTypeFloat && kind != PartKindBool));
 }
 
-// Consumes the function of `entry`, which is static by now.
-static bool compileAndCall(PartEntry *entry, int optLevel, PartArena *arena,
-                           PartArrays *results) {
-  PartTorch *torch = entry->torch;
-  MlirOperation module = mlirOperationGetParentOperation(entry->function);
-  partSetAttribute(entry->function, "sym_name",
-                   mlirStringAttrGet(torch->context, partRef("part_entry")));
-  if (!partBindResults(entry, arena, results) ||
-      !partLowerForHost(torch, entry->function) || !mlirOperationVerify(module))
-    return false;
-  double work = partOutlineKernels(torch, module);
-  if (optLevel == PartOptLevelBySize)
-    optLevel = work < WorkWorthOptimizing ? 0 : 2;
-  PartSteps steps =
-      partPlanSteps(torch, entry->function, arraysFor(entry, results));
-  PartChecks checks = {0};
-  if (!partLowerToLlvm(torch, module, &checks) ||
-      !partJitRun(module, (unsigned)optLevel, &checks, &steps))
-    return false;
-  // LLVM defines only the lowest bit of a stored bool.
-  for (size_t i = 0; i < results->count; ++i) {
-    PartArray *array = &results->items[i];
-    for (size_t j = 0; array->dtype == PartBool && j < array->count; ++j)
-      array->data[j] &= 1;
-  }
+static PartObject *objectFor(PartEvalCall *c, const PartType *type,
+                             const PartConstant *data) {
+  PartView x = partEvalImport(c, data);
+  if (type->kind != PartTypeMutableTensor)
+    return partEvalWrap(
+        c, type->kind,
+        type->kind == PartTypeFloat ? partEvalCast(c, x, PartFloat64) : x);
+  PartObject *state = partEvalNewList(c, 1);
+  state->kind = PartTypeMutableTensor;
+  state->items[0] = partObjectHold(partEvalWrap(c, PartTypeTensor, x));
+  return state;
+}
+
+static bool readArgument(Run *run, intptr_t index) {
+  PartEvalCall *c = &run->call;
+  PartArena *arena = &c->scratch;
+  MlirLocation location = mlirOperationGetLocation(c->op);
+  MlirStringRef buffer =
+      partStringValue(partArgumentAttribute(c->op, index, PART_ATTR_BUFFER));
+  MlirAttribute initial =
+      partArgumentAttribute(c->op, index, PART_ATTR_INITIAL);
+  PART_PUSH(arena, &run->names,
+            buffer.data ? partCopy(arena, buffer)
+                        : partFormat(arena, "input_%zu", run->inputCount++));
+  const char *name =
+      partFormat(arena, "%s%s%s", run->prefix, buffer.data ? "initial_" : "",
+                 PART_LAST(&run->names));
+  const PartArray *array = partArrayFind(run->inputs, name);
+  const PartType *type =
+      partTypeOf(c->torch, mlirBlockGetArgument(partFirstBlock(c->op), index));
+  if (!array && !(initial.ptr && mlirAttributeIsAElements(initial) &&
+                  partIsReadable(c->torch, initial)))
+    return partError(location,
+                     "the input has no array '%s', for the argument of type %s",
+                     name, partTypeText(arena, type->type));
+  PartConstant data = array ? partConstantOver(arena, array->dtype, array->rank,
+                                               array->sizes, array->data, false)
+                            : partReadLiteral(c->torch, arena, initial);
+  if (!takes(type, &data))
+    return partError(
+        location, "array '%s' is %s, but the function takes %s", name,
+        partShapeText(arena, data.dtype, data.rank, data.sizes),
+        type->dtype ? partShapeText(arena, type->dtype, type->rank, type->sizes)
+                    : partTypeText(arena, type->type));
+  PART_PUSH(arena, &run->arguments, objectFor(c, type, &data));
   return true;
 }
 
-// A copy of `function` that computes `tensor` and nothing else.
-static MlirOperation sliceFunction(PartArena *arena, MlirOperation function,
-                                   MlirValue tensor) {
-  MlirOperation end = mlirBlockGetTerminator(partFirstBlock(function));
-  PartValues results = {0};
-  for (intptr_t i = 0; partOperand(end, i).ptr; ++i)
-    PART_PUSH(arena, &results, partOperand(end, i));
-  mlirOperationSetOperands(end, 1, &tensor);
-  MlirOperation copy = mlirOperationClone(function);
-  mlirOperationSetOperands(end, (intptr_t)results.count, results.items);
-  PartOps ops = {0};
-  PART_FOR_OPS (op, partFirstBlock(copy)) {
-    PART_PUSH(arena, &ops, op);
-  }
-  --ops.count; // the terminator
-  partEraseUnused(&ops, NULL, NULL);
-  return copy;
+static bool readArguments(Run *run) {
+  PartEvalCall *c = &run->call;
+  for (intptr_t i = 0; i < mlirBlockGetNumArguments(partFirstBlock(c->op)); ++i)
+    if (!readArgument(run, i))
+      return false;
+  const char *spare =
+      partFormat(&c->scratch, "%sinput_%zu", run->prefix, run->inputCount);
+  return !partArrayFind(run->inputs, spare) ||
+         partError(mlirOperationGetLocation(c->op),
+                   "there is an array '%s', but the function takes %zu input%s",
+                   spare, run->inputCount, run->inputCount == 1 ? "" : "s");
 }
 
-static bool evaluate(MlirValue tensor, PartArray *out, void *userData) {
-  const Run *run = userData;
-  PartArena *arena = &run->entry.torch->arena;
-  MlirModule module =
-      mlirModuleCreateEmpty(mlirOperationGetLocation(run->entry.function));
-  PartTorch torch = partTorchCreate(run->entry.function);
-  PartEntry slice = {
-      .torch = &torch,
-      .function = sliceFunction(&torch.arena, run->entry.function, tensor),
-      .arguments = run->entry.arguments};
-  PART_PUSH(&torch.arena, &slice.resultNames, "a value that decides a size");
-  mlirBlockAppendOwnedOperation(mlirModuleGetBody(module), slice.function);
-  PartArrays results = {0};
-  bool succeeded = compileAndCall(&slice, run->optLevel, arena, &results);
-  if (succeeded)
-    *out = results.items[0];
-  partTorchDestroy(&torch);
-  mlirModuleDestroy(module);
-  return succeeded;
+static void addOutput(PartEvalCall *c, const char *name,
+                      const PartObject *object, PartArena *arena,
+                      PartArrays *outputs) {
+  const PartConstant *data = &object->data;
+  PartArray array = {name, data->dtype, data->rank, .sizes = data->sizes};
+  if (!PART_EVAL_NEEDS(c, partArrayHolds(data->dtype) && partArrayCount(&array),
+                       "no array can hold '%s'", name))
+    return;
+  size_t sizeBytes = (size_t)data->rank * sizeof(*data->sizes);
+  array.sizes =
+      memcpy(partArenaAlloc(arena, sizeBytes + 1, 1), data->sizes, sizeBytes);
+  array.data = partArenaAlloc(arena, partArrayBytes(&array) + 1, 1);
+  PartView x = partEvalPacked(c, partViewOf(object), data->dtype);
+  if (!PART_FAILED(c))
+    memcpy(array.data, x.bytes, partArrayBytes(&array));
+  PART_PUSH(arena, outputs, array);
+}
+
+static void callFunction(Run *run, PartArena *arena, PartArrays *outputs) {
+  PartEvalCall *c = &run->call;
+  PartObjects results = {0};
+  if (!partEvalBlock(c, partFirstBlock(c->op), run->arguments.items, &results))
+    return;
+  for (size_t i = 0; i < results.count; ++i)
+    if (!partOpIs(results.items[i]->source, "torch.constant.none"))
+      addOutput(c, partFormat(arena, "%soutput_%zu", run->prefix, i),
+                results.items[i], arena, outputs);
+  for (size_t i = 0; i < run->arguments.count; ++i)
+    if (run->arguments.items[i]->kind == PartTypeMutableTensor)
+      addOutput(
+          c, partFormat(arena, "%sstate_%s", run->prefix, run->names.items[i]),
+          run->arguments.items[i]->items[0], arena, outputs);
 }
 
 bool partRun(MlirOperation module, const PartRunOptions *options,
              const PartArrays *inputs, PartArena *arena, PartArrays *outputs) {
   MlirOperation copy = mlirOperationClone(module);
   PartTorch torch = partTorchCreate(copy);
-  Run run = {.entry = {.torch = &torch,
-                       .function = partIsolateFunction(copy, options->function),
-                       .prefix = options->prefix,
-                       .inputs = inputs},
-             .optLevel = options->optLevel};
-  PartArrays results = {0};
-  bool succeeded = run.entry.function.ptr && partBindArguments(&run.entry) &&
-                   partSpecialize(&torch, run.entry.function,
-                                  (PartEvaluator){evaluate, &run}) &&
-                   compileAndCall(&run.entry, run.optLevel, arena, &results);
-  for (size_t i = 0; succeeded && i < results.count; ++i)
-    PART_PUSH(arena, outputs, results.items[i]);
+  PartEval eval = {&torch, .budget = INFINITY};
+  if (options->foreign)
+    options->foreign->attach(&eval, options->optLevel);
+  Run run = {.prefix = options->prefix, inputs};
+  partEvalBegin(&run.call, &eval, partChooseFunction(copy, options->function));
+  bool succeeded = run.call.op.ptr && readArguments(&run);
+  if (succeeded)
+    callFunction(&run, arena, outputs);
+  bool isReported = !succeeded;
+  succeeded &= partEvalEnd(&run.call);
+  if (eval.failure && !isReported)
+    partError(eval.location, "%s", eval.failure);
+  if (options->foreign)
+    options->foreign->detach(&eval);
+  partEvalRelease(&eval);
   partTorchDestroy(&torch);
   mlirOperationDestroy(copy);
   return succeeded;

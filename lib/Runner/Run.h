@@ -3,18 +3,28 @@
 #define PART_RUNNER_RUN_H
 
 #include "Arrays/Array.h"
+#include "Eval/Eval.h"
 
 enum { PartOptLevelBySize = -1, PartMaxOptLevel = 3 };
 
+// What runs the ops of other dialects than torch. `attach` sets an
+// interpreter's `runForeign` and `userData`, and `detach` frees what those have
+// made.
+typedef struct PartForeignRunner {
+  void (*attach)(PartEval *eval, int optLevel);
+  void (*detach)(PartEval *eval);
+} PartForeignRunner;
+
 typedef struct PartRunOptions {
-  const char *function; // may be null; see partIsolateFunction
+  const char *function; // may be null; see partChooseFunction
   const char *prefix;   // of the names of this call's arrays
   int optLevel;
+  const PartForeignRunner *foreign; // may be null
 } PartRunOptions;
 
-// Compiles a copy of `module` for the shapes of `inputs`, and calls it. Appends
-// the outputs and the states to `outputs`, in `arena`. On failure emits an
-// error. The context needs upstream's dialects, passes and LLVM translations.
+// Calls a function of `module` on `inputs`, and leaves the module as it is.
+// Appends the outputs and the states to `outputs`, in `arena`. On failure emits
+// an error.
 PART_MUST_USE bool partRun(MlirOperation module, const PartRunOptions *options,
                            const PartArrays *inputs, PartArena *arena,
                            PartArrays *outputs);

@@ -52,6 +52,13 @@ static Buffer *define(Planner *p, MlirValue value, const char *borrowed) {
   return buffer;
 }
 
+// The caller of the steps brings the memory of this buffer.
+static Buffer *borrow(Planner *p, Buffer *buffer) {
+  buffer->isBorrowed = true;
+  PART_PUSH(&p->torch->arena, &p->plan.borrowed, buffer);
+  return buffer;
+}
+
 // Null for a value that has none.
 static Buffer *bufferOf(const Planner *p, MlirValue value) {
   return partPointerMapGet(&p->buffers, value.ptr).pointer;
@@ -235,11 +242,11 @@ static void protectArguments(PartTorch *torch, MlirOperation function) {
       mlirArrayAttrGet(torch->context, (intptr_t)all.count, all.items));
 }
 
-PartSteps partPlanSteps(PartTorch *torch, MlirOperation entry, void **arrays) {
+PartSteps partPlanSteps(PartTorch *torch, MlirOperation entry) {
   Planner p = {torch, partFirstBlock(entry),
                .moduleBody = mlirOperationGetBlock(entry)};
   for (intptr_t i = 0; i < mlirBlockGetNumArguments(p.body); ++i)
-    define(&p, mlirBlockGetArgument(p.body, i), *arrays++);
+    borrow(&p, define(&p, mlirBlockGetArgument(p.body, i), NULL));
   PartOps ops = {0};
   PART_FOR_OPS (op, p.body) {
     partPointerMapAt(&torch->arena, &p.positions, op.ptr)->index = ops.count;
@@ -251,7 +258,7 @@ PartSteps partPlanSteps(PartTorch *torch, MlirOperation entry, void **arrays) {
   MlirOperation end = mlirBlockGetTerminator(p.body);
   for (intptr_t i = 0; partOperand(end, i).ptr; ++i) {
     Buffer *result = bufferOf(&p, partOperand(end, i));
-    addCopy(&p, result, newBuffer(&p, result->bytes, *arrays++));
+    addCopy(&p, result, borrow(&p, newBuffer(&p, result->bytes, NULL)));
   }
   mlirOperationDestroy(entry);
   PART_FOR_OPS (op, p.moduleBody) {
@@ -297,7 +304,10 @@ static bool runStep(const Step *step, PartStepCall call, void *userData) {
   return true;
 }
 
-bool partRunSteps(const PartSteps *steps, PartStepCall call, void *userData) {
+bool partRunSteps(const PartSteps *steps, void **arrays, PartStepCall call,
+                  void *userData) {
+  for (size_t i = 0; i < steps->borrowed.count; ++i)
+    steps->borrowed.items[i]->data = arrays[i];
   bool succeeded = true;
   for (size_t i = 0; i < steps->steps.count && succeeded; ++i) {
     const Step *step = &steps->steps.items[i];

@@ -1,6 +1,5 @@
 #include "Tosa/Lowering.h"
 
-#include "Rewrite/Decompose.h"
 #include "Torch/Semantics/Erase.h"
 
 PartLowering *partLoweringCreate(PartTorch *torch, const PartTosaSpec *spec) {
@@ -9,13 +8,11 @@ PartLowering *partLoweringCreate(PartTorch *torch, const PartTosaSpec *spec) {
   l->spec = spec;
   l->driver =
       (PartTosaDriver){partTosaFindRow, partTosaLowerOp, partTosaLowerBlock};
-  l->decompose = partDecomposeOnce;
   l->refusal.arena = &torch->arena;
   l->location = mlirLocationUnknownGet(torch->context);
   mlirContextGetOrLoadDialect(torch->context, partRef("tosa"));
-  if (spec)
-    l->rules = partTosaRulesCreate(l->location,
-                                   partTosaTargetEnv(&torch->arena, spec));
+  l->rules =
+      partTosaRulesCreate(l->location, partTosaTargetEnv(&torch->arena, spec));
   return l;
 }
 

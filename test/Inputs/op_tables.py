@@ -1,5 +1,6 @@
 """The code's own op tables, as part-op-tables prints them."""
 
+import re
 import subprocess
 from fnmatch import fnmatchcase
 from functools import cache
@@ -35,24 +36,38 @@ def lowered_ops():
     return {op for op in _words("lowered-ops") if op.startswith(("aten.", "prims."))}
 
 
-def host_rows():
-    """For each kind of loops in part-run, its ops."""
-    return [row.split() for row in _rows("host-loops")]
+def spellings(op):
+    """The names that a table may have for `op`."""
+    overload = op.removeprefix("aten.")
+    return op, overload, overload.removesuffix(".default")
 
 
-def host_ops():
-    """The ops that part-run has loops for."""
-    return _words("host-loops")
+def _named_by(table):
+    """The ops with a schema that a table of names and wildcards covers."""
+    names = _words(table)
+    wildcards = [x for x in names if "*" in x]
+    return {
+        op
+        for op, arguments in schemas().items()
+        if "!" not in arguments
+        and (
+            names.intersection(spellings(op))
+            or any(fnmatchcase(spellings(op)[1], x) for x in wildcards)
+        )
+    }
+
+
+def interpreted_ops():
+    """The ops that the interpreter has a kernel for."""
+    return {
+        op
+        for op in _named_by("eval-ops")
+        if re.search(r"Tensor|dtype", schemas()[op])
+    }
 
 
 def ops_with_shape_rules():
-    """Those of the two sets above that a shape rule names."""
-    patterns = _words("shape-rules")
-    return {
-        op
-        for op in lowered_ops() | host_ops()
-        if any(fnmatchcase(op, "aten." + pattern) for pattern in patterns)
-    }
+    return _named_by("shape-rules")
 
 
 @cache

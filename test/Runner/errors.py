@@ -49,7 +49,7 @@ refuses(
     [],
 )
 refuses(
-    "<stdin>:3:12: error: cannot lower mine.twist.default",
+    "<stdin>:3:12: error: cannot run mine.twist.default",
     module('%y = torch.operator "torch.mine.twist"(%x) : (!t) -> !t'),
     [pair],
 )
@@ -66,7 +66,7 @@ INDEX = """func.func @main(%x: !torch.vtensor<[2],f32>, %i: !torch.vtensor<[1],s
 }"""
 for index in (2, -1, 2**32):
     refuses(
-        "node 'picked': an index is out of range for a dimension of size 2",
+        "node 'picked': cannot run aten.index_select.default: an index is out of range for a dimension of size 2",
         INDEX,
         [pair, vector("i8", index)],
     )
@@ -77,7 +77,7 @@ SORT = """func.func @main(%x: !torch.vtensor<[2],f32>) -> !torch.vtensor<[2],f32
       -> !torch.vtensor<[2],f32>
   return %y : !torch.vtensor<[2],f32>
 }"""
-refuses("its operands are malformed, or not constant", SORT, [pair])
+refuses("cannot run aten.sort.default: `dim` is not a constant", SORT, [pair])
 
 GATHER = """func.func @main(%x: tensor<1x2x1xf32>, %i: tensor<1x1xi32>) -> tensor<1x1x1xf32> {
   %y = tosa.gather %x, %i : (tensor<1x2x1xf32>, tensor<1x1xi32>) -> tensor<1x1x1xf32>

@@ -44,8 +44,10 @@ assert [(x["change"], x["op"], x["count"]) for x in rows] == [
     ("folded", "aten.mul.Tensor", 1),
 ]
 
-# An overflow, growth, and a weight's quantization.
-assert host(program(lambda f: square(f, "si64"))) == ["mul"]
+# Integers wrap around, as PyTorch's do.
+assert not host(program(lambda f: square(f, "si64")))
+
+# Growth, and a weight's quantization.
 for side, left in ((512, []), (513, ["add"])):
 
     def table(f, side=side):

@@ -1,6 +1,7 @@
 """The benchmarks of partitioning and lowering."""
 
 import json
+import os
 from pathlib import Path
 
 import graphs
@@ -204,4 +205,25 @@ def growth(bench: Bench) -> Table:
         ]
 
 
-SUITES = llama, resnet, weights, overhead, growth
+def interpreter(bench: Bench) -> Table:
+    """All of part-run on one core, against one warm call of eager PyTorch.
+
+    Target: at most twice the time.
+    """
+    yield ["Model", "part-run", "PyTorch", "Ratio"]
+    one_core = ["taskset", "--cpu-list", str(min(os.sched_getaffinity(0)))]
+    names = ["mobilenet_v2", "resnet50", "distilbert"]
+    for name in ["encoder"] if bench.is_quick else bench.chosen(names):
+        model = bench.model(name)
+        arrays = model.with_suffix(".npz")
+        flags = f"--input={arrays}", f"--expect={arrays}"
+        ours, theirs = bench.measure(
+            [*one_core, bench.part_opt.with_name("part-run"), model, *flags],
+            [*one_core, bench.python, HERE / "peer_eager.py", model, arrays],
+        )
+        eager = peer_figure(theirs, "seconds")
+        ratio = bench.at_most(ours.seconds / eager, 2)
+        yield [name, cost(ours), duration(eager), ratio]
+
+
+SUITES = llama, resnet, weights, interpreter, overhead, growth

@@ -11,7 +11,7 @@
 
 typedef struct PartAlias {
   PartSlot *root, *parent;
-  PartView view;
+  PartAliasView view;
   // The parent of the first expand or unfold on the way from the root, which
   // may show an element twice; null if there is none.
   PartSlot *beforeRepeats;
@@ -42,7 +42,7 @@ static void noteViewOp(PartImporter *importer, MlirOperation op,
 }
 
 void partSlotSetView(PartImporter *importer, PartSlot *slot, PartSlot *parent,
-                     PartView view) {
+                     PartAliasView view) {
   PartSlot *root = aliasOf(importer, parent)->root;
   *aliasOf(importer, slot) =
       (PartAlias){.root = root,
@@ -162,7 +162,7 @@ static MlirValue positionsIn(PartImporter *importer, PartBuilder *builder,
   while (path.count && positions.ptr) {
     slot = PART_POP(&path);
     const PartType *type = partTypeInfo(torch, slot->type);
-    const PartView *view = &slot->alias->view;
+    const PartAliasView *view = &slot->alias->view;
     if (type->dtype != whole->dtype || type->dtype >= PartComplex32 ||
         !importer->viewSteps ||
         (view->kind != PartViewSame &&

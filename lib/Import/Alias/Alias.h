@@ -7,7 +7,7 @@
 
 // Makes `slot`, whose value is up to date, a view of `parent`.
 void partSlotSetView(PartImporter *importer, PartSlot *slot, PartSlot *parent,
-                     PartView view);
+                     PartAliasView view);
 // The value that `slot` has now, after every write to any of its aliases.
 MlirValue partSlotRead(PartScope *scope, PartSlot *slot);
 bool partSlotWrite(PartScope *scope, PartSlot *slot, MlirValue value);

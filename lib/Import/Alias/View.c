@@ -15,7 +15,7 @@ typedef struct Range {
   MlirValue dim, start, end;
 } Range;
 
-static Range rangeOf(PartBuilder *builder, const PartView *view) {
+static Range rangeOf(PartBuilder *builder, const PartAliasView *view) {
   Range range;
   range.dim = partBuildInt(builder, view->dim);
   range.start = partBuildInt(builder, view->start);
@@ -23,7 +23,7 @@ static Range rangeOf(PartBuilder *builder, const PartView *view) {
   return range;
 }
 
-MlirValue partViewReplay(PartBuilder *builder, const PartView *view,
+MlirValue partViewReplay(PartBuilder *builder, const PartAliasView *view,
                          MlirValue parent, MlirType type) {
   if (view->kind == PartViewUnknown)
     return (MlirValue){0};
@@ -100,7 +100,7 @@ static MlirValue widen(PartBuilder *builder, MlirOperation op, MlirValue parent,
                     start, end);
 }
 
-MlirValue partViewWriteBack(PartBuilder *builder, const PartView *view,
+MlirValue partViewWriteBack(PartBuilder *builder, const PartAliasView *view,
                             MlirValue parent, MlirValue value) {
   MlirType type = mlirValueGetType(parent);
   const PartDtypeInfo *dtype =

@@ -22,17 +22,17 @@ typedef enum PartViewKind {
   PartViewRow,   // one of an unbind's results
 } PartViewKind;
 
-typedef struct PartView {
+typedef struct PartAliasView {
   PartViewKind kind;
   MlirOperation op;
   int64_t dim, start, end; // of a piece or a row
-} PartView;
+} PartAliasView;
 
 // The view, of type `type`, of a new value of its parent; null if unknown.
-MlirValue partViewReplay(PartBuilder *builder, const PartView *view,
+MlirValue partViewReplay(PartBuilder *builder, const PartAliasView *view,
                          MlirValue parent, MlirType type);
 // `parent` after `value` is written to the view; null if unknown.
-MlirValue partViewWriteBack(PartBuilder *builder, const PartView *view,
+MlirValue partViewWriteBack(PartBuilder *builder, const PartAliasView *view,
                             MlirValue parent, MlirValue value);
 
 #endif

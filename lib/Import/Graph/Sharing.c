@@ -106,7 +106,8 @@ static PartViewKind checkTypes(PartViewKind kind, const PartType *from,
 
 // Only where the pieces are known to tile their parent.
 static void recordPieces(PartImporter *importer, const PartNode *node,
-                         MlirStringRef name, PartSlot *parent, PartView view) {
+                         MlirStringRef name, PartSlot *parent,
+                         PartAliasView view) {
   PartTorch *torch = &importer->torch;
   const PartType *whole = partTypeInfo(torch, parent->type);
   bool isKnown =
@@ -147,7 +148,7 @@ static void recordItems(PartScope *scope, const PartNode *node,
   for (size_t i = 0; i < items.count; ++i)
     if (items.items[i]->meta && node->results.items[i]->meta)
       partSlotSetView(scope->importer, node->results.items[i], items.items[i],
-                      (PartView){.kind = PartViewUnknown, .op = op});
+                      (PartAliasView){.kind = PartViewUnknown, .op = op});
 }
 
 // The count of rows if there is none.
@@ -179,7 +180,7 @@ void partRecordViews(PartScope *scope, const PartNode *node, MlirOperation op) {
     recordItems(scope, node, op);
     return;
   }
-  PartView view = {isListed ? Views[row].kind : PartViewOneWay, .op = op};
+  PartAliasView view = {isListed ? Views[row].kind : PartViewOneWay, .op = op};
   PartSlot *result = node->results.items[0];
   if (view.kind == PartViewPiece || view.kind == PartViewRow) {
     recordPieces(importer, node, name, parent, view);

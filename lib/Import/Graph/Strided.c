@@ -38,7 +38,7 @@ static PartSlot *inStorageOrder(PartScope *scope, PartSlot *root) {
                  partBuildInts(scope->builder, (size_t)layout.rank, order));
   partSlotSetView(
       scope->importer, slot, root,
-      (PartView){PartViewPermute, .op = partDefiningOp(slot->value)});
+      (PartAliasView){PartViewPermute, .op = partDefiningOp(slot->value)});
   return slot;
 }
 

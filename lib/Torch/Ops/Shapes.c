@@ -174,6 +174,8 @@ bool partShapeDiagonal(PartShapeQuery *query) {
 bool partShapeFlatten(PartShapeQuery *query) {
   PartInts *shape = &query->shape;
   int first = 0, last = 0;
+  if (!shape->count)
+    *shape = PART_INTS(1);
   return readDim(query, "start_dim", shape->count, &first) &&
          readDim(query, "end_dim", shape->count, &last) && first <= last &&
          last < shape->count &&

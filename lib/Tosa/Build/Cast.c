@@ -51,8 +51,8 @@ PartTensor *partTosaRawCast(PartTensor *tensor, PartDtype dtype) {
 }
 
 PartDtype partTosaStorage(const PartLowering *l, PartDtype dtype) {
-  return dtype == PartInt64 && !partTosaAllows(l, PartTosaInt64) ? PartInt32
-                                                                 : dtype;
+  return dtype == PartInt64 && !partTosaHas(l->spec, PartTosaInt64) ? PartInt32
+                                                                    : dtype;
 }
 
 static PartTensor *like(const PartTensor *x, double value) {
@@ -113,7 +113,7 @@ static PartTensor *fromFloat(PartTensor *x, PartDtype dtype) {
   PartTensor *isNumber = partTosaBinary("tosa.equal", x, x);
   x = partTosaSelect(isNumber, partTosaTruncate(x), like(x, 0));
   // It also saturates, where PyTorch wraps an int32 around.
-  if (dtype < PartInt32 && partTosaAllows(x->lowering, PartTosaInt))
+  if (dtype < PartInt32 && partTosaHas(x->lowering->spec, PartTosaInt))
     x = partTosaRawCast(x, PartInt32);
   return partTosaRawCast(x, dtype);
 }
@@ -145,8 +145,7 @@ PartTensor *partTosaCast(PartTensor *tensor, PartDtype dtype) {
     return partTosaUnary("tosa.logical_not",
                          partTosaBinary("tosa.equal", tensor, like(tensor, 0)));
   // TOSA converts int64 only to and from int32.
-  if (l->spec && !partIsFloat(dtype) &&
-      (from == PartInt64 || dtype == PartInt64))
+  if (!partIsFloat(dtype) && (from == PartInt64 || dtype == PartInt64))
     tensor = partTosaRawCast(tensor, PartInt32);
   return partTosaRawCast(tensor, dtype);
 }

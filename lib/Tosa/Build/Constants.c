@@ -41,12 +41,11 @@ static PartTensor *allocate(PartLowering *l, PartDtype dtype, PartInts shape) {
 PartTensor *partTosaNewConstant(PartLowering *l, PartDtype dtype,
                                 PartInts shape) {
   int64_t count = partProduct(shape.items, 0, shape.count);
-  int most = l->spec ? MaxComputedElements : INT32_MAX;
-  if (count < 0 || count > most)
+  if (count < 0 || count > MaxComputedElements)
     partTosaRefuse(l, PartReasonHardwareLimit,
                    "it needs a table of %" PRId64
                    " elements, and at most %d are stored",
-                   count, most);
+                   count, MaxComputedElements);
   if (!partHasArithmetic(dtype))
     partTosaRefuse(l, PartReasonDtype, "constants cannot be computed in %s",
                    partDtypeInfo(dtype)->name);
@@ -92,7 +91,7 @@ PartTensor *partTosaInteger(PartLowering *l, int64_t value) {
 static PartTensor *readResource(PartLowering *l, MlirAttribute attribute,
                                 PartDtype dtype, PartInts shape) {
   MlirStringRef bytes = partResourceBytes(attribute);
-  if (!bytes.data && dtype == PartInt64 && !partTosaAllows(l, PartTosaInt64))
+  if (!bytes.data && dtype == PartInt64 && !partTosaHas(l->spec, PartTosaInt64))
     return partTosaRefuse(l, PartReasonDtype,
                           "the values of an int64 constant are elided, so "
                           "they may not fit int32");
@@ -340,7 +339,7 @@ MlirValue partTosaBuildConstant(PartTensor *constant) {
   if (count == PartDynamic)
     partTosaRefuse(l, PartReasonDynamicShape,
                    "it needs a constant of dynamic size");
-  if (!count && l->spec)
+  if (!count)
     partTosaRefuse(l, PartReasonArgument,
                    "it needs a tensor of size 0, and TOSA's least size is 1");
   if (PART_FAILED(l))

@@ -22,7 +22,7 @@ PartInts partTosaInLayout(PartInts values, PartInts layout) {
 static bool canMove(const PartLowering *l, PartDtype dtype) {
   if (partDtypeInfo(dtype)->kind != PartKindInteger)
     return dtype != PartInt48;
-  return partTosaAllows(l, dtype == PartInt64 ? PartTosaInt64 : PartTosaInt);
+  return partTosaHas(l->spec, dtype == PartInt64 ? PartTosaInt64 : PartTosaInt);
 }
 
 // Whether a pending transpose moves only dimensions of size one.

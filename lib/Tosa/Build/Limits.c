@@ -13,7 +13,7 @@ static const Level *levelOf(const PartLowering *l) {
   static const Level Levels[] = {
       {"TOSA", 32, INT32_MAX, INT32_MAX, 2048, INT64_MAX - 1, 256, 256},
       {"TOSA's level 8k", 6, 8192, 8192, 256, INT32_MAX, 6, 64}};
-  return &Levels[l->spec && partTosaHas(l->spec, PartTosaLevel8k)];
+  return &Levels[partTosaHas(l->spec, PartTosaLevel8k)];
 }
 
 int partTosaMaxRank(const PartLowering *l) { return (int)levelOf(l)->rank; }
@@ -39,7 +39,7 @@ static void checkTensor(PartLowering *l, MlirValue value) {
     partTosaRefuse(l, PartReasonRank,
                    "it needs a tensor of rank %d, and %s allows at most %d",
                    type->rank, level->name, (int)level->rank);
-  if (type->elements == PartDynamic && !partTosaAllows(l, PartTosaShape))
+  if (type->elements == PartDynamic && !partTosaHas(l->spec, PartTosaShape))
     partTosaRefuse(l, PartReasonDynamicShape,
                    "it has a dynamic size, which %s lacks", l->spec->text);
   atMost(l, "the size of a tensor in bytes", partTypeBytes(type), level->bytes);
@@ -169,12 +169,11 @@ bool partTosaCheck(PartLowering *l, MlirOperation op) {
   // A terminator verifies only with its parent.
   if (!partStartsWith(partOpName(op), "tosa.") || partOpIs(op, "tosa.yield"))
     return true;
-  if (l->spec)
-    checkProfile(l, op);
+  checkProfile(l, op);
   // An op verifies with all that it holds, so the outermost will do.
   if (!PART_FAILED(l) && !(l->scope.depth && mlirOperationGetNumRegions(op)))
     verify(l, op);
-  if (l->spec && !PART_FAILED(l))
+  if (!PART_FAILED(l))
     checkLevel(l, op);
   if (l->checksForVela && !PART_FAILED(l))
     partTosaCheckForVela(l, op);

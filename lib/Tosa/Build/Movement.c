@@ -142,7 +142,7 @@ PartTensor *partTosaConcat(size_t count, PartTensor *const *tensors, int axis) {
   // TOSA joins int16 only with the extension.
   PartDtype dtype = level[0]->dtype;
   bool widens =
-      size > 1 && dtype == PartInt16 && !partTosaAllows(l, PartTosaInt16);
+      size > 1 && dtype == PartInt16 && !partTosaHas(l->spec, PartTosaInt16);
   for (size_t i = 0; widens && i < size; ++i)
     level[i] = partTosaCast(level[i], PartInt32);
   // A list that is longer than the level allows becomes a tree.

@@ -24,10 +24,6 @@ PartTensor *partTosaRefuse(PartLowering *l, PartReason reason,
   return partTosaPlaceholder(l);
 }
 
-bool partTosaAllows(const PartLowering *l, unsigned features) {
-  return !l->spec || partTosaHas(l->spec, features);
-}
-
 PartInts partTosaShape(const PartTensor *tensor) {
   PartInts shape = {.count = tensor->rank};
   for (int i = 0; i < tensor->rank; ++i)

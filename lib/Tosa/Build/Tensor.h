@@ -58,8 +58,8 @@ typedef struct PartTosaDriver {
 } PartTosaDriver;
 
 struct PartLowering {
-  PART_CALL;                // its op is the one that is being lowered
-  const PartTosaSpec *spec; // null on the host, which has no limits
+  PART_CALL; // its op is the one that is being lowered
+  const PartTosaSpec *spec;
   PartArena arena;
   PartTosaScope scope;
   MlirLocation location; // of the ops that are built
@@ -67,12 +67,6 @@ struct PartLowering {
   // In a trial, the ops are thrown away and weights are not read.
   bool isTrial;
   bool checksForVela; // only in a trial, as a user may know better
-  // If not null, is called instead of partTosaLowerOp for each torch op.
-  bool (*lowerOp)(PartLowering *lowering, MlirOperation op);
-  void *userData;
-  // Splits a composite op, as partDecomposeOnce does.
-  bool (*decompose)(PartTorch *torch, MlirOperation op, PartOps *created,
-                    PartValues *replacements);
 
   // The rest is private to lib/Tosa.
   PartTosaDriver driver;
@@ -96,12 +90,10 @@ PART_PRINTF(3)
 PartTensor *partTosaRefuse(PartLowering *lowering, PartReason reason,
                            const char *format, ...);
 PartTensor *partTosaPlaceholder(PartLowering *lowering);
-// Whether the target has all of `features`, as the host does.
-bool partTosaAllows(const PartLowering *lowering, unsigned features);
-// Whether the target has any of `features`, as the host does not.
+// Whether the target has any of `features`.
 static inline bool partTosaAims(const PartLowering *lowering,
                                 unsigned features) {
-  return lowering->spec && (lowering->spec->features & features);
+  return lowering->spec->features & features;
 }
 
 PartInts partTosaShape(const PartTensor *tensor);

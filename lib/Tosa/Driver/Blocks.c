@@ -1,4 +1,5 @@
 // Walks a block, and builds its lowered form in another.
+#include "Rewrite/Decompose.h"
 #include "Tosa/Driver/Driver.h"
 #include "Tosa/Integer/Integer.h"
 
@@ -67,9 +68,9 @@ static MlirRegion copyRegion(PartLowering *l, MlirRegion region) {
 
 static void copyOp(PartLowering *l, MlirOperation op) {
   // It is read on demand, and becomes a tosa.const.
-  if (l->spec && partOpIs(op, "arith.constant"))
+  if (partOpIs(op, "arith.constant"))
     return;
-  if (l->spec && !partStartsWith(partOpName(op), "tosa."))
+  if (!partStartsWith(partOpName(op), "tosa."))
     partTosaRefuse(l, PartReasonUnsupportedOp, "it is not a TOSA op");
   MlirOperationState state = mlirOperationStateGet(partOpName(op), l->location);
   partTosaAddOperands(&state, operandsOf(l, op));
@@ -104,7 +105,7 @@ static bool enter(PartLowering *l) {
 static void lowerPieces(PartLowering *l, MlirOperation op) {
   PartOps pieces = {0};
   PartValues results = {0};
-  if (!l->decompose(l->torch, op, &pieces, &results))
+  if (!partDecomposeOnce(l->torch, op, &pieces, &results))
     return;
   PartRefusal whole = l->refusal;
   partTosaClearRefusal(l);
@@ -148,7 +149,7 @@ static void lowerAny(PartLowering *l, MlirOperation op) {
   else if (!partStartsWith(partOpName(op), "torch.") &&
            !partStartsWith(partOpName(op), "torch_c."))
     copyOp(l, op);
-  else if (!(l->lowerOp ? l->lowerOp : partTosaLowerOp)(l, op))
+  else if (!partTosaLowerOp(l, op))
     lowerPieces(l, op);
 }
 

@@ -13,14 +13,11 @@ static void checkType(PartLowering *l, MlirValue value, const char *role,
       (type->dtype > PartInt64 && kind == PartKindInteger))
     partTosaRefuse(l, PartReasonDtype, "%s %d is %s, which TOSA lacks", role,
                    position, partDtypeInfo(type->dtype)->name);
-  // The host knows the shapes that the types leave open.
-  if (!l->spec)
-    return;
   if (type->rank < 0)
     partTosaRefuse(l, PartReasonRank, "the rank of %s %d is unknown", role,
                    position);
-  if (type->elements == PartDynamic &&
-      !(partTosaAllows(l, PartTosaShape) && (l->row->flags & PartRowDynamic)))
+  if (type->elements == PartDynamic && !(partTosaHas(l->spec, PartTosaShape) &&
+                                         (l->row->flags & PartRowDynamic)))
     partTosaRefuse(l, PartReasonDynamicShape,
                    "%s %d has a dynamic size, and this op needs static ones",
                    role, position);
@@ -31,8 +28,7 @@ static void checkInput(PartLowering *l, MlirValue value, int position) {
   const PartTensor *tensor = partPointerMapGet(&l->values, value.ptr).pointer;
   int64_t elements =
       tensor ? partTosaElements(tensor) : partTypeOf(l->torch, value)->elements;
-  if (!elements && !(l->row->flags &
-                     (PartRowEmptyInput | (l->spec ? 0 : PartRowEmptyOnHost))))
+  if (!elements && !(l->row->flags & PartRowEmptyInput))
     partTosaRefuse(l, PartReasonArgument,
                    "input %d has size 0, and TOSA's least size is 1", position);
   if (tensor && elements == PartDynamic && !(l->row->flags & PartRowDynamic))
@@ -45,7 +41,7 @@ static void checkResult(PartLowering *l, int position) {
   MlirValue value = partResult(l->op, position);
   const PartType *type = partTypeOf(l->torch, value);
   checkType(l, value, "result", position);
-  if (l->spec && !type->elements)
+  if (!type->elements)
     partTosaRefuse(l, PartReasonArgument,
                    "result %d has size 0, and TOSA's least size is 1",
                    position);
@@ -68,23 +64,9 @@ static void checkOp(PartLowering *l) {
       checkResult(l, i);
 }
 
-// On the host, an op whose results are all empty has nothing to compute.
-static bool lowerEmpty(PartLowering *l) {
-  for (int i = 0; !i || partResult(l->op, i).ptr; ++i) {
-    const PartType *type = partTypeOf(l->torch, partResult(l->op, i));
-    if (l->spec || type->elements || !partDtypeInfo(type->dtype)->bytes)
-      return false;
-    partTosaSetResult(l, i,
-                      partTosaSplat(l, type->dtype, partShapeOf(type), 0));
-  }
-  return true;
-}
-
 static void lowerByRow(PartLowering *l) {
   const char *name = partOpInfo(l->torch, l->op)->name;
   l->row = partTosaFindRow(l, l->op);
-  if (lowerEmpty(l))
-    return;
   if (!l->row)
     partTosaRefuse(l, PartReasonUnsupportedOp, "%s has no lowering to TOSA",
                    name);
@@ -138,7 +120,7 @@ static void forward(PartLowering *l) {
     tensor = partTosaReinterpret(tensor, dtype);
   else if (dtype != PartDtypeUnknown)
     tensor = partTosaCast(tensor, dtype);
-  if (l->spec && partTosaElements(tensor) == PartDynamic)
+  if (partTosaElements(tensor) == PartDynamic)
     tensor = partTosaConform(tensor, result);
   partTosaDefine(l, result, tensor);
 }

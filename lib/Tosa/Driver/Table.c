@@ -35,8 +35,9 @@ const PartTosaRow *partTosaFindRow(PartLowering *l, MlirOperation op) {
 bool partTosaIsListed(PartLowering *l, MlirOperation op) {
   const PartTosaRow *row = partTosaFindRow(l, op);
   return row &&
-         (((row->flags & PartRowFloat) && partTosaAllows(l, PartTosaFloat)) ||
-          ((row->flags & PartRowInt) && partTosaAllows(l, PartTosaInt)));
+         (((row->flags & PartRowFloat) &&
+           partTosaHas(l->spec, PartTosaFloat)) ||
+          ((row->flags & PartRowInt) && partTosaHas(l->spec, PartTosaInt)));
 }
 
 static int compareEntries(const void *a, const void *b) {

@@ -23,8 +23,7 @@ bool partIntegerHas(const char *key) { return findRow(key); }
 
 PartUnits partIntegerFindUnits(PartLowering *l, MlirBlock block) {
   PartUnits units = {0};
-  // The host computes what PyTorch does, in floats.
-  if (!l->spec || !partTosaHas(l->spec, PartTosaInt))
+  if (!partTosaHas(l->spec, PartTosaInt))
     return units;
   bool isQuantized = false;
   PART_FOR_OPS (op, block) {
@@ -196,13 +195,13 @@ void partIntegerLowerUnit(PartLowering *l, const PartUnit *unit) {
   if (!u.row)
     partTosaRefuse(l, PartReasonUnsupportedOp, "%s has no integer lowering",
                    info->name);
-  else if (!partTosaAllows(l, PartTosaInt))
+  else if (!partTosaHas(l->spec, PartTosaInt))
     partTosaRefuse(l, PartReasonUnsupportedOp,
                    "a quantized %s needs INT, which %s lacks", info->name,
                    l->spec->text);
   else
     lowerUnit(&u);
   l->op = unit->op;
-  if (PART_FAILED(l) && !l->isTrial && partTosaAllows(l, PartTosaFloat))
+  if (PART_FAILED(l) && !l->isTrial && partTosaHas(l->spec, PartTosaFloat))
     lowerAsFloats(l, unit);
 }

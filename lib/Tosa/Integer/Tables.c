@@ -123,7 +123,7 @@ static PartQuantized lowerUnary(PartQuantized x, PartRealFunction function,
     return x;
   bool isClose = false;
   PartTensor *knots = chooseKnots(&table, entries, &isClose);
-  if (hasGather(l) && !(isClose && partTosaAllows(l, PartTosaInt16)))
+  if (hasGather(l) && !(isClose && partTosaHas(l->spec, PartTosaInt16)))
     return (PartQuantized){partTosaTake(entries, 0, positionOf(x.data)),
                            *target};
   int64_t zoom = isClose || isWidened ? 1 : chooseZoom(entries);

@@ -89,8 +89,6 @@ static bool isPositiveNumber(const PartTensor *x) {
 // tosa.pow is defined only for finite operands, and not for every power of
 // zero. There it gets ones, and e^(y log x) gives the limit.
 PartTensor *partTosaPower(PartTensor *x, PartTensor *y) {
-  if (!x->lowering->spec)
-    return partTosaOnHost("math.powf", x, y);
   PartTensor *one = like(x, 1), *infinity = like(x, INFINITY);
   PartTensor *isPlain = isGreater(infinity, absolute(y)), *base = x;
   PartTensor *exponent = partTosaSelect(isPlain, y, one);
@@ -134,7 +132,7 @@ static PartTensor *lowerPower(PartLowering *l) {
     return partTosaRefuse(
         l, PartReasonArgument,
         "an integer's exponent must be a constant from 0 to %d", MaxProducts);
-  return !l->spec || isPositiveNumber(x) ? partTosaPower(x, y) : anyPower(x, y);
+  return isPositiveNumber(x) ? partTosaPower(x, y) : anyPower(x, y);
 }
 
 static PartTensor *lowerSquare(PartLowering *l) {

@@ -135,7 +135,7 @@ static bool lowerBody(PartLowering *l, MlirOperation op, intptr_t region,
 }
 
 static bool prepare(PartLowering *l) {
-  if (!partTosaAllows(l, PartTosaControlFlow))
+  if (!partTosaHas(l->spec, PartTosaControlFlow))
     partTosaRefuse(l, PartReasonUnsupportedOp,
                    "%s needs the cf extension, which %s lacks",
                    partOpInfo(l->torch, l->op)->name, l->spec->text);
@@ -155,12 +155,6 @@ static PartTensor *lowerIf(PartLowering *l) {
     return NULL;
   PartTensor *condition = partTosaInput(l, 0);
   PartTensors results = {0};
-  if (!l->spec && partTosaIsSplat(condition)) {
-    if (lowerBody(l, op, !partTosaIntegerAt(condition, 0), &results))
-      for (size_t i = 0; i < results.count; ++i)
-        partTosaDefine(l, partResult(op, (intptr_t)i), results.items[i]);
-    return NULL;
-  }
   Captures captures = findCaptures(l, op);
   MlirOperationState state =
       mlirOperationStateGet(partRef("tosa.cond_if"), l->location);

@@ -193,9 +193,6 @@ PartTensor *partTosaConvolve(const PartConvolution *convolution) {
     addHeight(&c);
   if (c.isTransposed && !PART_FAILED(l))
     c.weight = swapChannels(c.weight, c.groups);
-  // The host takes every transposed convolution, which TOSA's op does not.
-  if (c.isTransposed && !l->spec)
-    partTosaUntranspose(&c);
   PartTensor *y = partTosaAims(l, PartTosaU55 | PartTosaEthos)
                       ? partTosaConvolveForEthos(&c, convolveGroups)
                       : NULL;

@@ -28,13 +28,6 @@ static PartTensor *subtractProduct(PartTensor *from, PartTensor *a,
   return subtract(subtract(from, product), error);
 }
 
-PartTensor *partTosaOnHost(const char *name, PartTensor *a, PartTensor *b) {
-  PartInts shape = partTosaShape(a);
-  partTosaBroadcastShape(&shape, b);
-  a = partTosaExpand(a, shape);
-  return partTosaBinary(name, a, partTosaExpand(b, shape));
-}
-
 // Rounding to a narrower float hides the error.
 static bool needsLastBit(const PartTensor *x) {
   return partTosaResultDtype(x->lowering) == x->dtype &&
@@ -49,8 +42,6 @@ static PartTensor *refine(PartTensor *estimate, PartTensor *step) {
 }
 
 PartTensor *partTosaQuotient(PartTensor *a, PartTensor *b) {
-  if (!a->lowering->spec)
-    return partTosaOnHost("arith.divf", a, b);
   PartTensor *quotient = divide(a, b);
   return needsLastBit(a)
              ? refine(quotient, divide(subtractProduct(a, quotient, b), b))
@@ -58,8 +49,6 @@ PartTensor *partTosaQuotient(PartTensor *a, PartTensor *b) {
 }
 
 PartTensor *partTosaRoot(PartTensor *x) {
-  if (!x->lowering->spec)
-    return partTosaUnary("math.sqrt", x);
   PartTensor *inverse = reciprocalRoot(x), *root = reciprocal(inverse);
   if (!needsLastBit(x))
     return root;
@@ -86,16 +75,6 @@ static PartTensor *dropHighDigits(PartTensor *top, PartTensor *bottom) {
     top = partTosaSelect(isBelow, add(top, unit), top);
   }
   return top;
-}
-
-static Division divideOnHost(PartTensor *a, PartTensor *b, bool roundsDown) {
-  PartTensor *rest = partTosaOnHost("arith.remf", a, b);
-  PartTensor *plain = partTosaQuotient(a, b);
-  if (!roundsDown)
-    return (Division){partTosaTruncate(plain), rest};
-  PartTensor *whole =
-      partTosaRoundToEven(partTosaQuotient(subtract(a, rest), b));
-  return (Division){partTosaSelect(isEqual(b, like(b, 0)), plain, whole), rest};
 }
 
 // Divides the sizes. TOSA multiplies by a reciprocal, which can leave the
@@ -137,8 +116,7 @@ static Division divideWhole(PartLowering *l, bool roundsDown, bool givesRest) {
   PartTensor *b = wideInput(l, 1);
   Division result = {0};
   if (partIsFloat(dtype)) {
-    result = l->spec ? divideFloats(a, b, roundsDown, givesRest)
-                     : divideOnHost(a, b, roundsDown);
+    result = divideFloats(a, b, roundsDown, givesRest);
   } else {
     result.quotient = partTosaBinary("tosa.intdiv", a, b);
     result.rest = subtract(a, multiply(result.quotient, b));

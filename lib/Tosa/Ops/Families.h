@@ -11,10 +11,9 @@ enum {
   // Gives only values that its inputs hold or that are checked to fit int32,
   // so an int64 result can be narrowed.
   PartRowNarrows = 1 << 2,
-  PartRowDynamic = 1 << 3,     // takes dynamic sizes where the target does
-  PartRowEmptyInput = 1 << 4,  // takes inputs of size 0
-  PartRowUncached = 1 << 5,    // looks at the ops around its own
-  PartRowEmptyOnHost = 1 << 6, // takes inputs of size 0 where there is no spec
+  PartRowDynamic = 1 << 3,    // takes dynamic sizes where the target does
+  PartRowEmptyInput = 1 << 4, // takes inputs of size 0
+  PartRowUncached = 1 << 5,   // looks at the ops around its own
 };
 
 // An op is supported if a trial run of `lower` is not refused, so the check and
@@ -45,8 +44,6 @@ PartTensor *partTosaRoot(PartTensor *x);
 // `x` must not be negative, and `y` must not be zero unless `x` is positive.
 PartTensor *partTosaPower(PartTensor *x, PartTensor *y);
 PartTensor *partTosaRoundToEven(PartTensor *x);
-// An elementwise op of `arith` or `math`, which only the host has.
-PartTensor *partTosaOnHost(const char *name, PartTensor *a, PartTensor *b);
 // Accurate near zero.
 PartTensor *partTosaExpm1(PartTensor *x);
 PartTensor *partTosaLog1p(PartTensor *x);

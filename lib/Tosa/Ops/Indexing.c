@@ -21,7 +21,7 @@ static PartTensor *checkedConstant(PartTensor *indices, int64_t size,
 // The floating-point profile can neither reshape nor compare an int32, so there
 // indices are worked on as f32.
 static PartDtype indexDtype(PartLowering *l, int64_t size) {
-  bool hasInt = partTosaAllows(l, PartTosaInt);
+  bool hasInt = partTosaHas(l->spec, PartTosaInt);
   int64_t most = hasInt ? INT32_MAX : 1 << 24;
   if (size > most)
     partTosaRefuse(l, PartReasonHardwareLimit,

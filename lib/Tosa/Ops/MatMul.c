@@ -75,7 +75,7 @@ static PartTensor *matrixProduct(PartTensor *a, PartTensor *b) {
                           "the factors are %s and %s, and must have one dtype",
                           partDtypeInfo(a->dtype)->name,
                           partDtypeInfo(b->dtype)->name);
-  if (a->lowering->spec && partDtypeInfo(a->dtype)->bytes == 1 && a->rank)
+  if (partDtypeInfo(a->dtype)->bytes == 1 && a->rank)
     partTosaNeedRoom(a->lowering, PartInt32,
                      (double)a->sizes[a->rank - 1] * INT8_MIN * INT8_MIN);
   return partTosaMatMul(&(PartProduct){a, b, .sums = widened(a->dtype)});
@@ -107,11 +107,10 @@ static PartTensor *lowerLinear(PartLowering *l) {
 const PartTosaRow partMatMulRows[] = {
     {"aten.mm.default aten.bmm.default aten.matmul.default aten.mv.default "
      "aten.dot.default",
-     Pointwise | PartRowEmptyOnHost, lowerProduct,
-     .condition = "integers: 8 bits"},
+     Pointwise, lowerProduct, .condition = "integers: 8 bits"},
     {"aten.addmm.default aten.baddbmm.default aten.addmv.default",
-     PointwiseFloat | PartRowEmptyOnHost, .lower = lowerAddProduct},
-    {"aten.linear.default", Pointwise | PartRowEmptyOnHost, lowerLinear,
+     PointwiseFloat, .lower = lowerAddProduct},
+    {"aten.linear.default", Pointwise, lowerLinear,
      .condition = "integers: 8 bits"},
     {0},
 };

@@ -113,7 +113,7 @@ static PartTensor *dilatedMax(PartTensor *x, const PartWindow *w,
   PartLowering *l = x->lowering;
   PartDtype dtype = x->dtype;
   for (int i = 0; i < sizes.count && !PART_FAILED(l); ++i) {
-    if (l->spec && w->dilation.items[i] > 1 && w->stride.items[i] > 1 &&
+    if (w->dilation.items[i] > 1 && w->stride.items[i] > 1 &&
         partProduct(sizes.items, 0, sizes.count) > 1)
       return partTosaRefuse(l, PartReasonArgument,
                             "`dilation` is %" PRId64 " and `stride` is %" PRId64

@@ -125,7 +125,7 @@ static PartTensor *lowerPosition(PartLowering *l) {
 }
 
 static PartTensor *lowerExtremeAndPosition(PartLowering *l) {
-  if (partTosaResultIsUsed(l, 1) && !partTosaAllows(l, PartTosaInt64))
+  if (partTosaResultIsUsed(l, 1) && !partTosaHas(l->spec, PartTosaInt64))
     return partTosaRefuse(l, PartReasonArgument,
                           "the indices are used, and %s lacks int64",
                           l->spec->text);
@@ -181,17 +181,14 @@ static PartTensor *lowerScan(PartLowering *l) {
   return x;
 }
 
-enum {
-  Orders = Pointwise | PartRowNarrows,
-  Statistic = PointwiseFloat | PartRowEmptyOnHost
-};
+enum { Orders = Pointwise | PartRowNarrows };
 
 const PartTosaRow partReductionRows[] = {
-    {"aten.sum.dim_IntList aten.sum.default", Pointwise | PartRowEmptyOnHost,
-     lowerSum, .detail = "tosa.reduce_sum"},
-    {"aten.prod.dim_int aten.prod.default", Statistic, lowerSum,
+    {"aten.sum.dim_IntList aten.sum.default", Pointwise, lowerSum,
+     .detail = "tosa.reduce_sum"},
+    {"aten.prod.dim_int aten.prod.default", PointwiseFloat, lowerSum,
      .detail = "tosa.reduce_product"},
-    {"aten.mean.dim aten.mean.default", Statistic, .lower = lowerMean},
+    {"aten.mean.dim aten.mean.default", PointwiseFloat, .lower = lowerMean},
     {"aten.amax.default aten.max.default", Orders, lowerExtreme,
      .detail = "tosa.reduce_max"},
     {"aten.amin.default aten.min.default", Orders, lowerExtreme,
@@ -204,18 +201,16 @@ const PartTosaRow partReductionRows[] = {
      .condition = "without `int64`: indices unused"},
     {"aten.argmax.default", Moves, lowerPosition, .detail = "tosa.reduce_max"},
     {"aten.argmin.default", Moves, lowerPosition, .detail = "tosa.reduce_min"},
-    {"aten.any.default aten.any.dim aten.any.dims",
-     Pointwise | PartRowEmptyOnHost, lowerAnyOrAll,
+    {"aten.any.default aten.any.dim aten.any.dims", Pointwise, lowerAnyOrAll,
      .detail = "tosa.reduce_any"},
-    {"aten.all.default aten.all.dim aten.all.dims",
-     Pointwise | PartRowEmptyOnHost, lowerAnyOrAll,
+    {"aten.all.default aten.all.dim aten.all.dims", Pointwise, lowerAnyOrAll,
      .detail = "tosa.reduce_all"},
     {"aten.var.correction aten.var.dim aten.var.default "
      "aten.var_mean.correction",
-     Statistic, .lower = lowerVariance},
-    {"aten.std.correction aten.std.dim aten.std.default", Statistic,
+     PointwiseFloat, .lower = lowerVariance},
+    {"aten.std.correction aten.std.dim aten.std.default", PointwiseFloat,
      lowerVariance, .detail = "root"},
-    {"aten.linalg_vector_norm.default", Statistic, lowerVectorNorm,
+    {"aten.linalg_vector_norm.default", PointwiseFloat, lowerVectorNorm,
      .condition = "a positive or infinite order"},
     {"aten.cumsum.default", PartRowBoth, lowerScan, .detail = "tosa.add"},
     {"aten.cumprod.default", PartRowBoth, lowerScan, .detail = "tosa.mul"},

@@ -55,7 +55,7 @@ static Grid gridOfSizes(const Axis *axis) {
 // Null, or the limit of tosa.resize that `grid` breaks.
 static const char *brokenLimit(PartLowering *l, const Axis *axis, Grid grid) {
   int64_t n = grid.numerator, d = grid.denominator;
-  int64_t most = l->spec && partTosaHas(l->spec, PartTosaLevel8k) ? 256 : 2048;
+  int64_t most = partTosaHas(l->spec, PartTosaLevel8k) ? 256 : 2048;
   const struct {
     const char *name;
     int64_t value, least, most;
@@ -265,7 +265,7 @@ PartTensor *partTosaResize(PartTensor *x, PartFinish finish,
   if (partTosaNeedRank(x, count + 2, count + 2))
     readAxes(x, axes);
   bool isNative = count == 2 && axes[0].mode != Cubic;
-  if (!PART_FAILED(l) && isNative && l->spec)
+  if (!PART_FAILED(l) && isNative)
     checkLimits(l, axes);
   if (PART_FAILED(l))
     return x;

@@ -83,8 +83,7 @@ static PartTensor *sliceSymbolic(PartTensor *x) {
 static PartTensor *lowerSlice(PartLowering *l) {
   PartTensor *x = partTosaInput(l, 0);
   if (partTosaElements(x) == PartDynamic ||
-      (l->spec &&
-       partTypeOf(l->torch, partResult(l->op, 0))->elements == PartDynamic))
+      partTypeOf(l->torch, partResult(l->op, 0))->elements == PartDynamic)
     return sliceSymbolic(x);
   Range range = readRange(x);
   x = partTosaStride(x, range.axis, range.start, range.count, range.step);
@@ -287,20 +286,18 @@ const PartTosaRow partSlicingRows[] = {
     {"aten.slice.Tensor", Moves | PartRowDynamic, lowerSlice,
      .condition = "a positive step"},
     {"aten.select.int", Moves | PartRowDynamic, .lower = lowerSlice},
-    {"aten.slice_scatter.default aten.select_scatter.default",
-     Moves | PartRowEmptyOnHost, .lower = lowerScatterSlice},
+    {"aten.slice_scatter.default aten.select_scatter.default", Moves,
+     .lower = lowerScatterSlice},
     {"aten.split.Tensor aten.split_with_sizes.default aten.chunk.default",
-     Moves | PartRowEmptyOnHost | PartRowDynamic, .lower = lowerSplit},
-    {"aten.unbind.int", Moves | PartRowEmptyOnHost | PartRowDynamic, lowerSplit,
+     Moves | PartRowDynamic, .lower = lowerSplit},
+    {"aten.unbind.int", Moves | PartRowDynamic, lowerSplit,
      .detail = "squeeze"},
     {"aten.cat.default", Moves | PartRowEmptyInput | PartRowDynamic,
      .lower = lowerConcat},
     {"aten.stack.default", Moves, lowerConcat, .detail = "stack"},
-    {"aten.constant_pad_nd.default",
-     Moves | PartRowDynamic | PartRowEmptyOnHost, lowerPad,
+    {"aten.constant_pad_nd.default", Moves | PartRowDynamic, lowerPad,
      .detail = "constant"},
-    {"aten.pad.default", Moves | PartRowDynamic | PartRowEmptyOnHost,
-     .lower = lowerPad},
+    {"aten.pad.default", Moves | PartRowDynamic, .lower = lowerPad},
     {"aten.reflection_pad1d.default aten.reflection_pad2d.default "
      "aten.reflection_pad3d.default",
      Moves, lowerPad, .detail = "reflect"},

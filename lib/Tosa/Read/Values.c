@@ -49,7 +49,7 @@ static PartTensor *checked(PartTensor *tensor) {
 static PartTensor *readConstant(PartLowering *l, MlirValue value) {
   MlirOperation op = partDefiningOp(value);
   if (partOpIs(op, "torch.vtensor.literal") ||
-      (l->spec && partOpIs(op, "arith.constant") &&
+      (partOpIs(op, "arith.constant") &&
        partIsTensor(partTypeOf(l->torch, value)))) {
     MlirAttribute attribute = partGetAttribute(op, "value");
     PartDtype dtype = partTypeOf(l->torch, value)->dtype;

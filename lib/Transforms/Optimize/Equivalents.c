@@ -5,8 +5,8 @@
 #include "Rewrite/Rules/Rules.h"
 #include "Torch/Semantics/Quantized.h"
 #include "Torch/Semantics/Symbols.h"
-#include "Transforms/Optimize/Evaluate.h"
 #include "Transforms/Optimize/FoldNorms.h"
+#include "Transforms/Optimize/Folding.h"
 #include "Transforms/Optimize/Intervals.h"
 
 #include <math.h>
@@ -411,21 +411,20 @@ bool partHasEquivalent(PartTorch *torch, MlirOperation op) {
 
 // The backend need not have the ops that only prepare constants.
 static void foldPieces(PartTorch *torch, PartOps *pieces, MlirValue result) {
-  PartCalculator evaluator = {.torch = torch};
+  PartEval folder = partFolderCreate(torch);
   PartOps all = {0};
   for (size_t i = 0; i < pieces->count; ++i) {
     MlirOperation op = pieces->items[i];
     PartBuilder builder = partBuilderBefore(torch, op);
     builder.created = &all;
     bool isConstant =
-        partMayEvaluate(torch, op) && partResult(op, 0).ptr != result.ptr &&
+        partMayFold(torch, op) && partResult(op, 0).ptr != result.ptr &&
         (!partIsTensor(partTypeOf(torch, partOperand(op, 0))) ||
          partIsTensorConstant(torch, partDefiningOp(partOperand(op, 0))));
-    if (isConstant && partEvaluate(&evaluator, op))
-      mlirValueReplaceAllUsesOfWith(
-          partResult(op, 0),
-          partBuildLiteral(&builder,
-                           partValueOf(&evaluator, partResult(op, 0))));
+    const PartConstant *value = isConstant ? partFold(&folder, op) : NULL;
+    if (value)
+      mlirValueReplaceAllUsesOfWith(partResult(op, 0),
+                                    partBuildLiteral(&builder, value));
     PART_PUSH(&torch->arena, &all, op);
   }
   MlirOperation last = partDefiningOp(result);
@@ -438,7 +437,7 @@ static void foldPieces(PartTorch *torch, PartOps *pieces, MlirValue result) {
   for (size_t i = 0; i < all.count; ++i)
     if (all.items[i].ptr)
       PART_PUSH(&torch->arena, pieces, all.items[i]);
-  partArenaRelease(&evaluator.arena);
+  partEvalRelease(&folder);
 }
 
 static bool buildForm(PartTorch *torch, MlirOperation op, int form,

@@ -4,14 +4,8 @@
 #include "Torch/Dialect/Effects.h"
 #include "Torch/Ops/Table.h"
 #include "Torch/Semantics/Gather.h"
-#include "Transforms/Optimize/Evaluate.h"
+#include "Transforms/Optimize/Folding.h"
 #include "Transforms/Optimize/Simplify.h"
-
-// A list or a wrapped number, which is read through and never stored.
-static bool isWrapper(MlirOperation op) {
-  return partOpIs(op, "torch.prim.ListConstruct") ||
-         partOpIs(op, "torch.prim.NumToTensor.Scalar");
-}
 
 static bool isConstant(PartTorch *torch, const PartPointerMap *found,
                        MlirValue value) {
@@ -30,8 +24,9 @@ static PartPointerMap findConstantOps(PartTorch *torch, PartArena *arena,
     for (intptr_t i = 0, n = mlirOperationGetNumOperands(op); holds && i < n;
          ++i)
       holds = isConstant(torch, &found, mlirOperationGetOperand(op, i));
-    if (holds && (isWrapper(op) || (partMayEvaluate(torch, op) &&
-                                    partOpEffect(torch, op) == PartEffectNone)))
+    if (holds &&
+        (partIsWrapper(op) ||
+         (partMayFold(torch, op) && partOpEffect(torch, op) == PartEffectNone)))
       partPointerMapAt(arena, &found, op.ptr)->index = true;
   }
   return found;
@@ -45,7 +40,7 @@ static bool isWorthFolding(const PartAdvisor *advisor, MlirOperation op) {
   const PartType *result = partTypeOf(torch, partResult(op, 0));
   const PartType *input = partTypeOf(torch, partOperand(op, 0));
   bool grows = partIsTensor(input) && result->elements > input->elements;
-  if (!partIsTensor(result) || isWrapper(op) ||
+  if (!partIsTensor(result) || partIsWrapper(op) ||
       advisor->keeps(op, advisor->userData))
     return false;
   return !partOnlyMovesData(torch, op) ||
@@ -54,7 +49,8 @@ static bool isWorthFolding(const PartAdvisor *advisor, MlirOperation op) {
           !advisor->takes(op, advisor->userData));
 }
 
-enum { Constant = 1, Needed = 2, Wanted = 4 };
+// The lowest bit marks an op on constants.
+enum { Needed = 2, Wanted = 4 };
 
 static void markNeeds(const PartAdvisor *advisor, const PartOps *ops,
                       PartArena *arena, PartPointerMap *marks) {
@@ -70,18 +66,13 @@ static void markNeeds(const PartAdvisor *advisor, const PartOps *ops,
 }
 
 // Each layer of a model may work out the same mask, which is then stored once.
-static void replaceByLiteral(PartCalculator *evaluator, PartStringMap *stored,
-                             MlirOperation op) {
+static void replaceByLiteral(PartEval *folder, PartStringMap *stored,
+                             MlirOperation op, const PartConstant *constant) {
   MlirValue result = partResult(op, 0);
-  const PartConstant *constant = partValueOf(evaluator, result);
   PartHash key = {{(uintptr_t)mlirValueGetType(result).ptr}};
   partHashAdd(partStorageOf(constant), &key);
-  PartMapValue unshared = {0},
-               *known = partIsRowMajor(constant)
-                            ? partStringMapAt(&evaluator->arena, stored,
-                                              PART_KEY(key))
-                            : &unshared;
-  PartBuilder builder = partBuilderBefore(evaluator->torch, op);
+  PartMapValue *known = partStringMapAt(&folder->arena, stored, PART_KEY(key));
+  PartBuilder builder = partBuilderBefore(folder->torch, op);
   if (known->pointer) {
     MlirOperation copy = mlirOperationClone((MlirOperation){known->pointer});
     partBuilderInsert(&builder, copy);
@@ -95,29 +86,30 @@ static void replaceByLiteral(PartCalculator *evaluator, PartStringMap *stored,
 
 void partFoldConstants(const PartAdvisor *advisor, MlirOperation function) {
   PartTorch *torch = advisor->torch;
-  PartCalculator evaluator = {.torch = torch};
-  PartPointerMap marks = findConstantOps(torch, &evaluator.arena, function);
+  PartEval folder = partFolderCreate(torch);
+  PartPointerMap marks = findConstantOps(torch, &folder.arena, function);
   PartOps ops = {0};
   PART_FOR_NESTED_OPS (op, function)
     if (partPointerMapGet(&marks, op.ptr).index)
-      PART_PUSH(&evaluator.arena, &ops, op);
-  markNeeds(advisor, &ops, &evaluator.arena, &marks);
-  for (size_t i = 0; i < ops.count; ++i) {
-    MlirOperation op = ops.items[i];
-    size_t *mark = &partPointerMapAt(&evaluator.arena, &marks, op.ptr)->index;
-    if ((*mark & Needed) && !isWrapper(op) && !partEvaluate(&evaluator, op))
-      *mark = Constant;
-  }
+      PART_PUSH(&folder.arena, &ops, op);
+  markNeeds(advisor, &ops, &folder.arena, &marks);
+  const PartConstant **values =
+      PART_NEW(&folder.arena, const PartConstant *, ops.count);
+  for (size_t i = 0; i < ops.count; ++i)
+    if ((partPointerMapGet(&marks, ops.items[i].ptr).index & Needed) &&
+        !partIsWrapper(ops.items[i]))
+      values[i] = partFold(&folder, ops.items[i]);
   // Only the last of a chain is stored.
   PartStringMap stored = {0};
   while (ops.count) {
     MlirOperation op = PART_POP(&ops);
-    if ((partPointerMapGet(&marks, op.ptr).index & Wanted) && !partIsUnused(op))
-      replaceByLiteral(&evaluator, &stored, op);
+    if (values[ops.count] &&
+        (partPointerMapGet(&marks, op.ptr).index & Wanted) && !partIsUnused(op))
+      replaceByLiteral(&folder, &stored, op, values[ops.count]);
     if (!partIsUnused(op) || advisor->keeps(op, advisor->userData))
       continue;
     advisor->note(op, "folded", advisor->userData);
     mlirOperationDestroy(op);
   }
-  partArenaRelease(&evaluator.arena);
+  partEvalRelease(&folder);
 }

@@ -151,7 +151,7 @@ def between_host_ops(build, spec="2x3xf32"):
     output = graph.unsupported(
         "V", build(graph, graph.unsupported("U", graph.input(spec)))
     )
-    return graph.run(output, BOTH)
+    return graph.run(output, BOTH + " op-types-to-skip=aten.atan2.default")
 
 
 def cast(graph, x, number, out):

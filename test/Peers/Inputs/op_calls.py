@@ -20,7 +20,7 @@ def is_usable(case):
     return (
         UNDETERMINED not in str(case.op)
         # PyTorch rounds the coordinates to 16 bits, and part-run does not.
-        and not ("grid_sampler" in str(case.op) and tensors[0].dtype == torch.float16)
+        and not ("grid_sampler" in str(case.op) and tensors[0].itemsize == 2)
         and not ("native_batch_norm.default" in str(case.op) and case.arguments[5])
         and all(isinstance(x, torch.Tensor) for x in tree_leaves(case.results))
         and tree_leaves(case.results)

@@ -81,10 +81,6 @@ class Checker:
             self.check_batch(taken[start : start + BATCH], partition, spec)
         return [program for program in programs if program.prefix in reasons]
 
-    def check_on_host(self, programs):
-        for start in range(0, len(programs), BATCH):
-            self.check_batch(programs[start : start + BATCH], "--cse", "host")
-
     def check_batch(self, programs, partition, spec):
         try:
             outputs = self.compute(programs, partition)
@@ -105,7 +101,7 @@ class Checker:
                 self.fail(program, spec, next(filter(None, found)))
                 continue
             self.matches_by_spec[spec] += 1
-            if spec != "host" and has_numbers(x.tensor for x in program.outputs):
+            if has_numbers(x.tensor for x in program.outputs):
                 self.matched.update(set(program.ops))
 
     def compute(self, programs, partition):

@@ -36,7 +36,6 @@ QUOTAS = {
     torch.bool: 2,
 }
 WIDEST = "TOSA-1.1+INT+FP+int16+bf16+int64"
-ON_HOST = re.compile(r"conv_transpose[12]d|\.convolution|max_pool|upsample|softmax")
 # The numbers that these give are not determined.
 UNDETERMINED = ("empty",)
 
@@ -138,11 +137,6 @@ def programs_for(cases, prefix, is_plain=False, narrows=False):
     return programs
 
 
-def is_for_host(program):
-    is_float = program.outputs[0].tensor.is_floating_point()
-    return is_float and ON_HOST.search(program.ops[-1])
-
-
 def main():
     warnings.simplefilter("ignore")
     random.seed(0)
@@ -151,9 +145,7 @@ def main():
     wanted = {key for key in lowered_ops() if any(word in key for word in words)}
     cases = [*listed_cases(awkward_calls(), wanted), *sampled_cases(wanted)]
     checker = Checker(sys.argv[1])
-    refused = checker.check(programs_for(cases, "w"), WIDEST)
-    # The host has the same rules without the limits.
-    checker.check_on_host(list(filter(is_for_host, refused)))
+    checker.check(programs_for(cases, "w"), WIDEST)
     bundled = list(listed_cases(bundled_calls(), wanted))
     checker.check(programs_for(bundled, "b", is_plain=True), WIDEST)
     cases += bundled

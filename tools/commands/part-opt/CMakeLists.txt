@@ -1,6 +1,6 @@
 # Upstream.h says why there are two programs.
-add_library(PartOptMain OBJECT Folder.c Help.c Main.c Methods.c)
-target_link_libraries(PartOptMain PUBLIC PartCore PartProgress)
+add_library(PartOptMain OBJECT Help.c Main.c Methods.c)
+target_link_libraries(PartOptMain PUBLIC PartCore PartCommon)
 
 add_executable(part-opt Quick.c)
 target_link_libraries(part-opt PRIVATE PartOptMain)

@@ -1,19 +1,18 @@
 // Runs a model on the CPU, and writes or checks what it computes.
 #include "Arrays/Npz.h"
 #include "Import/Input.h"
-#include "Options.h"
 #include "Progress.h"
 #include "Runner/Against.h"
 #include "Support/Paths.h"
-#include "Torch/Dialect/Dialect.h"
 #include "Torch/Dialect/Location.h"
+#include "Upstream.h"
 #include "mlir-c/Diagnostics.h"
-#include "mlir-c/RegisterEverything.h"
 
 #include <errno.h>
+#include <malloc.h>
 #include <stdlib.h>
 
-enum { ElementsShown = 8 };
+enum { ElementsShown = 8, LargestReused = 32 << 20 };
 
 typedef struct Run {
   Options options;
@@ -131,22 +130,13 @@ static bool runAll(Run *run, MlirOperation module) {
 }
 
 static bool runModel(Run *run) {
-  MlirDialectRegistry registry = mlirDialectRegistryCreate();
-  mlirRegisterAllDialects(registry);
-  partInsertTorchDialects(registry);
-  mlirRegisterAllPasses();
-  MlirContext context = mlirContextCreateWithRegistry(registry, false);
-  mlirDialectRegistryDestroy(registry);
-  mlirRegisterAllLLVMTranslations(context);
-  MlirStringRef dialects = partRef(
-      "arith bufferization cf func linalg math scf tensor torch torch_c tosa");
-  while (dialects.length)
-    mlirContextGetOrLoadDialect(context, partSplit(&dialects, ' '));
+  MlirContext context = createContext();
+  partLoadImportDialects(context);
   mlirContextAttachDiagnosticHandler(context, printDiagnostic, run, NULL);
   progressStart("part-run");
   progressStage("reading", strlen("reading"));
   MlirModule module = readModule(&run->model, context);
-  progressStage("compiling and running", strlen("compiling and running"));
+  progressStage("running", strlen("running"));
   bool succeeded = module.ptr && runAll(run, mlirModuleGetOperation(module));
   progressStop();
   if (module.ptr)
@@ -192,8 +182,12 @@ static bool deliver(Run *run) {
 }
 
 int main(int argc, char **argv) {
-  partGuardPaths();
+  // Tensors reuse freed memory, since fresh pages cost more than most ops do.
+  (void)mallopt(M_MMAP_THRESHOLD, LargestReused);
+  (void)mallopt(M_TRIM_THRESHOLD, 8 * LargestReused);
   Run run = {.options = parseOptions(argc, argv), .agrees = true};
+  handOverJob(&run.options, argv);
+  partGuardPaths();
   run.findings.arena = &run.arena;
   const char *error = partInputOpen(&run.arena, run.options.model, &run.model);
   bool isOpen = !error;

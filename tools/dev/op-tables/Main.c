@@ -4,10 +4,10 @@
 // a page of the docs, it copies the page with its op table rewritten. That
 // table lies between a `<!-- ops: BACKEND -->` line and the end of the page.
 #include "Backends/Common/Backends.h"
+#include "Eval/Eval.h"
 #include "Kernels/Libraries/Kernels.h"
 #include "Kernels/Substitutes.h"
 #include "Rewrite/Decompose.h"
-#include "Runner/Host/Host.h"
 #include "Support/File.h"
 #include "Torch/Ops/Table.h"
 #include "Tosa/Driver/Driver.h"
@@ -73,8 +73,8 @@ static bool printRows(MlirStringRef option) {
     partListDecompositions(printLine);
   else if (partEquals(option, "--lowered-ops"))
     partTosaListOps(printLoweredOp, NULL);
-  else if (partEquals(option, "--host-loops"))
-    partListHostLoops(printLine);
+  else if (partEquals(option, "--eval-ops"))
+    partEvalListOps(printLine);
   else if (partEquals(option, "--shape-rules"))
     partListShapeRules(printLine);
   else if (partEquals(option, "--kernels"))
@@ -110,7 +110,7 @@ int main(int argc, char **argv) {
   if (!hasTable)
     (void)fputs(
         "usage: part-op-tables PAGE-WITH-AN-OP-TABLE | --rules | "
-        "--lowered-ops | --host-loops | --shape-rules | --schemas | "
+        "--lowered-ops | --eval-ops | --shape-rules | --schemas | "
         "--operand-counts | --kernels | --substitutes | --xnnpack-ops\n",
         stderr);
   return hasTable ? EXIT_SUCCESS : EXIT_FAILURE;

@@ -20,7 +20,7 @@ if(NOT PART_MLIR_HAS_ARCHIVES)
                       "${LLVM_LIBRARY_DIR} lacks. On Debian, install ${part_packages}.")
 endif()
 
-foreach(tool "Opt;PartOptMain" "Run;part-run")
+foreach(tool "Opt;PartOptMain" "Run;PartRunMain")
   list(POP_FRONT tool name original)
   get_target_property(sources ${original} SOURCES)
   get_target_property(folder ${original} SOURCE_DIR)
@@ -28,7 +28,7 @@ foreach(tool "Opt;PartOptMain" "Run;part-run")
   add_library(PartWheel${name} OBJECT ${sources})
   target_compile_definitions(PartWheel${name} PRIVATE main=part${name}Main)
   set_target_properties(PartWheel${name} PROPERTIES C_VISIBILITY_PRESET default)
-  target_link_libraries(PartWheel${name} PUBLIC PartRunner PartProgress)
+  target_link_libraries(PartWheel${name} PUBLIC PartRunner PartCommon)
 endforeach()
 add_custom_target(part-wheel)
 
@@ -59,7 +59,8 @@ add_wheel_library(Part "${SKBUILD_PLATLIB_DIR}/part_opt/lib" SOURCES ${PART_API_
 add_wheel_library(PartQuick "${SKBUILD_DATA_DIR}/libexec/part-opt"
                   SOURCES ../../commands/part-opt/Quick.c LINK PartWheelOpt)
 add_wheel_library(PartFull "${SKBUILD_DATA_DIR}/libexec/part-opt"
-                  SOURCES ../../commands/part-opt/Full.c LINK PartWheelOpt PartWheelRun)
+                  SOURCES ../../commands/part-opt/Full.c ../../commands/part-run/Full.c
+                  LINK PartWheelOpt PartWheelRun)
 target_compile_definitions(PartWheelLibPartQuick PRIVATE PART_FULL_PROGRAM="part-run")
 target_compile_definitions(PartWheelLibPartFull PRIVATE PART_WHEEL)
 

@@ -1,0 +1,20 @@
+// Decides which ops on constants are worked out while compiling.
+#ifndef PART_TRANSFORMS_OPTIMIZE_FOLDING_H
+#define PART_TRANSFORMS_OPTIMIZE_FOLDING_H
+
+#include "Eval/Tensors/Object.h"
+
+// Gives an interpreter with a budget, which the caller releases.
+PartEval partFolderCreate(PartTorch *torch);
+
+// Whether ops of this kind can be worked out, at least for some operands.
+bool partMayFold(PartTorch *torch, MlirOperation op);
+// Whether `op` is a list or a wrapped number, which is read and never stored.
+bool partIsWrapper(MlirOperation op);
+
+// Works out `op` from literals and from what was worked out before. The result
+// is row-major, and lives as long as `folder`. It is null if it would be much
+// larger than the operands, or would undo a weight's quantization.
+const PartConstant *partFold(PartEval *folder, MlirOperation op);
+
+#endif
