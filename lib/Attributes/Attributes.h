@@ -35,6 +35,7 @@
 #define PART_ATTR_FUSED "part.fused"
 #define PART_ATTR_IO_QUANT "part.io_quant"
 #define PART_ATTR_OPERAND_NAMES "part.operand_names"
+#define PART_ATTR_KERNEL "part.kernel"
 #define PART_ATTR_FUNCTIONALIZED "part.functionalized"
 
 #define PART_DEFAULT_TOSA_SPEC "TOSA-1.0+INT+FP"

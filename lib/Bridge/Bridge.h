@@ -36,7 +36,6 @@ typedef enum PartEffect {
 
 PartEffect partBridgeEffect(MlirOperation op);
 bool partBridgeIsConstant(MlirOperation op);
-bool partBridgeIsFunction(MlirOperation op);
 bool partBridgeIsSymbolTable(MlirOperation op);
 bool partBridgeMayBeTerminator(MlirOperation op);
 // Whether a `func.call` in the regions of `op` could find its callee.

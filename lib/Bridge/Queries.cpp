@@ -76,10 +76,6 @@ bool partBridgeIsConstant(MlirOperation op) {
   return unwrap(op)->hasTrait<OpTrait::ConstantLike>();
 }
 
-bool partBridgeIsFunction(MlirOperation op) {
-  return isa<FunctionOpInterface>(unwrap(op));
-}
-
 bool partBridgeIsSymbolTable(MlirOperation op) {
   return unwrap(op)->hasTrait<OpTrait::SymbolTable>();
 }

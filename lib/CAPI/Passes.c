@@ -6,7 +6,7 @@ extern const PartPassSpec partTagIoQuantPass, partReportPass,
     partLowerToTosaPass, partExportPartitionsPass, partDecomposePass,
     partPermuteFormatsPass, partMergeFormatsPass, partTagConstantsPass,
     partOutlinePass, partSetSizesPass, partChannelsLastIoPass, partCompilePass,
-    partExportProgramPass;
+    partExportProgramPass, partLowerToKernelsPass, partPrintXnnpackPass;
 
 const PartPassSpec *partPassAt(size_t index) {
   static const PartPassSpec *const Others[] = {
@@ -16,7 +16,8 @@ const PartPassSpec *partPassAt(size_t index) {
       &partDecomposePass,      &partPermuteFormatsPass,
       &partMergeFormatsPass,   &partTagConstantsPass,
       &partOutlinePass,        &partSetSizesPass,
-      &partChannelsLastIoPass,
+      &partChannelsLastIoPass, &partLowerToKernelsPass,
+      &partPrintXnnpackPass,
   };
   size_t targets = 0;
   while (partTargetAt(targets))

@@ -16,7 +16,7 @@ static bool exportProgram(MlirOperation module, MlirStringCallback write,
           "this op is tagged, but in no partition; drop tag-only, or "
           "run --outline-partitions");
   PartArena arena = {0};
-  PartOps entries = partPteEntries(&arena, module);
+  PartOps entries = partHostFunctions(&arena, module);
   PartPte pte;
   partPteOpen(&pte, module, &entries);
   bool succeeded =

@@ -1,5 +1,7 @@
 #include "Kernels/Substitutes.h"
 
+#include "Attributes/Attributes.h"
+#include "Bridge/Bridge.h"
 #include "Kernels/Libraries/Kernels.h"
 #include "Kernels/Substitutes/Families.h"
 #include "Rewrite/Decompose.h"
@@ -93,8 +95,55 @@ static bool takeOneStep(PartTorch *torch, MlirOperation op) {
          rewrite(torch, op, partFitNumbers);
 }
 
-PartOutcome partSubstitute(PartTorch *torch, MlirOperation op) {
+// NOLINTNEXTLINE(misc-no-recursion): as deep as the regions nest.
+static PartOutcome substitute(MlirOperation op, void *torch) {
+  PART_FOR_BLOCKS (block, op)
+    partWalkBlock(torch, block, substitute, torch);
   bool changes = partOpInfo(torch, op)->schema ? takeOneStep(torch, op)
                                                : partReplaceByLoop(torch, op);
   return changes ? PartRewritten : PartKept;
 }
+
+void partLowerToKernels(PartTorch *torch, MlirOperation module,
+                        const PartOps *functions) {
+  PartStringMap helpers = {0};
+  mlirContextGetOrLoadDialect(torch->context, partRef("torch"));
+  PART_FOR_OPS (op, partFirstBlock(module))
+    if (partOpIs(op, "func.func") && !partIsPartition(op))
+      partStringMapAt(&torch->arena, &helpers, partSymbolName(op))->pointer =
+          op.ptr;
+  for (size_t i = 0; i < functions->count; ++i) {
+    partInlineCalls(functions->items[i], &helpers);
+    substitute(functions->items[i], torch);
+  }
+}
+
+PartOps partHostFunctions(PartArena *arena, MlirOperation module) {
+  PartOps entries = {0};
+  PART_FOR_OPS (op, partFirstBlock(module))
+    if (partIsPublicFunction(op) && !partIsPartition(op))
+      PART_PUSH(arena, &entries, op);
+  return entries;
+}
+
+static bool run(MlirOperation module, const PartOptions *options) {
+  (void)options;
+  PartTorch torch = partTorchCreate(module);
+  PartOps entries = partHostFunctions(&torch.arena, module);
+  partLowerToKernels(&torch, module, &entries);
+  for (size_t i = 0; i < entries.count; ++i)
+    PART_FOR_NESTED_OPS (op, entries.items[i])
+      if (partOpRole(&torch, op) == PartRoleNode &&
+          !partKernelProblem(&torch, op))
+        partSetAttribute(
+            op, PART_ATTR_KERNEL,
+            mlirStringAttrGet(torch.context,
+                              partRef(partKernelOf(&torch, op)->name)));
+  partTorchDestroy(&torch);
+  return true;
+}
+
+const PartPassSpec partLowerToKernelsPass = {
+    "lower-to-kernels",
+    "Rewrite the host's ops into those that ExecuTorch has kernels for",
+    (const PartOptionSpec[]){{0}}, .run = run};

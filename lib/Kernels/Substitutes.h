@@ -4,9 +4,14 @@
 
 #include "Rewrite/Walk.h"
 
-// Rewrites `op` one step towards calls of kernels: by a substitute, by casts,
-// or by decomposition. Keeps it if it is one already, or if nothing helps.
-PartOutcome partSubstitute(PartTorch *torch, MlirOperation op);
+// Gives the public functions of `module` that are no partitions.
+PartOps partHostFunctions(PartArena *arena, MlirOperation module);
+
+// Inlines what `functions` call in `module`, other than partitions. Then it
+// rewrites their ops towards calls of kernels: by substitutes, by casts, or by
+// decomposition. An op for which nothing helps is kept.
+void partLowerToKernels(PartTorch *torch, MlirOperation module,
+                        const PartOps *functions);
 
 // Gives `visit` the ops of each substitute, as partListDecompositions does.
 void partListSubstitutes(void (*visit)(const char *ops));

@@ -3,26 +3,11 @@
 #include "Torch/Dialect/Effects.h"
 #include "Torch/Dialect/Location.h"
 
-bool partMayLeaveHost(PartChecker *checker, MlirOperation op,
-                      PartRefusal *refusal) {
-  PartTorch *torch = checker->program->torch;
-  if (!partSkipsAllow(checker->skips, op, refusal))
-    return false;
-  if (partIsAssertion(torch, op))
-    return partRefuse(refusal, PartReasonSideEffect,
-                      "an assertion stays on the host");
-  if (!partOpInfo(torch, op)->isTorch &&
-      partBridgeEffect(op) == PartEffectStackAllocation)
-    return partRefuse(refusal, PartReasonSideEffect,
-                      "its memory would end with the partition's function");
-  return true;
-}
-
 bool partCheckAlone(PartChecker *checker, MlirOperation op,
                     PartRefusal *refusal) {
   const PartBackend *backend = &checker->job->backend;
   refusal->message = NULL;
-  if (!partMayLeaveHost(checker, op, refusal))
+  if (!partMayLeaveHost(checker->program->torch, checker->skips, op, refusal))
     return false;
   if (backend->accepts(op, refusal, backend->userData))
     return true;

@@ -46,9 +46,6 @@ static inline bool partHasUnits(const PartChecker *checker,
 // Checks `op` as if it were in no unit and held nothing.
 bool partCheckAlone(PartChecker *checker, MlirOperation op,
                     PartRefusal *refusal);
-// Checks what holds whatever the backend says, such as the skip lists.
-bool partMayLeaveHost(PartChecker *checker, MlirOperation op,
-                      PartRefusal *refusal);
 
 // Finds the unit around `op`, or that it is fused into, and checks it. Without
 // one, `out` has no members, and there is no refusal.

@@ -1,6 +1,7 @@
 #include "Partition/Skips.h"
 
 #include "Bridge/Bridge.h"
+#include "Torch/Dialect/Effects.h"
 #include "Torch/Dialect/Location.h"
 #include "Torch/Semantics/OpSet.h"
 
@@ -144,4 +145,18 @@ void partSkipsWarnOfUnmatched(PartSkips *skips, MlirLocation location) {
   warnOfUnmatched(&skips->torch->arena, &skips->types, location);
   warnOfUnmatched(&skips->torch->arena, &skips->names, location);
   warnOfUnmatched(&skips->torch->arena, &skips->modules, location);
+}
+
+bool partMayLeaveHost(PartTorch *torch, PartSkips *skips, MlirOperation op,
+                      PartRefusal *refusal) {
+  if (!partSkipsAllow(skips, op, refusal))
+    return false;
+  if (partIsAssertion(torch, op))
+    return partRefuse(refusal, PartReasonSideEffect,
+                      "an assertion stays on the host");
+  if (!partOpInfo(torch, op)->isTorch &&
+      partBridgeEffect(op) == PartEffectStackAllocation)
+    return partRefuse(refusal, PartReasonSideEffect,
+                      "its memory would end with the partition's function");
+  return true;
 }

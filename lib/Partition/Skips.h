@@ -12,6 +12,9 @@ PartSkips *partSkipsCreate(PartTorch *torch, const PartJob *job);
 
 // Returns false, with a refusal, if `op` is skipped. Remembers what matched.
 bool partSkipsAllow(PartSkips *skips, MlirOperation op, PartRefusal *refusal);
+// The same, but also if `op` must stay on the host whatever a backend says.
+bool partMayLeaveHost(PartTorch *torch, PartSkips *skips, MlirOperation op,
+                      PartRefusal *refusal);
 
 // Warns of each entry that matched no op so far, and names the nearest.
 void partSkipsWarnOfUnmatched(PartSkips *skips, MlirLocation location);

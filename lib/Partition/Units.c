@@ -34,7 +34,8 @@ static bool isAccepted(PartChecker *checker, const PartUnit *unit,
   const PartBackend *backend = &checker->job->backend;
   PartRefusal ofMember = {.arena = refusal->arena};
   for (size_t i = 0; i < unit->members.count; ++i)
-    if (!partMayLeaveHost(checker, unit->members.items[i], &ofMember))
+    if (!partMayLeaveHost(checker->program->torch, checker->skips,
+                          unit->members.items[i], &ofMember))
       return partRefuse(refusal, ofMember.reason, "%s", ofMember.message);
   if (!backend->acceptsUnit)
     return backend->accepts(unit->op, refusal, backend->userData);

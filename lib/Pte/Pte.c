@@ -1,28 +1,12 @@
 #include "Pte/Pte.h"
 
 #include "Attributes/Attributes.h"
-#include "Kernels/Substitutes.h"
 #include "Pte/Emit/Function.h"
 #include "Pte/Emit/State.h"
 #include "Pte/Memory/Memory.h"
 #include "Torch/Dialect/Effects.h"
 #include "Torch/Semantics/Erase.h"
 #include "Transforms/Sizes/Bounds.h"
-
-PartOps partPteEntries(PartArena *arena, MlirOperation module) {
-  PartOps entries = {0};
-  PART_FOR_OPS (op, partFirstBlock(module))
-    if (partIsPublicFunction(op) && !partIsPartition(op))
-      PART_PUSH(arena, &entries, op);
-  return entries;
-}
-
-// NOLINTNEXTLINE(misc-no-recursion): as deep as the regions nest.
-static PartOutcome substitute(MlirOperation op, void *torch) {
-  PART_FOR_BLOCKS (block, op)
-    partWalkBlock(torch, block, substitute, torch);
-  return partSubstitute(torch, op);
-}
 
 // A program has no assertions, as ExecuTorch's own have none.
 static bool isNeedless(MlirOperation op, void *torch) {
@@ -60,21 +44,14 @@ void partPteOpen(PartPte *pte, MlirOperation module, const PartOps *functions) {
   *pte = (PartPte){partTorchCreate(module), mlirOperationClone(module),
                    .source = {.torch = &pte->torch}};
   PartTorch *torch = &pte->torch;
-  mlirContextGetOrLoadDialect(torch->context, partRef("torch"));
   pte->source.functions = partFunctionsByName(&torch->arena, module);
-  PartStringMap helpers = {0};
-  PART_FOR_OPS (op, partFirstBlock(module))
-    if (partOpIs(op, "func.func") && !partIsPartition(op))
-      partStringMapAt(&torch->arena, &helpers, partSymbolName(op))->pointer =
-          op.ptr;
   pte->copies = partFunctionsByName(&torch->arena, pte->copy);
   PartOps copies = {0};
   for (size_t i = 0; i < functions->count; ++i) {
     MlirOperation copy = copyOf(pte, functions->items[i]);
     PART_PUSH(&torch->arena, &copies, copy);
-    partInlineCalls(copy, &helpers);
-    substitute(copy, torch);
   }
+  partLowerToKernels(torch, module, &copies);
   pte->source.bounds = partFindBounds(torch, pte->copy, &copies);
   for (size_t i = 0; i < copies.count; ++i) {
     PartOps ops = {0};

@@ -2,6 +2,7 @@
 #ifndef PART_PTE_PTE_H
 #define PART_PTE_PTE_H
 
+#include "Kernels/Substitutes.h"
 #include "Pte/Emit/Emitter.h"
 #include "Pte/Write.h"
 
@@ -11,9 +12,6 @@ typedef struct PartPte {
   PartStringMap copies; // of its functions, by name
   PartPteSource source;
 } PartPte;
-
-// The public functions of `module` that are no partitions.
-PartOps partPteEntries(PartArena *arena, MlirOperation module);
 
 // Readies `functions`, which are in `module`, to become methods. The caller
 // closes `pte`, which must not move.

@@ -123,7 +123,7 @@ void partReportPlanProgram(PartReport *report, MlirOperation module) {
     return;
   PartArena *arena = &report->torch->arena;
   PartProgramSummary *program = PART_NEW(arena, PartProgramSummary, 1);
-  PartOps entries = partPteEntries(arena, module);
+  PartOps entries = partHostFunctions(arena, module);
   PartStringMap isListed = {0};
   PartPte pte;
   partPteOpen(&pte, module, &entries);

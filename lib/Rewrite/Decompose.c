@@ -2,60 +2,37 @@
 
 #include "Attributes/Attributes.h"
 #include "Rewrite/Rules/Rules.h"
+#include "Torch/Ops/Table.h"
 #include "Torch/Semantics/Erase.h"
 
 enum { MaxResults = 8 };
 
-static const PartRule *const Families[] = {
-    partActivationRules,  partArithmeticRules, partAttentionRules,
-    partConvolutionRules, partEinsumRules,     partFactoryRules,
-    partIndexingRules,    partLossRules,       partMatmulRules,
-    partNormRules,        partPaddingRules,    partPoolRules,
-    partRecurrentRules,   partReductionRules,  partResizeRules,
-    partSplitRules,       partViewRules,       partWindowRules,
-    partAffineRules,
+static const void *const Families[] = {
+    partActivationRules, partArithmeticRules,
+    partAttentionRules,  partConvolutionRules,
+    partEinsumRules,     partFactoryRules,
+    partIndexingRules,   partLossRules,
+    partMatmulRules,     partNormRules,
+    partPaddingRules,    partPoolRules,
+    partRecurrentRules,  partReductionRules,
+    partResizeRules,     partSplitRules,
+    partViewRules,       partWindowRules,
+    partAffineRules,     NULL,
 };
 
 void partListDecompositions(void (*visit)(const char *ops)) {
-  for (size_t i = 0; i < PART_COUNT(Families); ++i)
-    for (const PartRule *rule = Families[i]; rule->ops; ++rule)
-      visit(rule->ops);
-}
-
-// Edge's `view_copy` and its like are the views themselves.
-static MlirValue plainView(PartRewrite *r) {
-  r->detail = partOpInfo(r->torch, r->op)->key;
-  return partRuleSynonym(r);
-}
-
-// A rule's number is its family's and its row's, after these.
-enum { NotSought, NoRule, CopiedView, FirstRule };
-
-static size_t findRule(const PartOpInfo *info) {
-  if (!info->schema || (info->schema->flags & PartSchemaMutates))
-    return NoRule;
-  MlirStringRef name = partRef(info->name);
-  partConsume(&name, "aten.");
-  if (partEndsWith(name, ".default"))
-    name.length -= strlen(".default");
-  for (size_t family = 0; family < PART_COUNT(Families); ++family)
-    for (size_t row = 0; Families[family][row].ops; ++row)
-      if (partIsOneOf(name, Families[family][row].ops))
-        return FirstRule + family + (row * PART_COUNT(Families));
-  return strstr(info->name, "_copy.") && !strstr(info->key, "_copy.")
-             ? CopiedView
-             : NoRule;
+  partListRows(Families, sizeof(PartRule), visit);
 }
 
 static PartRule ruleFor(PartTorch *torch, MlirOperation op) {
   const PartOpInfo *info = partOpInfo(torch, op);
-  size_t *known = partKindMemo(torch, (const void *)Families, info);
-  if (*known == NotSought)
-    *known = findRule(info);
-  if (*known < FirstRule)
-    return (PartRule){.apply = *known == CopiedView ? plainView : NULL};
-  size_t number = *known - FirstRule;
-  return Families[number % PART_COUNT(Families)][number / PART_COUNT(Families)];
+  if (!info->schema || (info->schema->flags & PartSchemaMutates))
+    return (PartRule){0};
+  const PartRule *rule = partFindRow(torch, op, Families, sizeof(*rule));
+  // Edge's `view_copy` and its like are the views themselves.
+  if (strstr(info->name, "_copy.") && !strstr(info->key, "_copy."))
+    return (PartRule){info->name, partRuleSynonym, info->key};
+  return rule ? *rule : (PartRule){0};
 }
 
 bool partHasDecomposition(PartTorch *torch, MlirOperation op) {
@@ -312,4 +289,14 @@ void partDecomposeAll(PartTorch *torch, MlirOperation root,
     created.count = kept;
     partReplaceDecomposed(torch, op, &replacements);
   }
+}
+
+void partApplyAndNote(const PartAdvisor *advisor, MlirOperation op,
+                      const PartRule *rule, const char *change) {
+  PartOps created = {0};
+  PartValues replacements = {0};
+  if (!partApplyRule(advisor->torch, op, rule, &created, &replacements))
+    return;
+  advisor->note(op, change, advisor->userData);
+  partReplaceDecomposed(advisor->torch, op, &replacements);
 }

@@ -2,7 +2,7 @@
 #ifndef PART_REWRITE_DECOMPOSE_H
 #define PART_REWRITE_DECOMPOSE_H
 
-#include "Torch/Dialect/Torch.h"
+#include "Torch/Semantics/Advisor.h"
 
 // Whether there is a rule for this kind of op. Quick.
 bool partHasDecomposition(PartTorch *torch, MlirOperation op);
@@ -34,6 +34,10 @@ void partReplaceDecomposed(PartTorch *torch, MlirOperation op,
 // With a rule, `op` must have a schema.
 bool partRewriteOp(PartTorch *torch, MlirOperation op,
                    const struct PartRule *rule);
+
+// The same for a change of `optimize`, which `advisor` is told of.
+void partApplyAndNote(const PartAdvisor *advisor, MlirOperation op,
+                      const struct PartRule *rule, const char *change);
 
 // Decomposes every op under `root`, and every piece, unless `keeps` it. That
 // may be null.

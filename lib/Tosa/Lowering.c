@@ -6,8 +6,8 @@ PartLowering *partLoweringCreate(PartTorch *torch, const PartTosaSpec *spec) {
   PartLowering *l = PART_NEW(&torch->arena, PartLowering, 1);
   l->torch = torch;
   l->spec = spec;
-  l->driver =
-      (PartTosaDriver){partTosaFindRow, partTosaLowerOp, partTosaLowerBlock};
+  l->driver = (PartTosaDriver){partTosaFindRow, partTosaLowerOp,
+                               partTosaLowerBlock, partTosaLowerPieces};
   l->refusal.arena = &torch->arena;
   l->location = mlirLocationUnknownGet(torch->context);
   mlirContextGetOrLoadDialect(torch->context, partRef("tosa"));

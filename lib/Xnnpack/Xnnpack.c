@@ -2,6 +2,7 @@
 
 #include "Attributes/Attributes.h"
 #include "Bridge/Bridge.h"
+#include "Support/File.h"
 #include "Torch/Semantics/Quantized.h"
 #include "Xnnpack/Build/Arguments.h"
 #include "Xnnpack/Build/Weights.h"
@@ -176,7 +177,8 @@ static bool isPending(PartXnn *x, MlirOperation op) {
 }
 
 static bool compile(PartTorch *torch, MlirOperation partition,
-                    const char *delegate, PartStringMap *resources) {
+                    const char *delegate, PartStringMap *resources,
+                    PartText *printed) {
   PartXnn x = {.call = {torch, partition, {.arena = &x.arena}},
                .sumsInF16 = partEquals(
                    partCompileSpecOf(partition, PART_XNN_F16_SUMS), "1"),
@@ -207,6 +209,10 @@ static bool compile(PartTorch *torch, MlirOperation partition,
   if (succeeded) {
     partXnnNameWeights(&x, resources);
     partXnnStore(&x.arena, &x.graph, partition, delegate);
+    if (printed) {
+      partTextPrintf(printed, "%s:\n", partPrintable(&x.arena, x.name, false));
+      partXnnPrint(&x.graph, printed);
+    }
   } else {
     partError(mlirOperationGetLocation(culprit),
               "cannot compile '%.*s' for XNNPACK: %s",
@@ -216,8 +222,8 @@ static bool compile(PartTorch *torch, MlirOperation partition,
   return succeeded;
 }
 
-bool partXnnCompile(MlirOperation module, const PartOps *partitions,
-                    const char *delegate) {
+static bool compileAll(MlirOperation module, const PartOps *partitions,
+                       const char *delegate, PartText *printed) {
   PartTorch torch = partTorchCreate(module);
   PartStringMap resources = {0}, byName = {0};
   for (size_t i = 0; i < partitions->count; ++i)
@@ -228,7 +234,38 @@ bool partXnnCompile(MlirOperation module, const PartOps *partitions,
       markCallees(&torch, function, &byName);
   bool succeeded = true;
   for (size_t i = 0; i < partitions->count && succeeded; ++i)
-    succeeded = compile(&torch, partitions->items[i], delegate, &resources);
+    succeeded =
+        compile(&torch, partitions->items[i], delegate, &resources, printed);
   partTorchDestroy(&torch);
   return succeeded;
 }
+
+bool partXnnCompile(MlirOperation module, const PartOps *partitions,
+                    const char *delegate) {
+  return compileAll(module, partitions, delegate, NULL);
+}
+
+static bool printGraphs(MlirOperation module, const PartOptions *options) {
+  (void)options;
+  PartArena arena = {0};
+  PartText text = {.arena = &arena};
+  PartOps partitions = {0};
+  MlirOperation copy = mlirOperationClone(module);
+  PART_FOR_OPS (op, partFirstBlock(copy))
+    if (partIsDefinition(op) && partEquals(partBackendOf(op), "xnnpack"))
+      PART_PUSH(&arena, &partitions, op);
+  bool succeeded = compileAll(copy, &partitions, "printed", &text);
+  partStreamCallback(partitions.count
+                         ? partTextRef(&text)
+                         : partRef("There is no partition for XNNPACK.\n"),
+                     stderr);
+  mlirOperationDestroy(copy);
+  partArenaRelease(&arena);
+  return succeeded;
+}
+
+const PartPassSpec partPrintXnnpackPass = {
+    "print-xnnpack-graphs",
+    "Print the graph of each partition for XNNPACK to standard error",
+    (const PartOptionSpec[]){{0}}, .run = printGraphs,
+    .leavesIrUnchanged = true};

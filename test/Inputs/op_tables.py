@@ -13,7 +13,7 @@ def _rows(table):
     return text.splitlines()
 
 
-def _words(table):
+def words_of(table):
     return {word for row in _rows(table) for word in row.split()}
 
 
@@ -33,7 +33,7 @@ def rule_rows():
 
 def lowered_ops():
     """The ops with a lowering to TOSA, other than q and dq ops."""
-    return {op for op in _words("lowered-ops") if op.startswith(("aten.", "prims."))}
+    return {op for op in words_of("lowered-ops") if op.startswith(("aten.", "prims."))}
 
 
 def spellings(op):
@@ -44,7 +44,7 @@ def spellings(op):
 
 def _named_by(table):
     """The ops with a schema that a table of names and wildcards covers."""
-    names = _words(table)
+    names = words_of(table)
     wildcards = [x for x in names if "*" in x]
     return {
         op
@@ -83,14 +83,14 @@ def operand_counts():
 
 
 def xnnpack_ops():
-    return set(_words("xnnpack-ops"))
+    return set(words_of("xnnpack-ops"))
 
 
 def kernel_ops():
     """The tensor ops that are calls of ExecuTorch's kernels."""
-    return set(map(full_name, _words("kernels")))
+    return set(map(full_name, words_of("kernels")))
 
 
 def substituted_ops():
     """The ops that a program may compute in another way."""
-    return set(map(full_name, _words("substitutes")))
+    return set(map(full_name, words_of("substitutes")))

@@ -14,7 +14,8 @@ PartView partEvalAdvance(PartEvalCall *c, PartView offsets, const PartView *x,
        --i) {
     items[i] += wraps && items[i] < 0 ? size : 0;
     PART_EVAL_NEEDS(c, items[i] >= 0 && items[i] < size,
-                    PART_INDEX_OUT_OF_RANGE, size);
+                    "an index is out of range for a dimension of size %" PRId64,
+                    size);
     items[i] *= x->strides.items[dim];
   }
   return PART_APPLY(c, Sum, PartInt64, offsets, indices);

@@ -49,38 +49,15 @@ static void reshape(PartEvalCall *c) {
                partEvalReshape(c, partEvalOperand(c, 0), partEvalShape(c, 0)));
 }
 
-// `detail` says that it swaps two dimensions.
 static void permute(PartEvalCall *c) {
   PartView x = partEvalOperand(c, 0);
-  int rank = x.shape.count;
-  PartInts order =
-      c->detail ? partSwapOrder(rank, partGivenDim(&c->call, "dim0", rank),
-                                partGivenDim(&c->call, "dim1", rank))
-                : partGivenInts(&c->call, "dims");
-  PartDims seen = 0;
-  for (int i = 0; i < order.count; ++i) {
-    order.items[i] = partCheckDim(&c->call, order.items[i], rank);
-    seen |= partDimBit((int)order.items[i]);
-  }
-  if (PART_EVAL_FITS(c, order.count == rank && seen == partDimRange(0, rank)))
-    partEvalGive(c, 0, partViewPermute(x, order));
+  partEvalGive(c, 0,
+               partViewPermute(x, partReadOrder(&c->call, x.shape.count)));
 }
 
-// Gives what a `slice` or a `select` takes of `x`, with all of its dimensions.
 static PartView sliceOf(PartEvalCall *c, PartView x) {
-  int dim = partGivenDim(&c->call, "dim", x.shape.count);
-  int64_t size = x.shape.items[dim], step = 1, count = 1;
-  int64_t start = partGivenIndex(&c->call, "index", 0);
-  start += start < 0 ? size : 0;
-  if (partGiven(&c->call, "index").ptr)
-    PART_EVAL_NEEDS(c, start >= 0 && start < size, PART_INDEX_OUT_OF_RANGE,
-                    size);
-  else
-    PART_EVAL_FITS(c,
-                   partReadSlice(c->torch, c->op, size, &start, &step, &count));
-  return PART_EVAL_FITS(c, x.shape.count)
-             ? partViewSlice(x, dim, start, count, step)
-             : x;
+  PartSlice s = partReadSlice(&c->call, &x.shape);
+  return partViewSlice(x, s.dim, s.start, s.count, s.step);
 }
 
 static void slice(PartEvalCall *c) {
@@ -199,13 +176,9 @@ static void asStrided(PartEvalCall *c) {
 
 static void pad(PartEvalCall *c) {
   PartView x = partEvalOperand(c, 0);
-  PartInts amounts = partGivenInts(&c->call, "pad"), edges[2] = {{0}};
-  if (!PART_EVAL_FITS(c, amounts.count <= 2 * x.shape.count))
-    return;
-  for (int i = 0; i < amounts.count; ++i)
-    edges[i % 2].items[x.shape.count - 1 - (i / 2)] = amounts.items[i];
+  PartPadding padding = partReadPadding(&c->call, x.shape.count);
   partEvalGive(c, 0,
-               partEvalPad(c, x, &edges[0], &edges[1],
+               partEvalPad(c, x, &padding.before, &padding.after,
                            partEvalArgumentOr(c, "value", 0)));
 }
 
@@ -225,8 +198,7 @@ const PartEvalRow partEvalMovementRows[] = {
     {"view _unsafe_view reshape flatten.using_ints unflatten.int squeeze "
      "squeeze.dim squeeze.dims unsqueeze",
      reshape, 0},
-    {"permute", permute, false},
-    {"transpose.int", permute, true},
+    {"permute transpose.int t", permute, 0},
     {"slice.Tensor select.int", slice, 0},
     {"slice_scatter select_scatter", scatterSlice, 0},
     {"split_with_sizes", split, 0},

@@ -68,9 +68,6 @@ PartObject *partEvalNewList(PartEvalCall *c, size_t count);
 // result.
 void partEvalGive(PartEvalCall *c, intptr_t index, PartView x);
 
-#define PART_INDEX_OUT_OF_RANGE                                                \
-  "an index is out of range for a dimension of size %" PRId64
-
 // Checks `indices` against dimension `dim` of `x`, and adds how far they lead
 // to `offsets`, with which they are broadcast. With `wraps` they may be
 // negative.

@@ -59,6 +59,7 @@ static void pool(PartEvalCall *c) {
   int64_t area = x.strides.items[first - 1],
           windows = out.strides.items[first - 1];
   int64_t planes = partProduct(x.shape.items, 0, first), divisor = 0;
+  PART_EVAL_NEEDS(c, area || !partViewCount(&out), "its input is empty");
   int64_t *taps =
       (int64_t *)partEvalNew(c, PartInt64, PART_INTS(area + 1)).bytes;
   for (int64_t window = 0; window < windows && planes && !PART_FAILED(c);

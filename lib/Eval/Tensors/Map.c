@@ -147,6 +147,19 @@ static void runChunk(Job *job, char *const *at, int64_t count,
         count);
 }
 
+PartView partEvalExpand(PartEvalCall *c, PartView x, PartInts shape) {
+  PartInts strides = {.count = shape.count};
+  // An assignment may drop leading sizes of one.
+  for (int old = 0, dim = shape.count - x.shape.count; old < x.shape.count;
+       ++old, ++dim)
+    if (x.shape.items[old] != 1 &&
+        PART_EVAL_FITS(c, dim >= 0 && x.shape.items[old] == shape.items[dim]))
+      strides.items[dim] = x.strides.items[old];
+  x.shape = shape;
+  x.strides = strides;
+  return x;
+}
+
 void partEvalMap(PartEvalCall *c, PartView out, PartLoop *loop, PartDtype work,
                  int count, const PartView *inputs) {
   Job job;

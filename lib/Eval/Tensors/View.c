@@ -94,11 +94,12 @@ PartView partEvalCopy(PartEvalCall *c, PartView x, PartDtype dtype,
 }
 
 PartView partEvalPacked(PartEvalCall *c, PartView x, PartDtype dtype) {
-  PartConstant data = partViewData(&x);
-  if (x.dtype != dtype || !partIsRowMajor(&data))
-    return partEvalCopy(c, x, dtype, x.shape);
-  x.strides = rowMajorStrides(&x.shape);
-  return x;
+  PartInts strides = rowMajorStrides(&x.shape);
+  for (int dim = 0; dim < x.shape.count; ++dim)
+    if (x.shape.items[dim] > 1 && x.strides.items[dim] != strides.items[dim])
+      return partEvalCopy(c, x, dtype, x.shape);
+  x.strides = strides;
+  return partEvalCast(c, x, dtype);
 }
 
 PartView partEvalCast(PartEvalCall *c, PartView x, PartDtype dtype) {
@@ -143,19 +144,6 @@ PartView partEvalPad(PartEvalCall *c, PartView x, const PartInts *before,
   }
   partEvalAssign(c, inside, x);
   return padded;
-}
-
-PartView partEvalExpand(PartEvalCall *c, PartView x, PartInts shape) {
-  PartInts strides = {.count = shape.count};
-  // An assignment may drop leading sizes of one.
-  for (int old = 0, dim = shape.count - x.shape.count; old < x.shape.count;
-       ++old, ++dim)
-    if (x.shape.items[old] != 1 &&
-        PART_EVAL_FITS(c, dim >= 0 && x.shape.items[old] == shape.items[dim]))
-      strides.items[dim] = x.strides.items[old];
-  x.shape = shape;
-  x.strides = strides;
-  return x;
 }
 
 PartView partViewPermute(PartView x, PartInts order) {

@@ -20,10 +20,12 @@ enum {
 // Ops are named less `aten.` and `.default`. The kernel of `op.X` is
 // `op.X_out`, that of a view has `_copy` after the op, and `=` gives any other
 // overload.
-static const struct {
+typedef struct Row {
   PartKernel kernel;
   const char *ops;
-} Rows[] = {
+} Row;
+
+static const Row Portable[] = {
     {{.dtypes = Reals, .reuse = PartReuseAny},
      "acos acosh asin asinh atan atanh cos cosh erf exp expm1 log log10 log1p "
      "log2 reciprocal rsqrt sigmoid sin sinh sqrt tan tanh isinf isnan "
@@ -59,8 +61,7 @@ static const struct {
      "pixel_unshuffle reflection_pad1d reflection_pad2d reflection_pad3d "
      "replication_pad1d replication_pad2d replication_pad3d view_as_real cat "
      "full scalar_tensor arange.start_step=start_out empty.memory_format=out "
-     "rand randn unfold repeat_interleave.Tensor _conj_physical _fft_r2c "
-     "_fft_c2r"},
+     "rand randn unfold repeat_interleave.Tensor _conj_physical"},
     {{.dtypes = Reals},
      "constant_pad_nd flip tril copy index.Tensor masked_scatter masked_select "
      "nonzero amax amin any=all_out any.dim=out any.dims max=unary_out "
@@ -85,6 +86,11 @@ static const struct {
      "_pdist_forward"},
     {{.dtypes = Floats, .reuse = PartReuseFirst, .flags = PartKernelSameFloats},
      "_softmax _native_batch_norm_legit_no_training"},
+    {{0}, NULL},
+};
+static const Row Optimized[] = {{{.dtypes = Any}, "_fft_r2c _fft_c2r"},
+                                {{0}, NULL}};
+static const Row Quantized[] = {
     {{.dtypes = Any},
      "quantized_decomposed.quantize_per_tensor "
      "quantized_decomposed.quantize_per_tensor.tensor=Tensor_out "
@@ -96,6 +102,19 @@ static const struct {
      "quantized_decomposed.dequantize_per_token "
      "quantized_decomposed.choose_qparams.tensor=Tensor_out "
      "quantized_decomposed.choose_qparams_per_token_asymmetric"},
+    {{0}, NULL},
+};
+
+// A kernel belongs to the first library with a pattern that fits its name. The
+// one with no name is the runtime itself.
+static const struct {
+  const char *name, *patterns;
+  const Row *rows;
+} Libraries[] = {
+    {NULL, "executorch_prim::* aten::sym_* aten::_local_scalar_dense", NULL},
+    {"optimized", "aten::_fft_*", Optimized},
+    {"portable", "aten::* dim_order_ops::*", Portable},
+    {"quantized", "quantized_decomposed::*", Quantized},
 };
 
 // Ops that give a number, by their names less any overload.
@@ -164,32 +183,21 @@ static const char *kernelName(PartArena *arena, const char *key,
 
 void partListKernels(void (*visit)(const char *name)) {
   PartArena arena = {0};
-  for (size_t i = 0; i < PART_COUNT(Rows); ++i)
-    for (MlirStringRef rest = partRef(Rows[i].ops); rest.length;) {
-      MlirStringRef item = partSplit(&rest, ' ');
-      visit(partCopy(&arena, partSplit(&item, '=')));
-    }
+  for (size_t i = 0; i < PART_COUNT(Libraries); ++i)
+    for (const Row *row = Libraries[i].rows; row && row->ops; ++row)
+      for (MlirStringRef rest = partRef(row->ops); rest.length;) {
+        MlirStringRef item = partSplit(&rest, ' ');
+        visit(partCopy(&arena, partSplit(&item, '=')));
+      }
   partArenaRelease(&arena);
 }
 
 const char *partKernelLibrary(const char *name) {
-  // The first that matches counts.
-  static const struct {
-    const char *pattern, *library;
-  } Libraries[] = {
-      {"executorch_prim::*", NULL},
-      {"aten::sym_*", NULL},
-      {"aten::_local_scalar_dense", NULL},
-      {"aten::_fft_*", "optimized"},
-      {"aten::*", "portable"},
-      {"dim_order_ops::*", "portable"},
-      {"quantized_decomposed::*", "quantized"},
-      {"*", "custom"},
-  };
-  size_t i = 0;
-  while (!partMatchesWildcard(partRef(name), partRef(Libraries[i].pattern)))
-    ++i;
-  return Libraries[i].library;
+  for (size_t i = 0; i < PART_COUNT(Libraries); ++i)
+    for (MlirStringRef rest = partRef(Libraries[i].patterns); rest.length;)
+      if (partMatchesWildcard(partRef(name), partSplit(&rest, ' ')))
+        return Libraries[i].name;
+  return "custom";
 }
 
 bool partKernelCasts(PartDtype dtype) { return Reals & PART_DTYPE(dtype); }
@@ -206,24 +214,25 @@ static PartKernel findKernel(PartTorch *torch, MlirOperation op) {
                         .dtypes = Any};
   if (kind >= PartTypeInt && kind <= PartTypeNumber)
     return findNumberKernel(torch, op);
-  for (size_t i = 0; i < PART_COUNT(Rows); ++i)
-    for (MlirStringRef rest = partRef(Rows[i].ops); rest.length;) {
-      MlirStringRef overload = partSplit(&rest, ' ');
-      if (partSame(partSplit(&overload, '='), name)) {
-        PartKernel kernel = Rows[i].kernel;
-        kernel.name = kernelName(&torch->arena, info->key, overload);
-        return kernel;
+  for (size_t i = 0; i < PART_COUNT(Libraries); ++i)
+    for (const Row *row = Libraries[i].rows; row && row->ops; ++row)
+      for (MlirStringRef rest = partRef(row->ops); rest.length;) {
+        MlirStringRef overload = partSplit(&rest, ' ');
+        if (partSame(partSplit(&overload, '='), name)) {
+          PartKernel kernel = row->kernel;
+          kernel.name = kernelName(&torch->arena, info->key, overload);
+          return kernel;
+        }
       }
-    }
   return (PartKernel){0};
 }
 
 const PartKernel *partKernelOf(PartTorch *torch, MlirOperation op) {
-  PartMapValue known = {*partKindMemo(torch, Rows, partOpInfo(torch, op))};
+  PartMapValue known = {*partKindMemo(torch, Libraries, partOpInfo(torch, op))};
   if (!known.pointer) {
     known.pointer = PART_NEW(&torch->arena, PartKernel, 1);
     *(PartKernel *)known.pointer = findKernel(torch, op);
-    *partKindMemo(torch, Rows, partOpInfo(torch, op)) = known.index;
+    *partKindMemo(torch, Libraries, partOpInfo(torch, op)) = known.index;
   }
   const PartKernel *kernel = known.pointer;
   return kernel->name ? kernel : NULL;

@@ -3,6 +3,7 @@
 #include "Attributes/Compiled.h"
 #include "Kernels/Libraries/Kernels.h"
 #include "Torch/Dialect/Effects.h"
+#include "Torch/Ops/Indexing.h"
 #include "Torch/Semantics/Gather.h"
 
 // Arguments
@@ -92,21 +93,6 @@ static PartPteValues results(PartEmitter *e) {
 
 // Ops that need no call
 
-static bool readPermutation(PartEmitter *e, PartInts *order) {
-  int rank = partTypeOf(e->torch, partOperand(e->op, 0))->rank;
-  uint64_t seen = 0;
-  if (!partOpIsOneOf(e->torch, e->op, "aten.permute.default") ||
-      !partConstantInts(partOperand(e->op, 1), order) || order->count != rank)
-    return false;
-  for (int i = 0, dim = 0; i < rank; ++i) {
-    if (!partWrapDim(order->items[i], rank, &dim) || (seen >> dim & 1))
-      return false;
-    seen |= (uint64_t)1 << dim;
-    order->items[i] = dim;
-  }
-  return true;
-}
-
 static bool movesOnlyOnes(const PartType *type, const PartInts *order) {
   for (int i = 0, last = -1; i < order->count; ++i) {
     if (type->sizes[order->items[i]] == 1)
@@ -141,8 +127,11 @@ static PartPteValue *withoutCall(PartEmitter *e, const PartKernel *kernel) {
   MlirValue self = partOperand(e->op, 0), result = partResult(e->op, 0);
   const PartType *from = partTypeOf(e->torch, self),
                  *to = partTypeOf(e->torch, result);
-  PartInts order;
-  bool permutes = readPermutation(e, &order);
+  PartCall call = partCallOf(e->torch, e->op);
+  bool permutes =
+      from->rank >= 0 && partOpIsOneOf(e->torch, e->op, "aten.permute.default");
+  PartInts order = permutes ? partReadOrder(&call, from->rank) : (PartInts){0};
+  permutes &= !PART_FAILED(&call);
   if (!(permutes || (kernel->flags & PartKernelReshapes)) ||
       !partIsTensor(from) || from->dtype != to->dtype)
     return scalarWeight(e);
@@ -197,7 +186,7 @@ void partEmitKernelOp(PartEmitter *e) {
     PartPteValue *view =
         partEmitView(e, arguments.items[0], partResult(e->op, 0));
     partEmitDefine(e, partResult(e->op, 0), view);
-    partEmitKernel(e, PART_PTE_VIEW, arguments, view);
+    partEmitKernel(e, PART_PTE_VIEW, arguments, view)->op = e->op;
     return;
   }
   PartPteValues outputs = results(e);
@@ -210,6 +199,7 @@ void partEmitKernelOp(PartEmitter *e) {
       e, kernel->name, arguments,
       outputs.count == 1 ? outputs.items[0]
                          : partEmitList(e, PartPteTensorList, outputs));
+  step->op = e->op;
   step->readsOnlySizes = kernel->flags & PartKernelReadsSizes;
   step->isPinned = partOpEffect(e->torch, e->op) != PartEffectNone;
   bool readsSelf = step->reads.count && arguments.count &&

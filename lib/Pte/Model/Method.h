@@ -96,6 +96,7 @@ typedef enum PartStepKind {
 struct PartPteStep {
   PartStepKind kind;
   const char *kernel;     // such as aten::add.out
+  MlirOperation op;       // that it computes, or null if it only serves others
   MlirOperation delegate; // the partition
   PartPteStep *target;    // of a jump, a label; of a loop's label, its jump
   PartPteValues arguments;

@@ -1,23 +1,66 @@
 #include "Torch/Ops/Indexing.h"
 
-static bool readBound(MlirValue value, int64_t size, int64_t *bound) {
-  if (!partIsNone(value) && !partConstantInt(value, bound))
-    return false;
-  *bound = partClampBound(*bound, size);
-  return true;
+#include <inttypes.h>
+
+// Unlike partGivenIndex, it keeps all 64 bits.
+static int64_t readBound(PartCall *call, const char *name, int64_t otherwise) {
+  MlirValue value = partGiven(call, name);
+  PART_NEEDS(call, !value.ptr || partConstantInt(value, &otherwise),
+             PartReasonDynamicShape, "`%s` is not a constant", name);
+  return otherwise;
 }
 
-bool partReadSlice(PartTorch *torch, MlirOperation op, int64_t size,
-                   int64_t *outStart, int64_t *outStep, int64_t *outCount) {
-  int64_t end = size;
-  *outStart = 0;
-  if (!readBound(partArgument(torch, op, "start"), size, outStart) ||
-      !readBound(partArgument(torch, op, "end"), size, &end) ||
-      !partConstantInt(partArgument(torch, op, "step"), outStep) ||
-      *outStep < 1)
-    return false;
-  *outCount = end > *outStart ? (end - *outStart - 1) / *outStep + 1 : 0;
-  return true;
+PartSlice partReadSlice(PartCall *call, const PartInts *shape) {
+  PART_NEEDS(call, shape->count, PartReasonRank,
+             "an input has rank 0, and needs at least 1");
+  int dim = partGivenDim(call, "dim", shape->count);
+  int64_t size =
+      shape->items[dim] == PartDynamic ? INT32_MAX : shape->items[dim];
+  int64_t index = readBound(call, "index", 0),
+          step = readBound(call, "step", 1);
+  int64_t start = partClampBound(readBound(call, "start", index), size);
+  int64_t end = partClampBound(readBound(call, "end", size), size);
+  if (partGiven(call, "index").ptr) {
+    PART_NEEDS(call, index >= -size && index < size, PartReasonArgument,
+               "`index` is %" PRId64 ", and the size is %" PRId64, index, size);
+    end = start + 1;
+  }
+  if (!PART_NEEDS(call, step >= 1, PartReasonArgument,
+                  "`step` is %" PRId64 ", and must be at least 1", step))
+    return (PartSlice){.step = 1};
+  return (PartSlice){dim, start,
+                     end > start ? ((end - start - 1) / step) + 1 : 0, step};
+}
+
+PartInts partReadOrder(PartCall *call, int rank) {
+  if (!partGiven(call, "dims").ptr)
+    return partSwapOrder(
+        rank, partGivenDim(call, "dim0", rank),
+        partCheckDim(call, partGivenIntOr(call, "dim1", -1), rank));
+  PartInts order = partGivenInts(call, "dims");
+  PartDims seen = 0;
+  for (int i = 0; i < order.count; ++i) {
+    order.items[i] = partCheckDim(call, order.items[i], rank);
+    seen |= partDimBit((int)order.items[i]);
+  }
+  return PART_NEEDS(call, order.count == rank && seen == partDimRange(0, rank),
+                    PartReasonArgument, "`dims` is not an order of %d dims",
+                    rank)
+             ? order
+             : partSwapOrder(rank, 0, 0);
+}
+
+PartPadding partReadPadding(PartCall *call, int rank) {
+  PartInts amounts =
+      partGivenInts(call, partGiven(call, "pad").ptr ? "pad" : "padding");
+  PartPadding padding = {{.count = rank}, {.count = rank}};
+  PART_NEEDS(call, amounts.count % 2 == 0 && amounts.count <= 2 * rank,
+             PartReasonArgument, "`pad` has %d items, for rank %d",
+             amounts.count, rank);
+  for (int i = 0; i < amounts.count && !PART_FAILED(call); ++i)
+    (i % 2 ? &padding.after : &padding.before)->items[rank - 1 - (i / 2)] =
+        amounts.items[i];
+  return padding;
 }
 
 bool partReadIndexing(PartTorch *torch, MlirOperation op, PartIndexing *out) {

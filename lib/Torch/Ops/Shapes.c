@@ -101,7 +101,7 @@ bool partShapeExpandOrRepeat(PartShapeQuery *query) {
   for (int i = 0; i < input.count; ++i) {
     int64_t *size = &out->items[out->count - input.count + i];
     if (isOneOf(query, "aten.repeat.default"))
-      *size *= input.items[i];
+      *size = partProduct((int64_t[]){*size, input.items[i]}, 0, 2);
     else if (*size == -1)
       *size = input.items[i];
   }
@@ -109,27 +109,10 @@ bool partShapeExpandOrRepeat(PartShapeQuery *query) {
 }
 
 bool partShapePermute(PartShapeQuery *query) {
-  PartInts input = query->shape, dims;
-  if (!partConstantInts(partGiven(&query->call, "dims"), &dims) ||
-      dims.count != input.count)
-    return false;
-  for (int i = 0, dim; i < dims.count; ++i) {
-    if (!partWrapDim(dims.items[i], input.count, &dim))
-      return false;
-    query->shape.items[i] = input.items[dim];
-  }
-  return true;
-}
-
-bool partShapeTranspose(PartShapeQuery *query) {
-  PartInts input = query->shape;
-  int a = 0, b = input.count > 1;
-  if (!isOneOf(query, "aten.t.default") &&
-      !(readDim(query, "dim0", input.count, &a) &&
-        readDim(query, "dim1", input.count, &b)))
-    return false;
-  query->shape.items[a] = input.items[b];
-  query->shape.items[b] = input.items[a];
+  PartInts input = query->shape,
+           order = partReadOrder(&query->call, input.count);
+  for (int i = 0; i < input.count; ++i)
+    query->shape.items[i] = input.items[order.items[i]];
   return true;
 }
 
@@ -189,13 +172,12 @@ bool partShapeAlongDim(PartShapeQuery *query) {
   int dim = 0;
   if (!query->shape.count || !readDim(query, "dim", query->shape.count, &dim))
     return false;
-  int64_t size = query->shape.items[dim], start = 0, step = 0;
+  int64_t size = query->shape.items[dim], step = 0;
   bool isKnown = true;
   if (isOneOf(query, "aten.select.int aten.unbind.int")) {
     with.count = 0;
   } else if (isOneOf(query, "aten.slice.Tensor")) {
-    isKnown = partReadSlice(query->torch, query->op, size, &start, &step,
-                            &with.items[0]);
+    with.items[0] = partReadSlice(&query->call, &query->shape).count;
   } else if (isOneOf(query, "aten.unflatten.int")) {
     isKnown = partConstantInts(partGiven(&query->call, "sizes"), &with) &&
               fillIn(&with, size);
@@ -247,12 +229,9 @@ bool partShapeCat(PartShapeQuery *query) {
 }
 
 bool partShapePad(PartShapeQuery *query) {
-  PartInts pads;
-  if (!partConstantInts(partOperand(query->op, 1), &pads) ||
-      pads.count > 2 * query->shape.count)
-    return false;
-  for (int i = 0; i < pads.count; ++i)
-    query->shape.items[query->shape.count - 1 - i / 2] += pads.items[i];
+  PartPadding padding = partReadPadding(&query->call, query->shape.count);
+  for (int i = 0; i < query->shape.count; ++i)
+    query->shape.items[i] += padding.before.items[i] + padding.after.items[i];
   return true;
 }
 

@@ -21,7 +21,7 @@ PartShapeRule partShapeAlongDim, partShapeArange, partShapeAsReal,
     partShapeIndexed, partShapeLayerNorm, partShapeLikeSecond, partShapeMatmul,
     partShapePad, partShapePairDistances, partShapePerToken, partShapePermute,
     partShapePool, partShapeReduce, partShapeRepeats, partShapeResize,
-    partShapeSame, partShapeSampled, partShapeScalar, partShapeTranspose,
-    partShapeUnsqueeze, partShapeView;
+    partShapeSame, partShapeSampled, partShapeScalar, partShapeUnsqueeze,
+    partShapeView;
 
 #endif

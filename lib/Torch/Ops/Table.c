@@ -74,7 +74,7 @@ static const Row Rows[] = {
     {"view_as reshape_as", partShapeLikeSecond, KeepsElements},
     {"lift_fresh feature_dropout tosa.identity", partShapeSame, KeepsElements},
     {"permute", partShapePermute, Permutes | NoArithmetic},
-    {"transpose.int t", partShapeTranspose, Permutes},
+    {"transpose.int t", partShapePermute, Permutes},
     {"unsqueeze", partShapeUnsqueeze, Rearranges},
     {"slice.Tensor select.int", partShapeAlongDim, Rearranges},
     {"expand", partShapeExpandOrRepeat, Rearranges | MayKeep | NoArithmetic},

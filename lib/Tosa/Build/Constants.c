@@ -344,12 +344,6 @@ MlirValue partTosaBuildConstant(PartTensor *constant) {
                    "it needs a tensor of size 0, and TOSA's least size is 1");
   if (PART_FAILED(l))
     return (MlirValue){0};
-  if (!count) {
-    mlirContextGetOrLoadDialect(l->torch->context, partRef("tensor"));
-    return partTosaEmit(l, constant->dtype, partTosaShape(constant),
-                        &(PartTosaOp){.name = "tensor.empty"})
-        ->value;
-  }
   MlirType type =
       partTosaType(l, constant->dtype, constant->rank, constant->sizes);
   return buildOnce(l, "tosa.const", attributeFor(constant, type), type);

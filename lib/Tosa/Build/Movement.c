@@ -329,13 +329,6 @@ static PartTensor *sumByRows(PartTensor *tensor, int axis) {
 }
 
 PartTensor *partTosaReduce(const char *name, PartTensor *tensor, int axis) {
-  if (!partTosaElements(tensor)) {
-    PartInts shape = partTosaShape(tensor);
-    shape.items[axis] = 1;
-    bool givesOne =
-        partIsOneOf(partRef(name), "tosa.reduce_all tosa.reduce_product");
-    return partTosaSplat(tensor->lowering, tensor->dtype, shape, givesOne);
-  }
   PartTensor *folded =
       axis < tensor->rank ? partTosaFoldReduction(name, tensor, axis) : NULL;
   if (!folded && axis < tensor->rank &&

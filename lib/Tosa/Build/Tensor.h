@@ -55,6 +55,7 @@ typedef struct PartTosaDriver {
   bool (*lowerOp)(PartLowering *lowering, MlirOperation op);
   bool (*lowerBlock)(PartLowering *lowering, MlirBlock block,
                      PartTensors *results);
+  bool (*lowerPieces)(PartLowering *lowering, MlirOperation op);
 } PartTosaDriver;
 
 struct PartLowering {

@@ -102,11 +102,11 @@ static bool enter(PartLowering *l) {
 }
 
 // The pieces stand in the source only while they are lowered.
-static void lowerPieces(PartLowering *l, MlirOperation op) {
+bool partTosaLowerPieces(PartLowering *l, MlirOperation op) {
   PartOps pieces = {0};
   PartValues results = {0};
   if (!partDecomposeOnce(l->torch, op, &pieces, &results))
-    return;
+    return false;
   PartRefusal whole = l->refusal;
   partTosaClearRefusal(l);
   enter(l);
@@ -129,8 +129,10 @@ static void lowerPieces(PartLowering *l, MlirOperation op) {
     mlirOperationDestroy(piece);
   }
   l->op = op;
-  if (PART_FAILED(l) && whole.reason != PartReasonUnsupportedOp)
+  if (PART_FAILED(l) && whole.message &&
+      whole.reason != PartReasonUnsupportedOp)
     l->refusal = whole;
+  return true;
 }
 
 static void lowerAny(PartLowering *l, MlirOperation op) {
@@ -150,7 +152,7 @@ static void lowerAny(PartLowering *l, MlirOperation op) {
            !partStartsWith(partOpName(op), "torch_c."))
     copyOp(l, op);
   else if (!partTosaLowerOp(l, op))
-    lowerPieces(l, op);
+    partTosaLowerPieces(l, op);
 }
 
 static bool isReadOnlyBySkipped(PartLowering *l, MlirOperation op) {

@@ -16,6 +16,9 @@ void partTosaListOps(void (*row)(const char *op, bool hasFloat, bool hasInt,
 
 // Lowers one torch op into the current scope.
 bool partTosaLowerOp(PartLowering *lowering, MlirOperation op);
+// Lowers the pieces of its decomposition instead. Returns whether there are
+// any.
+bool partTosaLowerPieces(PartLowering *lowering, MlirOperation op);
 // Lowers the ops of `block`, whose arguments are defined, into the current
 // scope, and gives the operands of its terminator. Calls are inlined, ops of
 // other dialects are copied, and a composite op that is refused is decomposed.

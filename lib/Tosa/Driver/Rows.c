@@ -79,7 +79,12 @@ static void lowerByRow(PartLowering *l) {
   if (PART_FAILED(l))
     return;
   MlirOperation op = l->op;
-  PartTensor *first = l->row->lower(l);
+  PartTensor *first = NULL;
+  if (l->row->lower)
+    first = l->row->lower(l);
+  else if (!l->driver.lowerPieces(l, op))
+    partTosaRefuse(l, PartReasonArgument,
+                   "its decomposition does not cover these arguments");
   if (PART_FAILED(l))
     return;
   l->op = op;

@@ -8,7 +8,7 @@
 // Shape-only ops
 
 static PartQuantized permute(PartLowering *l, PartQuantized x) {
-  PartInts order = partTosaReadOrder(l, x.data->rank);
+  PartInts order = partReadOrder(&l->call, x.data->rank);
   int axis = x.quant.axis;
   for (int i = 0; i < order.count; ++i)
     if (order.items[i] == axis)
@@ -18,18 +18,12 @@ static PartQuantized permute(PartLowering *l, PartQuantized x) {
 }
 
 static PartQuantized slice(PartLowering *l, PartQuantized x) {
-  if (!partTosaNeedRank(x.data, 1, PartMaxRank))
-    return x;
-  int axis = partGivenDim(&l->call, "dim", x.data->rank);
-  int64_t size = x.data->sizes[axis], step = 1, count = 1;
-  int64_t start = partGivenIntOr(&l->call, "index", 0);
-  start += start < 0 ? size : 0;
-  if ((partGiven(&l->call, "step").ptr &&
-       !partReadSlice(l->torch, l->op, size, &start, &step, &count)) ||
-      start < 0 || start >= size || !count)
-    partTosaRefuse(l, PartReasonArgument,
-                   "its bounds are not constants in range");
-  if (PART_FAILED(l))
+  PartInts shape = partTosaShape(x.data);
+  PartSlice range = partReadSlice(&l->call, &shape);
+  int axis = range.dim;
+  int64_t start = range.start, count = range.count, step = range.step;
+  if (!PART_NEEDS(&l->call, count && shape.items[axis] > 0, PartReasonArgument,
+                  "its bounds are not constants in range"))
     return x;
   if (x.quant.channelScales && x.quant.axis == axis) {
     double *scales = PART_NEW(&l->arena, double, (size_t)count);
@@ -199,17 +193,11 @@ static PartQuantized lowerPad(PartUnitLowering *u) {
     return lowerByFloatRow(u);
   const PartQuantization *target = partUnitTarget(u);
   PartTensor *x = partRequantize(partUnitActivation(u, 0), target).data;
-  PartInts pads = partGivenInts(&l->call, "pad"), before = {.count = x->rank},
-           after = before;
-  if (pads.count % 2 || pads.count > 2 * x->rank)
-    partTosaRefuse(l, PartReasonArgument, "`pad` has %d items, for rank %d",
-                   pads.count, x->rank);
-  for (int i = 0; i < pads.count && !PART_FAILED(l); ++i)
-    (i % 2 ? &after : &before)->items[x->rank - 1 - i / 2] = pads.items[i];
+  PartPadding padding = partReadPadding(&l->call, x->rank);
   int64_t value =
       partQuantizeNumber(target, partGivenNumber(&l->call, "value", 0));
   return (PartQuantized){
-      partTosaPad(x, before, after,
+      partTosaPad(x, padding.before, padding.after,
                   partTosaScalar(l, target->dtype, (double)value)),
       *target};
 }

@@ -66,32 +66,12 @@ static PartTensor *lowerLeakyRelu(PartLowering *l) {
       x, x, times(x, partGivenNumber(&l->call, "negative_slope", 0.01)));
 }
 
-static PartTensor *lowerPrelu(PartLowering *l) {
-  PartTensor *x = wideInput(l, 0), *slope = wideInput(l, 1);
-  PartInts shape = partShapeAlong(x->rank, 1, partTosaElements(slope));
-  return ifPositive(x, x, multiply(x, partTosaReshape(slope, shape)));
-}
-
-static PartTensor *exponentialUnit(PartTensor *x, double alpha, double scale,
-                                   double inputScale) {
-  PartTensor *below = times(partTosaExpm1(times(x, inputScale)), alpha);
-  return times(ifPositive(x, x, below), scale);
-}
-
 static PartTensor *lowerElu(PartLowering *l) {
-  return exponentialUnit(wideInput(l, 0), partGivenNumber(&l->call, "alpha", 1),
-                         partGivenNumber(&l->call, "scale", 1),
-                         partGivenNumber(&l->call, "input_scale", 1));
-}
-
-static PartTensor *lowerCelu(PartLowering *l) {
-  double alpha = partGivenNumber(&l->call, "alpha", 1);
-  return exponentialUnit(wideInput(l, 0), alpha, 1, 1 / alpha);
-}
-
-static PartTensor *lowerSelu(PartLowering *l) {
-  return exponentialUnit(wideInput(l, 0), 1.6732632423543772,
-                         1.0507009873554805, 1);
+  PartTensor *x = wideInput(l, 0);
+  PartTensor *below =
+      partTosaExpm1(times(x, partGivenNumber(&l->call, "input_scale", 1)));
+  below = times(below, partGivenNumber(&l->call, "alpha", 1));
+  return times(ifPositive(x, x, below), partGivenNumber(&l->call, "scale", 1));
 }
 
 static PartTensor *lowerGelu(PartLowering *l) {
@@ -114,40 +94,6 @@ static PartTensor *lowerHardSigmoid(PartLowering *l) {
   PartTensor *x = wideInput(l, 0);
   PartTensor *gate = times(partTosaClamp(plus(x, 3), 0, 6), 1.0 / 6);
   return l->row->detail ? multiply(x, gate) : gate;
-}
-
-// log(1 + exp(x)), without overflow.
-static PartTensor *softPlus(PartTensor *x) {
-  PartTensor *excess = partTosaLog1p(exponential(partTosaNegate(absolute(x))));
-  return add(excess, partTosaClamp(x, 0, INFINITY));
-}
-
-static PartTensor *lowerSoftPlus(PartLowering *l) {
-  double beta = partGivenNumber(&l->call, "beta", 1);
-  PartTensor *x = wideInput(l, 0), *scaled = times(x, beta);
-  PartTensor *isLinear =
-      isGreater(scaled, like(x, partGivenNumber(&l->call, "threshold", 20)));
-  return partTosaSelect(isLinear, x, times(softPlus(scaled), 1 / beta));
-}
-
-static PartTensor *lowerMish(PartLowering *l) {
-  PartTensor *x = wideInput(l, 0);
-  return multiply(x, partTosaUnary("tosa.tanh", softPlus(x)));
-}
-
-static PartTensor *lowerLogSigmoid(PartLowering *l) {
-  return partTosaNegate(softPlus(partTosaNegate(wideInput(l, 0))));
-}
-
-static PartTensor *lowerGlu(PartLowering *l) {
-  PartTensor *x = wideInput(l, 0);
-  int axis = partGivenDim(&l->call, "dim", x->rank);
-  if (!partTosaNeedRank(x, 1, PartMaxRank))
-    return x;
-  int64_t half = x->sizes[axis] / 2;
-  PartTensor *first = partTosaSlice(x, axis, 0, half);
-  return multiply(
-      first, partTosaUnary("tosa.sigmoid", partTosaSlice(x, axis, half, half)));
 }
 
 static PartTensor *lowerLogit(PartLowering *l) {
@@ -185,19 +131,17 @@ const PartTosaRow partActivationRows[] = {
     {"aten.clamp.Tensor aten.clamp_min.Tensor aten.clamp_max.Tensor",
      Pointwise | PartRowNarrows, .lower = lowerClampTensor},
     {"aten.leaky_relu.default", PointwiseFloat, .lower = lowerLeakyRelu},
-    {"aten.prelu.default", PointwiseFloat, .lower = lowerPrelu},
     {"aten.elu.default", PointwiseFloat, .lower = lowerElu},
-    {"aten.celu.default", PointwiseFloat, .lower = lowerCelu},
-    {"aten.selu.default", PointwiseFloat, .lower = lowerSelu},
     {"aten.gelu.default", PointwiseFloat, .lower = lowerGelu},
     {"aten.silu.default", PointwiseFloat, .lower = lowerSilu},
     {"aten.hardsigmoid.default", PointwiseFloat, .lower = lowerHardSigmoid},
     {"aten.hardswish.default", PointwiseFloat, lowerHardSigmoid,
      .detail = "swish"},
-    {"aten.softplus.default", PointwiseFloat, .lower = lowerSoftPlus},
-    {"aten.mish.default", PointwiseFloat, .lower = lowerMish},
-    {"aten.log_sigmoid.default", PointwiseFloat, .lower = lowerLogSigmoid},
-    {"aten.glu.default", PartRowFloat, .lower = lowerGlu},
+    {"aten.prelu.default aten.celu.default aten.selu.default "
+     "aten.softplus.default "
+     "aten.mish.default aten.log_sigmoid.default",
+     .flags = PointwiseFloat},
+    {"aten.glu.default", .flags = PartRowFloat},
     {"aten.logit.default", PointwiseFloat, .lower = lowerLogit},
     {"aten._softmax.default aten.softmax.int", PointwiseFloat, lowerSoftmax,
      .detail = ""},

@@ -46,7 +46,7 @@ static PartTensor *lowerNegate(PartLowering *l) {
   return partIsFloat(x->dtype) ? partTosaNegate(x) : subtract(like(x, 0), x);
 }
 
-PartTensor *partTosaRoundToEven(PartTensor *x) {
+static PartTensor *roundToEven(PartTensor *x) {
   PartTensor *down = roundDown(x), *fraction = subtract(x, down);
   PartTensor *isOdd = isGreater(down, times(roundDown(times(down, 0.5)), 2));
   PartTensor *isOddTie = both(isOdd, isEqual(fraction, like(x, 0.5)));
@@ -59,7 +59,7 @@ static PartTensor *lowerRounding(PartLowering *l) {
   if (!partIsFloat(x->dtype))
     return x;
   if (strcmp(l->row->detail, "round") == 0)
-    return partTosaRoundToEven(x);
+    return roundToEven(x);
   if (strcmp(l->row->detail, "trunc") == 0)
     return partTosaTruncate(x);
   return partTosaUnary(l->row->detail, x);

@@ -62,22 +62,6 @@ static PartTensor *swapChannels(PartTensor *weight, int64_t groups) {
   return partTosaReshape(partTosaMoveAxis(weight, 2, 1), shape);
 }
 
-void partTosaUntranspose(PartConvolution *c) {
-  PartWindow *w = &c->window;
-  PartTensor *zero = like(c->input, (double)c->inputZeroPoint);
-  for (int i = 0; i < w->kernel.count; ++i) {
-    int64_t reach = (w->kernel.items[i] - 1) * w->dilation.items[i];
-    c->weight = partTosaReverse(c->weight, i + 2);
-    c->input = partTosaSpread(c->input, i + 2, w->stride.items[i], zero);
-    c->input = partTosaPadAxis(c->input, i + 2, reach, reach, zero);
-    c->input = partTosaPadAxis(c->input, i + 2, -w->before.items[i],
-                               -w->after.items[i], zero);
-    w->stride.items[i] = 1;
-    w->before.items[i] = w->after.items[i] = 0;
-  }
-  c->isTransposed = false;
-}
-
 // Turns the padding into TOSA's, which is added to the result.
 static PartInts fitTransposed(const PartTensor *x, PartWindow *w) {
   PartLowering *l = x->lowering;

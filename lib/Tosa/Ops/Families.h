@@ -22,7 +22,8 @@ typedef struct PartTosaRow {
   const char *ops; // keys, separated by spaces; null ends a table
   unsigned flags;
   // Returns the first result, which is then cast to the result's dtype. Other
-  // results are given to partTosaSetResult.
+  // results are given to partTosaSetResult. If this is null, the pieces of the
+  // op's decomposition are lowered.
   PartTensor *(*lower)(PartLowering *lowering);
   const char *detail;    // for `lower`, such as the name of a TOSA op
   const char *condition; // for the docs; may be null
@@ -43,14 +44,10 @@ PartTensor *partTosaQuotient(PartTensor *a, PartTensor *b);
 PartTensor *partTosaRoot(PartTensor *x);
 // `x` must not be negative, and `y` must not be zero unless `x` is positive.
 PartTensor *partTosaPower(PartTensor *x, PartTensor *y);
-PartTensor *partTosaRoundToEven(PartTensor *x);
 // Accurate near zero.
 PartTensor *partTosaExpm1(PartTensor *x);
-PartTensor *partTosaLog1p(PartTensor *x);
 // The axes that `dim` names, one bit each. No dims at all means every one.
 uint64_t partTosaReadAxes(const PartTensor *x);
-// The order that a permute, a transpose or a `t` gives to `rank` dimensions.
-PartInts partTosaReadOrder(PartLowering *lowering, int rank);
 // A tosa.reduce_* over each axis whose bit is set, keeping them.
 PartTensor *partTosaReduceAll(const char *name, PartTensor *x, uint64_t axes);
 PartTensor *partTosaMean(PartTensor *x, uint64_t axes);

@@ -20,8 +20,6 @@ static PartTensor *multiplyStacks(const PartProduct *product, PartTensor *a,
                                   PartTensor *b) {
   PartLowering *l = a->lowering;
   PartInts shape = PART_INTS(a->sizes[0], a->sizes[1], b->sizes[2]);
-  if (!a->sizes[2])
-    return partTosaSplat(l, product->sums, shape, 0);
   PartTosaOp op = {.name = "tosa.matmul"};
   op.operands[0] = partTosaValue(a);
   op.operands[1] = partTosaValue(b);

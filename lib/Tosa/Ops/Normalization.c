@@ -125,13 +125,7 @@ static PartTensor *lowerLayerNorm(PartLowering *l) {
   if (!partTosaNeedRank(x, shape.count, PartMaxRank))
     return x;
   uint64_t axes = UINT64_MAX << (x->rank - shape.count);
-  if (!l->row->detail)
-    return scaleAndShift(standardize(x, axes, NULL), shape);
-  double epsilon = partGivenNumber(&l->call, "eps",
-                                   x->dtype == PartFloat64 ? 0x1p-52 : 0x1p-23);
-  PartTensor *power = partTosaMean(multiply(x, x), axes);
-  return scaleAndShift(multiply(x, reciprocalRoot(plus(power, epsilon))),
-                       shape);
+  return scaleAndShift(standardize(x, axes, NULL), shape);
 }
 
 static PartTensor *lowerGroupNorm(PartLowering *l) {
@@ -160,7 +154,7 @@ const PartTosaRow partNormalizationRows[] = {
      .lower = lowerBatchNorm},
     {"aten.native_layer_norm.default aten.layer_norm.default", PointwiseFloat,
      .lower = lowerLayerNorm},
-    {"aten.rms_norm.default", PointwiseFloat, lowerLayerNorm, .detail = "rms"},
+    {"aten.rms_norm.default", .flags = PointwiseFloat},
     {"aten.native_group_norm.default aten.group_norm.default", PartRowFloat,
      .lower = lowerGroupNorm},
     {0},

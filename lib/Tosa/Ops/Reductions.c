@@ -147,27 +147,7 @@ static PartTensor *lowerVariance(PartLowering *l) {
       like(x, fmax(0, countOf(x, axes) - correction)));
   if (partTosaResultIsUsed(l, 1))
     partTosaSetResult(l, 1, dropAxes(mean, axes));
-  return l->row->detail ? partTosaRoot(variance) : variance;
-}
-
-static PartTensor *lowerVectorNorm(PartLowering *l) {
-  PartTensor *x = wideInput(l, 0);
-  uint64_t axes = partTosaReadAxes(x);
-  double order = partGivenNumber(&l->call, "ord", 2);
-  if (order == 2)
-    return partTosaRoot(reduce("tosa.reduce_sum", multiply(x, x), axes));
-  if (isinf(order))
-    return reduce(order > 0 ? "tosa.reduce_max" : "tosa.reduce_min",
-                  absolute(x), axes);
-  if (order == 1)
-    return reduce("tosa.reduce_sum", absolute(x), axes);
-  if (!(order > 0))
-    return partTosaRefuse(l, PartReasonArgument,
-                          "`ord` is %g, and must be positive or infinite",
-                          order);
-  x = reduce("tosa.reduce_sum", partTosaPower(absolute(x), like(x, order)),
-             axes);
-  return partTosaPower(x, like(x, 1 / order));
+  return variance;
 }
 
 // Each step doubles how far back an element reaches.
@@ -208,10 +188,9 @@ const PartTosaRow partReductionRows[] = {
     {"aten.var.correction aten.var.dim aten.var.default "
      "aten.var_mean.correction",
      PointwiseFloat, .lower = lowerVariance},
-    {"aten.std.correction aten.std.dim aten.std.default", PointwiseFloat,
-     lowerVariance, .detail = "root"},
-    {"aten.linalg_vector_norm.default", PointwiseFloat, lowerVectorNorm,
-     .condition = "a positive or infinite order"},
+    {"aten.std.correction aten.std.dim aten.std.default",
+     .flags = PointwiseFloat},
+    {"aten.linalg_vector_norm.default", .flags = PointwiseFloat},
     {"aten.cumsum.default", PartRowBoth, lowerScan, .detail = "tosa.add"},
     {"aten.cumprod.default", PartRowBoth, lowerScan, .detail = "tosa.mul"},
     {0},

@@ -9,35 +9,9 @@ static int readAxis(const PartTensor *x) {
   return partGivenDim(&x->lowering->call, "dim", x->rank);
 }
 
-typedef struct Range {
-  int axis;
-  int64_t start, count, step;
-} Range;
-
-// Of a slice, or of a select, which has an `index`.
-static Range readRange(const PartTensor *x) {
-  PartLowering *l = x->lowering;
-  Range range = {readAxis(x), 0, 1, partGivenIndex(&l->call, "step", 1)};
-  if (range.step < 1)
-    partTosaRefuse(l, PartReasonArgument,
-                   "`step` is %" PRId64 ", and must be at least 1", range.step);
-  if (PART_FAILED(l))
-    return (Range){0, 0, 1, 1};
-  int64_t size = x->sizes[range.axis];
-  if (partGiven(&l->call, "index").ptr) {
-    int64_t index = partGivenIntOr(&l->call, "index", 0);
-    range.start = index < 0 ? index + size : index;
-    if (range.start < 0 || range.start >= size)
-      partTosaRefuse(l, PartReasonArgument,
-                     "`index` is %" PRId64 ", and the size is %" PRId64, index,
-                     size);
-    return range;
-  }
-  range.start = partClampBound(partGivenIndex(&l->call, "start", 0), size);
-  int64_t end = partClampBound(partGivenIndex(&l->call, "end", size), size);
-  range.count =
-      end > range.start ? ((end - range.start - 1) / range.step) + 1 : 0;
-  return range;
+static PartSlice readRange(const PartTensor *x) {
+  PartInts shape = partTosaShape(x);
+  return partReadSlice(&x->lowering->call, &shape);
 }
 
 // The argument `name` as a place within `size`.
@@ -85,17 +59,17 @@ static PartTensor *lowerSlice(PartLowering *l) {
   if (partTosaElements(x) == PartDynamic ||
       partTypeOf(l->torch, partResult(l->op, 0))->elements == PartDynamic)
     return sliceSymbolic(x);
-  Range range = readRange(x);
-  x = partTosaStride(x, range.axis, range.start, range.count, range.step);
-  return partGiven(&l->call, "index").ptr ? partTosaSqueeze(x, range.axis) : x;
+  PartSlice range = readRange(x);
+  x = partTosaStride(x, range.dim, range.start, range.count, range.step);
+  return partGiven(&l->call, "index").ptr ? partTosaSqueeze(x, range.dim) : x;
 }
 
 static PartTensor *lowerScatterSlice(PartLowering *l) {
   PartTensor *x = partTosaInput(l, 0), *part = inputAs(l, 1, x->dtype);
-  Range range = readRange(x);
+  PartSlice range = readRange(x);
   if (PART_FAILED(l) || !range.count)
     return x;
-  int axis = range.axis;
+  int axis = range.dim;
   int64_t size = x->sizes[axis];
   int64_t end = range.start + ((range.count - 1) * range.step) + 1;
   PartInts shape = partTosaShape(x);
@@ -225,18 +199,13 @@ static PartTensor *padWithElements(PartTensor *x, int axis, int64_t before,
 
 static PartTensor *lowerPad(PartLowering *l) {
   PartTensor *x = partTosaInput(l, 0);
-  PartInts amounts = partGivenInts(
-      &l->call, partGiven(&l->call, "pad").ptr ? "pad" : "padding");
+  PartPadding padding = partReadPadding(&l->call, x->rank);
+  PartInts before = padding.before, after = padding.after;
   MlirStringRef mode = l->row->detail ? partRef(l->row->detail)
                                       : partGivenString(&l->call, "mode");
   if (!partIsOneOf(mode, "constant reflect replicate circular"))
     return partTosaRefuse(l, PartReasonArgument,
                           "`mode` is not one of PyTorch's");
-  if (!partTosaNeedRank(x, (amounts.count + 1) / 2, PartMaxRank))
-    return x;
-  PartInts before = {.count = x->rank}, after = before;
-  for (int i = 0; i < amounts.count; ++i)
-    (i % 2 ? &after : &before)->items[x->rank - 1 - (i / 2)] = amounts.items[i];
   if (partEquals(mode, "constant"))
     return partTosaPad(
         x, before, after,

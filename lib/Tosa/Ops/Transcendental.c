@@ -16,7 +16,7 @@ PartTensor *partTosaExpm1(PartTensor *x) {
 }
 
 // The logarithm of the rounded 1 + x, scaled by how much of x survived.
-PartTensor *partTosaLog1p(PartTensor *x) {
+static PartTensor *logOfOneMore(PartTensor *x) {
   PartTensor *sum = plus(x, 1), *plain = logarithm(sum), *kept = plus(sum, -1);
   PartTensor *scaled = multiply(plain, divide(x, kept));
   scaled = partTosaSelect(isEqual(kept, like(x, 0)), x, scaled);
@@ -82,19 +82,19 @@ static PartTensor *orLogOfDouble(PartTensor *x, PartTensor *otherwise) {
 static PartTensor *areaSine(PartTensor *x) {
   PartTensor *size = absolute(x), *square = multiply(x, x);
   PartTensor *excess = divide(square, plus(squareRoot(plus(square, 1)), 1));
-  return withSignOf(x, orLogOfDouble(size, partTosaLog1p(add(size, excess))));
+  return withSignOf(x, orLogOfDouble(size, logOfOneMore(add(size, excess))));
 }
 
 static PartTensor *areaCosine(PartTensor *x) {
   PartTensor *above = plus(x, -1), *root = squareRoot(above);
   root = multiply(root, squareRoot(plus(x, 1)));
-  return orLogOfDouble(x, partTosaLog1p(add(above, root)));
+  return orLogOfDouble(x, logOfOneMore(add(above, root)));
 }
 
 static PartTensor *areaTangent(PartTensor *x) {
   PartTensor *size = absolute(x);
   PartTensor *ratio = times(divide(size, oneMinus(size)), 2);
-  return withSignOf(x, times(partTosaLog1p(ratio), 0.5));
+  return withSignOf(x, times(logOfOneMore(ratio), 0.5));
 }
 
 // erfinv(x) / x where s is sqrt(-log(1 - x^2)), by bisection.
@@ -138,10 +138,6 @@ static PartTensor *log2Of(PartTensor *x) {
 static PartTensor *log10Of(PartTensor *x) {
   return times(logarithm(x), M_LOG10E);
 }
-static PartTensor *exp2Of(PartTensor *x) {
-  return partTosaPower(like(x, 2), x);
-}
-
 static PartTensor *lowerFunction(PartLowering *l) {
   return l->row->formula(wideInput(l, 0));
 }
@@ -152,10 +148,10 @@ const PartTosaRow partTranscendentalRows[] = {
     {"aten.expm1.default", PointwiseFloat, lowerFunction,
      .formula = partTosaExpm1},
     {"aten.log1p.default", PointwiseFloat, lowerFunction,
-     .formula = partTosaLog1p},
+     .formula = logOfOneMore},
     {"aten.log2.default", PointwiseFloat, lowerFunction, .formula = log2Of},
     {"aten.log10.default", PointwiseFloat, lowerFunction, .formula = log10Of},
-    {"aten.exp2.default", PointwiseFloat, lowerFunction, .formula = exp2Of},
+    {"aten.exp2.default", .flags = PointwiseFloat},
     {"aten.tan.default", PointwiseFloat, lowerFunction, .formula = tangent},
     {"aten.asin.default", PointwiseFloat, lowerFunction, .formula = arcSine},
     {"aten.acos.default", PointwiseFloat, lowerFunction, .formula = arcCosine},

@@ -64,10 +64,8 @@ static PartTensor *lowerUnflatten(PartLowering *l) {
 
 static PartTensor *lowerSqueeze(PartLowering *l) {
   PartTensor *x = partTosaInput(l, 0);
-  PartInts dims = partGivenInts(&l->call, "dim"), shape = {0};
-  uint64_t axes = partGiven(&l->call, "dim").ptr ? 0 : UINT64_MAX;
-  for (int i = 0; i < dims.count; ++i)
-    axes |= (uint64_t)1 << partCheckDim(&l->call, dims.items[i], x->rank);
+  PartDims axes = partGivenDims(&l->call, "dim", x->rank);
+  PartInts shape = {0};
   for (int i = 0; i < x->rank; ++i)
     if (x->sizes[i] != 1 || !((axes >> i) & 1))
       partIntsPush(&shape, x->sizes[i]);
@@ -79,28 +77,9 @@ static PartTensor *lowerUnsqueeze(PartLowering *l) {
   return partTosaUnsqueeze(x, partGivenDim(&l->call, "dim", x->rank + 1));
 }
 
-PartInts partTosaReadOrder(PartLowering *l, int rank) {
-  if (!partGiven(&l->call, "dims").ptr) {
-    int first = partGivenDim(&l->call, "dim0", rank);
-    return partSwapOrder(
-        rank, first,
-        partCheckDim(&l->call, partGivenIntOr(&l->call, "dim1", -1), rank));
-  }
-  PartInts order = partGivenInts(&l->call, "dims");
-  uint64_t seen = 0;
-  for (int i = 0; i < order.count; ++i) {
-    order.items[i] = partCheckDim(&l->call, order.items[i], rank);
-    seen |= (uint64_t)1 << order.items[i];
-  }
-  if (order.count != rank || __builtin_popcountll(seen) != rank)
-    partTosaRefuse(l, PartReasonArgument, "%s is not an order of %d dims",
-                   partTosaIntsText(l, order), rank);
-  return order;
-}
-
 static PartTensor *lowerPermute(PartLowering *l) {
   PartTensor *x = partTosaInput(l, 0);
-  return partTosaPermute(x, partTosaReadOrder(l, x->rank));
+  return partTosaPermute(x, partReadOrder(&l->call, x->rank));
 }
 
 static PartTensor *lowerExpand(PartLowering *l) {

@@ -1,6 +1,8 @@
 // What convolution and pooling share.
 #include "Tosa/Ops/Window.h"
 
+#include "Tosa/Ops/Formula.h"
+
 #include <inttypes.h>
 #include <math.h>
 
@@ -88,4 +90,20 @@ PartTensor *partTosaFitWindow(PartTensor *x, PartWindow *window,
     }
   }
   return x;
+}
+
+void partTosaUntranspose(PartConvolution *c) {
+  PartWindow *w = &c->window;
+  PartTensor *zero = like(c->input, (double)c->inputZeroPoint);
+  for (int i = 0; i < w->kernel.count; ++i) {
+    int64_t reach = (w->kernel.items[i] - 1) * w->dilation.items[i];
+    c->weight = partTosaReverse(c->weight, i + 2);
+    c->input = partTosaSpread(c->input, i + 2, w->stride.items[i], zero);
+    c->input = partTosaPadAxis(c->input, i + 2, reach, reach, zero);
+    c->input = partTosaPadAxis(c->input, i + 2, -w->before.items[i],
+                               -w->after.items[i], zero);
+    w->stride.items[i] = 1;
+    w->before.items[i] = w->after.items[i] = 0;
+  }
+  c->isTransposed = false;
 }

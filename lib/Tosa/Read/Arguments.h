@@ -2,6 +2,7 @@
 #ifndef PART_TOSA_READ_ARGUMENTS_H
 #define PART_TOSA_READ_ARGUMENTS_H
 
+#include "Torch/Ops/Indexing.h"
 #include "Tosa/Read/Values.h"
 
 PartTensor *partTosaInput(PartLowering *lowering, int position);

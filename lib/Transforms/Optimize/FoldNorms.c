@@ -1,5 +1,6 @@
 #include "Transforms/Optimize/FoldNorms.h"
 
+#include "Rewrite/Decompose.h"
 #include "Rewrite/Pieces/Literals.h"
 #include "Rewrite/Rules/Rules.h"
 #include "Torch/Ops/Call.h"

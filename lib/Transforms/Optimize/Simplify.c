@@ -76,16 +76,6 @@ static void dropIdleProducts(const PartAdvisor *advisor,
     partApplyAndNote(advisor, products.items[i], &Rule, "dropped");
 }
 
-void partApplyAndNote(const PartAdvisor *advisor, MlirOperation op,
-                      const PartRule *rule, const char *change) {
-  PartOps created = {0};
-  PartValues replacements = {0};
-  if (!partApplyRule(advisor->torch, op, rule, &created, &replacements))
-    return;
-  advisor->note(op, change, advisor->userData);
-  partReplaceDecomposed(advisor->torch, op, &replacements);
-}
-
 static bool mayDrop(MlirOperation op, void *userData) {
   const PartAdvisor *advisor = userData;
   return !advisor->keeps(op, advisor->userData);

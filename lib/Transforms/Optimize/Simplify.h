@@ -15,11 +15,6 @@ void partCloseBrackets(const PartAdvisor *advisor, MlirOperation function);
 // backend takes them only so. Returns whether any does.
 bool partNarrowIntegers(const PartAdvisor *advisor, MlirOperation function);
 
-// Replaces `op`, if `rule` covers it.
-struct PartRule;
-void partApplyAndNote(const PartAdvisor *advisor, MlirOperation op,
-                      const struct PartRule *rule, const char *change);
-
 // All of them in turn. Drops the dead ops.
 void partSimplify(const PartAdvisor *advisor, MlirOperation function);
 

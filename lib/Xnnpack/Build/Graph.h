@@ -103,6 +103,7 @@ typedef struct PartXnnValue {
 typedef struct PartXnnField {
   uint32_t bits;
   const PartInts *list;
+  bool isId, isFloat;
 } PartXnnField;
 
 enum { PartXnnMaxFields = 18 };
@@ -125,8 +126,8 @@ typedef struct PartXnnNode {
                  sizeof((PartXnnField[]){__VA_ARGS__}) / sizeof(PartXnnField), \
                  .fields = {__VA_ARGS__}})
 #define PART_XNN_INT(value) {.bits = (uint32_t)(value)}
-#define PART_XNN_ID(value) {.bits = partXnnId(value)}
-#define PART_XNN_FLOAT(value) {.bits = partFloatBits(value)}
+#define PART_XNN_ID(value) {.bits = partXnnId(value), .isId = true}
+#define PART_XNN_FLOAT(value) {.bits = partFloatBits(value), .isFloat = true}
 
 // A null value is one that is absent, such as a bias.
 static inline uint32_t partXnnId(const PartXnnValue *value) {
@@ -153,5 +154,8 @@ size_t partXnnScaleCount(const PartXnnValue *value);
 // If any of that is f16, the blob holds all of it instead.
 void partXnnStore(PartArena *arena, const PartXnnGraph *graph,
                   MlirOperation partition, const char *delegate);
+
+// Appends a line for each input, weight and node of `graph`.
+void partXnnPrint(const PartXnnGraph *graph, PartText *out);
 
 #endif

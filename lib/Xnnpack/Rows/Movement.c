@@ -22,22 +22,7 @@ static PartXnnTensor *view(PartXnn *x, int unused) {
 static PartXnnTensor *permute(PartXnn *x, int unused) {
   (void)unused;
   PartXnnTensor *self = partXnnOperand(x, 0);
-  int rank = self->shape.count, dim = 0;
-  PartInts order = partSwapOrder(rank, 0, rank == 2);
-  if (partOpIsOneOf(x->torch, x->op, "aten.transpose.int")) {
-    dim = partGivenDim(&x->call, "dim0", rank);
-    order = partSwapOrder(rank, dim, partGivenDim(&x->call, "dim1", rank));
-  } else if (partOpIsOneOf(x->torch, x->op, "aten.permute.default")) {
-    unsigned seen = 0;
-    partConstantInts(partOperand(x->op, 1), &order);
-    for (int i = 0; i < order.count && partWrapDim(order.items[i], rank, &dim);
-         ++i) {
-      order.items[i] = dim;
-      seen |= 1U << dim;
-    }
-    PART_XNN_NEEDS(x, order.count == rank && seen + 1 == 1U << rank,
-                   PartReasonArgument, "`dims` is not a constant permutation");
-  }
+  PartInts order = partReadOrder(&x->call, self->shape.count);
   return partXnnPermute(x, self, order);
 }
 
@@ -119,12 +104,10 @@ static PartXnnTensor *narrow(PartXnn *x, PartXnnTensor *self, int dim,
 static PartXnnTensor *slice(PartXnn *x, int unused) {
   (void)unused;
   PartXnnTensor *self = partXnnOperand(x, 0);
-  int dim = partGivenDim(&x->call, "dim", self->shape.count);
-  int64_t size = self->shape.items[dim], start = 0, step = 1, count = 0;
-  PART_XNN_NEEDS(x,
-                 partReadSlice(x->torch, x->op, size > 0 ? size : INT32_MAX,
-                               &start, &step, &count),
-                 PartReasonDynamicShape, "its bounds are not constants");
+  PartSlice range = partReadSlice(&x->call, &self->shape);
+  int dim = range.dim;
+  int64_t size = self->shape.items[dim], start = range.start, step = range.step,
+          count = range.count;
   if (PART_FAILED(x) || count == INT32_MAX)
     return self;
   if (step == 1 || count == 1)

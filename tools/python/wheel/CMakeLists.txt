@@ -31,6 +31,8 @@ foreach(tool "Opt;PartOptMain" "Run;PartRunMain")
   target_link_libraries(PartWheel${name} PUBLIC PartRunner PartCommon)
 endforeach()
 add_custom_target(part-wheel)
+install(CODE "set(licences [[${SKBUILD_METADATA_DIR}/licenses]])" COMPONENT wheel)
+install(SCRIPT Licences.cmake COMPONENT wheel)
 
 # Installs lib`name`.so into `folder`, beside what it loads that Linux need not have.
 function(add_wheel_library name folder)
@@ -77,9 +79,10 @@ foreach(tool "part-opt;PartQuick;partOptMain" "part-run;PartFull;partRunMain")
   add_dependencies(part-wheel wheel-${name})
 endforeach()
 
-# The licences of what is linked in, where the system keeps them as Debian does.
-foreach(package llvm-22-dev libzip-dev libyajl-dev libyaml-dev libflatbuffers-dev libzstd-dev
-                libdeflate-dev libssl3 libbz2-1.0)
-  install(FILES /usr/share/doc/${package}/copyright RENAME ${package}.txt OPTIONAL
-          DESTINATION "${SKBUILD_METADATA_DIR}/licenses" COMPONENT wheel)
+# The licences of what is linked in statically. Libraries.cmake adds those of the rest.
+execute_process(COMMAND "${CMAKE_CXX_COMPILER}" -print-file-name=libstdc++.a
+                OUTPUT_VARIABLE standard_library OUTPUT_STRIP_TRAILING_WHITESPACE)
+foreach(file "${LLVM_LIBRARY_DIR}/libLLVMSupport.a" "${LLVM_LIBRARY_DIR}/libMLIRIR.a"
+             "${PART_flatbuffers_INCLUDE_DIR}/flatbuffers/flatbuffers.h" "${standard_library}")
+  install(CODE "add_licence([[${file}]])" COMPONENT wheel)
 endforeach()

@@ -4,6 +4,7 @@ file(GET_RUNTIME_DEPENDENCIES MODULES "${module}" RESOLVED_DEPENDENCIES_VAR libr
 foreach(library ${libraries})
   get_filename_component(name "${library}" NAME)
   file(COPY_FILE "${library}" "${folder}/${name}")
+  add_licence("${library}")
   execute_process(COMMAND patchelf --set-rpath $ORIGIN "${folder}/${name}"
                   COMMAND_ERROR_IS_FATAL ANY)
 endforeach()

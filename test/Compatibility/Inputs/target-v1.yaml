@@ -1,0 +1,42 @@
+# MediaTek's NeuroPilot. The list is inferred from the models that MediaTek's
+# examples lower with nothing skipped.
+name: neuropilot
+brackets: together
+tensors_only: true
+optimize: false
+ops:
+  - aten._native_batch_norm_legit_no_training.default
+  - aten._safe_softmax.default
+  - aten.add.Tensor
+  - aten.addmm.default
+  - aten.avg_pool2d.default
+  - aten.bmm.default
+  - aten.cat.default
+  - aten.clamp.default
+  - aten.clone.default
+  - aten.convolution.default
+  - aten.div.Tensor
+  - aten.expand.default
+  - aten.gelu.default
+  - aten.hardtanh.default
+  - aten.max_pool2d_with_indices.default
+  - aten.mean.dim
+  - aten.mul.Scalar
+  - aten.mul.Tensor
+  - aten.native_layer_norm.default
+  - aten.permute.default
+  - aten.pixel_shuffle.default
+  - aten.relu.default
+  - aten.select.int
+  - aten.squeeze.dims
+  - aten.tanh.default
+  - aten.unsqueeze.default
+  - aten.upsample_bilinear2d.default
+  - aten.upsample_bilinear2d.vec
+  - aten.upsample_nearest2d.default
+  - aten.upsample_nearest2d.vec
+  - aten.view.default
+  - quantized_decomposed.dequantize_per_channel.default
+  - quantized_decomposed.dequantize_per_tensor.default
+  - quantized_decomposed.quantize_per_channel.default
+  - quantized_decomposed.quantize_per_tensor.default
