@@ -1,4 +1,4 @@
-// What is known of a built-in backend after its partition pass has run.
+// Describes what is known of a built-in backend after its partition pass.
 #ifndef PART_BACKENDS_TARGETS_H
 #define PART_BACKENDS_TARGETS_H
 
@@ -10,25 +10,25 @@ typedef struct PartTarget {
   const PartPassSpec *pass;
   bool lowersToTosa;
   const char *delegate; // its name in ExecuTorch's runtime, if it has only one
-  // It has at most one of these, and both emit an error on failure. The first
-  // fills in the run of another program. The second stores the blobs itself.
+  // A target has at most one of these, and both emit an error on failure. The
+  // first sets up the run of another program. The second stores blobs itself.
   bool (*chooseCompiler)(PartCompilerRun *run);
   bool (*compile)(MlirOperation module, const PartOps *partitions,
                   const char *delegate);
   const char *blobIdentifier; // from the fifth byte of what `compile` stores
 } PartTarget;
 
-// In the order of the help text; null past the last.
+// Returns the targets in the order of the help text, and null past the last.
 const PartTarget *partTargetAt(size_t index);
-// Never null: a backend that is not built in has a target with nothing set.
+// Never returns null: a backend that is not built in gets an empty target.
 const PartTarget *partTargetOf(MlirOperation partition);
 
 static inline const PartFormat *partMlirFormatOf(const PartTarget *target) {
   return target->lowersToTosa ? &partTosaMlirFormat : &partMlirFormat;
 }
 
-// For a `pass` that found no partition: warns unless a partition pass has run
-// and took nothing.
+// Warns that `pass` found no partition, unless a partition pass has run and
+// taken nothing.
 void partWarnOfNoPartitions(MlirOperation module, const char *pass);
 
 #endif

@@ -1,5 +1,5 @@
-// manifest.json: how to call exported partitions, for firmware that has no
-// ExecuTorch. docs/programs.md has the schema.
+// Writes manifest.json, which tells firmware that has no ExecuTorch how to call
+// exported partitions. docs/programs.md has the schema.
 #ifndef PART_EXPORT_MANIFEST_H
 #define PART_EXPORT_MANIFEST_H
 

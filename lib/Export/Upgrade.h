@@ -1,5 +1,5 @@
-// Modules that an earlier release compiled. The blobs that it made itself hold
-// faults that only a device shows, so they are made again.
+// Upgrades modules that an earlier release compiled. The blobs which that
+// release made itself have faults that only a device shows, so they are remade.
 #ifndef PART_EXPORT_UPGRADE_H
 #define PART_EXPORT_UPGRADE_H
 
@@ -7,8 +7,8 @@
 
 bool partNeedsUpgrade(MlirOperation module);
 
-// Compiles those partitions again, under the delegates' names that they had.
-// Does nothing to any other module. On failure emits an error.
+// Compiles such a module's partitions again, and keeps their delegates' names.
+// Does nothing to any other module. On failure it emits an error.
 PART_MUST_USE bool partUpgradeCompiled(MlirOperation module);
 
 // Records that `module` has been compiled by this release.

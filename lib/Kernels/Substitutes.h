@@ -1,10 +1,10 @@
-// Other ways to compute what ExecuTorch has no fitting kernel for.
+// Finds other ways to compute what ExecuTorch has no fitting kernel for.
 #ifndef PART_KERNELS_SUBSTITUTES_H
 #define PART_KERNELS_SUBSTITUTES_H
 
 #include "Rewrite/Walk.h"
 
-// Gives the public functions of `module` that are no partitions.
+// Returns the public functions of `module` that are not partitions.
 PartOps partHostFunctions(PartArena *arena, MlirOperation module);
 
 // Inlines what `functions` call in `module`, other than partitions. Then it

@@ -1,4 +1,4 @@
-// From a module to the planned methods of an ExecuTorch program.
+// Turns a module into the planned methods of an ExecuTorch program.
 #ifndef PART_PTE_PTE_H
 #define PART_PTE_PTE_H
 
@@ -18,16 +18,17 @@ typedef struct PartPte {
 void partPteOpen(PartPte *pte, MlirOperation module, const PartOps *functions);
 void partPteClose(PartPte *pte);
 
-// The function's own name, except that `main` is named `forward`.
+// Returns `forward` for a partition, and for `main` unless that name is taken.
+// Any other function keeps its own name.
 MlirStringRef partPteMethodName(const PartPte *pte, MlirOperation function);
 
-// The methods of one program, for some of those functions, whose callees must
-// be compiled by now. On failure there are none, and
-// `source.failure` says why. Only one program of `pte` may have states.
+// Plans one program's methods for some of the readied functions, whose callees
+// must be compiled by now. On failure it returns none, and `source.failure`
+// says why. Only one program of `pte` may have states.
 PartMethods partPtePlan(PartPte *pte, const PartOps *functions);
 
-// Gives `write` the program whose methods are `functions`, some of those that
-// were readied. On failure emits an error, and has written nothing.
+// Passes to `write` the program whose methods are `functions`, which must have
+// been readied. On failure it emits an error and writes nothing.
 PART_MUST_USE bool partPteWrite(PartPte *pte, const PartOps *functions,
                                 MlirStringCallback write, void *userData);
 

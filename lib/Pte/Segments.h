@@ -1,12 +1,12 @@
-// The data that follows a program's tables. It is only referred to until it is
-// written, so it may be larger than memory.
+// A segment holds data that follows a program's tables. It only refers to the
+// data until it is written, so it may be larger than memory.
 #ifndef PART_PTE_SEGMENTS_H
 #define PART_PTE_SEGMENTS_H
 
 #include "Pte/Model/Method.h"
 #include "Torch/Semantics/ConstantSet.h"
 
-// Zeroed, it is empty.
+// A zeroed segment is empty.
 typedef struct PartSegment {
   PartConstantSet pieces;
   PART_VECTOR(int64_t) offsets;

@@ -1,4 +1,3 @@
-// The .pte format.
 #ifndef PART_PTE_WRITE_H
 #define PART_PTE_WRITE_H
 

@@ -1,4 +1,4 @@
-// What a partitioned module comes to. The text, JSON and HTML views show this.
+// Defines the report on a partitioned module, which each of the views shows.
 #ifndef PART_REPORT_MODEL_H
 #define PART_REPORT_MODEL_H
 
@@ -13,7 +13,7 @@ typedef enum PartNodeKind {
   PartNodeOutput,
 } PartNodeKind;
 
-// Why a q or dq is on the host, if it is not to blame itself.
+// This says why a q or dq is on the host when the op itself is not at fault.
 typedef enum PartConversion {
   PartConversionNone,
   PartConversionInner,  // it stays with a neighbour
@@ -36,11 +36,12 @@ typedef struct PartLink {
   bool isDynamic; // and so counted as no bytes
 } PartLink;
 
-// An argument or a result of a partition.
+// A port is an argument or a result of a partition.
 typedef struct PartPort {
   MlirValue value; // where it is first defined
   PartIndex node;  // that makes it; PART_NO_INDEX for a constant
-  // PART_NO_INDEX unless it is one, or `conversion`, a q or dq, is between.
+  // These give the model's input or output that the port is, directly or
+  // through `conversion`, a q or dq. Otherwise they are PART_NO_INDEX.
   PartIndex modelInput, modelOutput;
   MlirOperation conversion;
   int64_t bytes;
@@ -84,7 +85,7 @@ typedef struct PartBackendSummary {
   int64_t savedByOptimize; // partitions, if the ops of the savings were taken
 } PartBackendSummary;
 
-// The host ops of one kind that one backend refused for one reason.
+// This groups the host ops of one kind that one backend refused for one reason.
 typedef struct PartRefusalGroup {
   PartIndex backend, firstNode;
   const char *op, *advice;
@@ -98,7 +99,7 @@ typedef struct PartOpCount {
   size_t delegated, host;
 } PartOpCount;
 
-// One kind of refused op, or several that help only together.
+// A blocker is one kind of refused op, or several that help only together.
 typedef struct PartBlocker {
   PartIndex backend;
   PART_VECTOR(const char *) ops;
@@ -112,8 +113,8 @@ typedef struct PartProofStep {
   size_t partitionsBefore; // on the chain
 } PartProofStep;
 
-// A chain of dependent ops in one block that enters a backend `partitions`
-// times, given by the ops on it that the backend did not take.
+// A proof is a chain of dependent ops in one block that enters a backend
+// `partitions` times. It lists the ops on it that the backend did not take.
 typedef struct PartProof {
   PartIndex backend;
   size_t partitions;
@@ -138,14 +139,14 @@ typedef struct PartMethodSummary {
 
 typedef PART_VECTOR(const char *) PartNames;
 
-// A name, and the sorted kernels or the methods that go with it.
+// This pairs a name with its sorted kernels, or with its methods.
 typedef struct PartNamedList {
   const char *name;
   PartNames items;
 } PartNamedList;
 typedef PART_VECTOR(PartNamedList) PartNamedLists;
 
-// The ExecuTorch program that a module with compiled partitions makes.
+// This sums up the ExecuTorch program of a module with compiled partitions.
 typedef struct PartProgramSummary {
   const char *failure; // if not null, why there is none
   PART_VECTOR(PartMethodSummary) methods;
@@ -164,7 +165,7 @@ typedef enum PartFigure {
   PartFigureCount,
 } PartFigure;
 
-// The ops of one kind that moved alike, for one reason.
+// A change groups the ops of one kind that moved alike, for one reason.
 typedef struct PartChange {
   MlirStringRef op;
   MlirStringRef from, to; // a backend or "host"; null data if added or removed
@@ -182,7 +183,7 @@ typedef struct PartDiff {
   PART_VECTOR(const char *) worse; // each way in which the plan is
 } PartDiff;
 
-// Counts of host ops. All zero if `optimize` changed the module.
+// These count host ops. All are zero if `optimize` changed the module.
 typedef struct PartSavings {
   size_t foldable;    // they work only on constants, or are unused
   size_t wide;        // others that work on int64 values that fit int32
@@ -193,8 +194,8 @@ static inline bool partHasSavings(const PartSavings *savings) {
   return savings->foldable || savings->wide || savings->replaceable;
 }
 
-// Nodes and partitions are in execution order, and the rest most telling first.
-// It lives in the arena of `torch`.
+// A report lives in the arena of `torch`. Nodes and partitions are in execution
+// order, and the other lists have their most telling items first.
 typedef struct PartReport {
   PartTorch *torch;
   MlirOperation module;
@@ -217,8 +218,8 @@ typedef struct PartReport {
   const PartDiff *diff;              // null without a baseline
 } PartReport;
 
-// The six steps that fill a zeroed report, in this order. The program's tags
-// must have been outlined.
+// These six steps fill a zeroed report, in this order. The program's tags must
+// have been outlined.
 void partReportTrace(PartReport *report, const PartProgram *program);
 void partReportSummarize(PartReport *report);
 void partReportMeasure(PartReport *report, const PartProgram *program);
@@ -226,16 +227,16 @@ void partReportFindSavings(PartReport *report);
 void partReportFindBlockers(PartReport *report, const PartProgram *program);
 void partReportPlanProgram(PartReport *report, MlirOperation module);
 
-// Whether an op with this reason only followed others.
+// Returns whether this reason is only a consequence of other ops' placement.
 static inline bool partIsConsequence(MlirStringRef code) {
   return partIsOneOf(code, "boundary no-compute too-small too-many");
 }
 
-// False unless the q or dq `op` has one constant scale.
+// Returns false unless the q or dq `op` has one constant scale.
 bool partReadScale(const PartReport *report, MlirOperation op,
                    PartQuantization *out);
 
-// Adds a backend unless it is there.
+// Returns the index of a backend, which it adds if it is new.
 PartIndex partReportBackend(PartReport *report, MlirStringRef name);
 
 #endif

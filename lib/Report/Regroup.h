@@ -5,14 +5,14 @@
 #include "Partition/Levels.h"
 #include "Report/Model.h"
 
-// A kind of op that the backend refused.
+// This counts one kind of op that the backend refused.
 typedef struct PartKind {
   const PartOpInfo *op;
   size_t count;
   bool isSupported; // in the next grouping; for the caller to set
 } PartKind;
 
-// What the backend made of a vertex.
+// This says what the backend made of a vertex.
 typedef enum PartOutcome {
   PartOutcomeFixed, // stays out whatever changes
   PartOutcomeGlue,
@@ -24,27 +24,27 @@ typedef enum PartOutcome {
 
 typedef struct PartReportScope PartReportScope;
 
-// A vertex that holds or calls a scope.
+// A nesting pairs a scope with the vertex that holds or calls it.
 typedef struct PartNesting {
   PartIndex vertex;
   PartReportScope *scope;
 } PartNesting;
 
-// One block on the host, with its partitions opened up.
+// A scope is one block on the host, with its partitions opened up.
 struct PartReportScope {
   PartGraph graph;
   PART_VECTOR(PartNesting) nestings;
   bool isEntry;
   PartIndex *nodes; // by vertex; PART_NO_INDEX for one that is not reported
 
-  // For the chosen backend.
+  // These are set for the chosen backend.
   PartOrder order;
   PartLevels levels;
   unsigned char *outcomes;
   PartIndex *kinds; // PART_NO_INDEX for a vertex that was not refused
   bool hasNeighbourly;
 
-  // From the last grouping.
+  // These come from the last grouping.
   PartIndex partitions;
   bool isWhole, isReached;
 };

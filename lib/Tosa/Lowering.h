@@ -1,4 +1,3 @@
-// Sets up and finishes a lowering of torch ops to TOSA.
 #ifndef PART_TOSA_LOWERING_H
 #define PART_TOSA_LOWERING_H
 
@@ -8,7 +7,7 @@
 PartLowering *partLoweringCreate(PartTorch *torch, const PartTosaSpec *spec);
 void partLoweringDestroy(PartLowering *lowering);
 
-// Erases the ops without effect whose results nothing reads.
+// Erases the ops that have no side effects and whose results are unused.
 void partTosaEraseUnused(PartLowering *lowering, MlirBlock block);
 // Emits the refusal as an error at `lowering->op`. Returns false.
 bool partTosaReportFailure(PartLowering *lowering);

@@ -1,18 +1,18 @@
-// Outlined partitions: their specs, and their lowering.
+// Reads the specs of outlined partitions, and lowers them to TOSA.
 #ifndef PART_TOSA_PARTITIONS_H
 #define PART_TOSA_PARTITIONS_H
 
 #include "Torch/Dialect/Torch.h"
 #include "Tosa/Build/Spec.h"
 
-// Whether no op or type of torch is left in a partition.
+// Returns whether a partition has no torch op or type left.
 bool partIsLowered(MlirOperation function);
 
-// The spec of a partition, from its compile specs. On failure emits an error.
+// Reads a partition's TOSA spec from its compile specs, or emits an error.
 PART_MUST_USE bool partTosaSpecOf(PartArena *arena, MlirOperation function,
                                   PartTosaSpec *out);
 
-// `module` and the modules that are nested in it.
+// Returns `module` and the modules that are nested in it.
 PartOps partSymbolTables(PartArena *arena, MlirOperation module);
 
 // Rewrites every chosen function under `module`, and its calls. On failure

@@ -1,4 +1,4 @@
-// Which ops TOSA takes. Whatever is supported here, --lower-to-tosa lowers.
+// Decides which ops TOSA takes. --lower-to-tosa lowers all that is accepted.
 #ifndef PART_TOSA_SUPPORT_H
 #define PART_TOSA_SUPPORT_H
 
@@ -14,8 +14,8 @@ PartTosaSupport *partTosaSupportCreate(PartTorch *torch,
                                        bool checksForVela);
 void partTosaSupportDestroy(PartTosaSupport *support);
 
-// Whether the spec's op list has this kind of op: the integer list if
-// `isQuantized`, and otherwise the one for its dtypes.
+// Returns whether the spec's op list has this kind of op. It looks in the
+// integer list if `isQuantized`, and otherwise in the list for the op's dtypes.
 bool partTosaLists(PartTosaSupport *support, MlirOperation op,
                    bool isQuantized);
 
@@ -23,7 +23,7 @@ bool partTosaLists(PartTosaSupport *support, MlirOperation op,
 // TOSA's level limits. The ops in its regions are not looked at.
 bool partTosaSupportsOp(PartTosaSupport *support, MlirOperation op,
                         PartRefusal *refusal);
-// The same for a unit that is to become integer ops.
+// Runs the same checks on a unit that is to become integer ops.
 bool partTosaSupportsUnit(PartTosaSupport *support, const PartUnit *unit,
                           PartRefusal *refusal);
 

@@ -1,18 +1,18 @@
-// Lowering partitions to XNNPACK graphs. What an op needs is found by a trial
-// of its lowering, so whatever is accepted can be compiled.
+// Lowers partitions to XNNPACK graphs. An op is checked by a trial of its
+// lowering, so whatever is accepted can be compiled.
 #ifndef PART_XNNPACK_XNNPACK_H
 #define PART_XNNPACK_XNNPACK_H
 
 #include "Attributes/Refusal.h"
 #include "Torch/Dialect/Torch.h"
 
-// The key of a compile spec that lets a partition's products and sums of f16
+// The compile spec with this key lets a partition's products and sums of f16
 // run on XNNPACK's kernels for f16.
 #define PART_XNN_F16_SUMS "f16_sums"
 
-// Each returns false after recording a refusal.
+// Both of these checks record a refusal when they return false.
 bool partXnnAccepts(PartTorch *torch, MlirOperation op, PartRefusal *refusal);
-// Whether `value` may enter or leave a partition.
+// Returns whether `value` may enter or leave a partition.
 bool partXnnMayCross(PartTorch *torch, MlirValue value, PartRefusal *refusal);
 
 // Stores the blob and the weights of each partition. On failure emits an error.

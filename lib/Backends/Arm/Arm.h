@@ -1,5 +1,5 @@
-// Arm's backend takes what Tosa can lower. Each check returns false after
-// recording a refusal.
+// Arm's backend takes what lib/Tosa can lower. A check that returns false has
+// recorded a refusal.
 #ifndef PART_BACKENDS_ARM_ARM_H
 #define PART_BACKENDS_ARM_ARM_H
 
@@ -12,14 +12,14 @@ typedef struct PartArmTensor {
   const PartType *type;
 } PartArmTensor;
 
-// An op's tensors: its inputs, with lists opened, and then its used results.
+// This lists an op's input tensors, with lists opened, then its used results.
 typedef struct PartArmTensors {
   MlirOperation op;
   const PartArmTensor *items;
   size_t count, inputCount;
 } PartArmTensors;
 
-// The `userData` of the backend's callbacks.
+// This is the `userData` of the backend's callbacks.
 typedef struct PartArm {
   PartTorch *torch;
   PartTosaSpec spec;
@@ -41,14 +41,14 @@ bool partArmMayEnter(MlirValue value, MlirOperation user, PartRefusal *refusal,
                      void *userData);
 bool partArmMayLeave(MlirValue value, PartRefusal *refusal, void *userData);
 
-// Valid until the next call.
+// The result is valid until the next call.
 PartArmTensors partArmTensorsOf(PartArm *arm, MlirOperation op);
-// The checks that hold for every op.
+// These checks apply to every op.
 bool partArmCheckShapes(const PartArm *arm, const PartArmTensors *tensors,
                         PartRefusal *refusal);
 bool partArmCheckDtypes(const PartArm *arm, const PartArmTensors *tensors,
                         PartRefusal *refusal);
-// PartDtypeUnknown if there is none.
+// Returns PartDtypeUnknown if no tensor holds floats.
 PartDtype partArmFirstFloat(const PartArmTensors *tensors);
 
 #endif

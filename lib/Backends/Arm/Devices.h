@@ -1,4 +1,4 @@
-// What `target=` may name, and the compiler of each.
+// Lists the devices that `target=` may name, and the compiler of each.
 #ifndef PART_BACKENDS_ARM_DEVICES_H
 #define PART_BACKENDS_ARM_DEVICES_H
 
@@ -12,7 +12,7 @@ typedef struct PartArmDevice {
   const char *systemConfig, *memoryMode; // Vela's, as ExecuTorch sets them
 } PartArmDevice;
 
-// Null, after an error at `location`, if there is none of that name.
+// Emits an error at `location` and returns null if no device has that name.
 const PartArmDevice *partArmDeviceNamed(MlirStringRef name,
                                         MlirLocation location);
 

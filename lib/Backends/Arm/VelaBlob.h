@@ -4,7 +4,7 @@
 
 #include "Backends/Compile/Compiler.h"
 
-// Also stores Vela's estimates. Returns null, or what is wrong.
+// Stores the blob and Vela's estimates. Returns null or an error message.
 const char *partCollectVelaBlob(const PartCompilerRun *run);
 
 #endif

@@ -1,4 +1,3 @@
-// The built-in backends.
 #ifndef PART_BACKENDS_COMMON_BACKENDS_H
 #define PART_BACKENDS_COMMON_BACKENDS_H
 
@@ -8,11 +7,11 @@
 extern const PartPassSpec partArmPass, partNeuropilotPass, partMpsPass,
     partXnnpackPass, partExecutorPass, partCustomPass, partTagIoQuantPass;
 
-// Executor's: each partition becomes a program with one method.
+// Compiles each of the executor backend's partitions to a one-method program.
 bool partCompileNested(MlirOperation module, const PartOps *partitions,
                        const char *delegate);
 
-// The ops of TOSA 0.80, as names with spaces between them.
+// This lists the names of the ops of TOSA 0.80, with spaces between them.
 extern const char partArm2024Ops[];
 
 #endif

@@ -1,4 +1,4 @@
-// What `optimize` adds to a job.
+// Adds the work of the `optimize` option to a job.
 #ifndef PART_BACKENDS_COMMON_OPTIMIZE_H
 #define PART_BACKENDS_COMMON_OPTIMIZE_H
 
@@ -7,9 +7,8 @@
 // Sets the rewriters that `job->optimizes` and `job->decomposition` call for.
 void partChooseRewriters(PartArena *arena, PartJob *job);
 
-// This is partRunJob, except that the module keeps the original graph if that
-// gives a cheaper plan with fewer partitions. It sets `*outCount` to their
-// number.
+// Works like partRunJob, but keeps the original graph if that gives a cheaper
+// plan with fewer partitions. Sets `*outCount` to the number of partitions.
 PART_MUST_USE bool partRunBestJob(PartTorch *torch, MlirOperation module,
                                   const PartJob *job, size_t *outCount);
 

@@ -1,4 +1,4 @@
-// The options that all partition passes share.
+// Reads the options that all partition passes share.
 #ifndef PART_BACKENDS_COMMON_OPTIONS_H
 #define PART_BACKENDS_COMMON_OPTIONS_H
 
@@ -8,8 +8,8 @@
 
 extern const PartOptionSpec partSharedOptions[];
 
-// Fills in all of `job` but its backend. `job->decomposition` and
-// `job->optimizes` are the defaults. On failure emits an error.
+// Fills in all of `job` but its backend, or emits an error. On entry,
+// `job->decomposition` and `job->optimizes` hold the defaults.
 PART_MUST_USE bool partReadSharedOptions(PartTorch *torch, MlirOperation module,
                                          const PartOptions *options,
                                          PartJob *job);
@@ -19,7 +19,7 @@ PART_MUST_USE bool partRunBackend(PartTorch *torch, MlirOperation module,
                                   const PartOptions *options, PartJob job,
                                   size_t *outCount);
 
-// Whether `name` can start the name of a function and of a file.
+// Returns whether `name` can start the name of a function and of a file.
 bool partIsBackendName(const char *name);
 
 #endif

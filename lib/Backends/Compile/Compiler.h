@@ -1,18 +1,18 @@
-// Turning partitions into the blobs that delegates load.
+// Turns partitions into the blobs that delegates load.
 #ifndef PART_BACKENDS_COMPILE_COMPILER_H
 #define PART_BACKENDS_COMPILE_COMPILER_H
 
 #include "Backends/Compile/Standalone.h"
 #include "Support/Process.h"
 
-// The options of --compile-partitions. Null and empty mean the default.
+// These are the options of --compile-partitions. Null or empty is the default.
 typedef struct PartCompileSettings {
   const char *backend, *command, *id;
   const char *vela, *velaConfig, *systemConfig, *memoryMode, *modelConverter;
   PART_VECTOR(const char *) flags;
 } PartCompileSettings;
 
-// A program that compiles one partition in each run.
+// A compiler is a program that compiles one partition in each run.
 typedef struct PartCompiler PartCompiler;
 
 typedef struct PartCompilerRun {
@@ -20,7 +20,7 @@ typedef struct PartCompilerRun {
   MlirOperation partition;
   const PartFormat *format; // of the input
   const char *delegate;
-  // Set by partRunCompilers. The folder is the run's own.
+  // partRunCompilers sets the rest. Each run has a folder of its own.
   PartArena *arena;
   const PartStringMap *functions; // of the module, by name
   const char *folder, *input, *output;
@@ -34,16 +34,16 @@ struct PartCompiler {
   const char *(*collect)(const PartCompilerRun *run);
 };
 
-// The `collect` of a compiler whose output is the blob.
+// Serves as the `collect` of a compiler whose output is the blob itself.
 const char *partCollectOutput(const PartCompilerRun *run);
 
-// Runs them, several at once, and removes their files. On failure emits an
-// error, with the end of what the compiler printed.
+// Runs the compilers, several at once, and removes their files. On failure it
+// emits an error with the end of what the compiler printed.
 PART_MUST_USE bool partRunCompilers(PartCompilerRun *runs, size_t count,
                                     const PartCompileSettings *settings,
                                     const PartStringMap *functions);
 
-// The user's `command`, which gets the flags, an input and an output.
+// This runs the user's `command` with the flags, an input and an output.
 extern const PartCompiler partCommandCompiler;
 
 #endif

@@ -1,4 +1,4 @@
-// A partition on its own, as a file or a compiler gets it.
+// Writes a partition on its own, for a file or a compiler.
 #ifndef PART_BACKENDS_COMPILE_STANDALONE_H
 #define PART_BACKENDS_COMPILE_STANDALONE_H
 
@@ -6,26 +6,25 @@
 
 #include <stdio.h>
 
-// A form in which partitions are written. `functions` are those of the
+// A format is a way to write partitions. `functions` are those of the
 // partition's module, by name. `write` returns false after emitting an error;
-// errors of `stream` are the caller's to notice.
+// the caller must check `stream` for errors itself.
 typedef struct PartFormat {
   const char *name; // also the files' extension
   bool (*write)(MlirOperation partition, const PartStringMap *functions,
                 FILE *stream);
 } PartFormat;
 
-// A module with the partition as a public function, and all that it calls. The
-// second is for a backend that lowers to TOSA, and names the target once it
-// has.
+// These write a module with the partition as a public function, and all that it
+// calls. The second also names the TOSA target if the partition is lowered.
 extern const PartFormat partMlirFormat, partTosaMlirFormat;
-// Lowers a copy if need be.
+// This writes a .tosa file, and lowers a copy of the partition if need be.
 extern const PartFormat partTosaFormat;
-// What its compiler gave.
+// This writes the blob that the partition's compiler gave.
 extern const PartFormat partBlobFormat;
 
 // Sets `outIsRead[i]` to whether the TOSA of `partition` reads argument `i`. It
-// lowers a copy, which must have succeeded before.
+// lowers a copy, and that lowering must already be known to succeed.
 void partFindReadArguments(MlirOperation partition,
                            const PartStringMap *functions, bool *outIsRead);
 

@@ -1,4 +1,4 @@
-// A target file's conditions, such as `weight.shape[2:] <= 5`.
+// Parses and checks a target file's conditions, like `weight.shape[2:] <= 5`.
 #ifndef PART_BACKENDS_DECLARED_CONDITION_H
 #define PART_BACKENDS_DECLARED_CONDITION_H
 
@@ -8,7 +8,7 @@
 typedef enum PartTermKind {
   PartTermLiteral,
   PartTermList,
-  // These stand for something of the op's.
+  // These read something from the op.
   PartTermName,
   PartTermProperty,
   PartTermIndex,
@@ -49,13 +49,13 @@ typedef struct PartCondition {
   const char *place; // FILE:LINE, for the caller to set
 } PartCondition;
 
-// Returns null, or what is wrong. `text` must outlive `out`, which lives in
+// Returns null or an error message. `text` must outlive `out`, which lives in
 // `arena`.
 const char *partParseCondition(PartArena *arena, MlirStringRef text,
                                PartCondition *out);
 
-// What cannot be told, as of a dynamic size, does not hold. A refusal quotes
-// the condition and the actual values.
+// A condition that cannot be decided, such as one on a dynamic size, does not
+// hold. A refusal quotes the condition and the actual values.
 bool partCheckCondition(const PartCondition *condition,
                         const PartSubject *subject, PartRefusal *refusal);
 

@@ -1,4 +1,4 @@
-// What a target file can see of an op: its arguments, and their properties.
+// Reads what a target file can see of an op: arguments and their properties.
 #ifndef PART_BACKENDS_DECLARED_DATUM_H
 #define PART_BACKENDS_DECLARED_DATUM_H
 
@@ -34,7 +34,7 @@ typedef enum PartProperty {
   PartPropertyConstant,
 } PartProperty;
 
-// The op that is looked at. All data live in `arena`.
+// A subject is the op that is being checked. All data live in `arena`.
 typedef struct PartSubject {
   PartTorch *torch;
   PartArena *arena;
@@ -46,7 +46,7 @@ static inline PartDatum partNumberDatum(double number) {
   return (PartDatum){PartDatumNumber, .number = number};
 }
 
-// An argument, an attribute, or one of `result`, `results` and `operands`.
+// Reads an argument, an attribute, or `result`, `results` or `operands`.
 PartDatum partDatumNamed(const PartSubject *subject, MlirStringRef name);
 PartDatum partPropertyOf(const PartSubject *subject, const PartDatum *datum,
                          PartProperty property);
@@ -54,12 +54,12 @@ void partDescribeDatum(const PartSubject *subject, const PartDatum *datum,
                        PartText *out);
 
 PartDtype partSeenDtype(const PartSubject *subject, MlirValue tensor);
-// The dq that `value` comes from, through shape-only ops, or null.
+// Returns the dq that `value` comes from, through shape-only ops, or null.
 MlirOperation partDequantizeBefore(PartTorch *torch, MlirValue value);
-// The one op that reads the results of `op`, or null.
+// Returns the only op that reads the results of `op`, or null.
 MlirOperation partSoleReader(PartTorch *torch, MlirOperation op);
 
-// From PyTorch's, NumPy's or MLIR's name. PartDtypeOther for any other.
+// Parses PyTorch's, NumPy's or MLIR's name. Any other gives PartDtypeOther.
 PartDtype partDtypeNamed(PartArena *arena, MlirStringRef name);
 
 #endif

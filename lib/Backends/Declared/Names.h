@@ -12,7 +12,7 @@ typedef struct PartKnownOp {
 } PartKnownOp;
 typedef PART_VECTOR(PartKnownOp) PartKnownOps;
 
-// It lives in the arena of `torch`.
+// A catalogue lives in the arena of `torch`.
 typedef struct PartCatalogue {
   PartTorch *torch;
   PartKnownOps ops;
@@ -20,7 +20,7 @@ typedef struct PartCatalogue {
   PartStringMap families;
 } PartCatalogue;
 
-// The ops that one entry of a file stands for.
+// A family holds the ops that one entry of a file stands for.
 typedef struct PartOpFamily {
   const char *text;
   PartKnownOps ops;      // empty if nothing is known of it
@@ -30,14 +30,14 @@ typedef struct PartOpFamily {
 
 PartCatalogue partCatalogueCreate(PartTorch *torch, MlirOperation module);
 
-// Null, after an error, for a name that can be no op. Warns of one that can
-// only be a custom op, and is not in the module.
+// Emits an error and returns null if no op can have this name. Warns if it can
+// only be a custom op and is not in the module.
 PartOpFamily *partFindFamily(PartCatalogue *catalogue, const char *text,
                              MlirLocation location);
 // An entry with no overload stands for all of them.
 void partAddFamily(PartTorch *torch, PartOpSet *set,
                    const PartOpFamily *family);
-// Emits an error unless one of the family has such an argument.
+// Emits an error unless some op of the family has an argument of this name.
 PART_MUST_USE bool partCheckArgumentName(PartTorch *torch, PartOpFamily *family,
                                          MlirStringRef name,
                                          MlirLocation location);

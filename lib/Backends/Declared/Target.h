@@ -1,5 +1,5 @@
-// A backend that is described and not programmed: by a target file, or by a
-// list of op names. docs/target-files.md has the format.
+// A declared backend is described by a target file or a list of op names, and
+// has no code of its own. docs/target-files.md has the format.
 #ifndef PART_BACKENDS_DECLARED_TARGET_H
 #define PART_BACKENDS_DECLARED_TARGET_H
 
@@ -20,7 +20,7 @@ typedef struct PartLimits {
   bool needsStaticShapes;
 } PartLimits;
 
-// Ops that may follow another, each straight after the one before.
+// A chain lists ops that may follow another op, each straight after the last.
 typedef PART_VECTOR(PartOpSet) PartChain;
 
 typedef struct PartDeclaredRow {
@@ -30,7 +30,7 @@ typedef struct PartDeclaredRow {
   PART_VECTOR(PartChain) fusions;
 } PartDeclaredRow;
 
-// It lives in the arena of `torch`. Zero the rest before reading into it.
+// A target lives in the arena of `torch`. Zero the rest before reading into it.
 typedef struct PartDeclared {
   PartTorch *torch;
   const char *name;
@@ -41,11 +41,11 @@ typedef struct PartDeclared {
   PartBrackets brackets;
   int64_t memory; // zero for no budget
   bool passesOnlyTensors, optimizes, hasFusions;
-  // If not null, an op that it refuses is refused whatever the rows say.
+  // If this is set, an op that it refuses is refused whatever the rows say.
   bool (*allows)(PartTorch *torch, MlirOperation op, PartRefusal *refusal);
 } PartDeclared;
 
-// Each of the three emits one error on failure.
+// Each of these three readers emits one error on failure.
 
 // Reads what a pass's options give: `target-file`, or else `ops` and
 // `ops-file`. `module` is what the target is for, and tells of custom ops.
@@ -53,14 +53,14 @@ PART_MUST_USE bool partReadDeclared(PartDeclared *target, MlirOperation module,
                                     const PartOptions *options);
 PART_MUST_USE bool partReadTargetFile(PartDeclared *target, const char *path,
                                       MlirOperation module);
-// For a file that is built in, whose names are not checked.
+// Reads the text of a built-in file, without checking the names in it.
 PART_MUST_USE bool partReadTargetText(PartDeclared *target, const char *title,
                                       MlirStringRef text);
 
-// A job for the target, which must outlive it, less the shared options.
+// Returns a job without the shared options. `target` must outlive the job.
 PartJob partDeclaredJob(PartDeclared *target);
 
-// For a runtime that passes nothing but tensors.
+// This is the boundary check for a runtime that passes nothing but tensors.
 bool partRefuseUnlessTensor(PartTorch *torch, MlirValue value, bool leaves,
                             PartRefusal *refusal);
 

@@ -1,4 +1,4 @@
-// A YAML file as a tree, and readers of its nodes that emit located errors.
+// Parses a YAML file into a tree, and reads its nodes with located errors.
 #ifndef PART_BACKENDS_DECLARED_YAML_H
 #define PART_BACKENDS_DECLARED_YAML_H
 
@@ -10,7 +10,7 @@ typedef enum PartYamlKind {
   PartYamlMap,
 } PartYamlKind;
 
-// An alias shares its anchor's items. It lives in the arena of `torch`.
+// A node lives in the arena of `torch`. An alias shares its anchor's items.
 typedef struct PartYaml {
   PartYamlKind kind;
   MlirLocation location;
@@ -30,15 +30,15 @@ const PartYaml *partParseYaml(PartTorch *torch, const char *path,
 // errors.
 PART_MUST_USE bool partYamlFields(const PartYaml *map, const char *keys,
                                   const PartYaml **values);
-// The position of the node's text among the space-separated `words`.
+// Returns the position of the node's text among the space-separated `words`.
 int partYamlChoice(const PartYaml *node, const char *what, const char *words);
 // Leaves `*out` alone for a null node.
 PART_MUST_USE bool partYamlFlag(const PartYaml *node, const char *key,
                                 bool *out);
 const char *partYamlText(const PartYaml *node, const char *what);
 
-// One item may stand in the place of a list. Null past the last, or for a null
-// node, with no error.
+// Returns an item of a list. Any other node counts as a list of one. Returns
+// null, with no error, past the last item or for a null node.
 static inline const PartYaml *partYamlItem(const PartYaml *node, size_t index) {
   if (node && node->kind == PartYamlList)
     return index < node->items.count ? node->items.items[index] : NULL;

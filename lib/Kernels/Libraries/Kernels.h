@@ -1,10 +1,10 @@
-// The kernels of ExecuTorch's libraries.
+// Describes the kernels of ExecuTorch's libraries.
 #ifndef PART_KERNELS_LIBRARIES_KERNELS_H
 #define PART_KERNELS_LIBRARIES_KERNELS_H
 
 #include "Torch/Ops/Table.h"
 
-// Over which operand a kernel may write its first result.
+// This says which operand a kernel may overwrite with its first result.
 typedef enum PartReuse {
   PartReuseNone,
   PartReuseFirst,
@@ -29,22 +29,22 @@ typedef struct PartKernel {
   unsigned flags;
 } PartKernel;
 
-// The kernel for this kind of op, or null. A custom op is taken to have one,
-// NAMESPACE::NAME.out, that is linked by its user.
+// Returns the kernel for this kind of op, or null. A custom op is taken to have
+// one, NAMESPACE::NAME.out, that its user links.
 const PartKernel *partKernelOf(PartTorch *torch, MlirOperation op);
 
-// Null if `op` can be a call of its kernel as it stands; otherwise why not.
+// Returns why `op` cannot be a call of its kernel as it stands, or null.
 const char *partKernelProblem(PartTorch *torch, MlirOperation op);
 
-// Which of ExecuTorch's libraries has the kernel of this name: "portable",
-// "optimized", "quantized", or "custom" for one that its user links. Null for
-// one that is part of the runtime itself.
+// Returns which of ExecuTorch's libraries has the kernel of this name:
+// "portable", "optimized", "quantized", or "custom" for one that its user
+// links. Returns null for one that is part of the runtime itself.
 const char *partKernelLibrary(const char *name);
 
-// Whether one of a tensor's static sizes is zero.
+// Returns whether one of a tensor's static sizes is zero.
 bool partIsAlwaysEmpty(const PartType *type);
 
-// Whether there is a kernel that casts from and to `dtype`.
+// Returns whether there is a kernel that casts from and to `dtype`.
 bool partKernelCasts(PartDtype dtype);
 
 // Gives `visit` the short name of each op that gives a tensor and has a kernel.

@@ -1,4 +1,4 @@
-// The substitutes of each op family. Each table ends with a zeroed row.
+// Declares the substitutes of each op family. Each table ends in a zeroed row.
 //
 // A substitute comes before any kernel or decomposition, so one for an op that
 // has a kernel must decline the forms that the kernel gets right.
@@ -10,21 +10,22 @@
 extern const PartRule partArithmeticSubstitutes[], partMovementSubstitutes[],
     partNormSubstitutes[], partOrderSubstitutes[], partQuantizedSubstitutes[],
     partWindowSubstitutes[];
-// For ops on numbers alone, by their names less any namespace and overload.
+// These rules match ops on plain numbers by name, less namespace and overload.
 extern const PartRule partNumberSubstitutes[];
 
-// Reading a tensor gives a number of the tensor's kind, whatever the op's.
+// Converts a tensor before it is read as a number, because a read gives a
+// number of the tensor's kind, whatever kind the op gives.
 MlirValue partConvertThenRead(PartRewrite *r);
 
-// Whether `op` dequantizes a table that only embeddings read. The rule is for
-// those, and leaves it unused.
+// The first returns whether `op` dequantizes a table that only embeddings read.
+// The second rewrites such an embedding, so that the op is left unused.
 bool partIsQuantizedTable(PartTorch *torch, MlirOperation op);
 MlirValue partEmbedQuantized(PartRewrite *r);
 
-// Rules for any op that has a kernel.
+// These rules apply to any op that has a kernel.
 
-// The op again, on PartMaxArguments operands, of which one must be new. Results
-// of dtype `from` become `to`.
+// Builds the op again on PartMaxArguments operands, of which at least one must
+// be new. Results of dtype `from` become `to`.
 MlirValue partRebuild(PartRewrite *r, const MlirValue *operands, PartDtype from,
                       PartDtype to);
 // Casts the operands to dtypes that the kernel takes.
@@ -36,13 +37,12 @@ MlirValue partFitNumbers(PartRewrite *r);
 
 // Pieces
 
-// `count` items, `step` apart.
+// Takes `count` items that are `step` apart.
 MlirValue partAtenStrided(PartRewrite *r, MlirValue tensor, int dim,
                           int64_t start, int64_t step, PartExtent count);
-// Tensors of rank zero become vectors, and such a vector the op's result.
+// These turn a tensor of rank zero into a vector, and back for the op's result.
 MlirValue partAtenLift(PartRewrite *r, MlirValue tensor);
 MlirValue partAtenUnlift(PartRewrite *r, MlirValue tensor);
-// A tensor of the shape of `tensor`.
 MlirValue partAtenFullLike(PartRewrite *r, MlirValue tensor, MlirValue number,
                            PartDtype dtype);
 

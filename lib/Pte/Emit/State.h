@@ -1,5 +1,5 @@
-// The buffers of the model that its methods write. Those of one name are one
-// state, which belongs to the program.
+// A state is a buffer of the model that its methods write. Buffers of the same
+// name are one state, which belongs to the program.
 #ifndef PART_PTE_EMIT_STATE_H
 #define PART_PTE_EMIT_STATE_H
 
@@ -15,8 +15,8 @@ void partFindStates(PartPteSource *source, const PartOps *functions);
 // states their first values, unless a mark in their arena says that they have.
 void partEmitStateSetup(PartEmitter *e, MlirOperation function);
 
-// The method's tensor for the state that `argument` of `function` stands for.
-// It is null if the argument is an input.
+// Returns the method's tensor for the state that `argument` of `function`
+// stands for, or null if the argument is an input.
 PartPteValue *partEmitState(PartEmitter *e, MlirOperation function,
                             intptr_t argument);
 

@@ -1,11 +1,11 @@
-// Planning the arenas of methods.
+// Plans the memory arenas of methods.
 #ifndef PART_PTE_MEMORY_MEMORY_H
 #define PART_PTE_MEMORY_MEMORY_H
 
 #include "Pte/Model/Method.h"
 
-// For the steps in their present order: sets their times, each buffer's owner
-// and lifetime, and the method's peak. An owner lives as long as all it holds.
+// Sets the times of the steps in their present order, each buffer's owner and
+// lifetime, and the method's peak. An owner lives as long as all that it holds.
 void partFindLifetimes(PartMethod *method);
 
 // Puts the steps in the order with the lowest peak of those that it tries, and

@@ -1,4 +1,4 @@
-// A method of an ExecuTorch program: a table of values, and a list of steps.
+// A method of an ExecuTorch program is a table of values and a list of steps.
 // All of it lives in the arena of the PartTorch that it was built with.
 #ifndef PART_PTE_MODEL_METHOD_H
 #define PART_PTE_MODEL_METHOD_H
@@ -12,8 +12,8 @@ static inline int64_t partAlignUp(int64_t bytes, int64_t alignment) {
   return (bytes + alignment - 1) / alignment * alignment;
 }
 
-// A buffer of the model that keeps its contents between calls. It lies at one
-// place for all methods.
+// A state is a buffer of the model that keeps its contents between calls. It
+// lies at the same place for all methods.
 typedef struct PartState {
   MlirStringRef name;
   PartConstant first; // value
@@ -28,7 +28,7 @@ static inline bool partIsShared(const PartState *state) {
   return state && state->users.count > 1;
 }
 
-// Bytes of an arena. A tensor and its views have one buffer.
+// A buffer is a range of bytes in an arena. A tensor and its views share one.
 typedef struct PartBuffer {
   int64_t bytes; // aligned
   size_t index;  // in the method's list
@@ -45,7 +45,7 @@ typedef struct PartBuffer {
 } PartBuffer;
 typedef PART_VECTOR(PartBuffer *) PartBuffers;
 
-// Numbered as in the file.
+// These are numbered as in the file.
 typedef enum PartPteKind {
   PartPteInvalid,
   PartPteNone,
@@ -84,7 +84,7 @@ struct PartPteValue {
   int32_t number; // one more than its place in the file
 };
 
-// Numbered as in the file, which has no labels.
+// These are numbered as in the file, which has no labels.
 typedef enum PartStepKind {
   PartStepKernel = 1,
   PartStepDelegate,
@@ -108,7 +108,7 @@ struct PartPteStep {
   size_t time;
 };
 
-// Whether the file has an instruction for `step`, once memory is planned.
+// Returns whether the file has an instruction for `step`, after planning.
 static inline bool partStepRuns(const PartPteStep *step) {
   return step->kind != PartStepLabel &&
          !(step->updatesState && step->reads.count &&

@@ -1,4 +1,4 @@
-// A plan as a JSON report has it, of this version or an earlier one.
+// Reads and compares plans from JSON reports of this version or an earlier one.
 #ifndef PART_REPORT_DIFF_STORED_H
 #define PART_REPORT_DIFF_STORED_H
 
@@ -7,7 +7,7 @@
 
 typedef PART_VECTOR(struct PartStoredNode *) PartStoredNodes;
 
-// All the pieces of one node of the model. It is on the host if any of them is.
+// This joins the pieces of a model's node. It is on the host if any piece is.
 typedef struct PartStoredNode {
   MlirStringRef name, op, location, module;
   MlirStringRef backend;   // empty on the host
@@ -26,15 +26,15 @@ typedef struct PartStoredPlan {
   int64_t figures[PartFigureCount]; // -1 for what the report does not say
 } PartStoredPlan;
 
-// Returns null, or what is wrong. `out` lives in `arena`, and points into
+// Returns null or an error message. `out` lives in `arena`, and points into
 // `text`.
 const char *partReadStoredPlan(PartArena *arena, MlirStringRef text,
                                PartStoredPlan *out);
 
-// Sets the twins: the nodes that are the same, whatever they are now called.
+// Pairs the nodes that are the same as twins, even if their names differ.
 void partMatchPlans(PartStoredPlan *before, PartStoredPlan *after);
 
-// Sets `report->diff`, for a report that is complete but for that.
+// Sets `report->diff`. The rest of the report must be complete.
 void partReportCompare(PartReport *report, PartStoredPlan *baseline,
                        MlirStringRef ownJson);
 

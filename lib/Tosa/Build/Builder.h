@@ -11,9 +11,9 @@
 
 #include "Tosa/Build/Constants.h"
 
-// Layout. Here and below, any dtype will do that the TOSA op takes.
+// These handle layout. Here and below, any dtype that the TOSA op takes works.
 
-// Builds what is pending. Null after a failure.
+// Builds any pending ops of `tensor`. Returns its value, or null on failure.
 MlirValue partTosaValue(PartTensor *tensor);
 // Builds a transpose now, as the ops that suit the target.
 MlirValue partTosaBuildTranspose(PartTensor *tensor, PartInts order);
@@ -28,16 +28,16 @@ PartTensor *partTosaReshape(PartTensor *tensor, PartInts shape);
 // Adds leading dimensions of size one.
 PartTensor *partTosaRaise(PartTensor *tensor, int rank);
 
-// Replaces `tensors`, which have one rank, by their forms in the layout that
-// needs the fewest transposes. Axis i is then at result.items[i], and
-// partTosaPermute by the result goes back. `dtype` is that of the op's result.
+// Replaces `tensors`, which have the same rank, by their forms in the layout
+// that needs the fewest transposes. Axis i is then at result.items[i], and
+// partTosaPermute by the result undoes that. `dtype` is the op's result dtype.
 PartInts partTosaChooseLayout(size_t count, PartTensor **tensors,
                               PartDtype dtype);
-// `values`, given for each axis, in the order of such a layout.
+// Reorders `values`, which has an item for each axis, into such a layout.
 PartInts partTosaInLayout(PartInts values, PartInts layout);
 // Broadcasts `shape` with that of `tensor`.
 void partTosaBroadcastShape(PartInts *shape, const PartTensor *tensor);
-// `op` on up to three broadcast inputs, which come before its own operands.
+// Builds `op` on up to three broadcast inputs, which precede its own operands.
 PartTensor *partTosaElementwise(const PartTosaOp *op, PartDtype dtype,
                                 size_t count, PartTensor *const *inputs);
 
@@ -45,10 +45,10 @@ PartTensor *partTosaElementwise(const PartTosaOp *op, PartDtype dtype,
 
 PartTensor *partTosaSlice(PartTensor *tensor, int axis, int64_t start,
                           int64_t size);
-// `size` elements, `step` apart.
+// Takes `size` elements that are `step` apart.
 PartTensor *partTosaStride(PartTensor *tensor, int axis, int64_t start,
                            int64_t size, int64_t step);
-// Skips empty tensors. There must be another.
+// Skips empty tensors. If all are empty, it returns the first.
 PartTensor *partTosaConcat(size_t count, PartTensor *const *tensors, int axis);
 // Negative amounts crop. `value` is a constant with one element.
 PartTensor *partTosaPad(PartTensor *tensor, PartInts before, PartInts after,
@@ -58,16 +58,16 @@ PartTensor *partTosaPadAxis(PartTensor *tensor, int axis, int64_t before,
 PartTensor *partTosaTile(PartTensor *tensor, PartInts multiples);
 PartTensor *partTosaExpand(PartTensor *tensor, PartInts shape);
 PartTensor *partTosaReverse(PartTensor *tensor, int axis);
-// [N,K,C] by [N,W] gives [N,W,C].
+// Gathers [N,K,C] values by [N,W] indices, which gives [N,W,C].
 PartTensor *partTosaGather(PartTensor *values, PartTensor *indices);
 // Replaces `axis` by the dimensions of `indices`.
 PartTensor *partTosaTake(PartTensor *tensor, int axis, PartTensor *indices);
-// A matrix, built now, whose rows run along `axis`. Sizes must be static.
+// Builds a matrix now whose rows run along `axis`. Sizes must be static.
 PartTensor *partTosaAsRows(PartTensor *tensor, int axis);
-// A tosa.reduce_* over `axis`, which keeps size one.
+// Applies the tosa.reduce_* op `name` over `axis`, which is kept with size one.
 PartTensor *partTosaReduce(const char *name, PartTensor *tensor, int axis);
 
-// Sizes that may be dynamic
+// A size may be static or dynamic.
 
 typedef struct PartTosaSize {
   int64_t known;
@@ -81,20 +81,21 @@ PartTosaSize partTosaSubtractSizes(PartLowering *lowering, PartTosaSize a,
                                    PartTosaSize b);
 PartTensor *partTosaSliceSymbolic(PartTensor *tensor, int axis,
                                   PartTosaSize start, PartTosaSize count);
-// For a shape with several dynamic sizes. Null unless they are those of
-// `tensor`, in order, and the static sizes between them are only regrouped.
+// Reshapes to a shape with several dynamic sizes. Returns null unless they are
+// those of `tensor`, in order, with the static sizes between only regrouped.
 PartTensor *partTosaReshapeSymbolic(PartTensor *tensor, PartInts shape);
 
 // Casts
 
-// The dtype that holds `dtype`: int32 for int64 where the target has none.
+// Returns the dtype that stores `dtype`. int64 becomes int32 if the target has
+// no int64.
 PartDtype partTosaStorage(const PartLowering *lowering, PartDtype dtype);
 // Converts as PyTorch does, to the storage of `dtype`.
 PartTensor *partTosaCast(PartTensor *tensor, PartDtype dtype);
-// One tosa.cast, which rounds to the nearest integer and saturates.
+// Builds a single tosa.cast, which rounds to the nearest integer and saturates.
 PartTensor *partTosaRawCast(PartTensor *tensor, PartDtype dtype);
 
-// Elementwise ops on inputs of one dtype.
+// These build elementwise ops, whose inputs must have the same dtype.
 
 PartTensor *partTosaUnary(const char *name, PartTensor *x);
 // Comparisons give bool. tosa.mul gets a shift of zero.
@@ -103,7 +104,7 @@ PartTensor *partTosaSelect(PartTensor *condition, PartTensor *a, PartTensor *b);
 PartTensor *partTosaNegate(PartTensor *x);
 // Rounds a float towards zero.
 PartTensor *partTosaTruncate(PartTensor *x);
-// tosa.clamp, so not for int32. The bounds must be in the dtype's range.
+// Builds a tosa.clamp, which takes no int32. The bounds must fit the dtype.
 PartTensor *partTosaClamp(PartTensor *x, double low, double high);
 
 #endif

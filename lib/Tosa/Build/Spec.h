@@ -1,4 +1,4 @@
-// A TOSA specification string, such as TOSA-1.0+INT+int16+u55.
+// Reads TOSA specification strings, such as TOSA-1.0+INT+int16+u55.
 #ifndef PART_TOSA_BUILD_SPEC_H
 #define PART_TOSA_BUILD_SPEC_H
 
@@ -22,7 +22,7 @@ typedef enum PartTosaFeature {
   PartTosaRandom = 1 << 14,
   PartTosaMxfp = 1 << 15,
   PartTosaBlockScale = 1 << 16,
-  // In no spec's text: the target is an Ethos-U, so ops are shaped for Vela.
+  // No spec's text names this. It marks an Ethos-U, so ops are shaped for Vela.
   PartTosaEthos = 1 << 17,
 } PartTosaFeature;
 
@@ -41,12 +41,12 @@ static inline void partTosaSpecAim(PartTosaSpec *spec, MlirStringRef target) {
   spec->features |= partStartsWith(target, "ethos-") ? PartTosaEthos : 0;
 }
 
-// Whether the spec has all of `features`.
+// Returns whether the spec has all of `features`.
 static inline bool partTosaHas(const PartTosaSpec *spec, unsigned features) {
   return (spec->features & features) == features;
 }
 
-// The text of the #tosa.target_env for `spec`.
+// Returns the text of the #tosa.target_env attribute for `spec`.
 const char *partTosaTargetEnv(PartArena *arena, const PartTosaSpec *spec);
 
 #endif

@@ -1,4 +1,4 @@
-// The state of a lowering, its refusal, and its tensors and their types.
+// Defines the state of a lowering, its refusal, and its tensors and types.
 #ifndef PART_TOSA_BUILD_TENSOR_H
 #define PART_TOSA_BUILD_TENSOR_H
 
@@ -19,7 +19,7 @@ typedef enum PartTensorForm {
   PartFormList,
 } PartTensorForm;
 
-// Lives in the arena of its lowering.
+// A tensor lives in the arena of its lowering.
 struct PartTensor {
   PartLowering *lowering;
   PartDtype dtype; // uint8 is stored as i8
@@ -40,7 +40,7 @@ struct PartTensor {
   PartTensors items;
 };
 
-// Where ops go. Constants are made once in each scope.
+// A scope is the block that new ops go into. It makes each constant once.
 typedef struct PartTosaScope {
   MlirBlock block;
   PartPointerMap constants;
@@ -48,7 +48,7 @@ typedef struct PartTosaScope {
   int depth;
 } PartTosaScope;
 
-// The functions of Driver/Driver.h, for the rows that lower what they hold.
+// Rows call Driver/Driver.h through these pointers to lower other ops.
 typedef struct PartTosaDriver {
   const struct PartTosaRow *(*findRow)(PartLowering *lowering,
                                        MlirOperation op);
@@ -72,7 +72,7 @@ struct PartLowering {
   // The rest is private to lib/Tosa.
   PartTosaDriver driver;
   PartTosaRules *rules;
-  // In the arena of `torch`, so that they outlive a trial.
+  // These live in the arena of `torch`, so that they outlive a trial.
   PartStringMap allowed, resources, resourceNames;
   const PartStringMap *functions;
   PartPointerMap *roundedLater;
@@ -91,7 +91,7 @@ PART_PRINTF(3)
 PartTensor *partTosaRefuse(PartLowering *lowering, PartReason reason,
                            const char *format, ...);
 PartTensor *partTosaPlaceholder(PartLowering *lowering);
-// Whether the target has any of `features`.
+// Returns whether the target has any of `features`.
 static inline bool partTosaAims(const PartLowering *lowering,
                                 unsigned features) {
   return lowering->spec->features & features;
@@ -107,9 +107,9 @@ MlirType partTosaType(PartLowering *lowering, PartDtype dtype, int rank,
 
 PartTensor *partTosaNewTensor(PartLowering *lowering, PartDtype dtype, int rank,
                               const int64_t *sizes);
-// A value of a builtin type that is visible in the current scope.
+// Wraps a value that has a builtin type and is visible in the current scope.
 PartTensor *partTosaWrap(PartLowering *lowering, MlirValue value);
-// The same bits under another dtype of that width: int8 or uint8.
+// Views the same bits as another dtype of that width, int8 or uint8.
 PartTensor *partTosaReinterpret(PartTensor *tensor, PartDtype dtype);
 
 // Makes a new block the current scope, and returns the scope to put back. The

@@ -4,9 +4,9 @@
 
 #include "Tosa/Ops/Families.h"
 
-// Null if there is no row.
+// Returns null if `op` has no row.
 const PartTosaRow *partTosaFindRow(PartLowering *lowering, MlirOperation op);
-// Whether the target's lists have the row of `op`.
+// Returns whether the target's op lists have the row of `op`.
 bool partTosaIsListed(PartLowering *lowering, MlirOperation op);
 // Calls `row` for each kind of op, in order of name, for the op table of the
 // docs. `condition` may be empty.
@@ -16,8 +16,7 @@ void partTosaListOps(void (*row)(const char *op, bool hasFloat, bool hasInt,
 
 // Lowers one torch op into the current scope.
 bool partTosaLowerOp(PartLowering *lowering, MlirOperation op);
-// Lowers the pieces of its decomposition instead. Returns whether there are
-// any.
+// Lowers the pieces that `op` decomposes into. Returns whether there are any.
 bool partTosaLowerPieces(PartLowering *lowering, MlirOperation op);
 // Lowers the ops of `block`, whose arguments are defined, into the current
 // scope, and gives the operands of its terminator. Calls are inlined, ops of

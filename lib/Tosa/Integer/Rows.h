@@ -1,11 +1,11 @@
-// The rows of the integer table, by family, and what the families share.
+// Declares the rows of the integer table by family, and what families share.
 #ifndef PART_TOSA_INTEGER_ROWS_H
 #define PART_TOSA_INTEGER_ROWS_H
 
 #include "Tosa/Integer/Operands.h"
 #include "Tosa/Ops/Window.h"
 
-// As in the float table, the check of an op is a trial run of `lower`.
+// As in the float table, an op is checked by a trial run of `lower`.
 typedef struct PartIntegerRow {
   const char *ops; // keys, separated by spaces; null ends a table
   // Gives the first result, or a list, on any quantization. The quantization of
@@ -23,7 +23,7 @@ PartQuantized partLowerShapeOp(PartUnitLowering *u);
 PartQuantized partApplyShapeOp(PartLowering *lowering, MlirOperation op,
                                PartQuantized input);
 
-// Real functions of one or two elements, with up to three more
+// This is a real function of one or two elements, which takes up to three more
 // numbers from the op.
 
 typedef struct PartRealFunction {
@@ -38,8 +38,8 @@ PartRealFunction partReadFunction(PartLowering *lowering);
 // Looks the op's function up in a table of its results.
 PartQuantized partLowerByTable(PartUnitLowering *u);
 
-// The quantization of the accumulator for inputs on `input`, whose sums go up
-// to `reach`.
+// Returns the quantization of an accumulator whose inputs are quantized as
+// `input` and whose sums go up to `reach`.
 PartQuantization partSumQuantization(const PartQuantization *input,
                                      double scale, double reach);
 
@@ -47,7 +47,7 @@ PartQuantization partSumQuantization(const PartQuantization *input,
 PartQuantized partInt32WithReach(PartTensor *data, double scale, double reach);
 PartQuantized partAddQuantized(PartQuantized a, PartQuantized b,
                                double factorOfA, double factorOfB);
-// Sums an int32 over each axis whose bit is set, keeping them.
+// Sums an int32 over each axis whose bit is set, and keeps those axes.
 PartQuantized partSumQuantized(PartQuantized x, uint64_t axes);
 
 #endif

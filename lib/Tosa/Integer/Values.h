@@ -1,12 +1,12 @@
-// Integer tensors that stand for real ones, and moving between their scales.
-// Like the builder, everything here refuses and returns something harmless.
+// Represents real tensors as integer ones, and converts between their scales.
+// As in the builder, a function that refuses returns something harmless.
 #ifndef PART_TOSA_INTEGER_VALUES_H
 #define PART_TOSA_INTEGER_VALUES_H
 
 #include "Torch/Semantics/Quantization.h"
 #include "Tosa/Read/Arguments.h"
 
-// Stands in for scales that are elided.
+// This stands in for scales whose values are elided.
 #define PartTypicalScale 0x1p-10
 
 typedef struct PartQuantized {
@@ -14,42 +14,41 @@ typedef struct PartQuantized {
   PartQuantization quant;
 } PartQuantized;
 
-// The static shape of a torch tensor.
 PartInts partStaticShape(PartLowering *lowering, MlirValue value);
 
-// Like partTosaOperand, but a trial reads the values of a float constant too.
-// It takes those of an elided constant to be `typical`, and leaves the
-// complaint to the lowering.
+// Works like partTosaOperand, but reads the values of a float constant even in
+// a trial. A trial takes the values of an elided constant to be `typical`, and
+// leaves it to the real lowering to refuse them.
 PartTensor *partReadWithValues(PartLowering *lowering, MlirValue value,
                                double typical);
-// The same for a weight, whose values a trial has no need of.
+// Does the same for a weight, whose values a trial does not need.
 PartTensor *partReadWeight(PartLowering *lowering, MlirValue value);
 
-// The quantization of a q or dq op whose operand has the shape of `like`. uint8
-// is given as int8, with everything 128 lower.
+// Reads the quantization of a q or dq op whose operand has the shape of `like`.
+// It gives uint8 as int8, with every integer 128 lower.
 PartQuantization partTosaQuantization(PartLowering *lowering, MlirOperation op,
                                       const PartTensor *like);
-// All of `dtype`, in steps of `scale`.
+// Returns a quantization over the whole range of `dtype`, in steps of `scale`.
 PartQuantization partPlainQuantization(PartDtype dtype, double scale);
 
-// The farthest that an integer is from the zero point.
+// Returns the greatest distance of an integer from the zero point.
 double partReach(const PartQuantization *quant);
 PartTensor *partQuantizeConstant(PartTensor *constant,
                                  const PartQuantization *quant);
-// The real value of element `index` of a constant.
+// Returns the real value of element `index` of a constant.
 double partRealAt(const PartQuantized *constant, int64_t index);
 
 // Rescaling
 
-// The nearest integers of `target`, which has no channels, within its bounds.
+// Rounds and clamps `value` to `target`, which must have a single scale.
 PartQuantized partRequantize(PartQuantized value,
                              const PartQuantization *target);
-// As int32 in steps of `scale`, with a zero point of zero. The caller knows
-// that it fits.
+// Converts to int32 in steps of `scale`, with a zero point of zero. The caller
+// must know that the result fits.
 PartQuantized partWiden(PartQuantized value, double scale);
-// Widens both to one scale, as fine as leaves room for their sum.
+// Widens both to one scale, the finest that leaves room for their sum.
 void partAlign(PartQuantized *a, PartQuantized *b);
-// Between uint8 and the int8 that is 128 lower.
+// Converts between uint8 and the int8 that is 128 lower, in either direction.
 PartTensor *partShiftSign(PartTensor *tensor);
 
 #endif

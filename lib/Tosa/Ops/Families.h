@@ -1,4 +1,4 @@
-// The rows of the op table, by family. Each array ends with a row of zeros.
+// Declares the rows of the op table by family. Each array ends in a zeroed row.
 #ifndef PART_TOSA_OPS_FAMILIES_H
 #define PART_TOSA_OPS_FAMILIES_H
 
@@ -8,8 +8,8 @@ enum {
   PartRowFloat = 1 << 0, // is in the floating-point profile's list
   PartRowInt = 1 << 1,   // is in the integer profile's, for plain integers
   PartRowBoth = PartRowFloat | PartRowInt,
-  // Gives only values that its inputs hold or that are checked to fit int32,
-  // so an int64 result can be narrowed.
+  // The op gives only values that its inputs hold or that are checked to fit
+  // int32, so an int64 result can be narrowed.
   PartRowNarrows = 1 << 2,
   PartRowDynamic = 1 << 3,    // takes dynamic sizes where the target does
   PartRowEmptyInput = 1 << 4, // takes inputs of size 0
@@ -37,25 +37,25 @@ extern const PartTosaRow partActivationRows[], partArithmeticRows[],
     partPoolingRows[], partReductionRows[], partResizeRows[],
     partTranscendentalRows[], partViewRows[];
 
-// Pieces that several families use.
+// Several families use the functions below.
 
-// For the op's own result: PyTorch's to the last bit where that matters.
+// These match PyTorch to the last bit if the op's own result needs that.
 PartTensor *partTosaQuotient(PartTensor *a, PartTensor *b);
 PartTensor *partTosaRoot(PartTensor *x);
 // `x` must not be negative, and `y` must not be zero unless `x` is positive.
 PartTensor *partTosaPower(PartTensor *x, PartTensor *y);
-// Accurate near zero.
+// Computes exp(x) - 1 in a way that is accurate near zero.
 PartTensor *partTosaExpm1(PartTensor *x);
-// The axes that `dim` names, one bit each. No dims at all means every one.
+// Returns a bit for each axis that `dim` names, or for all if it names none.
 uint64_t partTosaReadAxes(const PartTensor *x);
-// A tosa.reduce_* over each axis whose bit is set, keeping them.
+// Applies a tosa.reduce_* over each axis whose bit is set, and keeps the axes.
 PartTensor *partTosaReduceAll(const char *name, PartTensor *x, uint64_t axes);
 PartTensor *partTosaMean(PartTensor *x, uint64_t axes);
-// 0, 1, 2... along `axis`, in a constant whose other sizes are one.
+// Returns a constant with 0, 1, 2... along `axis`, whose other sizes are one.
 PartTensor *partTosaIota(PartLowering *lowering, PartDtype dtype, int rank,
                          int axis, int64_t size);
 
-// The factor and the term, for each channel, that a batch norm amounts to.
+// A batch norm amounts to a factor and a term for each channel.
 typedef struct PartAffine {
   double *factors, *terms;
 } PartAffine;

@@ -1,4 +1,4 @@
-// Short names for writing formulas. Operands have one dtype.
+// Gives short names for writing formulas. Operands must have the same dtype.
 //
 // C leaves the order of a call's arguments open. So that the order of ops does
 // not depend on the compiler, at most one argument of a call may build any.
@@ -74,21 +74,21 @@ static inline PartTensor *squareRoot(PartTensor *x) {
   return reciprocal(reciprocalRoot(x));
 }
 
-// The dtype in which a formula is worked out: f32 for narrower floats, as in
-// PyTorch, and int32 for narrower integers, on which TOSA has few ops.
+// Returns the dtype in which a formula is worked out: f32 for narrower floats,
+// as in PyTorch, and int32 for narrower integers, on which TOSA has few ops.
 static inline PartDtype widened(PartDtype dtype) {
   if (partDtypeInfo(dtype)->bytes >= 4)
     return dtype;
   return partIsFloat(dtype) ? PartFloat32 : PartInt32;
 }
 
-// The same for a single op, which needs no wider float.
+// Returns the dtype for a single op, which needs no wider float.
 static inline PartDtype computable(PartDtype dtype) {
   return partIsFloat(dtype) ? dtype : widened(dtype);
 }
 
-// An input in the dtype of the result, and then in `dtype`. A number goes there
-// directly, as it does in PyTorch.
+// Casts an input to the dtype of the result, and then to `dtype`. A number is
+// cast straight to a float `dtype`, as it is in PyTorch.
 static inline PartTensor *inputAs(PartLowering *l, int position,
                                   PartDtype dtype) {
   PartTensor *x = partTosaInput(l, position);

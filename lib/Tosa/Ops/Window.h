@@ -1,13 +1,13 @@
-// Convolution, pooling, resizing and matrix products for any dtype. Tensors go
-// in and come out in PyTorch's layout. The readers take the geometry, and no
-// tensors, from `lowering->op`.
+// Builds convolutions, pooling, resizing and matrix products for any dtype.
+// Tensors go in and come out in PyTorch's layout. The functions read only the
+// geometry from `lowering->op`, and none of its tensors.
 #ifndef PART_TOSA_OPS_WINDOW_H
 #define PART_TOSA_OPS_WINDOW_H
 
 #include "Torch/Ops/Windows.h"
 #include "Tosa/Read/Arguments.h"
 
-// Turns what an op accumulated into its result, before anything moves it.
+// This callback turns an op's sums into its result, before anything moves them.
 // Channels are last, and the first of them is channel `first` of the whole.
 typedef struct PartFinish {
   PartTensor *(*run)(PartTensor *sums, int64_t first,
@@ -27,24 +27,24 @@ typedef struct PartConvolution {
   bool isTransposed;
 } PartConvolution;
 
-// For `convolution`, `conv1d` to `conv3d` and `conv_transpose1d` to `3d`.
+// Reads `convolution`, `conv1d` to `conv3d`, or `conv_transpose1d` to `3d`.
 // `input` and `weight` must be set. Returns whether all is well.
 bool partTosaReadConvolution(PartConvolution *convolution);
 PartTensor *partTosaConvolve(const PartConvolution *convolution);
 // Spreads the input out and flips the kernel, which leaves a plain convolution.
 void partTosaUntranspose(PartConvolution *convolution);
 
-// For the 1-D to 3-D forms of `max_pool`, `avg_pool` and their adaptive forms,
-// on `input` in place of the op's own. An integer input must have no
+// These lower the 1-D to 3-D forms of `max_pool`, `avg_pool` and their adaptive
+// forms, with `input` in place of the op's own. An op on integers must have no
 // `divisor_override`.
 PartTensor *partTosaMaxPool(PartTensor *input);
 PartTensor *partTosaAveragePool(PartTensor *input, int64_t zeroPoint);
 PartTensor *partTosaAdaptivePool(PartTensor *input, bool takesMax,
                                  int64_t zeroPoint);
 
-// For the `upsample` ops, on `input` in place of the op's own. An integer input
-// to a bilinear resize gives sums, int32 or i48, that are too large by the
-// factor that is stored in `*outFactor` before `finish` runs.
+// Lowers an `upsample` op, with `input` in place of the op's own. A bilinear
+// resize of integers gives int32 or i48 sums that are too large by a factor,
+// which is stored in `*outFactor` before `finish` runs.
 PartTensor *partTosaResize(PartTensor *input, PartFinish finish,
                            int64_t *outFactor);
 
@@ -57,7 +57,7 @@ typedef struct PartProduct {
 
 PartTensor *partTosaMatMul(const PartProduct *product);
 
-// Between [N,C,...] and [N,...,C].
+// These convert between [N,C,...] and [N,...,C].
 static inline PartTensor *partTosaChannelsLast(PartTensor *x) {
   return partTosaMoveAxis(x, 1, x->rank - 1);
 }
@@ -73,20 +73,19 @@ static inline PartTensor *partTosaFinish(PartFinish finish, PartTensor *sums,
              : sums;
 }
 
-// Adds or removes a dimension of size one.
+// These add or remove a dimension of size one.
 PartTensor *partTosaUnsqueeze(PartTensor *x, int axis);
 PartTensor *partTosaSqueeze(PartTensor *x, int axis);
-// Puts `step - 1` copies of `value` after each element along `axis` but the
-// last.
+// Puts `step - 1` copies of `value` between neighbouring elements along `axis`.
 PartTensor *partTosaSpread(PartTensor *x, int axis, int64_t step,
                            PartTensor *value);
 
-// Refuses a sum that could go up to `reach`, if `sums`, which is int32 or i48,
-// does not: TOSA leaves an overflow undefined.
+// Refuses a sum that could go up to `reach` if the dtype `sums`, int32 or i48,
+// cannot hold that. TOSA leaves an overflow undefined.
 void partTosaNeedRoom(PartLowering *lowering, PartDtype sums, double reach);
-// The `acc_type` for inputs of `dtype`.
+// Returns the `acc_type` attribute for inputs of `dtype`.
 MlirAttribute partTosaAccumulator(PartLowering *lowering, PartDtype dtype);
-// The `pad` attribute of a window.
+// Returns the `pad` attribute of a window.
 MlirAttribute partTosaPadding(PartLowering *lowering, const PartWindow *window);
 // Moves the padding from `window` into `x`, which is [N,H,W,C].
 PartTensor *partTosaPadWindow(PartTensor *x, PartWindow *window, double value);

@@ -1,12 +1,12 @@
-// Which floats are rounded, cast or compared further on, where an error in the
-// last bit can become a whole unit.
+// Finds the floats that are later rounded, cast or compared, where an error in
+// the last bit can become a whole unit.
 #ifndef PART_TOSA_READ_ROUNDING_H
 #define PART_TOSA_READ_ROUNDING_H
 
 #include "Tosa/Build/Tensor.h"
 
-// Whether the first result of `lowering->op` gets there, in any function of its
-// module, through ops that keep exact values exact. False in a trial.
+// Returns whether the first result of `lowering->op` reaches such a use in its
+// module, through ops that keep exact values exact. It is false in a trial.
 bool partTosaIsRoundedLater(PartLowering *lowering);
 
 #endif

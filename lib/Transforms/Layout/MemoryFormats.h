@@ -1,6 +1,6 @@
-// Copies between contiguous and channels-last storage. A copy is an
-// `aten._to_copy` with a memory format: it changes strides, and neither shape,
-// dtype nor values.
+// Adds and removes copies between contiguous and channels-last storage. A copy
+// is an `aten._to_copy` with a memory format: it changes the strides, but not
+// the shape, dtype or values.
 #ifndef PART_TRANSFORMS_LAYOUT_MEMORYFORMATS_H
 #define PART_TRANSFORMS_LAYOUT_MEMORYFORMATS_H
 

@@ -1,17 +1,17 @@
-// Other forms of ops, which a backend may take where it refuses the op itself.
-// The functions are those of a PartRewriter.
+// Builds other forms of ops, which a backend may take where it refuses the op
+// itself. The functions are the callbacks of a PartRewriter.
 #ifndef PART_TRANSFORMS_OPTIMIZE_EQUIVALENTS_H
 #define PART_TRANSFORMS_OPTIMIZE_EQUIVALENTS_H
 
 #include "Torch/Dialect/Torch.h"
 
-// Attention's softmax, without the ops on booleans around it.
+// These rebuild attention's softmax without the boolean ops around it.
 bool partIsGuardedSoftmax(PartTorch *torch, MlirOperation op);
 PART_MUST_USE bool partBuildPlainSoftmax(PartTorch *torch, MlirOperation op,
                                          PartOps *created,
                                          PartValues *replacements);
 
-// Any op with a row in the table. It may have two forms.
+// These handle any op in the table of equivalents, which has up to two forms.
 bool partHasEquivalent(PartTorch *torch, MlirOperation op);
 PART_MUST_USE bool partBuildFirstEquivalent(PartTorch *torch, MlirOperation op,
                                             PartOps *created,

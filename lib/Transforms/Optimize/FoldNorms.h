@@ -1,4 +1,4 @@
-// A batch norm in evaluation, as a factor and a term for each channel.
+// Reads a batch norm in evaluation mode as a factor and a term per channel.
 #ifndef PART_TRANSFORMS_OPTIMIZE_FOLDNORMS_H
 #define PART_TRANSFORMS_OPTIMIZE_FOLDNORMS_H
 
@@ -12,8 +12,8 @@ typedef struct PartChannelMap {
   double *factors, *terms; // in the arena of the PartTorch
 } PartChannelMap;
 
-// Of the op of `r`, which fails unless its parameters are constants and only
-// its first result is used.
+// Reads the op of `r`. The rewrite fails unless the op's parameters are
+// constants and only its first result is used.
 PartChannelMap partReadBatchNorm(PartRewrite *r);
 
 #endif

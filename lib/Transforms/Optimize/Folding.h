@@ -4,12 +4,12 @@
 
 #include "Eval/Tensors/Object.h"
 
-// Gives an interpreter with a budget, which the caller releases.
+// Returns an interpreter with a budget. The caller releases it.
 PartEval partFolderCreate(PartTorch *torch);
 
-// Whether ops of this kind can be worked out, at least for some operands.
+// Returns whether ops of this kind can be folded, at least for some operands.
 bool partMayFold(PartTorch *torch, MlirOperation op);
-// Whether `op` is a list or a wrapped number, which is read and never stored.
+// Returns whether `op` is a list or a wrapped number, which is never stored.
 bool partIsWrapper(MlirOperation op);
 
 // Works out `op` from literals and from what was worked out before. The result

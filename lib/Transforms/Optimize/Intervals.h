@@ -1,4 +1,4 @@
-// What can be proved of the values of integer tensors.
+// Proves bounds on the values of integer tensors.
 #ifndef PART_TRANSFORMS_OPTIMIZE_INTERVALS_H
 #define PART_TRANSFORMS_OPTIMIZE_INTERVALS_H
 
@@ -14,20 +14,20 @@ typedef struct PartIntervals {
   PartPointerMap byValue;
 } PartIntervals;
 
-// Looks at the ops under `function`. An index is taken to be in range, as the
-// program fails otherwise, and a dynamic size to be below 2^30.
+// Finds the bounds of the values under `function`. It assumes that an index is
+// in range, as the program fails otherwise, and a dynamic size is below 2^30.
 void partFindIntervals(PartIntervals *intervals, MlirOperation function);
-// For a tensor or a number.
+// `value` may be a tensor or a number.
 bool partFitsInt32(PartIntervals *intervals, MlirValue value);
-// Whether `value` is an int64 tensor of known rank.
+// Returns whether `value` is an int64 tensor of known rank.
 bool partIsWide(PartTorch *torch, MlirValue value);
-// Counts the int64 tensors among the operands, or gives -1 if an integer among
-// them may not fit. Sizes and dimensions are not computed with.
+// Counts the int64 tensors among the operands, or returns -1 if an integer
+// operand may not fit int32. It ignores sizes and dimensions.
 int partCountWide(PartIntervals *intervals, MlirOperation op);
 // Records that `copy` has the elements of `value`.
 void partShareInterval(PartIntervals *intervals, MlirValue value,
                        MlirValue copy);
-// Whether `op` gives the same numbers from int32 tensors as from int64 ones.
+// Returns whether `op` gives the same numbers from int32 tensors as from int64.
 bool partIgnoresWidth(PartTorch *torch, MlirOperation op);
 
 #endif

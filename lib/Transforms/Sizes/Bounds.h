@@ -1,10 +1,9 @@
-// Upper bounds of dynamic sizes.
 #ifndef PART_TRANSFORMS_SIZES_BOUNDS_H
 #define PART_TRANSFORMS_SIZES_BOUNDS_H
 
 #include "Torch/Dialect/Torch.h"
 
-// What stands for a number that nothing bounds.
+// This stands for a number that has no upper bound.
 #define PART_UNBOUNDED ((int64_t)1 << 40)
 
 // Maps each dynamic tensor of `functions` that has a bound to its largest

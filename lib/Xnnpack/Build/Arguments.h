@@ -1,4 +1,4 @@
-// Constants that a node reads each time it runs, such as the addend of a sum.
+// Handles the constants that a node reads on each run, such as a sum's addend.
 //
 // The delegate frees its blob once it has loaded, and with the weight cache on
 // it frees all named data too. So such constants lie among the program's own,
@@ -8,8 +8,8 @@
 
 #include "Xnnpack/Build/Constants.h"
 
-// The value of a constant of floats, or of integers with one scale. Equal
-// constants share one.
+// Returns the value for a constant of floats, or of integers with one scale.
+// Equal constants share one value.
 PartXnnValue *partXnnConstantArgument(PartXnn *x, const PartXnnTensor *tensor);
 
 // Numbers the call's arguments, and stores the constant ones on `partition`.

@@ -1,28 +1,28 @@
-// Bringing a tensor into the form that a node needs. None of these changes the
-// tensor that it is given.
+// These functions bring a tensor into the form that a node needs. None of them
+// changes the tensor that it is given.
 #ifndef PART_XNNPACK_BUILD_FORMS_H
 #define PART_XNNPACK_BUILD_FORMS_H
 
 #include "Xnnpack/Build/Constants.h"
 
-// Whether it is held as int8, as an activation can be.
+// Returns whether the tensor is held as int8 with a single scale.
 static inline bool partXnnHasOneScale(const PartXnnTensor *tensor) {
   return tensor->quant && !tensor->quant->channelScales &&
          tensor->quant->dtype == PartInt8;
 }
 
-// A value with the dims of `tensor` in `order`. It has integers if the tensor
-// has one scale.
+// Returns a value with the dims of `tensor` in `order`. It holds integers if
+// the tensor has one scale.
 PartXnnValue *partXnnValueIn(PartXnn *x, const PartXnnTensor *tensor,
                              PartInts order);
-// A new value for one node to pack. It is null if `constant` is.
+// Returns a new value for one node to pack, or null if `constant` is null.
 PartXnnValue *partXnnPackedFloats(PartXnn *x, const PartXnnTensor *constant,
                                   PartDtype dtype);
-// `value` in the type of `to`.
+// Converts `value` to the type of `to`.
 PartXnnValue *partXnnConverted(PartXnn *x, PartXnnValue *value,
                                PartXnnValue to);
 
-// Held as floats of `dtype`.
+// Returns the tensor, held as floats of `dtype`.
 PartXnnTensor *partXnnAsFloat(PartXnn *x, const PartXnnTensor *tensor,
                               PartDtype dtype);
 PartXnnTensor *partXnnPermute(PartXnn *x, const PartXnnTensor *tensor,
@@ -30,7 +30,7 @@ PartXnnTensor *partXnnPermute(PartXnn *x, const PartXnnTensor *tensor,
 // At most one size may be dynamic.
 PartXnnTensor *partXnnReshape(PartXnn *x, const PartXnnTensor *tensor,
                               PartInts shape);
-// With ones in front, up to `rank`.
+// Adds leading dimensions of size one, up to `rank`.
 PartXnnTensor *partXnnWithRank(PartXnn *x, const PartXnnTensor *tensor,
                                int rank);
 

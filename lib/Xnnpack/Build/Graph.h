@@ -1,4 +1,4 @@
-// An XNNPACK graph, as ExecuTorch's delegate reads it.
+// Defines an XNNPACK graph as ExecuTorch's delegate reads it.
 #ifndef PART_XNNPACK_BUILD_GRAPH_H
 #define PART_XNNPACK_BUILD_GRAPH_H
 
@@ -6,7 +6,7 @@
 
 enum { PartXnnMaxRank = 6, PartXnnMaxExternals = 4096 };
 
-// These two are numbered as in the delegate's schema.fbs.
+// These two enums are numbered as in the delegate's schema.fbs.
 typedef enum PartXnnType {
   PartXnnNoType,
   PartXnnFloat32,
@@ -68,7 +68,7 @@ typedef enum PartXnnKind {
   PartXnnCos,
 } PartXnnKind;
 
-// Bytes that the delegate looks up by their key, and packs when it loads.
+// The delegate looks these bytes up by their key, and packs them when it loads.
 typedef struct PartXnnNamedData {
   const char *key;
   MlirAttribute resource;
@@ -78,28 +78,28 @@ typedef struct PartXnnValue {
   uint32_t id;
   PartXnnType type;
   PartInts dims;
-  // Of an integer type. Dynamic int8 has none, and keeps in `dynamicDims` how
-  // many of its last dimensions share a scale.
+  // An integer type has a quantization. Dynamic int8 has none, and keeps in
+  // `dynamicDims` how many of its last dimensions share a scale.
   const PartQuantization *quant;
   int dynamicDims;
   int64_t groupSize;
   const PartConstant *data; // null unless it is a constant
   MlirAttribute literal;    // that holds just those bytes, or null
-  // Where a constant that is packed finds its elements, and the scales of its
-  // groups. Any other constant is an input.
+  // A packed constant finds its elements and the scales of its groups here. Any
+  // other constant is an input.
   PartXnnNamedData packed, packedScales;
   const struct PartXnnNode *producer;
   bool isInput, isOutput;
   uint32_t argument; // its place in the delegate's call
 
-  // The same elements in other forms, so that each is made once.
+  // These link the same elements in other forms, so that each is made once.
   struct PartXnnValue *nextForm;
   PartXnnKind formKind;
   PartInts formKey;
   struct PartXnnValue *forms;
 } PartXnnValue;
 
-// Of a node's table. The output and the flags follow them.
+// This is one field of a node's table. The output and flags follow the fields.
 typedef struct PartXnnField {
   uint32_t bits;
   const PartInts *list;
@@ -129,7 +129,7 @@ typedef struct PartXnnNode {
 #define PART_XNN_ID(value) {.bits = partXnnId(value), .isId = true}
 #define PART_XNN_FLOAT(value) {.bits = partFloatBits(value), .isFloat = true}
 
-// A null value is one that is absent, such as a bias.
+// A null value stands for an absent one, such as a missing bias.
 static inline uint32_t partXnnId(const PartXnnValue *value) {
   return value ? value->id : UINT32_MAX;
 }
@@ -147,7 +147,7 @@ typedef struct PartXnnGraph {
   uint32_t arguments;
 } PartXnnGraph;
 
-// How many scales an integer value has.
+// Returns how many scales an integer value has.
 size_t partXnnScaleCount(const PartXnnValue *value);
 
 // Stores `graph` on `partition`: its blob, and the named data that it packs.

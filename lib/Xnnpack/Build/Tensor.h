@@ -1,5 +1,5 @@
-// Tensors on their way to XNNPACK. One only says how to read some value, so
-// views, permutes and dq ops cost nothing until a node needs a certain form.
+// A tensor here only says how to read some XNNPACK value, so views, permutes
+// and dq ops cost nothing until a node needs a certain form.
 //
 // Failure is sticky. Afterwards every function gives a harmless tensor, so a
 // row need not check.
@@ -13,26 +13,26 @@
 typedef struct PartXnnTensor {
   PartDtype dtype; // as PyTorch sees it
   PartInts shape;
-  // Either `value` holds the elements, with dimension `order[i]` in place `i`,
-  // whatever its own dims are. Or they are `constant`.
+  // The elements are either in `constant` or in `value`. A value holds
+  // dimension `order[i]` in place `i`, whatever its own dims are.
   PartInts order;
   PartXnnValue *value;
   PartConstant constant;
   MlirAttribute literal; // that `constant` lies in, or null
-  // If not null, what is held are integers. With a `groupSize`, a matrix has a
-  // scale for that many elements of each slice along the `axis`.
+  // If this is not null, the elements are integers. With a `groupSize`, a
+  // matrix has a scale for that many elements of each slice along the `axis`.
   const PartQuantization *quant;
   int64_t groupSize;
   bool isQuantizedAtRunTime; // by the product that reads it
 } PartXnnTensor;
 
-// The constants of one float type that are joined into a single argument.
+// A pool joins constants of one float type into a single argument.
 typedef struct PartXnnPool {
   PartXnnValue *value;
   PartText bytes;
 } PartXnnPool;
 
-// The constants that nodes read as they run. See Arguments.h.
+// This tracks the constants that nodes read as they run. See Arguments.h.
 typedef struct PartXnnArguments {
   int64_t room; // how many more the call can take
   PartConstantSet contents;
@@ -40,7 +40,7 @@ typedef struct PartXnnArguments {
   PartXnnPool pools[2]; // for f32, and for f16
 } PartXnnArguments;
 
-// One partition's lowering, or the trial of one op.
+// This holds the state of one partition's lowering, or of one op's trial.
 typedef struct PartXnn {
   PART_CALL;
   PartArena arena;
@@ -68,18 +68,18 @@ int partXnnPlaceOf(const PartInts *order, int dim);
 
 // Values
 
-// A copy that lives as long as the graph, for a node's field.
+// Returns a copy that lives as long as the graph, for a node's field.
 static inline const PartInts *partXnnList(PartXnn *x, PartInts list) {
   return memcpy(PART_NEW(&x->arena, PartInts, 1), &list, sizeof(list));
 }
 
 PartXnnValue *partXnnAddValue(PartXnn *x, PartXnnValue value);
-// The type of the values that hold `dtype`, or integers of `quant`.
+// Describes a value that holds `dtype`, or integers of `quant` if that is set.
 PartXnnValue partXnnValueFor(PartDtype dtype, const PartQuantization *quant,
                              PartInts dims);
 PartXnnValue *partXnnAddNode(PartXnn *x, PartXnnNode node, PartXnnValue output);
 
-// What a node makes of its result.
+// This says how a node clamps and stores its result.
 typedef struct PartXnnOutput {
   PartDtype dtype;
   const PartQuantization *quant; // may be null

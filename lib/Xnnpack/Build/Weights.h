@@ -1,4 +1,4 @@
-// The keys of the filters, biases and scales that XNNPACK packs when it loads.
+// Chooses keys for the filters, biases and scales that XNNPACK packs on load.
 //
 // With the weight cache on, the delegate packs a layer once for all programs of
 // the process. It knows the layer by its filter's key followed by its bias's,

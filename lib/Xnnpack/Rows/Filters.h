@@ -1,5 +1,5 @@
-// The operands of a fully connected layer or a convolution, in the narrowest
-// types that XNNPACK has a kernel for.
+// Prepares the operands of a fully connected layer or a convolution, in the
+// narrowest types that XNNPACK has a kernel for.
 #ifndef PART_XNNPACK_ROWS_FILTERS_H
 #define PART_XNNPACK_ROWS_FILTERS_H
 
@@ -8,8 +8,8 @@
 typedef struct PartXnnLayer {
   PartXnnKind kind;
   PartXnnTensor *input;
-  // Constants. The filter is laid out as the node wants it, and the bias may be
-  // null.
+  // Both are constants. The filter is laid out as the node wants it, and the
+  // bias may be null.
   PartXnnTensor *filter, *bias;
   int channelAxis; // of the filter: that of the output's channels
   MlirValue result;
@@ -25,11 +25,11 @@ typedef struct PartXnnLayerValues {
 } PartXnnLayerValues;
 
 PartXnnLayerValues partXnnPrepareLayer(PartXnn *x, const PartXnnLayer *layer);
-// The node's input, from the value of `values->input`.
+// Returns the node's input, given the value that holds `values->input`.
 PartXnnValue *partXnnLayerInput(PartXnn *x, const PartXnnLayerValues *values,
                                 PartXnnValue *input);
-// `node` with these as its last fields. It packs the filter and the bias, which
-// may be null.
+// Returns `node` with these three values as its last fields. The node packs the
+// filter and the bias. The bias may be null.
 PartXnnNode partXnnLayerNode(PartXnnNode node, PartXnnValue *input,
                              PartXnnValue *filter, PartXnnValue *bias);
 

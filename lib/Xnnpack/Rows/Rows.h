@@ -1,4 +1,4 @@
-// One row for each op that XNNPACK can run, and what rows have in common.
+// Declares a row for each op that XNNPACK can run, and what the rows share.
 #ifndef PART_XNNPACK_ROWS_ROWS_H
 #define PART_XNNPACK_ROWS_ROWS_H
 
@@ -7,7 +7,7 @@
 
 typedef struct PartXnnRow {
   const char *ops; // keys, separated by spaces; null ends a table
-  // Gives the first result, or null if it has defined what it gives itself.
+  // Returns the first result, or null if it has defined the results itself.
   PartXnnTensor *(*lower)(PartXnn *x, int detail);
   int detail;
 } PartXnnRow;
@@ -18,11 +18,11 @@ extern const PartXnnRow partXnnElementwiseRows[], partXnnProductRows[],
 
 // Operands
 
-// Whether `value` is a weight, or a few views, q and dq ops away from one.
+// Returns whether `value` is a weight, or a few views, q and dq ops from one.
 bool partXnnIsConstant(PartTorch *torch, MlirValue value);
 // Refuses what XNNPACK cannot hold.
 void partXnnCheckType(PartXnn *x, MlirValue value);
-// A tensor, or a constant number as one of rank zero.
+// Returns the tensor for `value`. A constant number becomes one of rank zero.
 PartXnnTensor *partXnnTensorOf(PartXnn *x, MlirValue value);
 void partXnnDefine(PartXnn *x, MlirValue value, PartXnnTensor *tensor);
 
@@ -30,9 +30,9 @@ static inline PartXnnTensor *partXnnOperand(PartXnn *x, intptr_t index) {
   return partXnnTensorOf(x, partOperand(x->op, index));
 }
 
-// Null if the argument is None, or this overload has none.
+// Returns null if the argument is None, or if this overload lacks it.
 PartXnnTensor *partXnnOptional(PartXnn *x, const char *name);
-// The same for one that must be a constant.
+// Works like partXnnOptional, but refuses an argument that is not a constant.
 PartXnnTensor *partXnnWeight(PartXnn *x, const char *name);
 
 static inline PartInts partXnnResultShape(PartXnn *x) {
@@ -43,27 +43,28 @@ static inline PartDtype partXnnResultDtype(PartXnn *x) {
   return partTypeOf(x->torch, partResult(x->op, 0))->dtype;
 }
 
-// The dtype in which a node sums, for a result of `dtype`. XNNPACK's kernels
-// for f16 also sum in f16 on most CPUs, and PyTorch's sum in f32.
+// Returns the dtype in which a node sums for a result of `dtype`. XNNPACK's
+// kernels for f16 also sum in f16 on most CPUs, while PyTorch's sum in f32.
 static inline PartDtype partXnnSumDtype(const PartXnn *x, PartDtype dtype) {
   return x->sumsInF16 ? dtype : PartFloat32;
 }
 
 // Fusion
 
-// Null unless one op of its block uses `value`, once, and it is no trial.
+// Returns the op whose first operand is the only use of `value`. Returns null
+// if there is none, and in a trial.
 MlirOperation partXnnSoleUser(const PartXnn *x, MlirValue value);
-// The bounds of a relu, hardtanh or clamp. False if they are not constants.
+// Reads the bounds of a relu, hardtanh or clamp. Fails if not constant.
 bool partXnnReadBounds(PartTorch *torch, MlirOperation op, double *outLow,
                        double *outHigh);
-// Null unless `op` is a q or dq of an int8 activation with constant parameters.
+// Returns the constant quantization of a q or dq of int8 activations, or null.
 const PartQuantization *partXnnActivationQuantization(PartXnn *x,
                                                       MlirOperation op);
 
-// False if either is null.
+// Compares the scales and zero points. Returns false if either is null.
 bool partXnnHaveOneScale(const PartQuantization *a, const PartQuantization *b);
 
-// What a node can do for the ops after `value`: a clamp, and then a q.
+// A tail is the ops after a value that its node can absorb: a clamp, then a q.
 typedef struct PartXnnTail {
   PartXnnOutput output;
   MlirValue last; // that the node's result stands for
@@ -76,7 +77,7 @@ PartXnnTail partXnnTailOf(PartXnn *x, MlirValue value, bool clamps,
 PartXnnTensor *partXnnFinish(PartXnn *x, const PartXnnTail *tail,
                              PartXnnTensor *tensor);
 
-// Float arithmetic, for formulas. Operands are broadcast.
+// These build float arithmetic for formulas, and broadcast their operands.
 
 PartXnnTensor *partXnnBinary(PartXnn *x, PartXnnKind kind,
                              const PartXnnTensor *a, const PartXnnTensor *b);

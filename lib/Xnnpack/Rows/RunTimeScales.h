@@ -1,4 +1,4 @@
-// Activations whose scales are chosen at run time: a chooser, a q and a dq.
+// Lowers activations whose scales are chosen at run time: a chooser, q and dq.
 //
 // XNNPACK has one way to do that. The layer that reads the tensor takes each
 // row, or each image, to 8 bits over its own range. That stands in for any
@@ -13,13 +13,13 @@
   "torchao.choose_qparams_affine.default "                                     \
   "quantized_decomposed.choose_qparams_per_token_asymmetric.default"
 
-// Whether `value` is such a scale or zero point, and whether `op` takes one.
+// These tell whether `value` is such a scale or zero point, or `op` takes one.
 bool partXnnIsChosenScale(PartTorch *torch, MlirValue value);
 bool partXnnUsesChosenScale(PartTorch *torch, MlirOperation op);
-// Whether `value` exists only within the layer that reads it.
+// Returns whether `value` exists only within the layer that reads it.
 bool partXnnIsQuantizedByLayer(PartTorch *torch, MlirValue value);
 
-// The lowerings of the three ops.
+// These lower the chooser, the q and the dq.
 PartXnnTensor *partXnnChooseScale(PartXnn *x, int unused);
 PartXnnTensor *partXnnQuantizeAtRunTime(PartXnn *x);
 PartXnnTensor *partXnnDequantizeAtRunTime(PartXnn *x);
