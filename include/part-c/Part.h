@@ -1,4 +1,4 @@
-// Importing a model, running the passes and getting the report.
+// These functions import a model, run the passes and get the report.
 //
 // Errors in a module or a file are diagnostics of its context. Threads may work
 // at once if each has a context of its own.
@@ -14,7 +14,7 @@
 extern "C" {
 #endif
 
-// Such as "0.1.0".
+// Returns a version such as "0.1.0".
 MLIR_CAPI_EXPORTED MlirStringRef partGetVersion(void);
 
 // Adds `func`, `tensor` and `tosa`, and stand-ins for `torch` and `torch_c`
@@ -27,19 +27,20 @@ MLIR_CAPI_EXPORTED void partRegisterDialects(MlirDialectRegistry registry);
 MLIR_CAPI_EXPORTED MlirModule partModuleCreateFromFile(MlirContext context,
                                                        MlirStringRef path);
 
-// The same, for a module that is to become a .pte. It also reads every weight
-// of an archive, to verify its checksum.
+// Works like partModuleCreateFromFile, for a module that is to become a .pte.
+// It also reads every weight of an archive, to verify its checksum.
 MLIR_CAPI_EXPORTED MlirModule partModuleCreateWithSignature(MlirContext context,
                                                             MlirStringRef path);
 
-// The same, from a copy of `bytes`. Diagnostics call them `name`.
+// Works like partModuleCreateWithSignature, but reads a copy of `bytes`, which
+// diagnostics call `name`.
 MLIR_CAPI_EXPORTED MlirModule partModuleCreateFromBytes(MlirContext context,
                                                         MlirStringRef bytes,
                                                         MlirStringRef name);
 
 // Makes the one program of `source` a method of `module`, as part-opt's
-// --method does. Both are in one context, and neither is partitioned yet.
-// `source` is destroyed, even on failure.
+// --method does. Both must be in one context, and neither may be partitioned
+// yet. `source` is destroyed, even on failure.
 MLIR_CAPI_EXPORTED MlirLogicalResult partModuleAddOwnedMethod(
     MlirModule module, MlirStringRef name, MlirModule source);
 
@@ -49,14 +50,14 @@ MLIR_CAPI_EXPORTED MlirLogicalResult partModuleAddConstantMethod(
     MlirModule module, MlirStringRef name, MlirStringRef value);
 
 // Runs `steps` in order. A step is one of our passes as part-opt takes it, such
-// as "--arm-partition=target=vgf require-full", or a target to partition for:
-// a backend's name, a device of Arm's, or a target file, whose path has a slash
-// or ends in .yaml or .yml. If one is neither, none is run.
+// as "--arm-partition=target=vgf require-full", or a target to partition for: a
+// backend's name, an Arm device, or a target file, whose path has a slash or
+// ends in .yaml or .yml. If any step is neither, no step is run.
 MLIR_CAPI_EXPORTED MlirLogicalResult partModuleRunPipeline(
     MlirModule module, intptr_t count, const MlirStringRef *steps);
 
-// Compiles the partitions that are not yet, and gives `callback` the ExecuTorch
-// program, in pieces. On failure, discard those.
+// Compiles the partitions that are not compiled yet, and gives `callback` the
+// ExecuTorch program in pieces. On failure, discard the pieces.
 MLIR_CAPI_EXPORTED MlirLogicalResult partModuleWriteProgram(
     MlirModule module, MlirStringCallback callback, void *userData);
 
@@ -69,8 +70,8 @@ MLIR_CAPI_EXPORTED MlirPass partCreatePass(MlirStringRef name,
                                            MlirStringCallback onError,
                                            void *userData);
 
-// Registers every pass for textual pipelines. Calling it again does nothing.
-// Not safe across threads.
+// Registers every pass for textual pipelines. Calling it again does nothing. It
+// is not thread-safe.
 MLIR_CAPI_EXPORTED void partRegisterPasses(void);
 
 // Gives `callback` the report of `module`, in pieces. `format` is "text",
@@ -80,7 +81,7 @@ partModulePrintReport(MlirModule module, MlirStringRef format,
                       MlirStringCallback callback, void *userData);
 
 // Gives `callback` the lines that part-opt prints for `diagnostic` and its
-// notes, as UTF-8. `inputName` is the place of one that has none.
+// notes, as UTF-8. `inputName` is used where a location names no file.
 MLIR_CAPI_EXPORTED void partDiagnosticPrint(MlirDiagnostic diagnostic,
                                             MlirStringRef inputName,
                                             MlirStringCallback callback,

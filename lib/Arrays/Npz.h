@@ -1,11 +1,11 @@
-// NumPy's .npz: a zip archive of .npy arrays. NumPy has no bfloat16, so such an
-// array is stored as its uint16 bits, under its name followed by `_bf16`.
+// NumPy's .npz is a zip archive of .npy arrays. NumPy has no bfloat16, so such
+// an array is stored as its uint16 bits, under its name followed by `_bf16`.
 #ifndef PART_ARRAYS_NPZ_H
 #define PART_ARRAYS_NPZ_H
 
 #include "Arrays/Array.h"
 
-// Both return null, or what went wrong, in `arena`.
+// Both functions return null, or an error message that lives in `arena`.
 
 // Appends the arrays that `bytes` hold to `out`.
 const char *partNpzRead(PartArena *arena, MlirStringRef bytes, PartArrays *out);

@@ -1,19 +1,19 @@
-// The `part.*` attributes. No other folder spells their names.
+// Names the `part.*` attributes. No other folder spells their names.
 #ifndef PART_ATTRIBUTES_ATTRIBUTES_H
 #define PART_ATTRIBUTES_ATTRIBUTES_H
 
 #include "Torch/Dialect/Torch.h"
 
-// On a module.
+// These go on a module.
 #define PART_ATTR_PARTITIONS "part.partitions"
 #define PART_ATTR_PASSES_CONSTANTS "part.passes_constants"
 #define PART_ATTR_COMPILED "part.compiled"
 #define PART_ATTR_REWRITES "part.rewrites"
-// On a public function, if its signature was kept.
+// These go on a public function, if its signature was kept.
 #define PART_ATTR_INPUT_TREE "part.in_spec"
 #define PART_ATTR_OUTPUT_TREE "part.out_spec"
 #define PART_ATTR_FIXED_INPUTS "part.fixed_inputs"
-// On a partition's function, beside its tag.
+// These go on a partition's function, beside its tag.
 #define PART_ATTR_BACKEND "part.backend"
 #define PART_ATTR_COMPILE_SPECS "part.compile_specs"
 #define PART_ATTR_MEMORY "part.memory"
@@ -23,13 +23,13 @@
 #define PART_ATTR_NAMED_DATA "part.named_data"
 #define PART_ATTR_CONSTANT_ARGUMENTS "part.constant_arguments"
 #define PART_ATTR_EXTRA_BYTES "part.extra_bytes"
-// On the argument that stands for a mutable buffer: its name and first value.
+// These give the name and first value of an argument that is a mutable buffer.
 #define PART_ATTR_BUFFER "part.buffer"
 #define PART_ATTR_INITIAL "part.initial"
-// On the argument of a public function that callers pass with its channels last
-// in memory, and on that of a compiled partition that reads it so.
+// This marks an argument that has its channels last in memory: callers of a
+// public function pass it so, or a compiled partition reads it so.
 #define PART_ATTR_CHANNELS_LAST "part.channels_last"
-// On an op.
+// These go on an op.
 #define PART_ATTR_TAG "part.tag"
 #define PART_ATTR_REFUSED "part.refused"
 #define PART_ATTR_FUSED "part.fused"
@@ -44,12 +44,12 @@ static inline bool partIsPartition(MlirOperation function) {
   return partGetAttribute(function, PART_ATTR_BACKEND).ptr;
 }
 
-// Null data unless `function` is a partition.
+// Returns null data unless `function` is a partition.
 static inline MlirStringRef partBackendOf(MlirOperation function) {
   return partStringValue(partGetAttribute(function, PART_ATTR_BACKEND));
 }
 
-// The bytes in a `part.memory`, or in a tag's `memory`; zero if there are none.
+// Returns the bytes in a `part.memory` or a tag's `memory`, or else zero.
 static inline int64_t partMemoryBudget(MlirAttribute budget) {
   bool isValid = budget.ptr && mlirAttributeIsAInteger(budget) &&
                  mlirTypeIsAInteger(mlirAttributeGetType(budget)) &&
@@ -58,27 +58,26 @@ static inline int64_t partMemoryBudget(MlirAttribute budget) {
   return isValid ? mlirIntegerAttrGetValueInt(budget) : 0;
 }
 
-// Whether `value` is an argument of a function that is marked so, and has a
-// rank that can be channels-last.
+// Returns whether `value` is a function argument of rank 4 or 5 that is marked
+// with `part.channels_last`.
 bool partIsChannelsLast(PartTorch *torch, MlirValue value);
 
-// Where an error about a whole partition goes: its first op with a node name.
+// Locates an error about a whole partition at its first op with a node name.
 MlirLocation partPartitionLocation(MlirOperation function);
 
 typedef struct PartCompileSpec {
   MlirStringRef key, value; // null data for what is not a string in a pair
 } PartCompileSpec;
 
-// `specs` is an array of [key, value] arrays. Returns false past the last, or
-// if it is null or no array.
+// Reads one pair from `specs`, an array of [key, value] arrays. Returns false
+// past the last pair, or if `specs` is null or not an array.
 bool partCompileSpec(MlirAttribute specs, intptr_t index, PartCompileSpec *out);
-// `specs` with one more pair at its end.
 MlirAttribute partAppendCompileSpec(PartArena *arena, MlirAttribute specs,
                                     MlirStringRef key, MlirStringRef value);
-// The value of a partition's first compile spec with one of the space-separated
-// `keys`; null data if there is none.
+// Returns the value of the partition's first compile spec whose key is one of
+// the space-separated `keys`, or null data if there is none.
 MlirStringRef partCompileSpecOf(MlirOperation function, const char *keys);
-// The TOSA spec that a partition's compile specs name, or else the default.
+// Returns the TOSA spec that the compile specs name, or else the default.
 MlirStringRef partTosaSpecTextOf(MlirOperation function);
 
 #endif

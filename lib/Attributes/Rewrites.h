@@ -1,10 +1,10 @@
-// What `optimize` did to a module, as its `part.rewrites` has it.
+// Reads and writes `part.rewrites`, which logs what `optimize` did to a module.
 #ifndef PART_ATTRIBUTES_REWRITES_H
 #define PART_ATTRIBUTES_REWRITES_H
 
 #include "Support/IR.h"
 
-// The ops of one kind that one backend had changed in one way.
+// Counts the ops of one kind that were changed in one way for one backend.
 typedef struct PartRewrittenOps {
   MlirStringRef backend, change, op, firstNode;
   int64_t count;
@@ -15,7 +15,7 @@ typedef struct PartRewriteLog {
   PART_VECTOR(PartRewrittenOps) rows;
 } PartRewriteLog;
 
-// Leaves out what is not well formed.
+// Skips the rows that are not well formed.
 PartRewriteLog partRewriteLogRead(PartArena *arena, MlirOperation module);
 // The strings of `row` must outlive the log.
 void partRewriteLogAdd(PartRewriteLog *log, PartRewrittenOps row);

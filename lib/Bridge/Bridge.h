@@ -1,6 +1,6 @@
-// What MLIR's C API lacks. The C++ behind this header decides nothing: passes,
-// dialects and the driver are described to it by tables and callbacks, all of
-// which must outlive their use.
+// Provides what MLIR's C API lacks. The C++ behind this header decides nothing:
+// passes, dialects and the driver are described to it by tables and callbacks,
+// all of which must outlive their use.
 #ifndef PART_BRIDGE_BRIDGE_H
 #define PART_BRIDGE_BRIDGE_H
 
@@ -20,13 +20,13 @@ PART_PRINTF(2) bool partError(MlirLocation location, const char *format, ...);
 PART_PRINTF(2) void partWarning(MlirLocation location, const char *format, ...);
 PART_PRINTF(2) void partRemark(MlirLocation location, const char *format, ...);
 
-// MLIR's elimination of common subexpressions, within `function`.
+// Runs MLIR's elimination of common subexpressions on `function`.
 void partMergeEqualOps(MlirOperation function);
 
-// Questions about an op of any dialect
+// These queries work on an op of any dialect.
 
-// What an op itself may do, leaving aside the ops in its regions if it has the
-// trait that says its effects are theirs.
+// Describes what an op itself may do. If the op has MLIR's trait for recursive
+// effects, the effects of the ops in its regions are left out.
 typedef enum PartEffect {
   PartEffectNone,
   PartEffectRead,
@@ -38,19 +38,19 @@ PartEffect partBridgeEffect(MlirOperation op);
 bool partBridgeIsConstant(MlirOperation op);
 bool partBridgeIsSymbolTable(MlirOperation op);
 bool partBridgeMayBeTerminator(MlirOperation op);
-// Whether a `func.call` in the regions of `op` could find its callee.
+// Returns whether a `func.call` in the regions of `op` could find its callee.
 bool partBridgeCanHoldCalls(MlirOperation op);
-// Whether `op` verifies only inside the op that holds it now.
+// Returns whether `op` verifies only inside the op that holds it now.
 bool partBridgeNeedsItsParent(MlirOperation op);
 
-// Give `visit` the names of a dialect's ops, and of an op's own attributes.
-// They give none for what `context` cannot load.
+// These give `visit` the names of a dialect's ops, and of an op's own
+// attributes. They give none for a dialect or op that `context` cannot load.
 void partBridgeListOps(MlirContext context, MlirStringRef dialect,
                        MlirStringCallback visit, void *userData);
 void partBridgeListAttributes(MlirContext context, MlirStringRef op,
                               MlirStringCallback visit, void *userData);
 
-// Upstream's table of the operand types that each TOSA profile allows.
+// Holds upstream's table of the operand types that each TOSA profile allows.
 typedef struct PartTosaRules PartTosaRules;
 // `targetEnv` is the text of a #tosa.target_env. The caller owns the result,
 // which is null after an error.
@@ -78,19 +78,19 @@ typedef struct PartOptionSpec {
   const char *help;
 } PartOptionSpec;
 
-// The values of one pass's options, lent to its `run`. An option that was not
-// given, or that the pass does not have, reads as zero, null or empty.
+// Holds the values of a pass's options, and is lent to its `run`. An option
+// that was not given, or that the pass lacks, reads as zero, null or empty.
 typedef struct PartOptions PartOptions;
 bool partOptionFlag(const PartOptions *options, const char *name);
 bool partOptionSwitch(const PartOptions *options, const char *name,
                       bool byDefault);
 unsigned partOptionCount(const PartOptions *options, const char *name);
 const char *partOptionText(const PartOptions *options, const char *name);
-// Null past the end of the list.
+// Returns null past the end of the list.
 const char *partOptionItem(const PartOptions *options, const char *name,
                            size_t index);
 
-// A pass on `builtin.module`. `run` returns false after emitting an error.
+// Describes a pass on a module. `run` returns false after emitting an error.
 typedef struct PartPassSpec {
   const char *name;
   const char *summary;
@@ -101,19 +101,18 @@ typedef struct PartPassSpec {
   bool takesBareList; // its one option, a list, need not be named
 } PartPassSpec;
 
-// The spec of the pass that these options belong to.
 const PartPassSpec *partOptionsOwner(const PartOptions *options);
 
-// Both take over `spec` unless `release` is null, and call that when its last
-// pass is gone.
+// Unless `release` is null, this and partBridgeCreatePass take over `spec`, and
+// call `release` on it when its last pass is gone.
 void partBridgeRegisterPass(const PartPassSpec *spec, void (*release)(void *));
 bool partBridgeHasPass(const char *name);
-// The caller owns the pass. Null, after calling `onError`, for bad `options`.
+// The caller owns the pass. On bad `options`, calls `onError` and returns null.
 MlirPass partBridgeCreatePass(const PartPassSpec *spec, void (*release)(void *),
                               MlirStringRef options, MlirStringCallback onError,
                               void *userData);
 
-// Adds upstream's dialects that the passes create ops of.
+// Adds the upstream dialects whose ops the passes create.
 void partBridgeInsertUpstreamDialects(MlirDialectRegistry registry);
 
 // Stand-in dialects
@@ -122,14 +121,14 @@ enum { PartAnyCount = -1, PartMaxOpAttributes = 3 };
 
 typedef struct PartOpSpec {
   const char *name;
-  // The custom syntax, in the notation that Syntax.h explains; null for an op
-  // that has only the generic form.
+  // Gives the custom syntax, in the notation that Syntax.h explains. It is null
+  // for an op that has only the generic form.
   const char *syntax;
   int operands, results, regions;              // or PartAnyCount
   const char *attributes[PartMaxOpAttributes]; // all required; sorted by name
   const char *terminates; // for a terminator, the name of its parent
   bool hasEffectsOfItsRegions;
-  // Runs once the counts and attributes are known to be right. May be null.
+  // If not null, runs once the counts and attributes are known to be right.
   bool (*verify)(MlirOperation op);
   const char *refusal; // if not null, why the op is never read
 } PartOpSpec;
@@ -142,11 +141,11 @@ typedef struct PartDialectSpec {
   PartEffect (*effectOf)(MlirOperation op);
   // The rest may be null. `nameResult` suggests a name for the printer.
   void (*nameResult)(MlirOperation op, char *buffer, size_t size);
-  // Types stay opaque. This gives the one spelling of the type `text` to
-  // `write`, or returns why there is no such type.
+  // Types stay opaque. This gives `write` the canonical spelling of the type
+  // `text`, or returns why there is no such type.
   const char *(*spellType)(MlirStringRef text, MlirStringCallback write,
                            void *userData);
-  // The type of an `<operand:implied>`, or null if `result` implies none.
+  // Returns the type of an `<operand:implied>`, or null if `result` has none.
   MlirType (*impliedOperandType)(MlirType result);
 } PartDialectSpec;
 
@@ -156,7 +155,7 @@ void partBridgeInsertDialect(MlirDialectRegistry registry,
 
 // The driver
 
-// Like mlirModuleCreateParse, with a name for locations. `text` is terminated.
+// Parses null-terminated `text` as a module, and uses `name` in its locations.
 MlirModule partBridgeParseModule(MlirContext context, MlirStringRef text,
                                  const char *name);
 
@@ -171,22 +170,22 @@ typedef struct PartOptJob {
   const char *inputName;
   int outputDescriptor; // negative to print nothing
   void *userData;
-  // Runs on each new context before its passes. May be null.
+  // If not null, runs on each new context before its passes.
   void (*prepareContext)(MlirContext context, bool verifiesDiagnostics,
                          void *userData);
   // If not null, fills the parsed module before any pass.
   bool (*import)(MlirOperation module, void *userData);
-  // Is shown each of the user's passes, before any runs. Returns whether the
+  // Sees each of the user's passes before any runs, and returns whether that
   // pass only reads the module.
   bool (*inspectPass)(MlirStringRef name, void *userData);
-  // If not null, these run before the last passes that only read the module,
-  // and after all passes. They return false after an error.
+  // `compile` runs before the trailing passes that only read the module, and
+  // `write` after all passes. Each may be null, and returns false on an error.
   bool (*compile)(MlirOperation module, void *userData);
   bool (*write)(MlirOperation module, void *userData);
-  // Runs before each pass on the whole module. May be null.
+  // If not null, runs before each pass on the whole module.
   void (*announcePass)(MlirStringRef name, void *userData);
-  // Runs after the last pass. `options` starts zeroed, and yields to any
-  // printing flag on the command line.
+  // Runs after the last pass. `options` starts zeroed, and any printing flag on
+  // the command line overrides it.
   void (*choosePrinting)(MlirOperation module, PartPrintOptions *options,
                          void *userData);
 } PartOptJob;
@@ -197,7 +196,7 @@ typedef struct PartOptCommand {
   bool emitsBytecode;
 } PartOptCommand;
 
-// An option of the driver that may be given several times.
+// Describes an option of the driver that may be given several times.
 typedef struct PartDriverOption {
   const char *name, *valueName, *help; // a null name ends a table
   MlirStringCallback take;             // gets each value, which it must copy

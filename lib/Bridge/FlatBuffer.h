@@ -1,5 +1,5 @@
-// Google's FlatBufferBuilder. A buffer is built from its leaves up: whatever a
-// table or a vector refers to must be made first.
+// Wraps Google's FlatBufferBuilder. A buffer is built from its leaves up:
+// whatever a table or a vector refers to must be made first.
 #ifndef PART_BRIDGE_FLATBUFFER_H
 #define PART_BRIDGE_FLATBUFFER_H
 
@@ -10,18 +10,18 @@ extern "C" {
 #endif
 
 typedef struct PartFlat PartFlat;
-// Something that has been added. Zero is nothing.
+// Refers to something that has been added. Zero refers to nothing.
 typedef uint32_t PartFlatRef;
 
-// The caller owns the result. Up to `capacity` bytes, it is never moved.
+// The caller owns the result. Its bytes never move while they fit `capacity`.
 PartFlat *partFlatCreate(size_t capacity);
 void partFlatDestroy(PartFlat *flat);
 
 PartFlatRef partFlatString(PartFlat *flat, MlirStringRef text);
-// A vector of scalars, aligned to `size` or to `alignment` if that is more.
-// With null `items` they are left unwritten, and take no memory. In the end a
-// vector lies `ref` bytes before the buffer's end, and its items follow a count
-// of 32 bits.
+// Adds a vector of scalars, aligned to the larger of `size` and `alignment`. If
+// `items` is null, they are left unwritten and take no memory. In the finished
+// buffer, the result is the vector's distance in bytes from the end, and the
+// items follow a 32-bit count.
 PartFlatRef partFlatScalars(PartFlat *flat, const void *items, size_t count,
                             size_t size, size_t alignment);
 PartFlatRef partFlatRefs(PartFlat *flat, const PartFlatRef *items,
@@ -42,15 +42,15 @@ PartFlatRef partFlatTable(PartFlat *flat, size_t count,
 #define PART_FLAT_8(id, value) PART_FLAT_FIELD(id, 1, value)
 #define PART_FLAT_32(id, value) PART_FLAT_FIELD(id, 4, value)
 #define PART_FLAT_64(id, value) PART_FLAT_FIELD(id, 8, value)
-// C leaves open in which order arguments are evaluated, and the bytes depend on
-// it, so no two fields may add to the buffer themselves.
+// At most one field's expression may add to the buffer, because C leaves the
+// order of their evaluation open and the bytes depend on it.
 #define PART_FLAT_TABLE(flat, ...)                                             \
   partFlatTable(                                                               \
       flat, sizeof((PartFlatField[]){__VA_ARGS__}) / sizeof(PartFlatField),    \
       (PartFlatField[]){__VA_ARGS__})
 
-// The bytes, which `flat` owns. Null data if they would pass the format's limit
-// of 2 GiB. `identifier` has four characters.
+// Returns the bytes, which `flat` owns, or null data if they would exceed the
+// format's limit of 2 GiB. `identifier` has four characters.
 MlirStringRef partFlatFinish(PartFlat *flat, PartFlatRef root,
                              const char *identifier);
 

@@ -1,5 +1,5 @@
-// Checks the text of a pass's options before MLIR reads it. MLIR names neither
-// the pass nor a near option, and takes an empty value or an open brace.
+// Checks the text of a pass's options first, as MLIR's errors name neither the
+// pass nor a similar option, and MLIR accepts an empty value or an open brace.
 #ifndef PART_BRIDGE_OPTIONS_H
 #define PART_BRIDGE_OPTIONS_H
 
@@ -9,7 +9,7 @@
 extern "C" {
 #endif
 
-// Returns null, or what is wrong, in `arena`.
+// Returns null, or an error message that lives in `arena`.
 const char *partCheckOptions(PartArena *arena, const PartPassSpec *pass,
                              MlirStringRef text);
 

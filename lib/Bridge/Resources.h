@@ -1,5 +1,5 @@
-// Access to `dense_resource` attributes, which the C API reads only an element
-// at a time.
+// Gives access to whole `dense_resource` attributes, which the C API reads only
+// one element at a time.
 #ifndef PART_BRIDGE_RESOURCES_H
 #define PART_BRIDGE_RESOURCES_H
 
@@ -9,24 +9,24 @@
 extern "C" {
 #endif
 
-// Both belong to the context. The bytes have null data if they were elided.
+// The context owns both results. The bytes have null data if they were elided.
 MlirStringRef partResourceBytes(MlirAttribute resource);
 MlirStringRef partResourceName(MlirAttribute resource);
 
-// The same bytes, still stored once, as a tensor of another type.
+// Returns a tensor of another type that shares the bytes of `resource`.
 MlirAttribute partResourceWithType(MlirAttribute resource, MlirType type);
 
-// A new resource of `count` int8, aligned for any number, which the caller
-// fills in at `*outBytes`.
+// Creates a resource of `count` int8 elements, aligned for any number type. The
+// caller fills it in at `*outBytes`.
 MlirAttribute partCreateBytes(MlirContext context, MlirStringRef name,
                               size_t count, char **outBytes);
 
-// A running hash by LLVM's XXH3, which starts zeroed.
+// Holds a running hash, computed with LLVM's XXH3. It starts zeroed.
 typedef struct PartHash {
   uint64_t words[2];
 } PartHash;
 
-// An MlirStringCallback for a PartHash. Where the pieces are cut matters.
+// Adds `bytes` to a PartHash. The hash depends on where the pieces are cut.
 void partHashAdd(MlirStringRef bytes, void *hash);
 
 #ifdef __cplusplus

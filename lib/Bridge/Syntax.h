@@ -1,7 +1,7 @@
 // Parses and prints an op from a one-line description of its syntax.
 //
-// Words, punctuation and spaces stand for themselves. A space is dropped if
-// the directive after it prints nothing. The directives:
+// Words, punctuation and spaces stand for themselves. A space is dropped if the
+// directive after it prints nothing. These are the directives:
 //
 //   <operand> <operands>   one operand; all that are left
 //   <operands/2>           half of all operands

@@ -1,4 +1,4 @@
-// Work on weights, for the context's threads.
+// Runs work on weights on the context's threads.
 #ifndef PART_BRIDGE_TASKS_H
 #define PART_BRIDGE_TASKS_H
 
@@ -8,14 +8,14 @@
 extern "C" {
 #endif
 
-// With only its context set, it is empty.
+// A set of tasks is empty when only its context is set.
 typedef struct PartTasks {
   MlirContext context;
   void *group;
 } PartTasks;
 
-// Calls `run`, which must not touch the IR: at once if it reads few `bytes` or
-// the context has no threads, and otherwise some time before the next wait.
+// Calls `run`, which must not touch the IR. It runs at once if it reads few
+// `bytes` or the context has no threads, and otherwise by the next wait.
 void partTasksAdd(PartTasks *tasks, size_t bytes, void (*run)(void *),
                   void *userData);
 // Returns when all have run, and leaves `tasks` empty.

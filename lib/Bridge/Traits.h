@@ -1,6 +1,6 @@
-// Included before all C++. MLIR identifies a trait by its name as the compiler
-// spells it, and GCC and Clang spell it differently. So each trait that the
-// bridge asks about gets the spelling of the compiler that built libMLIR.
+// This header precedes all C++. MLIR identifies a trait by its name as the
+// compiler spells it, and GCC and Clang differ. So each trait that the bridge
+// asks about gets the spelling of the compiler that built libMLIR.
 #ifndef PART_BRIDGE_TRAITS_H
 #define PART_BRIDGE_TRAITS_H
 

@@ -5,9 +5,9 @@
 
 #include "Import/Archive/Archive.h"
 
-// For what is not a zip. Null if `bytes` may be MLIR's text or bytecode.
+// Describes a file that is not a zip. Returns null if it may be MLIR.
 const char *partNameForeignFile(MlirStringRef bytes);
-// For a zip that holds no exported program.
+// Describes a zip that holds no exported program.
 const char *partNameForeignArchive(PartArchive *archive);
 
 #endif

@@ -1,4 +1,4 @@
-// Opens what a user gave to a tool. The format is told by content.
+// Opens the input that a user gave to a tool, and tells its format by content.
 #ifndef PART_IMPORT_INPUT_H
 #define PART_IMPORT_INPUT_H
 
@@ -15,14 +15,16 @@ typedef struct PartInput {
   bool isForProgram;
 } PartInput;
 
-// "-" is standard input. Returns null, and the caller releases `out->file`; or
-// returns a whole line of error, in `arena`, and there is nothing to release.
+// Opens `path`; "-" is standard input. On success returns null, and the caller
+// releases `out->file`. Otherwise returns a whole error line, in `arena`, and
+// there is nothing to release.
 const char *partInputOpen(PartArena *arena, const char *path, PartInput *out);
-// The same for a `file` that it takes over, or that is null with errno set.
+// Works like partInputOpen, but takes over `file`. If `file` is null, errno
+// must say why.
 const char *partInputTake(PartArena *arena, PartFile *file, const char *name,
                           PartInput *out);
 
-// What to add to MLIR's own error if it cannot parse `input`, or null.
+// Returns advice to add to MLIR's error if it cannot parse `input`, or null.
 const char *partInputAdvice(const PartInput *input);
 
 // Adds the archive's functions to `module`, whose context has the torch
@@ -30,10 +32,10 @@ const char *partInputAdvice(const PartInput *input);
 // an error and leaves the module as it was.
 PART_MUST_USE bool partImportArchive(MlirOperation module,
                                      const PartInput *input);
-// Loads the dialects that importing makes ops of, which must be registered.
+// Loads the dialects whose ops an import creates. They must be registered.
 void partLoadImportDialects(MlirContext context);
 
-// `input` as a new module, which the caller owns. It is null after an error.
+// Reads `input` as a new module, which the caller owns. It is null on an error.
 MlirModule partInputRead(MlirContext context, const PartInput *input);
 
 #endif

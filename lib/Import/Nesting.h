@@ -1,4 +1,4 @@
-// MLIR's parser and printer recurse on what nests, and have no limit.
+// MLIR's parser and printer recurse on nested text without any limit.
 #ifndef PART_IMPORT_NESTING_H
 #define PART_IMPORT_NESTING_H
 
@@ -6,8 +6,8 @@
 
 enum { PartMaxTextNesting = 1000 };
 
-// Whether brackets, aliases that use aliases, or the operators of one affine
-// expression nest deeper than that in `text`. If so, sets where.
+// Returns whether brackets, aliases of aliases or the operators of one affine
+// expression nest deeper than the limit in `text`. If so, sets the position.
 bool partNestsTooDeep(MlirStringRef text, size_t *outLine, size_t *outColumn);
 
 #endif

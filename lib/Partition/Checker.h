@@ -1,4 +1,4 @@
-// Whether a backend takes an op, with all that the op holds or calls.
+// Checks whether a backend takes an op, with all that the op holds or calls.
 #ifndef PART_PARTITION_CHECKER_H
 #define PART_PARTITION_CHECKER_H
 
@@ -6,7 +6,7 @@
 #include "Partition/Tags.h"
 #include "Torch/Semantics/Quantized.h"
 
-// A unit, and what the backend said of it.
+// Holds the backend's verdict on a unit, a set of ops that run as one.
 typedef struct PartCheckedUnit {
   MlirOperation op;
   bool isAccepted, isDeclared;
@@ -19,8 +19,7 @@ typedef struct PartFunctionState {
   bool isClaimed; // a partition calls it, so it must stay as it is
 } PartFunctionState;
 
-// Set the first four fields and zero the rest. It uses the arena of the
-// program.
+// Set the first four fields and zero the rest. It uses the program's arena.
 typedef struct PartChecker {
   const PartProgram *program;
   const PartJob *job;
@@ -47,30 +46,30 @@ static inline bool partHasUnits(const PartChecker *checker,
 bool partCheckAlone(PartChecker *checker, MlirOperation op,
                     PartRefusal *refusal);
 
-// Finds the unit around `op`, or that it is fused into, and checks it. Without
-// one, `out` has no members, and there is no refusal.
+// Finds and checks the unit that surrounds `op`, or that `op` is fused into. If
+// there is none, `out` has no members and no refusal is recorded.
 bool partCheckUnit(PartChecker *checker, MlirOperation op, PartUnit *out,
                    PartRefusal *refusal);
-// Notes the units of `function`, and gives `part.fused` to each op of a
-// declared one whose results stay inside it.
+// Records the units of `function`. In a unit that the backend declared, it
+// marks with `part.fused` each op whose results stay inside the unit.
 void partFindUnits(PartChecker *checker, MlirOperation function);
 
-// Call this once the ops have stopped changing, and before all that follows.
+// Call this once the ops have stopped changing, before any function below.
 void partCheckerPrepare(PartChecker *checker);
 
-// Null if `op` is in no unit.
+// Returns null if `op` is in no unit.
 const PartCheckedUnit *partUnitOf(const PartChecker *checker, MlirOperation op);
 
 // Checks any op that is not glue. Only a node gets a refusal with a message.
 bool partCheckOp(PartChecker *checker, MlirOperation op, PartRole role,
                  PartRefusal *refusal);
 
-// Whether an accepted op, or anything in it, does any work.
+// Returns whether an accepted op, or anything in it, does any work.
 bool partCheckerComputes(const PartChecker *checker, MlirOperation op);
 
 // From now on, no partition takes a call that leads to `function`.
 void partCheckerOpen(PartChecker *checker, PartFunction *function);
-// Marks the functions that `op`, which is in a partition, leads to.
+// Marks as claimed the functions reached from `op`, which is in a partition.
 void partCheckerClaimCallees(PartChecker *checker, MlirOperation op);
 
 #endif

@@ -4,7 +4,7 @@
 
 #include "Partition/Tags.h"
 
-// Covers the table's tags from index `firstTag` on. A weight stays untagged
+// Handles the table's tags from index `firstTag` on. A weight stays untagged
 // only if the host, or a tag that passes constants, reads it too.
 void partTagConstants(const PartProgram *program, const PartTagTable *table,
                       size_t firstTag);

@@ -4,7 +4,7 @@
 
 #include "Partition/Graph.h"
 
-// Ready for use once `program` is set.
+// This struct is ready for use once `program` is set.
 typedef struct PartCopies {
   const PartProgram *program;
   PartArena arena;
@@ -13,17 +13,16 @@ typedef struct PartCopies {
   PartPointerMap isCopied, isKept;
 } PartCopies;
 
-// A detached copy of `original` with no tag, which the caller owns. Copy an
-// op's operands before the op.
+// Returns a detached, untagged copy of `original`, which the caller owns. Copy
+// an op's operands before the op.
 MlirOperation partCopyGlue(PartCopies *copies, MlirOperation original);
 
-// Saves a weight that is yet to get a use. `op` may be null, or any other op.
+// Keeps the weight `op` even if it is unused. Ignores null and any other op.
 void partKeepOriginal(PartCopies *copies, MlirOperation op);
 
-// Erases the originals that have no use left, makes a large weight that now
-// stands in several places a resource, so that its bytes are written once, and
-// leaves `copies` empty. The vertices of erased ops in `graph`, which may be
-// null, lose their op.
+// Erases the unused originals and empties `copies`. A large weight that now
+// stands in several places becomes a resource, so that it is written once. If
+// `graph` is not null, the vertices of erased ops lose their op.
 void partCopiesFinish(PartCopies *copies, PartGraph *graph);
 
 #endif

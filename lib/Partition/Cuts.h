@@ -1,11 +1,11 @@
 // Cuts a run of steps into the fewest pieces that fit a budget, and among such
-// cuts takes those that the fewest bytes cross. It takes n log n.
+// cuts picks those that the fewest bytes cross. It takes O(n log n) time.
 #ifndef PART_PARTITION_CUTS_H
 #define PART_PARTITION_CUTS_H
 
 #include "Partition/Memory.h"
 
-// Steps from `first` up to `end`, which cannot be parted and do not fit.
+// The steps from `first` up to `end` cannot be separated, and do not fit.
 typedef struct PartOverflow {
   PartIndex first, end;
   double bytes;
@@ -17,7 +17,7 @@ typedef struct PartCuts {
   PartIndex pieceCount;
 } PartCuts;
 
-// `isJoined[i]` forbids a cut just before step i. It lives in `arena`.
+// `isJoined[i]` forbids a cut just before step i. The result lives in `arena`.
 PartCuts partFindCuts(PartArena *arena, const PartLiveness *liveness,
                       const bool *isJoined, double budget);
 

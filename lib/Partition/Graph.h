@@ -1,4 +1,4 @@
-// The dependence graph of one block, for any dialect.
+// Builds the dependence graph of one block, for any dialect.
 #ifndef PART_PARTITION_GRAPH_H
 #define PART_PARTITION_GRAPH_H
 
@@ -7,7 +7,7 @@
 typedef uint32_t PartIndex;
 #define PART_NO_INDEX UINT32_MAX
 
-// Leads to a vertex from something that must come before it.
+// An edge leads to a vertex from something that must come before it.
 typedef struct PartEdge {
   MlirValue value; // null if it only keeps two side effects in order
   PartIndex from;  // PART_NO_INDEX for a value from outside the block
@@ -34,12 +34,11 @@ typedef struct PartGraph {
 // The caller releases the graph's arena.
 PartGraph partGraphCreate(const PartProgram *program, MlirBlock block);
 
-// The graph as it was before outlining: the ops of each partition that the
-// block calls stand in place of the call, and casts at its boundary count as
-// copied.
+// Builds the graph as it was before outlining: the ops of each partition that
+// the block calls replace the call, and casts at its boundary count as copied.
 PartGraph partGraphCreateFlat(const PartProgram *program, MlirBlock block);
 
-// PART_NO_INDEX if `op` is null or has no vertex.
+// Returns PART_NO_INDEX if `op` is null or has no vertex.
 static inline PartIndex partVertexOf(const PartGraph *graph, MlirOperation op) {
   return op.ptr
              ? (PartIndex)partPointerMapGet(&graph->indices, op.ptr).index - 1
@@ -61,7 +60,7 @@ static inline PartIndex partEdgesEnd(const PartGraph *graph, PartIndex vertex) {
        edge != edge##End; ++edge)
 // NOLINTEND(bugprone-macro-parentheses)
 
-// The vertex whose results a PartRoleFollowsProducer vertex unpacks, if any.
+// Returns the vertex, if any, that a PartRoleFollowsProducer vertex unpacks.
 static inline PartIndex partProducerOf(const PartGraph *graph,
                                        PartIndex follower) {
   const PartVertex *vertex = &graph->vertices.items[follower];

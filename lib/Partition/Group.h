@@ -5,7 +5,7 @@
 #include "Partition/Checker.h"
 #include "Partition/Levels.h"
 
-// The ops of one function-to-be.
+// A group holds the ops that are to become one function.
 typedef struct PartGroup {
   PartIndex piece; // within its level
   size_t opCount;

@@ -1,4 +1,4 @@
-// One run of one backend over a module: decide, group, tag and outline.
+// A job runs one backend over a module: it decides, groups, tags and outlines.
 #ifndef PART_PARTITION_JOB_H
 #define PART_PARTITION_JOB_H
 
@@ -11,21 +11,21 @@ typedef enum PartDecomposition {
   PartDecomposeAll,
 } PartDecomposition;
 
-// A source of other forms of an op, for a backend that refuses the op itself.
+// Offers other forms of an op, for a backend that refuses the op itself.
 typedef struct PartRewriter {
   bool (*appliesTo)(PartTorch *torch, MlirOperation op); // quick
   // Builds the form just before `op`, which it leaves alone. Appends the new
-  // ops, and a value for each result. False, with nothing built, if it cannot.
+  // ops, and a value for each result. If it fails, it has built nothing.
   bool (*build)(PartTorch *torch, MlirOperation op, PartOps *created,
                 PartValues *replacements);
   // Puts what `build` gave in the place of `op`, and erases `op`.
   void (*replace)(PartTorch *torch, MlirOperation op,
                   const PartValues *replacements);
-  // For PartDecomposeAll: rewrites what `keeps` does not. May be null.
+  // If not null, rewrites for PartDecomposeAll every op that `keeps` does not.
   void (*rewriteAll)(PartTorch *torch, MlirOperation root,
                      bool (*keeps)(MlirOperation op, void *userData),
                      void *userData);
-  // Changes a function before any op is tried. May be null.
+  // If not null, changes a function before any op is tried.
   void (*simplify)(const PartAdvisor *advisor, MlirOperation function);
   bool isEquivalent; // no decomposition: it is reported, and explains nothing
   bool needsAll;     // of its pieces accepted, and not only one that computes
@@ -43,8 +43,8 @@ typedef struct PartJob {
   PartStrings typesToSkip, namesToSkip, modulesToSkip;
   size_t minOps, maxPartitions; // zero for no limit
   int64_t memory;               // of one partition, in bytes; likewise
-  // With `memory`: maps the dynamic tensors of `functions` to their largest
-  // sizes.
+  // Maps the dynamic tensors of `functions` to their largest sizes. It is used
+  // when `memory` is set.
   PartPointerMap (*findBounds)(PartTorch *torch, MlirOperation module,
                                const PartOps *functions);
   bool tagsOnly, requiresFull;

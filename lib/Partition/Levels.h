@@ -1,5 +1,5 @@
-// The grouping rule. A vertex's level is the largest, over its users, of the
-// user's level, plus one where the vertex is refused and that user is accepted.
+// Groups vertices by level. Each user of a vertex demands its own level, plus
+// one if it is accepted and the vertex is refused; the largest demand wins.
 // Accepted vertices of one level form a partition, and higher levels run first.
 // No grouping has fewer partitions, since some chain passes through them all.
 #ifndef PART_PARTITION_LEVELS_H
@@ -7,7 +7,7 @@
 
 #include "Partition/Order.h"
 
-// The level that a vertex would get from its users.
+// Holds the level that a vertex would get from its users.
 typedef struct PartDemand {
   PartIndex ifAccepted, ifRefused;
 } PartDemand;
@@ -26,7 +26,8 @@ PartLevels partLevelsCreate(PartGraph *graph, const PartOrder *order);
 // Fills `levels`, and returns the number of levels with an accepted vertex.
 PartIndex partAssignLevels(PartLevels *levels);
 
-// Glue only passes on what its users demand, unless it is accepted.
+// Glue (constants, lists, casts and unpacking ops) only passes on what its
+// users demand, unless it is accepted.
 static inline bool partIsSeenThrough(const PartLevels *levels,
                                      PartIndex vertex) {
   PartRole role = levels->graph->vertices.items[vertex].role;

@@ -1,8 +1,8 @@
-// The memory that a group of ops needs as it runs, in the order of its block.
+// Models the memory that a group of ops needs as it runs in its block's order.
 //
-// Its constants are there throughout. An argument is alive from the start to
-// its last use, and a result from its op to the end. What stays inside a unit
-// is never stored: such an op is folded into the steps that read it.
+// Constants are alive throughout. An argument is alive from the start to its
+// last use, and a result from its op to the end. A value that stays inside a
+// unit is never stored: its op is folded into the steps that read it.
 #ifndef PART_PARTITION_MEMORY_H
 #define PART_PARTITION_MEMORY_H
 
@@ -49,7 +49,7 @@ typedef struct PartLiveness {
   double *alive;          // by step, without constants
 } PartLiveness;
 
-// `members` are the vertices of one group, in order. It lives in `arena`.
+// `members` lists one group's vertices in order. The result lives in `arena`.
 PartLiveness partFindLiveness(PartMemoryModel *model, PartArena *arena,
                               const PartIndices *members);
 
@@ -58,7 +58,7 @@ static inline PartIndex partFirstUse(const PartLiveness *liveness,
   return step ? liveness->steps.items[step - 1].endOfUses : 0;
 }
 
-// The op that a user would name for the step at `vertex`: not the q of a unit.
+// Returns the vertex that a user would name for a step, rather than a unit's q.
 PartIndex partLeadOfStep(const PartMemoryModel *model, PartIndex vertex);
 
 #endif

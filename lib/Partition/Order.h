@@ -8,7 +8,7 @@ typedef PART_VECTOR(PartIndex) PartIndices;
 
 typedef struct PartStep {
   PartIndex vertex;
-  // A list that the next group builds for itself. It has a step of its own too.
+  // Marks a copy of a list for the next group. The list has its own step too.
   bool isCopy;
 } PartStep;
 
@@ -20,9 +20,9 @@ typedef struct PartOrder {
   PartIndices cycle;
 } PartOrder;
 
-// `groups` has, for each vertex, a number below `groupCount` or PART_NO_INDEX;
-// copied vertices have none. Vertices keep their order unless a group needs
-// them sooner. The result lives in the graph's arena.
+// `groups` gives each vertex a number below `groupCount`, or PART_NO_INDEX, as
+// for every copied vertex. Vertices keep their order unless a group needs them
+// sooner. The result lives in the graph's arena.
 PartOrder partOrderGroups(PartGraph *graph, const PartIndex *groups,
                           size_t groupCount);
 

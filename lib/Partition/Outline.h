@@ -7,7 +7,7 @@
 
 typedef struct PartOutlineRequest {
   size_t firstTag; // earlier tags of the table stay on their ops
-  // Whether a partition also takes the weights that lack its tag, unless it
+  // If set, a partition also takes the weights that lack its tag, unless it
   // passes constants. Otherwise they become arguments.
   bool takesUntaggedWeights;
 } PartOutlineRequest;

@@ -1,4 +1,4 @@
-// The partitions that a job will make, in every block that it reaches.
+// Plans the partitions that a job will make, in every block that it reaches.
 #ifndef PART_PARTITION_PLAN_H
 #define PART_PARTITION_PLAN_H
 

@@ -1,4 +1,4 @@
-// A module's functions, and who calls whom.
+// Lists a module's functions, and the calls between them.
 #ifndef PART_PARTITION_PROGRAM_H
 #define PART_PARTITION_PROGRAM_H
 
@@ -32,32 +32,32 @@ typedef struct PartProgram {
 
 PartProgram partProgramCreate(PartTorch *torch, MlirOperation module);
 
-// Whether the function can run other than by a call from within the module.
+// Tells whether the function can run other than by a call within the module.
 static inline bool partIsEntryPoint(const PartFunction *function) {
   return !function->isPrivate || !function->callers.count;
 }
 
-// Null unless `op` is a `func.call` of one of the program's functions.
+// Returns null unless `op` is a `func.call` of one of the program's functions.
 PartFunction *partCallee(const PartProgram *program, MlirOperation op);
 
-// partOpRole, corrected for what only the op's neighbours can tell.
+// Returns partOpRole, corrected for what only the op's neighbours can tell.
 PartRole partRoleIn(const PartProgram *program, MlirOperation op);
 
-// Whether ops of this role are copied to each place that uses them.
+// Returns whether ops of this role are copied to each place that uses them.
 static inline bool partIsCopied(PartRole role) {
   return role == PartRoleConstant || role == PartRoleFollowsUsers;
 }
 
-// Whether `op` has regions that a user would see as ops of their own. The body
-// of a named linalg op is only its definition.
+// Returns whether `op` has regions that a user would see as ops of their own.
+// The body of a named linalg op does not count, as it only defines the op.
 bool partHoldsOps(MlirOperation op);
 // Appends the ops nested in `root` that a user would see, in the text's order.
 void partCollectVisibleOps(PartArena *arena, MlirOperation root, PartOps *ops);
 
-// The loop whose first test `call` makes, or null. The two go together.
+// Returns the loop whose first test `call` makes, or null. They stay together.
 MlirOperation partLoopTestedBy(MlirOperation call);
 
-// Whether `op` itself, or what it calls, may have a side effect.
+// Returns whether `op` itself, or what it calls, may have a side effect.
 bool partHasEffects(const PartProgram *program, MlirOperation op);
 
 #endif

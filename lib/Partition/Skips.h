@@ -1,18 +1,18 @@
-// The ops that the user told a backend to leave alone.
+// Tracks the ops that the user told a backend to leave alone.
 #ifndef PART_PARTITION_SKIPS_H
 #define PART_PARTITION_SKIPS_H
 
 #include "Partition/Job.h"
 
-// Lives in the arena of `torch`.
+// The skips live in the arena of `torch`.
 typedef struct PartSkips PartSkips;
 
-// Null if the job skips nothing; the functions below take that too.
+// Returns null if the job skips nothing. The functions below accept that null.
 PartSkips *partSkipsCreate(PartTorch *torch, const PartJob *job);
 
 // Returns false, with a refusal, if `op` is skipped. Remembers what matched.
 bool partSkipsAllow(PartSkips *skips, MlirOperation op, PartRefusal *refusal);
-// The same, but also if `op` must stay on the host whatever a backend says.
+// Also refuses an op that must stay on the host whatever a backend says.
 bool partMayLeaveHost(PartTorch *torch, PartSkips *skips, MlirOperation op,
                       PartRefusal *refusal);
 

@@ -1,4 +1,4 @@
-// Tags, and the module's table of them.
+// A tag assigns ops to a partition. The module keeps a table of its tags.
 #ifndef PART_PARTITION_TAGS_H
 #define PART_PARTITION_TAGS_H
 
@@ -12,12 +12,12 @@ typedef struct PartTag {
   bool passesConstants;        // as arguments, instead of holding them
   PartIndex index;             // in the table
 
-  // Scratch for partGroupByTag.
+  // partGroupByTag uses these fields as scratch space.
   const void *block;
   PartIndex group;
 } PartTag;
 
-// Lives in the arena of `torch`.
+// The table lives in the arena of `torch`.
 typedef struct PartTagTable {
   PartTorch *torch;
   PART_VECTOR(PartTag *) tags;
@@ -31,13 +31,13 @@ PART_MUST_USE bool partTagTableRead(const PartProgram *program,
 PartTag *partTagTableAdd(PartTagTable *table, PartTag tag);
 void partTagTableWrite(const PartTagTable *table, MlirOperation module);
 
-// Null if `op` has none.
+// Returns null if `op` has no tag.
 PartTag *partTagOf(const PartTagTable *table, MlirOperation op);
-// That of `op`, or of the nearest op around it in its function that has one.
+// Returns the nearest tag, on `op` or on an op around it in its function.
 PartTag *partEnclosingTag(const PartTagTable *table, MlirOperation op);
 
-// A block's tagged ops as groups, sorted. What unpacks a tagged op's results is
-// in its group.
+// Holds a block's tagged ops as sorted groups. An op that unpacks a tagged op's
+// results is in the same group.
 typedef struct PartTagGroups {
   PART_VECTOR(PartTag *) tags; // by group
   PartOrder order;

@@ -1,5 +1,5 @@
-// Edges that must not cross a partition's boundary: a value of a type that the
-// backend cannot pass, a list, or a link within a unit.
+// A tie is an edge that must not cross a partition's boundary: a value of a
+// type that the backend cannot pass, a list, or a link within a unit.
 #ifndef PART_PARTITION_TIES_H
 #define PART_PARTITION_TIES_H
 
@@ -26,12 +26,12 @@ PartTies partTiesCreate(PartGrouping *grouping);
 // Refuses an accepted vertex, and all that is tied to it.
 void partTurnBack(PartTies *ties, PartIndex vertex, PartRefusal refusal);
 
-// Moves the user of each tie up to its source's level, where its other inputs
-// are ready by then.
+// Moves the user of each tie up to its source's level, if its other inputs are
+// ready by then.
 void partHoistTiedUsers(PartTies *ties);
 
-// Turns back an end of each tie between two groups, or of every tie that could
-// come to be so if `turnsBackAll`. Returns whether there was one.
+// Turns back one end of each tie between two groups or, with `turnsBackAll`, of
+// each tie that could come to cross. Returns whether it found any.
 bool partTurnBackCrossings(PartTies *ties, bool turnsBackAll);
 
 #endif

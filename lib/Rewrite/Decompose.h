@@ -4,20 +4,20 @@
 
 #include "Torch/Semantics/Advisor.h"
 
-// Whether there is a rule for this kind of op. Quick.
+// Returns whether there is a rule for this kind of op. The check is cheap.
 bool partHasDecomposition(PartTorch *torch, MlirOperation op);
 
-// Applies one rule: builds the pieces just before `op`, with its location, and
-// appends them, constants and lists included, to `created`, in order. Pieces
-// may be composite in turn, and there may be none. Appends to `replacements` a
-// value of the same type for each result; for an unused result but the first it
-// is null. A list is the result of a piece or a `prim.ListConstruct`. `op` and
-// its uses are left alone. Returns false, with nothing built, if the rule does
-// not cover this case. Pieces inherit `part.refused` and `part.tag`.
+// Applies one rule. It builds the new ops, or pieces, just before `op` and with
+// its location, and appends them in order to `created`, constants and lists
+// too. There may be none, and they may be composite. They inherit
+// `part.refused` and `part.tag`. `replacements` gets a value of the same type
+// for each result, or null for an unused result after the first. A list comes
+// from a piece or a `prim.ListConstruct`. `op` and its uses are left alone.
+// Returns false, with nothing built, if the rule does not cover this case.
 PART_MUST_USE bool partDecomposeOnce(PartTorch *torch, MlirOperation op,
                                      PartOps *created,
                                      PartValues *replacements);
-// The same by another rule. `op` must have a schema.
+// Works like partDecomposeOnce, but applies `rule`. `op` must have a schema.
 struct PartRule;
 PART_MUST_USE bool partApplyRule(PartTorch *torch, MlirOperation op,
                                  const struct PartRule *rule, PartOps *created,
@@ -30,23 +30,23 @@ PART_MUST_USE bool partApplyRule(PartTorch *torch, MlirOperation op,
 void partReplaceDecomposed(PartTorch *torch, MlirOperation op,
                            const PartValues *replacements);
 
-// Both steps at once, by `rule` or, if that is null, by the op's decomposition.
-// With a rule, `op` must have a schema.
+// Builds the pieces and replaces `op` by them. A null `rule` means the op's own
+// decomposition. With any other rule, `op` must have a schema.
 bool partRewriteOp(PartTorch *torch, MlirOperation op,
                    const struct PartRule *rule);
 
-// The same for a change of `optimize`, which `advisor` is told of.
+// Rewrites `op` by `rule` for `optimize`, and tells `advisor` of the `change`.
 void partApplyAndNote(const PartAdvisor *advisor, MlirOperation op,
                       const struct PartRule *rule, const char *change);
 
-// Decomposes every op under `root`, and every piece, unless `keeps` it. That
-// may be null.
+// Decomposes every op under `root`, and every piece, except those for which
+// `keeps` returns true. `keeps` may be null.
 void partDecomposeAll(PartTorch *torch, MlirOperation root,
                       bool (*keeps)(MlirOperation op, void *userData),
                       void *userData);
 
-// Gives `visit` the ops of each rule: names less `aten.` and `.default`,
-// separated by spaces.
+// Gives `visit` the ops of each rule, as space-separated names without `aten.`
+// and `.default`.
 void partListDecompositions(void (*visit)(const char *ops));
 
 #endif

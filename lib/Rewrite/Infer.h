@@ -1,4 +1,4 @@
-// Making an op's results static, once its operands are.
+// Makes an op's results static, once its operands are.
 #ifndef PART_REWRITE_INFER_H
 #define PART_REWRITE_INFER_H
 
@@ -6,7 +6,7 @@
 
 bool partIsDynamic(PartTorch *torch, MlirValue value);
 bool partHasDynamicResult(PartTorch *torch, MlirOperation op);
-// Whether `op` takes a number out of a tensor, as `item` does.
+// Returns whether `op` takes a number out of a tensor, as `item` does.
 bool partReadsScalar(PartTorch *torch, MlirOperation op);
 
 // Folds arithmetic on sizes, or sets the types of the dynamic results. An op

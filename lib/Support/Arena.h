@@ -1,4 +1,4 @@
-// Memory that is released all at once, and growable arrays that live in it.
+// An arena frees all of its memory at once. Growable arrays live in one.
 #ifndef PART_SUPPORT_ARENA_H
 #define PART_SUPPORT_ARENA_H
 
@@ -18,8 +18,8 @@ typedef struct PartArena {
   size_t available, chunkSize;
 } PartArena;
 
-// Returns `count * size` zeroed bytes, valid until the arena is released.
-// Never null: like MLIR itself, it aborts when memory runs out, so sizes that
+// Returns `count * size` zeroed bytes, valid until the arena is released. Like
+// MLIR, it aborts when memory runs out instead of returning null, so sizes that
 // come from a file must be checked against a limit first.
 __attribute__((returns_nonnull)) void *
 partArenaAlloc(PartArena *arena, size_t count, size_t size);
@@ -29,7 +29,7 @@ partArenaAlloc(PartArena *arena, size_t count, size_t size);
 // Frees everything and leaves the arena empty.
 void partArenaRelease(PartArena *arena);
 
-// A growable array; zeroed, it is empty. Pushing may move `items`.
+// Declares a growable array that is empty when zeroed. A push may move `items`.
 #define PART_VECTOR(Type)                                                      \
   struct {                                                                     \
     Type *items;                                                               \
@@ -46,8 +46,8 @@ void partArenaRelease(PartArena *arena);
     (vector)->items[(vector)->count] = (__VA_ARGS__);                          \
     ++(vector)->count;                                                         \
   } while (0)
-// Gives an empty vector room for `wanted` elements. Growing to that size would
-// leave as much again in the arena.
+// Gives an empty vector room for `wanted` elements. Growing to that size by
+// pushes would waste as much memory again in the arena.
 #define PART_RESERVE(arena, vector, wanted)                                    \
   do {                                                                         \
     (vector)->capacity = (wanted);                                             \
@@ -60,7 +60,7 @@ void partArenaRelease(PartArena *arena);
   ((vector)->count ? qsort((void *)(vector)->items, (vector)->count,           \
                            sizeof(__typeof__(*(vector)->items)), compare)      \
                    : (void)0)
-// Turns over the elements from index `first` on.
+// Reverses the order of the elements from index `first` on.
 #define PART_REVERSE(vector, first)                                            \
   for (size_t low = (first), high = (vector)->count; low + 1 < high; ++low) {  \
     __typeof__(*(vector)->items) held = (vector)->items[low];                  \

@@ -1,4 +1,4 @@
-// A JSON document as a tree in an arena. Every reader takes null, and gives
+// Parses JSON into a tree in an arena. Every reader accepts null, and returns
 // null or false for a value of another kind, so that look-ups can be chained.
 #ifndef PART_SUPPORT_JSON_H
 #define PART_SUPPORT_JSON_H
@@ -29,8 +29,8 @@ typedef struct PartJson {
   uint32_t keyLength : 28, kind : 4;
 } PartJson;
 
-// Returns null, or what is wrong. The tree may point into `text`. Members that
-// no reader of a .pt2 needs, such as `from_node`, are left out of it.
+// Returns null, or an error message. The tree may point into `text`. It omits
+// members that no reader of a .pt2 needs, such as `from_node`.
 const char *partJsonParse(PartArena *arena, MlirStringRef text,
                           const PartJson **out);
 
@@ -38,7 +38,7 @@ static inline bool partJsonIs(const PartJson *json, PartJsonKind kind) {
   return json && json->kind == kind;
 }
 
-// The items of an array or the members of an object.
+// Counts the items of an array or the members of an object.
 static inline size_t partJsonCount(const PartJson *json) {
   return json && json->kind >= PartJsonArray ? json->length : 0;
 }
@@ -57,10 +57,10 @@ static inline const PartJson *partJsonAt(const PartJson *json, size_t index) {
 
 // Takes time in proportion to the number of members.
 const PartJson *partJsonGet(const PartJson *object, const char *key);
-// The only member of an object, which is how a .pt2 spells a union.
+// Returns the only member of an object, which is how a .pt2 spells a union.
 const PartJson *partJsonChoice(const PartJson *object);
 
-// Both are empty if there is none.
+// These return empty text if there is no key, or the value is not a string.
 MlirStringRef partJsonKey(const PartJson *member);
 MlirStringRef partJsonText(const PartJson *json);
 
@@ -69,7 +69,7 @@ static inline bool partJsonKeyIs(const PartJson *member, const char *key) {
 }
 
 bool partJsonInteger(const PartJson *json, int64_t *out);
-// A number, or one of the strings Infinity, -Infinity and NaN.
+// Reads a number, or one of the strings Infinity, -Infinity and NaN.
 bool partJsonReal(const PartJson *json, double *out);
 bool partJsonIsTrue(const PartJson *json);
 

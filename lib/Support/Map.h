@@ -1,5 +1,5 @@
-// Hash maps from pointers and from strings. They live in an arena, are empty
-// when zeroed, and cannot be iterated, so their order never reaches the output.
+// These hash maps live in an arena and are empty when zeroed. They cannot be
+// iterated, so their order never reaches the output.
 #ifndef PART_SUPPORT_MAP_H
 #define PART_SUPPORT_MAP_H
 
@@ -8,7 +8,7 @@
 
 #include <stdint.h>
 
-// What a map holds for a key. All zero means absent.
+// A value that is all zero means that the key is absent.
 typedef union PartMapValue {
   size_t index;
   void *pointer;
@@ -38,11 +38,11 @@ PartMapValue *partPointerMapAt(PartArena *arena, PartPointerMap *map,
 PartMapValue *partStringMapAt(PartArena *arena, PartStringMap *map,
                               MlirStringRef key);
 PartMapValue partStringMapGet(const PartStringMap *map, MlirStringRef key);
-// A variable with no padding, as a string key.
+// Makes a string key of the bytes of a variable, which must have no padding.
 #define PART_KEY(variable)                                                     \
   mlirStringRefCreate((const char *)&(variable), sizeof(variable))
 
-// What `value` points to; if nothing, `size` new zeroed bytes.
+// Returns the pointer in `value`, first allocating `size` zeroed bytes if null.
 static inline void *partMapObject(PartArena *arena, PartMapValue *value,
                                   size_t size) {
   return value->pointer ? value->pointer
@@ -57,7 +57,7 @@ static inline size_t partMixBits(uint64_t bits) {
   return (size_t)(bits ^ (bits >> 32));
 }
 
-// The entry that holds `key`, or the free one that would. `map` has entries.
+// Finds the entry for `key`, or a free one for it. `map` must have entries.
 static inline PartPointerEntry *partPointerMapSlot(const PartPointerMap *map,
                                                    const void *key) {
   size_t mask = map->capacity - 1;
@@ -70,7 +70,7 @@ static inline PartPointerEntry *partPointerMapSlot(const PartPointerMap *map,
   return &map->entries[i];
 }
 
-// Inline, as every question about an op or a type starts here.
+// This is inline because every query about an op or a type starts here.
 static inline PartMapValue partPointerMapGet(const PartPointerMap *map,
                                              const void *key) {
   return map->count ? partPointerMapSlot(map, key)->value : (PartMapValue){0};

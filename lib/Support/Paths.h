@@ -1,6 +1,6 @@
-// What a command-line tool has the library remember of the files that it uses.
-// Until partGuardPaths is called nothing is remembered, so a program that
-// embeds the library has no global state and keeps its own signals.
+// Tracks the files that a command-line tool uses. Until partGuardPaths is
+// called nothing is tracked, so a program that embeds the library has no global
+// state and keeps its own signal handlers.
 #ifndef PART_SUPPORT_PATHS_H
 #define PART_SUPPORT_PATHS_H
 
@@ -20,7 +20,7 @@ typedef enum PartPathUse {
   PartPathTemporary, // a file, or a folder with all that it holds
 } PartPathUse;
 
-// Returns the use that `path` had before, by any of its names.
+// Records `use`, and returns the file's earlier use under any of its names.
 PartPathUse partNotePath(const char *path, PartPathUse use);
 PartPathUse partPathUse(const char *path);
 void partNoteChild(pid_t child, bool isRunning);

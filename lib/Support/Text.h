@@ -1,4 +1,3 @@
-// String slices and a growable text buffer.
 #ifndef PART_SUPPORT_TEXT_H
 #define PART_SUPPORT_TEXT_H
 
@@ -9,7 +8,7 @@
 #include <stdint.h>
 #include <string.h>
 
-// The two printf arguments that `%.*s` takes for a slice.
+// Expands to the two printf arguments that `%.*s` takes for a slice.
 #define PART_SLICE(ref) (int)(ref).length, (ref).data
 
 static inline MlirStringRef partRef(const char *text) {
@@ -30,7 +29,7 @@ int partCompare(MlirStringRef a, MlirStringRef b);
 bool partStartsWith(MlirStringRef text, const char *prefix);
 bool partEndsWith(MlirStringRef text, const char *suffix);
 bool partContains(MlirStringRef text, MlirStringRef part);
-// Whether `word` is one of the space-separated `words`.
+// Returns whether `word` is one of the space-separated `words`.
 bool partIsOneOf(MlirStringRef word, const char *words);
 // Matches a pattern in which `*` stands for any run of characters.
 bool partMatchesWildcard(MlirStringRef text, MlirStringRef pattern);
@@ -55,23 +54,23 @@ typedef struct PartNearest {
 } PartNearest;
 void partNearestConsider(PartNearest *nearest, MlirStringRef candidate);
 
-// Terminated strings that live in `arena`.
+// These return null-terminated strings that live in `arena`.
 const char *partCopy(PartArena *arena, MlirStringRef text);
 PART_PRINTF(2)
 const char *partFormat(PartArena *arena, const char *format, ...);
 const char *partFormatList(PartArena *arena, const char *format, va_list args);
 
-// As few digits as read back the same, whatever the locale.
+// Prints the fewest digits that read back as `value`, whatever the locale.
 const char *partDoubleText(PartArena *arena, double value);
 
-// A copy that is valid UTF-8 and safe on a terminal: control characters and
-// stray bytes become `\xNN`.
+// Returns a copy that is valid UTF-8 and safe on a terminal: control characters
+// and stray bytes become `\xNN`.
 const char *partPrintable(PartArena *arena, MlirStringRef text,
                           bool keepsNewlines);
-// The length of the UTF-8 character that starts `text`, or zero if none does.
+// Returns the length of the UTF-8 character that starts `text`, or 0 if none.
 size_t partCharacterLength(MlirStringRef text);
 
-// Ready for use once `arena` is set and the rest is zero.
+// A buffer is ready for use once `arena` is set and the rest is zero.
 typedef struct PartText {
   PartArena *arena;
   char *data;
@@ -80,9 +79,9 @@ typedef struct PartText {
 
 void partTextAppend(PartText *text, MlirStringRef more);
 PART_PRINTF(2) void partTextPrintf(PartText *text, const char *format, ...);
-// An MlirStringCallback that appends to the PartText in `text`.
+// Appends to the PartText at `text`, as an MlirStringCallback.
 void partTextCallback(MlirStringRef more, void *text);
-// The contents, terminated, and valid until the next append.
+// Returns the null-terminated contents, which are valid until the next append.
 MlirStringRef partTextRef(const PartText *text);
 
 #endif

@@ -8,10 +8,10 @@
 // Makes `slot`, whose value is up to date, a view of `parent`.
 void partSlotSetView(PartImporter *importer, PartSlot *slot, PartSlot *parent,
                      PartAliasView view);
-// The value that `slot` has now, after every write to any of its aliases.
+// Returns the value that `slot` has now, after all writes to its aliases.
 MlirValue partSlotRead(PartScope *scope, PartSlot *slot);
 bool partSlotWrite(PartScope *scope, PartSlot *slot, MlirValue value);
-// The tensor that owns the memory of `slot`.
+// Returns the tensor that owns the memory of `slot`.
 PartSlot *partSlotRoot(PartSlot *slot);
 // Erases the views, and their constants, that writes have left unused.
 void partEraseSpareViews(PartImporter *importer, MlirOperation function);

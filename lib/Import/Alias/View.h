@@ -1,10 +1,10 @@
-// A tensor that shares memory with the one that it was made from.
+// A view is a tensor that shares memory with the parent that it was made from.
 #ifndef PART_IMPORT_ALIAS_VIEW_H
 #define PART_IMPORT_ALIAS_VIEW_H
 
 #include "Torch/Dialect/Builder.h"
 
-// What is known of how a view's elements map to its parent's.
+// Says what is known of how a view's elements map to its parent's.
 typedef enum PartViewKind {
   PartViewNone,    // a copy
   PartViewUnknown, // nothing, not even that it is a view
@@ -28,10 +28,10 @@ typedef struct PartAliasView {
   int64_t dim, start, end; // of a piece or a row
 } PartAliasView;
 
-// The view, of type `type`, of a new value of its parent; null if unknown.
+// Rebuilds the view, as a `type`, on a new `parent`. Returns null if it cannot.
 MlirValue partViewReplay(PartBuilder *builder, const PartAliasView *view,
                          MlirValue parent, MlirType type);
-// `parent` after `value` is written to the view; null if unknown.
+// Returns `parent` after `value` is written to the view, or null if unknown.
 MlirValue partViewWriteBack(PartBuilder *builder, const PartAliasView *view,
                             MlirValue parent, MlirValue value);
 

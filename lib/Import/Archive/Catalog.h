@@ -5,7 +5,6 @@
 #include "Import/Archive/Importer.h"
 #include "Import/Archive/Layout.h"
 
-// A parameter, buffer or constant of the archive.
 typedef struct PartWeight {
   MlirStringRef name;
   const PartJson *config; // null in an older archive
@@ -16,14 +15,13 @@ typedef struct PartWeight {
 } PartWeight;
 
 bool partCheckByteOrder(PartImporter *importer, PartArchive *archive);
-// Lists the weights of the program `model`; null for the flat, older layout.
+// Lists the weights of the program `model`, which is null in a flat archive.
 bool partCatalogList(PartImporter *importer, const char *model);
-// The tensor that a weight of a subclass, such as torchao's, has as
-// `attribute`.
+// Returns the inner tensor `attribute` of a tensor subclass, such as torchao's.
 PartWeight *partCatalogInner(PartImporter *importer, PartWeight *weight,
                              MlirStringRef attribute);
 // Sets the weight's storage and, if the archive has one, its layout. Returns
-// null, or what is wrong as the end of a sentence.
+// null, or the end of an error sentence.
 const char *partCatalogFind(PartImporter *importer, PartWeight *weight,
                             PartLayout *layout);
 

@@ -1,5 +1,5 @@
-// The state of one import, and its errors. A function that is given it, or a
-// scope, and returns false or null has reported why.
+// Holds the state of one import. A function that takes an importer or a scope
+// has already reported the error when it returns false or null.
 #ifndef PART_IMPORT_ARCHIVE_IMPORTER_H
 #define PART_IMPORT_ARCHIVE_IMPORTER_H
 
@@ -26,7 +26,7 @@ typedef struct PartImporter {
   const char *refusedPickle; // why, if one was
   PartPointerMap viewRows;   // by schema, for Sharing.c
 
-  // Of the program being imported.
+  // These fields describe the program being imported.
   PartStringMap weights, ranges; // the latter of symbols
   bool isFunctional;             // it went through run_decompositions()
   size_t viewSteps;              // how many more ops may be added for views
@@ -34,10 +34,10 @@ typedef struct PartImporter {
   PartPointerMap viewRoots; // from each op of a view to the slot of its root
 } PartImporter;
 
-// Only the first failure is reported. Returns false.
+// Reports a failure, unless one was reported before, and returns false.
 PART_PRINTF(2)
 bool partImportFail(PartImporter *importer, const char *format, ...);
-// The same for what a functional program would not hold, and says so.
+// Works like partImportFail, and adds the advice to use run_decompositions().
 PART_PRINTF(2)
 bool partImportFailToFunctionalize(PartImporter *importer, const char *format,
                                    ...);

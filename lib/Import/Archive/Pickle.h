@@ -14,12 +14,12 @@ typedef struct PartPickledTensor {
 
 typedef PART_VECTOR(PartPickledTensor) PartPickledTensors;
 
-// Returns null, or why not as the end of a sentence. The results live in
-// `arena` and point into `bytes`.
+// Returns null, or the end of an error sentence. The results live in `arena`
+// and point into `bytes`.
 const char *partPickleRead(PartArena *arena, MlirStringRef bytes,
                            PartPickledTensors *out);
-// False if a size, stride or offset is missing or negative, or the rank is over
-// PartMaxRank.
+// Returns false if a size, stride or offset is missing or negative, or if the
+// rank is over PartMaxRank.
 PART_MUST_USE bool partPickledLayout(const PartPickledTensor *tensor,
                                      PartLayout *out);
 

@@ -4,10 +4,10 @@
 
 #include "Import/Scope/Scope.h"
 
-// The value of the union `argument`. `type` is the schema's, or empty.
+// Builds the value of the union `argument`. `type` is the schema's, or empty.
 MlirValue partImportArgument(PartScope *scope, const PartJson *argument,
                              MlirStringRef type);
-// Appends a slot for each of its items, also for constants.
+// Appends a slot for each item of `argument`, even for a constant.
 bool partScopeSlots(PartScope *scope, const PartJson *argument, PartSlots *out);
 
 static inline MlirStringRef partInputName(const PartJson *input) {

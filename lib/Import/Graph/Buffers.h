@@ -12,10 +12,10 @@ typedef struct PartMutable {
 
 // Both leave the function's type and its attributes for the caller to update.
 
-// Changes the type of `input`, whose readers get its contents instead.
+// Makes `input` mutable. The ops that read it get its contents instead.
 PartMutable partInputToMutable(PartTorch *torch, MlirValue input);
 // Appends an argument to `body` for the buffer `name`, which starts with the
-// value of `literal`, and erases that.
+// value of `literal`, and erases the literal.
 PartMutable partLiteralToMutable(PartTorch *torch, MlirBlock body,
                                  MlirOperation literal, MlirStringRef name);
 

@@ -1,4 +1,4 @@
-// Ops whose schemas the archive does not hold.
+// Imports custom ops, whose schemas the archive does not hold.
 #ifndef PART_IMPORT_GRAPH_CUSTOMOPS_H
 #define PART_IMPORT_GRAPH_CUSTOMOPS_H
 
@@ -7,7 +7,7 @@
 // Records the names of the operands if their order does not tell them.
 void partNameKeywordOperands(PartImporter *importer, const PartJson *node,
                              MlirOperation op);
-// Whether partImportAutoFunctionalized can take the node.
+// Returns whether partImportAutoFunctionalized can take the node.
 bool partWritesWholeTensors(const PartJson *node);
 bool partImportAutoFunctionalized(PartScope *scope, const PartJson *node);
 

@@ -1,10 +1,9 @@
-// Reads each node's operands, and hands it to what imports its kind.
 #ifndef PART_IMPORT_GRAPH_DISPATCH_H
 #define PART_IMPORT_GRAPH_DISPATCH_H
 
 #include "Import/Scope/Scope.h"
 
-// Imports the nodes of the scope's graph, in order.
+// Imports the nodes of the scope's graph in order, each according to its kind.
 bool partImportNodes(PartScope *scope);
 
 #endif

@@ -1,4 +1,4 @@
-// Nodes that hold graphs. The recursion is bounded by PartMaxJsonNesting.
+// Imports nodes that hold graphs. PartMaxJsonNesting bounds the recursion.
 #ifndef PART_IMPORT_GRAPH_HIGHERORDER_H
 #define PART_IMPORT_GRAPH_HIGHERORDER_H
 

@@ -4,7 +4,7 @@
 
 #include "Import/Graph/Node.h"
 
-// Whether the node writes to an argument, or may.
+// Returns whether the node writes to an argument, or may do so.
 bool partNodeWrites(PartScope *scope, const PartNode *node);
 // Builds what such a node computes, and stores it in what the node writes.
 bool partImportWrite(PartScope *scope, PartNode *node);

@@ -1,10 +1,10 @@
-// Writes a node's op as torch-mlir would have it.
+// Builds a node's op in the form that torch-mlir uses.
 #ifndef PART_IMPORT_GRAPH_NODE_H
 #define PART_IMPORT_GRAPH_NODE_H
 
 #include "Import/Scope/Scope.h"
 
-// A node whose operands are built, on its way to becoming an op.
+// Holds a node whose operands are built, until it becomes an op.
 typedef struct PartNode {
   const PartJson *json;
   const char *name;         // such as aten.relu.default
@@ -16,16 +16,16 @@ typedef struct PartNode {
   PartSlots results; // with the items of lists flattened
 } PartNode;
 
-// The slot of the argument at `index` if that is one tensor; otherwise null.
+// Returns the slot of argument `index`, or null unless that is one tensor.
 PartSlot *partNodeTensor(PartScope *scope, const PartNode *node, size_t index);
 // Builds the op, and defines the node's outputs as its results.
 MlirOperation partBuildNode(PartScope *scope, PartNode *node);
-// Builds the op and defines nothing. It may change the node's name and
+// Builds the op but defines nothing. It may change the node's name and
 // operands.
 MlirOperation partBuildNodeOp(PartScope *scope, PartNode *node,
                               size_t resultCount, const MlirType *results);
 
-// Whether an argument is an integer beyond int64, which is read as a float.
+// Tells whether an argument is an integer beyond int64, and so read as a float.
 bool partIsHugeInteger(const PartJson *choice);
 
 #endif

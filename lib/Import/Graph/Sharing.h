@@ -1,4 +1,3 @@
-// Tells which results of an op share memory with its arguments.
 #ifndef PART_IMPORT_GRAPH_SHARING_H
 #define PART_IMPORT_GRAPH_SHARING_H
 

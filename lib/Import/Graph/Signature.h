@@ -1,4 +1,4 @@
-// How a program is called from Python, beyond its function's type.
+// Records how a program is called from Python, beyond its function's type.
 #ifndef PART_IMPORT_GRAPH_SIGNATURE_H
 #define PART_IMPORT_GRAPH_SIGNATURE_H
 

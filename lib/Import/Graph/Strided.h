@@ -1,5 +1,5 @@
-// as_strided indexes a tensor's storage, but values in the IR have none: there
-// it indexes the elements of its operand in row-major order.
+// In PyTorch, as_strided indexes a tensor's storage. Values in the IR have no
+// storage, so there it indexes the elements of its operand in row-major order.
 #ifndef PART_IMPORT_GRAPH_STRIDED_H
 #define PART_IMPORT_GRAPH_STRIDED_H
 

@@ -1,10 +1,9 @@
-// The names of one graph.
 #ifndef PART_IMPORT_SCOPE_SCOPE_H
 #define PART_IMPORT_SCOPE_SCOPE_H
 
 #include "Import/Archive/Weights.h"
 
-// A value of the graph. Names that stand for one tensor share a slot.
+// A slot holds a value of the graph. All names of one tensor share a slot.
 typedef struct PartSlot {
   MlirValue value; // may be stale or not built yet: use partSlotRead
   MlirType type;
@@ -17,7 +16,7 @@ typedef struct PartSlot {
 
 typedef PART_VECTOR(PartSlot *) PartSlots;
 
-// A graph, which has names of its own.
+// A scope maps the names of one graph to their slots.
 typedef struct PartScope {
   PartImporter *importer;
   const PartJson *graph;
@@ -28,18 +27,18 @@ typedef struct PartScope {
 
 PartScope partScopeCreate(PartImporter *importer, const PartJson *graph,
                           PartBuilder *builder);
-// A reference names a value: it is a member such as `"as_tensor": {...}`. This
-// is empty for a member that is a constant or a list.
+// Returns the name in a reference, which is a member such as `"as_tensor":
+// {...}`. The name is empty if the member is a constant or a list.
 MlirStringRef partReferenceName(const PartJson *reference);
-// A slot with no value yet, of the type that the graph gives `reference`.
+// Adds a slot with no value yet, of the type that the graph gives `reference`.
 PartSlot *partScopeDefine(PartScope *scope, const PartJson *reference);
 // Makes `reference` another name for `slot`.
 bool partScopeBind(PartScope *scope, const PartJson *reference, PartSlot *slot);
 PartSlot *partScopeFind(PartScope *scope, const PartJson *reference);
 
 typedef PART_VECTOR(const PartJson *) PartReferences;
-// Appends what the union `argument` holds: its choice, or one for each item if
-// that is a list.
+// Appends the member that the union `argument` holds, or one reference for each
+// item if that member is a list.
 bool partFlattenArgument(PartImporter *importer, const PartJson *argument,
                          PartReferences *out);
 

@@ -6,7 +6,7 @@
 
 PartExtent partGivenExtent(PartRewrite *r, const char *name);
 PartExtents partGivenExtents(PartRewrite *r, const char *name);
-// The items of a list that is not empty. The caller may change the array.
+// Returns a copy of a list's items. Fails the rule if the list is empty.
 PartValues partGivenList(PartRewrite *r, const char *name);
 
 #endif

@@ -1,4 +1,4 @@
-// Sizes that may be known only at run time.
+// An extent is a size that may be known only at run time.
 #ifndef PART_REWRITE_PIECES_EXTENTS_H
 #define PART_REWRITE_PIECES_EXTENTS_H
 
@@ -33,7 +33,7 @@ PartExtent partExtentDiv(PartRewrite *r, PartExtent a, PartExtent b); // floors
 MlirValue partExtentValue(PartRewrite *r, PartExtent extent);
 
 PartExtents partExtentsOf(PartRewrite *r, MlirValue tensor);
-// The sizes from `first` up to `end`.
+// Returns the sizes from `first` up to `end`.
 PartExtents partExtentsBetween(PartRewrite *r, const PartExtents *shape,
                                int first, int end);
 void partExtentsInsert(PartRewrite *r, PartExtents *shape, int dim,

@@ -1,4 +1,4 @@
-// Pieces that hold weights.
+// Builds the pieces that hold weights.
 #ifndef PART_REWRITE_PIECES_LITERALS_H
 #define PART_REWRITE_PIECES_LITERALS_H
 
@@ -6,26 +6,26 @@
 #include "Rewrite/Pieces/Rewrite.h"
 #include "Torch/Semantics/Constants.h"
 
-// Copies the elements. A large one is a resource, named after the location.
+// Copies the elements. A large literal is a resource, named after the location.
 MlirValue partBuildLiteral(PartBuilder *builder, const PartConstant *constant);
 
 typedef struct PartLiteralSource {
   PartConstant constant;
-  // May be null. Changes the copy at `bytes`, perhaps on another thread.
+  // If not null, changes the copy at `bytes`, perhaps on another thread.
   void (*change)(const struct PartLiteralSource *source);
   const void *userData;
   char *bytes;
 } PartLiteralSource;
 
-// The same, but until `tasks` are waited for, `source` must live and the
-// literal must not be read.
+// Works like partBuildLiteral, but until `tasks` are waited for, `source` must
+// stay alive and the literal must not be read.
 MlirValue partBuildLiteralFrom(PartBuilder *builder, PartLiteralSource *source,
                                PartTasks *tasks);
 
-// A literal of `items`, each converted to `dtype`.
+// Builds a literal of `items`, each converted to `dtype`.
 MlirValue partAtenLiteral(PartRewrite *r, const PartInts *shape,
                           const double *items, PartDtype dtype);
-// The dq of int8 `steps`, with a scale for each slice along dimension 0.
+// Dequantizes the int8 `steps`, with a scale for each slice along dimension 0.
 MlirValue partAtenDequantizeRows(PartRewrite *r, MlirValue steps,
                                  const double *scales);
 

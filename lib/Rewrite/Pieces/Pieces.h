@@ -1,22 +1,23 @@
-// Builders that infer the types of pieces.
+// These builders infer the types of the pieces that they build.
 #ifndef PART_REWRITE_PIECES_PIECES_H
 #define PART_REWRITE_PIECES_PIECES_H
 
 #include "Rewrite/Pieces/Extents.h"
 
-// Elementwise pieces. Operands are tensors or numbers, and are broadcast and
-// promoted as in PyTorch, with each cast written out.
+// The operands of elementwise pieces are tensors or numbers. They are broadcast
+// and promoted as in PyTorch, with each cast written out.
 
-// Null stays null.
+// Returns null for a null tensor.
 MlirValue partAtenCast(PartRewrite *r, MlirValue tensor, PartDtype dtype);
-// To the dtype in which PyTorch computes float functions: f32 or wider.
+// Casts to the dtype in which PyTorch computes float functions: f32 or wider.
 MlirValue partAtenWiden(PartRewrite *r, MlirValue tensor);
 PartDtype partAtenPromoted(PartRewrite *r, MlirValue a, MlirValue b);
 // `name` has neither namespace nor overload, as in "exp" and "mul".
 MlirValue partAtenUnary(PartRewrite *r, const char *name, MlirValue tensor);
 MlirValue partAtenBinary(PartRewrite *r, const char *name, MlirValue a,
                          MlirValue b);
-// With a constant, which is an integer if it can be one and `a` is no float.
+// Builds a binary op with the constant `b`, which becomes an integer if it can
+// be one and `a` is not a float.
 MlirValue partAtenWith(PartRewrite *r, const char *name, MlirValue a, double b);
 MlirValue partAtenWhere(PartRewrite *r, MlirValue condition, MlirValue a,
                         MlirValue b);
@@ -40,19 +41,19 @@ static inline MlirValue partAtenDiv(PartRewrite *r, MlirValue a, MlirValue b) {
   return partAtenBinary(r, "div", a, b);
 }
 
-// Pieces that make tensors
+// These pieces make tensors.
 
-// A number, or a tensor, as a tensor of `dtype`.
+// Converts a number or a tensor to a tensor of `dtype`.
 MlirValue partAtenAsTensor(PartRewrite *r, MlirValue value, PartDtype dtype);
 MlirValue partAtenFull(PartRewrite *r, const PartExtents *shape,
                        MlirValue number, PartDtype dtype);
-// 0, 1, 2 and so on.
+// Builds the tensor 0, 1, 2 and so on.
 MlirValue partAtenIota(PartRewrite *r, PartExtent count, PartDtype dtype);
-// Whether a rule may spend memory on this many items.
+// Fails the rule unless it may spend memory on a table of `count` items.
 bool partAtenTableFits(PartRewrite *r, int64_t count);
 
-// Pieces that move data. One that would change nothing gives its operand, and
-// dimensions may count from the back.
+// These pieces move data. One that would change nothing returns its operand,
+// and dimensions may count from the back.
 
 MlirValue partAtenView(PartRewrite *r, MlirValue tensor,
                        const PartExtents *shape);
@@ -79,15 +80,15 @@ MlirValue partAtenIndexSelect(PartRewrite *r, MlirValue tensor, int dim,
 MlirValue partAtenFlip(PartRewrite *r, MlirValue tensor, int dim);
 MlirValue partAtenCat(PartRewrite *r, int dim, size_t count,
                       const MlirValue *tensors);
-// `amounts` are pairs, from the last dimension backwards. Null fills with zero.
+// `amounts` has pairs, from the last dimension backwards. A null `fill` is 0.
 MlirValue partAtenPad(PartRewrite *r, MlirValue tensor,
                       const PartExtents *amounts, MlirValue fill);
 
-// Pieces that reduce or contract
+// These pieces reduce or contract.
 
 MlirType partAtenReducedType(PartRewrite *r, MlirValue tensor, PartDims dims,
                              bool keepsDims, PartDtype dtype);
-// `name` is "sum", "mean", "amax", "amin" or "any". The dtype stays.
+// `name` is "sum", "mean", "amax", "amin" or "any". The dtype does not change.
 MlirValue partAtenReduce(PartRewrite *r, const char *name, MlirValue tensor,
                          PartDims dims, bool keepsDims);
 MlirValue partAtenMatmul(PartRewrite *r, MlirValue a, MlirValue b);

@@ -1,5 +1,5 @@
-// What a decomposition rule works with: its op, and the pieces that need no
-// inference of types.
+// Gives a decomposition rule its op, and builds those of its new ops, or
+// pieces, that need no type inference.
 //
 // Failure is sticky. Once an argument is not what a reader expects, readers
 // give harmless values and builders give null, so a rule reads as plain
@@ -29,21 +29,21 @@ typedef struct PartRewrite {
   size_t constantCount, pieceCount;
 } PartRewrite;
 
-// Offers the op's constant operands to its pieces.
+// Lets the pieces reuse the op's None, int and bool constants.
 void partRewriteAdoptConstants(PartRewrite *r);
 // Sets a result other than the first.
 void partRewriteGive(PartRewrite *r, intptr_t index, MlirValue value);
 
-// Makes the results of `piece`, which may be null, the op's. Returns the first.
+// Uses the results of `piece`, which may be null, as the op's. Gives the first.
 MlirValue partRewriteGiveAll(PartRewrite *r, MlirOperation piece);
-// Fails the rule unless `condition`. Returns whether it is still going.
+// Fails the rule unless `condition` holds. Returns true if nothing has failed.
 static inline bool partRewriteNeeds(PartRewrite *r, bool condition) {
   if (!condition)
     r->refusal.message = "the rule does not cover this case";
   return condition && !PART_FAILED(r);
 }
 
-// The type of a value tensor whose rank and dtype are known.
+// Returns the type. Fails unless it is a value tensor of known rank and dtype.
 const PartType *partRewriteTensor(PartRewrite *r, MlirValue value);
 
 static inline int partAtenRank(PartRewrite *r, MlirValue tensor) {
@@ -56,18 +56,18 @@ static inline PartDtype partAtenDtype(PartRewrite *r, MlirValue tensor) {
 
 // Pieces
 
-// An op by its full name. Null and missing operands take their defaults.
+// Builds an op from its full name. Null and missing operands take defaults.
 MlirValue partAten(PartRewrite *r, const char *name, MlirType type,
                    size_t count, const MlirValue *operands);
 #define PART_ATEN(r, name, type, ...)                                          \
   partAten(r, name, type, PART_VALUES(__VA_ARGS__))
-// The same for several results. A null type pointer means those of the op that
-// is being replaced. Null operands without a default become None.
+// Works like partAten for several results. If `types` is null, those of the op
+// being replaced are used. Null operands without a default become None.
 MlirOperation partAtenOp(PartRewrite *r, const char *name, size_t resultCount,
                          const MlirType *types, size_t count,
                          const MlirValue *operands);
 
-// Null if the argument has no default.
+// Returns null if the argument has no default.
 MlirValue partAtenDefault(PartRewrite *r, const PartSchemaArgument *argument);
 MlirValue partAtenNone(PartRewrite *r);
 MlirValue partAtenInt(PartRewrite *r, int64_t value);

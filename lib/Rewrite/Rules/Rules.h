@@ -1,4 +1,4 @@
-// The decomposition rules of each op family. Each table ends with a zeroed row.
+// Each op family has a table of decomposition rules, ended by a zeroed row.
 #ifndef PART_REWRITE_RULES_RULES_H
 #define PART_REWRITE_RULES_RULES_H
 
@@ -14,12 +14,12 @@ typedef struct PartRule {
   const char *detail;
 } PartRule;
 
-// Rules that many rows share. The first gives the operand itself. The others
-// call the op `detail`, matching arguments by position or by name.
+// Many rows share these rules. The first returns the operand itself. The other
+// two call the op `detail`, matching arguments by position and by name.
 MlirValue partRuleIdentity(PartRewrite *r);
 MlirValue partRuleSynonym(PartRewrite *r);
 MlirValue partRuleOverload(PartRewrite *r);
-// Upsampling as selections. `detail` is as in Resize.c.
+// Upsamples by selecting along each axis. Resize.c explains `detail`.
 MlirValue partRuleResampleAxes(PartRewrite *r);
 
 extern const PartRule partActivationRules[], partAffineRules[],

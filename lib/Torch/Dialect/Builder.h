@@ -15,26 +15,26 @@ typedef struct PartBuilder {
   PartOps *created; // if not null, records each op that is built
 } PartBuilder;
 
-// A builder that inserts before `op`, with the location of `op`.
+// Returns a builder that inserts before `op`, with the location of `op`.
 PartBuilder partBuilderBefore(PartTorch *torch, MlirOperation op);
 
 // Puts a detached op, which the block then owns, at the insertion point.
 void partBuilderInsert(PartBuilder *builder, MlirOperation op);
 
-// An op by its exact name in MLIR, with `regions` empty regions.
+// Builds an op from its exact name in MLIR, with `regions` empty regions.
 MlirOperation partBuildRaw(PartBuilder *builder, const char *mlirName,
                            size_t operandCount, const MlirValue *operands,
                            size_t resultCount, const MlirType *results,
                            size_t regions);
 
-// An op by its name in PyTorch, such as aten.relu.default. One that torch-mlir
-// does not define becomes a `torch.operator`.
+// Builds an op from its name in PyTorch, such as aten.relu.default. An op that
+// torch-mlir does not define becomes a `torch.operator`.
 MlirOperation partBuildOp(PartBuilder *builder, const char *name,
                           size_t operandCount, const MlirValue *operands,
                           size_t resultCount, const MlirType *results);
 
-// The result of an op with one result. Arguments that are left out at the end,
-// or are null, take the schema's default.
+// Builds an op with one result, and returns that result. Arguments that are
+// null, or left out at the end, take the schema's default.
 MlirValue partBuildValue(PartBuilder *builder, const char *name, MlirType type,
                          size_t operandCount, const MlirValue *operands);
 #define PART_VALUES(...)                                                       \
@@ -55,7 +55,7 @@ MlirValue partBuildInts(PartBuilder *builder, size_t count,
 // `itemType` is what stands in `!torch.list<>`.
 MlirValue partBuildList(PartBuilder *builder, const char *itemType,
                         size_t count, const MlirValue *items);
-// Null if the argument has no default.
+// Returns null if the argument has no default.
 MlirValue partBuildDefault(PartBuilder *builder,
                            const PartSchemaArgument *argument);
 
@@ -63,20 +63,20 @@ MlirValue partBuildDefault(PartBuilder *builder,
 MlirOperation partBuildUnpack(PartBuilder *builder, MlirValue list,
                               size_t count, const MlirType *types);
 
-// The size of one dimension, or all of them, of a tensor of known rank.
+// These build one size, or all the sizes, of a tensor of known rank.
 MlirValue partBuildSize(PartBuilder *builder, MlirValue tensor, int dim);
 MlirValue partBuildSizes(PartBuilder *builder, MlirValue tensor);
-// `tensor`, of known rank, itself or copied to another dtype.
+// Copies `tensor`, whose rank must be known, to `dtype` unless it has that one.
 MlirValue partBuildCast(PartBuilder *builder, MlirValue tensor,
                         PartDtype dtype);
 
-// A copy of `op` that reads what `map` gives for each operand, or for each item
-// of an operand that is a list.
+// Builds a copy of `op` that reads what `map` gives for each operand, or for
+// each item of an operand that is a list.
 MlirOperation partBuildMapped(PartBuilder *builder, MlirOperation op,
                               MlirValue (*map)(MlirValue value, void *userData),
                               void *userData);
 
-// Gives `value` as a `type` that knows more or less of its sizes. Nothing is
+// Casts `value` to a `type` that knows more or fewer of its sizes. Nothing is
 // built if it has that type already.
 MlirValue partBuildStaticCast(PartBuilder *builder, MlirValue value,
                               MlirType type);

@@ -1,4 +1,4 @@
-// Stand-ins for torch-mlir's `torch` and `torch_c` dialects.
+// Defines stand-ins for torch-mlir's `torch` and `torch_c` dialects.
 #ifndef PART_TORCH_DIALECT_DIALECT_H
 #define PART_TORCH_DIALECT_DIALECT_H
 
@@ -7,11 +7,11 @@
 // Adds each of the two unless `registry` has a dialect of that name.
 void partInsertTorchDialects(MlirDialectRegistry registry);
 
-// Whether torch-mlir defines the op `mlirName` with these counts.
+// Returns whether torch-mlir defines the op `mlirName` with these counts.
 bool partDialectDefines(MlirStringRef mlirName, intptr_t operands,
                         intptr_t results);
 
-// The !torch.tensor for a !torch.vtensor and the reverse; otherwise null.
+// Maps a !torch.vtensor to its !torch.tensor and back, and other types to null.
 MlirType partOtherTensorKind(MlirType type);
 
 // Gives `write` the spelling that torch-mlir prints for the type `text`, which

@@ -1,4 +1,4 @@
-// Tensor element types, and their spellings in PyTorch, .pt2 and MLIR.
+// Lists tensor element types, and their spellings in PyTorch, .pt2 and MLIR.
 #ifndef PART_TORCH_DIALECT_DTYPE_H
 #define PART_TORCH_DIALECT_DTYPE_H
 
@@ -32,7 +32,7 @@ typedef enum PartDtype {
   PartDtypeCount,
 } PartDtype;
 
-// In the order in which PyTorch promotes.
+// The kinds are in the order in which PyTorch promotes.
 typedef enum PartDtypeKind {
   PartKindNone,
   PartKindBool,
@@ -51,12 +51,11 @@ typedef struct PartDtypeInfo {
 } PartDtypeInfo;
 
 const PartDtypeInfo *partDtypeInfo(PartDtype dtype);
-// As builtin dialects spell it: `i8` for both int8 and uint8.
+// Returns the name in builtin dialects, where both int8 and uint8 are `i8`.
 const char *partSignlessName(PartDtype dtype);
-// Signless integers count as signed. PartDtypeOther for a name not in the
-// table.
+// Treats signless integers as signed. An unknown name gives PartDtypeOther.
 PartDtype partDtypeFromMlirName(MlirStringRef name);
-// PartDtypeUnknown for a number not in the table.
+// These return PartDtypeUnknown for a number that is not in the table.
 PartDtype partDtypeFromScalarType(int64_t scalarType);
 PartDtype partDtypeFromArchiveCode(int64_t code);
 
@@ -64,10 +63,10 @@ static inline bool partIsFloat(PartDtype dtype) {
   return partDtypeInfo(dtype)->kind == PartKindFloat;
 }
 
-// The dtype of an elementwise op on two tensors of rank one or more.
+// Returns the dtype of an elementwise op on two tensors of rank one or more.
 PartDtype partPromote(PartDtype a, PartDtype b);
 
-// c10::MemoryFormat.
+// Mirrors c10::MemoryFormat.
 typedef enum PartMemoryFormat {
   PartFormatContiguous,
   PartFormatPreserved,
@@ -75,7 +74,7 @@ typedef enum PartMemoryFormat {
   PartFormatChannelsLast3d,
 } PartMemoryFormat;
 
-// A set of dtypes.
+// Gives the bit that stands for `dtype` in a set of dtypes.
 #define PART_DTYPE(dtype) (1U << (dtype))
 
 #endif

@@ -1,18 +1,18 @@
-// What a torch op may do besides computing its results.
+// Tells what a torch op may do besides computing its results.
 #ifndef PART_TORCH_DIALECT_EFFECTS_H
 #define PART_TORCH_DIALECT_EFFECTS_H
 
 #include "Bridge/Bridge.h"
 #include "Torch/Dialect/Torch.h"
 
-// The effect of the op itself, of any dialect. Those of the ops that it holds
-// or calls are not included.
+// Returns the effect of `op` itself, which may be of any dialect. The effects
+// of the ops that it holds or calls are not included.
 PartEffect partOpEffect(PartTorch *torch, MlirOperation op);
 
-// The same for an op of the stand-in dialect, with no cache to keep.
+// Works like partOpEffect for an op of a stand-in dialect, but keeps no cache.
 PartEffect partStandInEffect(MlirOperation op);
 
-// Whether `op` checks a condition and gives nothing.
+// Returns whether `op` checks a condition and has no result.
 bool partIsAssertion(PartTorch *torch, MlirOperation op);
 
 #endif

@@ -1,5 +1,5 @@
-// Where an op came from. An imported op's location is
-// "node"("module.path"("file.py":line:0)), less the parts that are not known.
+// Tells where an op came from. An imported op's location has the form
+// "node"("module.path"("file.py":line:0)), without the parts that are unknown.
 #ifndef PART_TORCH_DIALECT_LOCATION_H
 #define PART_TORCH_DIALECT_LOCATION_H
 
@@ -15,9 +15,9 @@ MlirLocation partOriginLocation(MlirContext context, const PartOrigin *origin);
 PartOrigin partOriginAt(MlirLocation location);
 PartOrigin partOriginOf(MlirOperation op);
 
-// The fx node's name, or FILE:LINE:COL if there is none.
+// Returns the fx node's name, or FILE:LINE:COL if there is none.
 MlirStringRef partNodeName(PartArena *arena, MlirOperation op);
-// FILE:LINE, or empty.
+// Returns FILE:LINE, or empty text if that is unknown.
 const char *partSourceLine(PartArena *arena, MlirOperation op);
 
 #endif

@@ -1,5 +1,5 @@
-// PyTorch's operator schemas: argument names, order, types and defaults.
-// The table is constant, so nothing here needs freeing.
+// PyTorch's operator schemas give the names, order, types and defaults of
+// arguments. The table is constant, so nothing here needs freeing.
 #ifndef PART_TORCH_DIALECT_SCHEMA_H
 #define PART_TORCH_DIALECT_SCHEMA_H
 
@@ -18,33 +18,34 @@ typedef struct PartSchema {
   const char *name; // such as aten.relu.default
   unsigned flags;
   unsigned results;
-  // For an op that writes one argument: the op that returns that value
-  // instead, from the same arguments less `out`. Otherwise empty.
+  // If the op writes one argument, this names the op that returns that value
+  // instead, from the same arguments without `out`. Otherwise it is empty.
   const char *functionalTwin;
   const char *arguments; // read with partSchemaNextArgument
 } PartSchema;
 
 typedef struct PartSchemaArgument {
   MlirStringRef name;
-  // Tensor, int, float, bool, str, number or other, then `?` and `[]`.
+  // This is Tensor, int, float, bool, str, number or other, with any `?` or
+  // `[]` after it.
   MlirStringRef type;
   MlirStringRef defaultValue; // as Python spells it; empty if there is none
   bool isWritten;
 } PartSchemaArgument;
 
-// Null if PyTorch has no such op.
+// Returns null if PyTorch has no such op.
 const PartSchema *partSchemaFind(MlirStringRef name);
 
-// All of them, by name; null past the last.
+// Returns the schemas in order of name, and null past the last.
 const PartSchema *partSchemaAt(size_t index);
 
-// The `relu` of aten.relu.default.
+// Returns the middle of a name, such as the `relu` of aten.relu.default.
 MlirStringRef partSchemaBaseName(const char *name);
 
 // Takes the first argument off `*rest`, which starts as `schema->arguments`.
 bool partSchemaNextArgument(MlirStringRef *rest, PartSchemaArgument *out);
 size_t partSchemaArgumentCount(const PartSchema *schema);
-// The position of the argument `name`, or -1.
+// Returns the position of the argument `name`, or -1 if there is none.
 int partSchemaArgumentIndex(const PartSchema *schema, const char *name);
 
 #endif

@@ -1,5 +1,5 @@
-// Reading ops and types of the torch dialect. Only names and printed types are
-// looked at, so all of this works with torch-mlir's own dialect as well.
+// Reads ops and types of the torch dialect. It looks only at names and printed
+// types, so all of this works with torch-mlir's own dialect as well.
 #ifndef PART_TORCH_DIALECT_TORCH_H
 #define PART_TORCH_DIALECT_TORCH_H
 
@@ -8,8 +8,8 @@
 #include "Torch/Dialect/Dtype.h"
 #include "Torch/Dialect/Schema.h"
 
-// What one run of a pass has learnt about op names and types. Everything that
-// the functions below return lives in its arena.
+// Caches what one run of a pass has learnt about op names and types. Everything
+// that the functions below return lives in its arena.
 typedef struct PartTorch {
   MlirContext context;
   PartArena arena;
@@ -55,7 +55,7 @@ typedef struct PartType {
 const PartType *partTypeInfo(PartTorch *torch, MlirType type);
 // A null value has a type of kind PartTypeNone.
 const PartType *partTypeOf(PartTorch *torch, MlirValue value);
-// Zero if the size is not known.
+// Returns zero if the size is not known.
 int64_t partTypeBytes(const PartType *type);
 
 static inline bool partIsTensor(const PartType *type) {
@@ -69,13 +69,13 @@ static inline bool partIsFloatTensor(PartTorch *torch, MlirValue value) {
 
 // `text` must be a valid type.
 MlirType partTypeFromText(PartTorch *torch, const char *text);
-// A !torch.vtensor. `rank` is at most PartMaxRank.
+// Returns a !torch.vtensor. `rank` must be at most PartMaxRank.
 MlirType partTensorType(PartTorch *torch, int rank, const int64_t *sizes,
                         PartDtype dtype);
 
 // Ops
 
-// An op's part in the graph. Only nodes are counted and reported.
+// A role is an op's part in the graph. Only nodes are counted and reported.
 typedef enum PartRole {
   PartRoleNode,
   PartRoleConstant,        // cloned to where it is used
@@ -98,45 +98,45 @@ typedef struct PartOpInfo {
 } PartOpInfo;
 
 const PartOpInfo *partOpInfo(PartTorch *torch, MlirOperation op);
-// A slot, zero at first, in which the table at `table` can remember its answer
-// for this kind of op. Valid until the next call for that table.
+// Returns a slot, zero at first, in which `table` can cache its answer for this
+// kind of op. The slot is valid until the next call for that table.
 size_t *partKindMemo(PartTorch *torch, const void *table, const PartOpInfo *op);
 PartRole partOpRole(PartTorch *torch, MlirOperation op);
-// Whether the key of `op` is one of the space-separated `keys`. `op` may be
-// null.
+// Returns whether the key of `op` is one of the space-separated `keys`. `op`
+// may be null.
 bool partOpIsOneOf(PartTorch *torch, MlirOperation op, const char *keys);
 
-// The one name that all spellings of a torch op share: PyTorch's, MLIR's and
-// Edge's, where views are `_copy` ops.
+// Returns the one name that all spellings of a torch op share: PyTorch's,
+// MLIR's and Edge's, in which views are `_copy` ops.
 const char *partOpKey(PartArena *arena, MlirStringRef spelling);
 
-// The operand that the schema calls `name`; null if there is none.
+// Returns the operand that the schema calls `name`, or null if there is none.
 MlirValue partArgument(PartTorch *torch, MlirOperation op, const char *name);
-// Null if `op` has no such operand or result.
+// These return null if `op` has no such operand or result.
 MlirValue partOperand(MlirOperation op, intptr_t index);
 MlirValue partResult(MlirOperation op, intptr_t index);
 
-// Constants. Each reader takes a null value, and fails on anything that is not
-// a constant of its kind.
+// Each of the readers below accepts a null value, and fails on anything that is
+// not a constant of its kind.
 
 typedef struct PartInts {
   int count;
   int64_t items[PartMaxRank];
 } PartInts;
 
-// True for a null value too.
+// Returns true for a null value too.
 bool partIsNone(MlirValue value);
 bool partConstantInt(MlirValue value, int64_t *out);
 bool partConstantBool(MlirValue value, bool *out);
-// An int, float or bool.
+// Reads an int, a float or a bool.
 bool partConstantNumber(MlirValue value, double *out);
-// Null data if `value` is not a constant string.
+// Returns null data if `value` is not a constant string.
 MlirStringRef partConstantString(MlirValue value);
 bool partConstantInts(MlirValue value, PartInts *out);
-// The op that builds the list `value`, whose operands are its items, or null.
+// Returns the op that builds the list `value` from its operands, or null.
 MlirOperation partListOp(MlirValue value);
 
-// Whether `op` is a constant that holds a tensor, such as a weight.
+// Returns whether `op` is a constant that holds a tensor, such as a weight.
 bool partIsTensorConstant(PartTorch *torch, MlirOperation op);
 
 #endif

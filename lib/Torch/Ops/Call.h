@@ -9,7 +9,7 @@
 #include "Torch/Ops/Sizes.h"
 #include "part-c/Backend.h"
 
-// It is ready for use once `arena` is set.
+// A refusal is ready for use once `arena` is set.
 struct PartRefusal {
   PartArena *arena;
   PartReason reason;
@@ -51,7 +51,7 @@ static inline bool partCallGoesOn(const PartCall *call, bool holds) {
   return holds && !PART_FAILED(call);
 }
 
-// Fails unless `condition` holds, and gives whether all is well so far.
+// Fails the call unless `condition` holds. Returns true if nothing has failed.
 #define PART_NEEDS(call, condition, ...)                                       \
   partCallGoesOn(call, (condition) || (partCallFail(call, __VA_ARGS__), false))
 
@@ -72,7 +72,7 @@ PartInts partGivenIntsFor(PartCall *call, const char *name, int count,
                           int64_t otherwise, int64_t least);
 // Fails on None, and gives zero if this overload has no such argument.
 int64_t partGivenInt(PartCall *call, const char *name);
-// Whether the argument is this constant. It never fails.
+// Returns whether the argument is the constant `number`. It never fails.
 bool partGivenIs(const PartCall *call, const char *name, double number);
 
 // A set of dimensions has one bit for each.
@@ -87,15 +87,15 @@ static inline PartDims partDimRange(int first, int end) {
   return (partDimBit(end) - 1) & ~(partDimBit(first) - 1);
 }
 
-// Counts `dim` from the front. As in PyTorch, a scalar has the dimension 0.
+// Returns `dim` counted from the front. As in PyTorch, a scalar has a dim 0.
 int partCheckDim(PartCall *call, int64_t dim, int rank);
 int partGivenDim(PartCall *call, const char *name, int rank);
 // Reads one dimension or a list. None and an empty list mean all of them,
 // except to the few ops for which PyTorch says otherwise.
 PartDims partGivenDims(PartCall *call, const char *name, int rank);
 
-// These two serve a caller that only looks at an op. The first gives
-// `otherwise` unless the argument is a constant.
+// These two serve a caller that has no PartCall. The first returns `otherwise`
+// unless the argument is a constant.
 bool partArgumentFlag(PartTorch *torch, MlirOperation op, const char *name,
                       bool otherwise);
 bool partArgumentDim(PartTorch *torch, MlirOperation op, const char *name,

@@ -1,4 +1,4 @@
-// The shape rules that the rows of the op table name. See partInferShape.
+// Declares the shape rules that the op table names. See partInferShape.
 #ifndef PART_TORCH_OPS_SHAPES_H
 #define PART_TORCH_OPS_SHAPES_H
 

@@ -1,4 +1,4 @@
-// PyTorch's rules for sizes, dimensions and broadcasting.
+// Implements PyTorch's rules for sizes, dimensions and broadcasting.
 #ifndef PART_TORCH_OPS_SIZES_H
 #define PART_TORCH_OPS_SIZES_H
 
@@ -16,26 +16,26 @@ static inline bool partIntsPush(PartInts *ints, int64_t item) {
   return true;
 }
 
-// Empty for an unknown rank, and for anything but a tensor.
+// Returns an empty shape for an unknown rank, and for anything but a tensor.
 PartInts partShapeOf(const PartType *type);
 bool partSameSizes(const int64_t *a, const int64_t *b, int count);
 bool partSameShape(const PartInts *a, const PartInts *b);
-// The product of sizes[from] up to sizes[to - 1], or PartDynamic. Saturates.
+// Multiplies sizes[from] to sizes[to - 1], saturating, or gives PartDynamic.
 int64_t partProduct(const int64_t *sizes, int from, int to);
 
-// Whether what `type` knows of its shape holds for these sizes.
+// Returns whether these sizes agree with what `type` knows of its shape.
 bool partAdmitsShape(const PartType *type, int rank, const int64_t *sizes);
-// `shape` with `middle` in place of its sizes from `first` up to `end`.
+// Returns `shape` with `middle` in place of its sizes from `first` up to `end`.
 PartInts partSplice(PartInts shape, int first, int end, PartInts middle);
-// All ones, but for `size` at `dim`.
+// Returns a shape that has `size` at `dim`, and ones elsewhere.
 PartInts partShapeAlong(int rank, int dim, int64_t size);
 
-// Orders for a permute. With equal dimensions, they change nothing.
+// These return orders for a permute. Equal dimensions give the identity.
 PartInts partSwapOrder(int rank, int a, int b);
 PartInts partMoveOrder(int rank, int from, int to);
 
-// The dimensions in the order that they have in memory. Only ranks 4 and 5 can
-// be channels-last.
+// Returns the dimensions in the order that they have in memory. Only ranks 4
+// and 5 can be channels-last.
 static inline PartInts partDimOrder(int rank, bool isChannelsLast) {
   return isChannelsLast ? partMoveOrder(rank, 1, rank - 1)
                         : partSwapOrder(rank, 0, 0);
@@ -43,11 +43,11 @@ static inline PartInts partDimOrder(int rank, bool isChannelsLast) {
 
 // Counts a negative `dim` from the end. Rank zero has the one dimension 0.
 bool partWrapDim(int64_t dim, int rank, int *out);
-// Where a bound of a slice falls, from 0 to `size`.
+// Returns where a bound of a slice falls, from 0 to `size`.
 int64_t partClampBound(int64_t bound, int64_t size);
 
-// Grows `*size` or `shape` to hold `other`; false if they do not fit. A dynamic
-// size is taken to equal any that is not one, as torch.export has it.
+// These broadcast `*size` or `shape` with `other`, and fail if they do not fit.
+// As in torch.export, a dynamic size is taken to equal any size other than 1.
 bool partBroadcastSize(int64_t *size, int64_t other);
 bool partBroadcast(PartInts *shape, const PartInts *other);
 

@@ -9,14 +9,14 @@
 // a `const char *` that lists its ops, with spaces between them. A name may
 // leave out `aten.` and `.default`, and in it `*` stands for any text.
 //
-// Gives the first row that names `op` in `tables`, which end with a null, or
-// null. The answer is remembered for each kind of op.
+// Returns the first row that names `op` in the null-terminated list `tables`,
+// or null if none does. The answer is cached for each kind of op.
 const void *partFindRow(PartTorch *torch, MlirOperation op,
                         const void *const *tables, size_t rowSize);
 // Gives `visit` the list of ops of each row.
 void partListRows(const void *const *tables, size_t rowSize,
                   void (*visit)(const char *ops));
-// Gives a key less `aten.` and `.default`.
+// Returns `key` without `aten.` and `.default`.
 MlirStringRef partShortName(const char *key);
 
 typedef enum PartTrait {
@@ -33,13 +33,13 @@ typedef enum PartTrait {
 
 // Gives the traits of the op with this key, by a search of the whole table.
 unsigned partTraitsOfKey(const char *key);
-// Whether `op`, which may be null, has any of `traits`.
+// Returns whether `op`, which may be null, has any of `traits`.
 bool partOpHasTrait(PartTorch *torch, MlirOperation op, unsigned traits);
 
-// Whether the one result of `op` holds only elements of its first operand, as
-// that of a view or a permute does. `op` may be null.
+// Returns whether the one result of `op` holds only elements of its first
+// operand, as that of a view or a permute does. `op` may be null.
 bool partIsShapeOnly(PartTorch *torch, MlirOperation op);
-// Whether `op` is a view, a copy, a cast or the like, or only makes a constant.
+// Tells whether `op` is a view, copy, cast or the like, or makes a constant.
 bool partOnlyMovesData(PartTorch *torch, MlirOperation op);
 
 // Gives the shape of result `index` of `op`, or of item `index` if its one

@@ -1,4 +1,4 @@
-// Decodes the geometry of convolutions and pools. Failure is as in Call.h.
+// Decodes the geometry of convolutions and pools, and fails as in Call.h.
 #ifndef PART_TORCH_OPS_WINDOWS_H
 #define PART_TORCH_OPS_WINDOWS_H
 
@@ -15,8 +15,8 @@ static inline int64_t partWindowReach(const PartWindow *window, int axis) {
 }
 
 typedef struct PartConv {
-  // If it is transposed, the padding is cut from the result, and `after` is
-  // less by `output_padding`.
+  // In a transposed convolution, the padding is cut from the result, and
+  // `after` is reduced by `output_padding`.
   PartWindow window;
   int64_t groups;
   bool isTransposed;
@@ -39,7 +39,7 @@ PartPool partReadPool(PartCall *call);
 int64_t partPoolSize(PartCall *call, const PartPool *pool, int axis,
                      int64_t size);
 
-// Gives the 2 of an op such as avg_pool2d.
+// Returns the number of spatial dimensions, such as 2 for avg_pool2d.
 int partSpatialRank(PartTorch *torch, MlirOperation op);
 
 #endif

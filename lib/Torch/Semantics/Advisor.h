@@ -1,4 +1,4 @@
-// What a change of the graph may ask of the backend that it is made for.
+// Lets a change of the graph consult the backend that it is made for.
 #ifndef PART_TORCH_SEMANTICS_ADVISOR_H
 #define PART_TORCH_SEMANTICS_ADVISOR_H
 
@@ -8,9 +8,9 @@
 typedef struct PartAdvisor {
   PartTorch *torch;
   void *userData;
-  // Whether `op` must stay as it is: it is skipped, or in a partition.
+  // Returns whether `op` must not change, as it is skipped or in a partition.
   bool (*keeps)(MlirOperation op, void *userData);
-  // Whether the backend takes `op`, whole or in pieces.
+  // Returns whether the backend takes `op`, whole or in pieces.
   bool (*takes)(MlirOperation op, void *userData);
   // Records, for the report, what is about to happen to `op`.
   void (*note)(MlirOperation op, const char *change, void *userData);

@@ -1,4 +1,4 @@
-// Finds the constants that are equal, while it reads little of the others.
+// Finds equal constants, and reads little of those that differ.
 #ifndef PART_TORCH_SEMANTICS_CONSTANT_SET_H
 #define PART_TORCH_SEMANTICS_CONSTANT_SET_H
 

@@ -1,11 +1,11 @@
-// Reading the elements of constant tensors and numbers.
+// Reads the elements of constant tensors and numbers.
 #ifndef PART_TORCH_SEMANTICS_CONSTANTS_H
 #define PART_TORCH_SEMANTICS_CONSTANTS_H
 
 #include "Torch/Ops/Sizes.h"
 #include "Torch/Semantics/Elements.h"
 
-// A view of bytes that belong to the context, or to the reader's arena.
+// A constant points to bytes that belong to the context or the reader's arena.
 typedef struct PartConstant {
   PartDtype dtype;
   int rank;
@@ -14,21 +14,21 @@ typedef struct PartConstant {
   const char *bytes;
 } PartConstant;
 
-// Row-major, unless `isSplat`. `sizes` and `bytes` are not copied.
+// Makes a row-major or splat constant. `sizes` and `bytes` are not copied.
 PartConstant partConstantOver(PartArena *arena, PartDtype dtype, int rank,
                               const int64_t *sizes, const char *bytes,
                               bool isSplat);
 
-// Whether a literal's attribute is dense, or a resource with all of its bytes.
+// Returns whether an attribute is dense, or a resource with all of its bytes.
 bool partIsReadable(PartTorch *torch, MlirAttribute attribute);
 // `attribute` must be readable, and of a known rank.
 PartConstant partReadLiteral(PartTorch *torch, PartArena *arena,
                              MlirAttribute attribute);
-// A readable literal, or a number as an int64, f64 or bool of rank zero.
+// Reads a readable literal, or a number as an int64, f64 or bool of rank zero.
 bool partReadConstant(PartTorch *torch, PartArena *arena, MlirValue value,
                       PartConstant *out);
 
-// For partLoadNumber and its like. `index` counts in row-major order.
+// Returns the address of an element. `index` counts in row-major order.
 static inline const char *partElementAt(const PartConstant *constant,
                                         int64_t index) {
   int64_t offset = 0;

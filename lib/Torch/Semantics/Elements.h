@@ -1,4 +1,4 @@
-// Reading and writing one element of a real dtype other than fp8.
+// Reads and writes one element of a real dtype other than fp8.
 #ifndef PART_TORCH_SEMANTICS_ELEMENTS_H
 #define PART_TORCH_SEMANTICS_ELEMENTS_H
 
@@ -6,16 +6,16 @@
 
 bool partHasArithmetic(PartDtype dtype);
 
-// Conversions are C's, but a float saturates at the range of int64.
+// These convert as C does, but a float saturates at the range of int64.
 double partLoadNumber(PartDtype dtype, const char *bytes);
 int64_t partLoadInteger(PartDtype dtype, const char *bytes);
 void partStoreNumber(PartDtype dtype, char *bytes, double value);
 void partStoreInteger(PartDtype dtype, char *bytes, int64_t value);
 
-// The range of a dtype, which for a float is infinite.
+// These return the bounds of a dtype's range, which are infinite for a float.
 double partLowest(PartDtype dtype);
 double partHighest(PartDtype dtype);
-// Zero unless `dtype` is a float of 16 bits or more.
+// Returns zero unless `dtype` is a float of 16 bits or more.
 double partLargestFinite(PartDtype dtype);
 
 #endif

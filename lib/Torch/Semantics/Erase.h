@@ -1,13 +1,11 @@
-// Erasing dead ops.
 #ifndef PART_TORCH_SEMANTICS_ERASE_H
 #define PART_TORCH_SEMANTICS_ERASE_H
 
 #include "Torch/Dialect/Torch.h"
 
-// Goes through `ops`, in which users come after what they use, from the last to
-// the first. Erases each whose results are unused and that `mayErase`, and
-// makes its item null. A null `mayErase` accepts every op. It is asked only
-// about unused ops.
+// Walks `ops` backwards; in it, users must come after what they use. Erases
+// each unused op that `mayErase` accepts, and sets its item to null. `mayErase`
+// is asked only about unused ops, and if it is null, all are accepted.
 void partEraseUnused(PartOps *ops,
                      bool (*mayErase)(MlirOperation op, void *userData),
                      void *userData);

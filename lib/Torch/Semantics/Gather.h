@@ -1,4 +1,4 @@
-// A constant's elements in row-major order, whatever its strides.
+// Reads a constant's elements in row-major order, whatever its strides.
 #ifndef PART_TORCH_SEMANTICS_GATHER_H
 #define PART_TORCH_SEMANTICS_GATHER_H
 
@@ -9,21 +9,20 @@ static inline int64_t partConstantBytes(const PartConstant *constant) {
          partDtypeInfo(constant->dtype)->bytes;
 }
 
-// The bytes from the first element to the last, wherever they lie between.
+// Returns the bytes from the first element to the last, including any gaps.
 MlirStringRef partStorageOf(const PartConstant *constant);
 bool partIsRowMajor(const PartConstant *constant);
 
-// Whether two constants of one type have the same bytes, whatever their
-// strides.
+// Compares the bytes of two constants of one type, whatever their strides.
 bool partHaveSameBytes(const PartConstant *a, const PartConstant *b);
 
-// The same bytes with dimension `order[i]` in place `i`.
+// Returns a view of the same bytes with dimension `order[i]` in place `i`.
 PartConstant partPermuteConstant(PartArena *arena, const PartConstant *constant,
                                  const int64_t *order);
 
-// `to` has room for partConstantBytes.
+// `to` must have room for as many bytes as partConstantBytes returns.
 void partGatherElements(const PartConstant *constant, char *to);
-// Gives them to `write` in pieces, and needs little memory.
+// Gives the elements to `write` in pieces, and needs little memory.
 void partStreamElements(const PartConstant *constant, MlirStringCallback write,
                         void *userData);
 

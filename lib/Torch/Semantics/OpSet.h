@@ -1,4 +1,4 @@
-// Sets of ops that users and backends name in any of the accepted spellings.
+// Users and backends name the ops of a set in any of the accepted spellings.
 #ifndef PART_TORCH_SEMANTICS_OPSET_H
 #define PART_TORCH_SEMANTICS_OPSET_H
 
@@ -9,7 +9,7 @@ typedef struct PartOpEntry {
   MlirLocation location;
 } PartOpEntry;
 
-// Zeroed, it is empty. It lives in the arena of the PartTorch given to it.
+// A zeroed set is empty. It lives in the arena of the PartTorch given to it.
 typedef struct PartOpSet {
   PartStringMap names;
   PART_VECTOR(const char *) wildcards;
@@ -19,26 +19,25 @@ typedef struct PartOpSet {
 
 // Add all entries before the first query.
 void partOpSetAdd(PartTorch *torch, PartOpSet *set, MlirStringRef entry);
-// The same for one that the user wrote at `location`.
+// Adds an entry that the user wrote at `location`.
 void partOpSetAddWritten(PartTorch *torch, PartOpSet *set, MlirStringRef entry,
                          MlirLocation location);
 // Adds each of the space-separated `entries`.
 void partOpSetAddAll(PartTorch *torch, PartOpSet *set, const char *entries);
-// Adds a file's entries: one a line, with `#` comments. On failure emits an
-// error, at `location` if the file cannot be read. Warns if it has none.
+// Adds a file's entries, one per line, with `#` comments, and warns if it has
+// none. On failure emits an error, at `location` if the file cannot be read.
 PART_MUST_USE bool partOpSetAddFile(PartTorch *torch, PartOpSet *set,
                                     const char *path, MlirLocation location);
 
 bool partOpSetHas(PartTorch *torch, PartOpSet *set, const PartOpInfo *op);
 
-// Warns of each written entry that seems to be a mistake, with the nearest
-// name. An op that `module` merely lacks is none, as a list describes a
-// backend.
+// Warns of each written entry that looks wrong, and suggests the nearest name.
+// A list describes a backend, so it may name ops that `module` lacks.
 void partOpSetWarnOfMistakes(PartTorch *torch, PartOpSet *set,
                              MlirOperation module);
 
-// For the `.Scalar` overload of add, sub, mul or div, which is how torch-mlir
-// writes a number operand: the `.Tensor` overload. Otherwise null.
+// Returns the `.Tensor` overload for the `.Scalar` one of add, sub, mul or div,
+// which torch-mlir writes for a number operand. Returns null for other keys.
 const char *partTensorOverload(const char *key);
 
 #endif
