@@ -5,7 +5,7 @@
 #include "Backends/Common/Backends.h"
 #include "Backends/Common/Optimize.h"
 #include "Backends/Common/Options.h"
-#include "Torch/Semantics/Quantized.h"
+#include "Torch/Ops/Table.h"
 
 static bool accepts(MlirOperation op, PartRefusal *refusal, void *torch) {
   // The lowering reads no sizes from a list, but the list would have to enter.

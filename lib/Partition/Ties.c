@@ -1,7 +1,5 @@
 #include "Partition/Ties.h"
 
-#include "Torch/Dialect/Location.h"
-
 static const PartVertex *vertexAt(const PartGrouping *grouping,
                                   PartIndex index) {
   static const PartVertex Outside = {.role = PartRoleTerminator};

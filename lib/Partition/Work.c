@@ -30,50 +30,47 @@ static const struct Product {
   Shape shape;
   int operand, first, end;
 } Products[] = {
-    {"aten.mm.* aten.bmm.* aten.mv.* aten.dot.* aten.vdot.* aten.inner.* "
-     "aten.matmul.* aten.linalg_matmul.* aten.linear.* aten.mkldnn_linear.* "
-     "aten._int_mm.* aten._scaled_mm* aten._*grouped_mm* aten._weight_int*_mm* "
-     "aten._dyn_quant_matmul_4bit.* aten._mixed_dtypes_linear.* "
-     "aten.fbgemm_linear_*t*_weight* quantized_decomposed.mixed_* tosa.matmul* "
+    {"mm.* bmm.* mv.* dot.* vdot.* inner.* matmul.* linalg_matmul.* linear.* "
+     "mkldnn_linear.* _int_mm.* _scaled_mm* _*grouped_mm* _weight_int*_mm* "
+     "_dyn_quant_matmul_4bit.* _mixed_dtypes_linear.* "
+     "fbgemm_linear_*t*_weight* quantized_decomposed.mixed_* tosa.matmul* "
      "linalg.matmul linalg.batch_matmul linalg.quantized_*matmul "
      "linalg.*matvec linalg.*vecmat linalg.dot",
      PerResult, 0, -1, End},
-    {"aten.addmm.* aten._addmm_activation.* aten.addmv.* aten.baddbmm.*",
-     PerResult, 1, -1, End},
-    {"aten.addbmm.*", SummedBatches, .operand = 1},
+    {"addmm.* _addmm_activation.* addmv.* baddbmm.*", PerResult, 1, -1, End},
+    {"addbmm.*", SummedBatches, .operand = 1},
     {"linalg.batch_reduce_matmul", SummedBatches, .operand = 0},
-    {"aten.tensordot.* aten.linalg_vecdot.*", AlongDims, .operand = 2},
-    {"aten.bilinear.*", PerResult, 2, 1, End},
-    {"aten.chain_matmul.* aten.linalg_multi_dot.*", .shape = Chain},
-    {"aten.matrix_power.* aten.linalg_matrix_power.*", .shape = Power},
-    {"aten.einsum.default", .shape = Einsum},
+    {"tensordot.* linalg_vecdot.*", AlongDims, .operand = 2},
+    {"bilinear.*", PerResult, 2, 1, End},
+    {"chain_matmul.* linalg_multi_dot.*", .shape = Chain},
+    {"matrix_power.* linalg_matrix_power.*", .shape = Power},
+    {"einsum", .shape = Einsum},
 
-    {"aten.convolution.* aten._convolution.* aten.convolution_overrideable.*",
-     Convolution, 1, 1, End},
+    {"convolution.* _convolution.* convolution_overrideable.*", Convolution, 1,
+     1, End},
     {"aten.*conv*_transpose*", PerInput, 1, 1, End},
     {"tosa.transpose_conv2d", PerInput, 1, 0, -1},
     {"linalg.conv_*_fg* linalg.conv_*_gf*", PerResult, 1, 2, End},
-    {"aten.conv1d.* aten.conv2d.* aten.conv3d.* aten._convolution_mode.* "
-     "aten.*conv_depthwise* aten.*slow_conv* aten.thnn_conv2d.* "
-     "aten.*_convolution.* aten.*_convolution_*relu.* aten._trilinear.* "
-     "tosa.conv*d linalg.conv_*_f* linalg.depthwise_conv_*_c*",
+    {"conv1d.* conv2d.* conv3d.* _convolution_mode.* aten.*conv_depthwise* "
+     "aten.*slow_conv* thnn_conv2d.* aten.*_convolution.* "
+     "aten.*_convolution_*relu.* _trilinear.* tosa.conv*d linalg.conv_*_f* "
+     "linalg.depthwise_conv_*_c*",
      PerResult, 1, 1, End},
     {"tosa.depthwise_conv2d linalg.depthwise_conv_*m "
      "linalg.depthwise_conv_*m_q",
      PerResult, 1, 0, -2},
-    {"aten.conv_tbc.* linalg.conv_*_* linalg.depthwise_conv_*", PerResult, 1, 0,
-     -1},
+    {"conv_tbc.* linalg.conv_*_* linalg.depthwise_conv_*", PerResult, 1, 0, -1},
     {"linalg.conv_*d", PerResult, 1, 0, End},
 
     {"aten.*scaled_dot_*attention*", Attention, .operand = 1},
-    {"aten._native_multi_head_attention.*", AttentionLayer, 1, 5, 9},
-    {"aten._transformer_encoder_layer_fwd.*", AttentionLayer, 0, 3, 18},
-    {"aten.lstm.input aten.gru.input aten.rnn_*.input", Matrices, 0, 2, 3},
-    {"aten.lstm.data aten.gru.data aten.rnn_*.data", Matrices, 0, 3, 4},
-    {"aten.lstm_cell.* aten.gru_cell.* aten.rnn_*_cell.* "
-     "aten.quantized_*_cell.*",
-     Matrices, 0, 2, 4},
-    {"aten.mkldnn_rnn_layer.*", Matrices, 0, 1, 3},
+    {"_native_multi_head_attention.*", AttentionLayer, 1, 5, 9},
+    {"_transformer_encoder_layer_fwd.*", AttentionLayer, 0, 3, 18},
+    {"lstm.input gru.input rnn_*.input", Matrices, 0, 2, 3},
+    {"lstm.data gru.data rnn_*.data", Matrices, 0, 3, 4},
+    {"lstm_cell.* gru_cell.* rnn_*_cell.* quantized_*_cell.*", Matrices, 0, 2,
+     4},
+    {"mkldnn_rnn_layer.*", Matrices, 0, 1, 3},
+    {0},
 };
 
 static double sizeOf(const PartType *type, int64_t dim) {
@@ -242,22 +239,12 @@ static double count(PartTorch *torch, MlirOperation op,
   return 0;
 }
 
-static bool matchesAny(const char *key, const char *patterns) {
-  for (MlirStringRef rest = partRef(patterns); rest.length;)
-    if (partMatchesWildcard(partRef(key), partSplit(&rest, ' ')))
-      return !strstr(key, "backward");
-  return false;
-}
-
 double partMultiplyAccumulates(PartTorch *torch, MlirOperation op) {
-  const PartOpInfo *info = partOpInfo(torch, op);
-  size_t *row = partKindMemo(torch, Products, info);
-  if (!*row)
-    for (*row = 1; *row <= PART_COUNT(Products) &&
-                   !matchesAny(info->key, Products[*row - 1].patterns);)
-      ++*row;
-  return *row > PART_COUNT(Products) ? 0
-                                     : count(torch, op, &Products[*row - 1]);
+  static const void *const Tables[] = {Products, NULL};
+  const struct Product *row = partFindRow(torch, op, Tables, sizeof *row);
+  return row && !strstr(partOpInfo(torch, op)->key, "backward")
+             ? count(torch, op, row)
+             : 0;
 }
 
 double partWork(PartTorch *torch, MlirOperation op) {

@@ -61,9 +61,10 @@ static void lowerOp(PartXnn *x, MlirOperation op) {
       (partIsShapeOnly(x->torch, op) && partXnnIsChosenScale(x->torch, first)))
     return;
   MlirOperation outer = x->op;
-  x->op = op;
-  PartXnnTensor *result = row->lower(x, row->detail);
-  x->op = outer;
+  int outerDetail = x->detail;
+  x->op = op, x->detail = row->detail;
+  PartXnnTensor *result = row->lower(x);
+  x->op = outer, x->detail = outerDetail;
   if (result)
     partXnnFinish(x, &(PartXnnTail){.last = first}, result);
 }

@@ -83,7 +83,7 @@ def operand_counts():
 
 
 def xnnpack_ops():
-    return set(words_of("xnnpack-ops"))
+    return set(map(full_name, words_of("xnnpack-ops")))
 
 
 def kernel_ops():

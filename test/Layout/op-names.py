@@ -16,6 +16,7 @@ keys = {x.removeprefix("torch.") for x in in_mlir}
 keys = {x if x.count(".") > 1 else x + ".default" for x in keys} | set(schemas())
 keys |= {"higher_order.cond", "higher_order.while_loop", "tosa.identity"}
 NAMES = {name for key in keys for name in spellings(key)} | in_mlir
+ROWS = re.compile(r"partFindRow|const PartIntegerRow \w+\[")
 STRINGS = re.compile(r'(?:"(?:[^"\\\n]|\\.)*"\s*)+')
 NAME = re.compile(
     r"(?<![\w.%])(?:torch\.)?(?:aten|prims|quantized_decomposed|torchao)\.[\w.*]*[\w*](?![\w.%*])"
@@ -33,6 +34,16 @@ def misspelt(source):
         yield from (name for name in NAME.findall(text) if not exists(name))
 
 
+def misspelt_rows(source):
+    """The names at the start of a table's rows, which may be short."""
+    for strings in re.findall(r'^    \{((?:"[^"]*"\s*)+),', source, re.M):
+        yield from (x for x in re.sub(r'"\s*"', "", strings).strip('"').split() if not is_op(x))
+
+
+def is_op(name):
+    return exists(name) or name.startswith(("tosa.", "linalg."))
+
+
 def is_excused(path, name):
     """The importer adds overloads itself, and some code compares only a prefix."""
     is_prefix = "Import" in path.parts or name.endswith("_per_")
@@ -42,9 +53,12 @@ def is_excused(path, name):
 
 assert list(misspelt('f("aten.relu.default " "aten.rleu.default");')) == ["aten.rleu.default"]
 assert list(misspelt('{"aten.relu.default"\n "aten.neg.default"}'))
+assert list(misspelt_rows('    {"relu rleu "\n "neg", f},')) == ["rleu"]
 assert not exists("sofmax.int") and not exists("sofmax.*")
 
 found = [f"{x}: {name}" for x in TABLES.split() for name in words_of(x) if not exists(name)]
 for path in sorted(Path(sys.argv[1], "lib").rglob("*.[ch]")):
-    found += [f"{path.name}: {name}" for name in misspelt(path.read_text()) if not is_excused(path, name)]
+    source = path.read_text()
+    names = [*misspelt(source), *(misspelt_rows(source) if ROWS.search(source) else ())]
+    found += [f"{path.name}: {name}" for name in names if not is_excused(path, name)]
 assert not found, "\n" + "\n".join(found)

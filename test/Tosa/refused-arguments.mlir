@@ -131,7 +131,7 @@ func.func @view(%x: !torch.vtensor<[4,4],f32>) -> !torch.vtensor<[3,5],f32> {
 }
 
 // CHECK-LABEL: @permute(
-// CHECK: tosa = "argument: [1,1] is not an order of 2 dims"
+// CHECK: tosa = "argument: `dims` is not an order of 2 dims"
 func.func @permute(%x: !torch.vtensor<[4,4],f32>) -> !torch.vtensor<[4,4],f32> {
   %int1 = torch.constant.int 1
   %list1 = torch.prim.ListConstruct %int1, %int1 : (!torch.int, !torch.int) -> !torch.list<int>
@@ -333,16 +333,6 @@ func.func @backward_range() -> !torch.vtensor<[4],f32> {
   %none = torch.constant.none
   %r = torch.aten.arange.start_step %float4.0, %float0.0, %float1.0, %none, %none, %none, %none : !torch.float, !torch.float, !torch.float, !torch.none, !torch.none, !torch.none, !torch.none -> !torch.vtensor<[4],f32>
   return %r : !torch.vtensor<[4],f32>
-}
-
-// CHECK-LABEL: @norm_order(
-// CHECK: tosa = "argument: `ord` is -1, and must be positive or infinite"
-func.func @norm_order(%x: !torch.vtensor<[4,4],f32>) -> !torch.vtensor<[],f32> {
-  %int-1 = torch.constant.int -1
-  %none = torch.constant.none
-  %false = torch.constant.bool false
-  %r = torch.aten.linalg_vector_norm %x, %int-1, %none, %false, %none : !torch.vtensor<[4,4],f32>, !torch.int, !torch.none, !torch.bool, !torch.none -> !torch.vtensor<[],f32>
-  return %r : !torch.vtensor<[],f32>
 }
 
 // CHECK-LABEL: @used_statistics(

@@ -4,8 +4,11 @@
 
 #include <math.h>
 
-PartView partEvalAdvance(PartEvalCall *c, PartView offsets, const PartView *x,
-                         int dim, PartView indices, bool wraps) {
+// Checks `indices` against dimension `dim` of `x`, and adds how far they lead
+// to `offsets`, with which they are broadcast. With `wraps` they may be
+// negative.
+static PartView advance(PartEvalCall *c, PartView offsets, const PartView *x,
+                        int dim, PartView indices, bool wraps) {
   int64_t size = x->shape.items[dim];
   PART_EVAL_NEEDS(c, !partIsFloat(indices.dtype), "an index is not an integer");
   indices = partEvalCopy(c, indices, PartInt64, indices.shape);
@@ -28,7 +31,7 @@ PartView partEvalOffsetsAlong(PartEvalCall *c, const PartView *x, int dim,
     return partEvalNew(c, PartInt64, shape);
   PartView offsets = partEvalInteger(c, 0);
   for (int i = 0; i < shape.count; ++i)
-    offsets = partEvalAdvance(
+    offsets = advance(
         c, offsets, x, i,
         i == dim ? indices : partEvalIota(c, shape.count, i, shape.items[i]),
         wraps);
@@ -88,7 +91,7 @@ static PartView offsetsOfMask(PartEvalCall *c, const PartView *x, int first,
                         partSameSizes(mask.shape.items, x->shape.items + first,
                                       mask.shape.count));
   for (int dim = 0; dim < mask.shape.count && !PART_FAILED(c); ++dim)
-    offsets = partEvalAdvance(
+    offsets = advance(
         c, offsets, x, first + dim,
         partEvalReshape(c, partViewSlice(places, 1, dim, 1, 1), line), false);
   return offsets;
@@ -112,7 +115,7 @@ static PartView offsetsOfIndices(PartEvalCall *c, const PartView *x) {
     bool isMask = index.dtype == PartBool || index.dtype == PartUInt8;
     offsets = isMask ? PART_APPLY(c, Sum, PartInt64, offsets,
                                   offsetsOfMask(c, x, dim, index))
-                     : partEvalAdvance(c, offsets, x, dim, index, true);
+                     : advance(c, offsets, x, dim, index, true);
     dim += isMask ? index.shape.count : 1;
   }
   while (dim < x->shape.count)
@@ -124,10 +127,10 @@ static PartView offsetsOfIndices(PartEvalCall *c, const PartView *x) {
                             partSplice(partShapeAlong(whole.count, 0, 1), first,
                                        first, offsets.shape));
   for (int i = 0; i < whole.count; ++i)
-    offsets = partEvalAdvance(c, offsets, x, (int)whole.items[i],
-                              partEvalIota(c, rank, i < first ? i : i + common,
-                                           x->shape.items[whole.items[i]]),
-                              false);
+    offsets = advance(c, offsets, x, (int)whole.items[i],
+                      partEvalIota(c, rank, i < first ? i : i + common,
+                                   x->shape.items[whole.items[i]]),
+                      false);
   return offsets;
 }
 

@@ -68,11 +68,6 @@ PartObject *partEvalNewList(PartEvalCall *c, size_t count);
 // result.
 void partEvalGive(PartEvalCall *c, intptr_t index, PartView x);
 
-// Checks `indices` against dimension `dim` of `x`, and adds how far they lead
-// to `offsets`, with which they are broadcast. With `wraps` they may be
-// negative.
-PartView partEvalAdvance(PartEvalCall *c, PartView offsets, const PartView *x,
-                         int dim, PartView indices, bool wraps);
 // Gives the offsets in `x` that `indices` name along `dim`, as gather does. The
 // sizes of the other dimensions are those of `shape`.
 PartView partEvalOffsetsAlong(PartEvalCall *c, const PartView *x, int dim,

@@ -112,19 +112,11 @@ PartLoop *partFormulaLoop(PartFormula function, PartDtype work) {
                                : Functions[function].wholes;
 }
 
-// A scalar counts only if it is of a higher kind, and a number likewise.
 PartDtype partViewsPromoted(int count, const PartView *inputs) {
-  PartDtype tiers[3] = {0}, common = PartDtypeUnknown;
-  for (int i = 0; i < count; ++i) {
-    const PartView *x = &inputs[i];
-    PartDtype *tier = &tiers[x->isNumber ? 2 : !x->shape.count];
-    PartDtype own =
-        x->isNumber && partIsFloat(x->dtype) ? PartFloat32 : x->dtype;
-    *tier = *tier ? partPromote(*tier, own) : own;
-  }
-  for (size_t i = 0; i < PART_COUNT(tiers); ++i)
-    if (partDtypeInfo(tiers[i])->kind > partDtypeInfo(common)->kind)
-      common = tiers[i];
+  PartPromotion all = {0};
+  PartDtype common = PartDtypeUnknown;
+  for (const PartView *x = inputs; x < inputs + count; ++x)
+    common = partPromoteWith(&all, x->dtype, x->isNumber ? -1 : x->shape.count);
   return common;
 }
 

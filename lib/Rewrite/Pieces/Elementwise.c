@@ -30,32 +30,21 @@ MlirValue partAtenWiden(PartRewrite *r, MlirValue tensor) {
   return partAtenCast(r, tensor, PartFloat32);
 }
 
-static PartDtype dtypeOfOperand(PartRewrite *r, MlirValue value) {
-  switch (partTypeOf(r->torch, value)->kind) {
-  case PartTypeBool:
-    return PartBool;
-  case PartTypeInt:
-    return PartInt64;
-  case PartTypeFloat:
-    return PartFloat32;
-  default:
-    return partAtenDtype(r, value);
-  }
-}
-
-// A number yields to a tensor, and a tensor of rank zero to any other, unless
-// it is of a higher kind.
-static int precedence(PartRewrite *r, MlirValue value) {
-  return isNumber(r, value) ? 0 : 1 + (partAtenRank(r, value) > 0);
+static PartDtype promoteWith(PartRewrite *r, PartPromotion *all, MlirValue x) {
+  PartTypeKind kind = partTypeOf(r->torch, x)->kind;
+  if (!isNumber(r, x))
+    return partPromoteWith(all, partAtenDtype(r, x), partAtenRank(r, x) > 0);
+  return partPromoteWith(all,
+                         kind == PartTypeBool  ? PartBool
+                         : kind == PartTypeInt ? PartInt64
+                                               : PartFloat32,
+                         -1);
 }
 
 PartDtype partAtenPromoted(PartRewrite *r, MlirValue a, MlirValue b) {
-  int lead = precedence(r, a) - precedence(r, b);
-  PartDtype strong = dtypeOfOperand(r, lead > 0 ? a : b);
-  PartDtype weak = dtypeOfOperand(r, lead > 0 ? b : a);
-  if (lead && partDtypeInfo(weak)->kind <= partDtypeInfo(strong)->kind)
-    return strong;
-  return partPromote(strong, weak);
+  PartPromotion all = {0};
+  promoteWith(r, &all, a);
+  return promoteWith(r, &all, b);
 }
 
 static MlirType broadcastType(PartRewrite *r, PartDtype dtype, size_t count,

@@ -234,7 +234,7 @@ static MlirValue flipAlong(PartRewrite *r) {
 }
 
 static MlirValue rotate(PartRewrite *r) {
-  PartInts dims = partGivenIntsFor(&r->call, "dims", 2, 0, 0);
+  PartInts dims = partGivenIntsFor(&r->call, "dims", 2, 0, -PartMaxRank);
   int a = (int)dims.items[0], b = (int)dims.items[1];
   int64_t turns = ((partGivenInt(&r->call, "k") % 4) + 4) % 4;
   MlirValue value = r->self;

@@ -70,3 +70,16 @@ PartDtype partPromote(PartDtype a, PartDtype b) {
     return PartComplex128;
   return high;
 }
+
+// A tensor of rank zero counts only if it is of a higher kind than the others,
+// and a number only if it is higher still.
+PartDtype partPromoteWith(PartPromotion *all, PartDtype dtype, int rank) {
+  PartDtype *tier = &all->tiers[rank < 0 ? 2 : !rank],
+            common = PartDtypeUnknown;
+  dtype = rank < 0 && partIsFloat(dtype) ? PartFloat32 : dtype;
+  *tier = *tier ? partPromote(*tier, dtype) : dtype;
+  for (int i = 0; i < 3; ++i)
+    if (Dtypes[all->tiers[i]].kind > Dtypes[common].kind)
+      common = partPromote(common, all->tiers[i]);
+  return common;
+}

@@ -66,6 +66,13 @@ static inline bool partIsFloat(PartDtype dtype) {
 // Returns the dtype of an elementwise op on two tensors of rank one or more.
 PartDtype partPromote(PartDtype a, PartDtype b);
 
+// Gathers operands, to give the dtype in which PyTorch combines them.
+typedef struct PartPromotion {
+  PartDtype tiers[3];
+} PartPromotion;
+// Adds an operand, and returns the dtype so far. A number has the rank -1.
+PartDtype partPromoteWith(PartPromotion *all, PartDtype dtype, int rank);
+
 // Mirrors c10::MemoryFormat.
 typedef enum PartMemoryFormat {
   PartFormatContiguous,

@@ -9,10 +9,17 @@ MlirStringRef partShortName(const char *key) {
   return name;
 }
 
+const char *partFullName(PartArena *arena, MlirStringRef name) {
+  const char *key =
+      partFormat(arena, "aten.%.*s%s", PART_SLICE(name),
+                 partContains(name, partRef(".")) ? "" : ".default");
+  return partSchemaFind(partRef(key)) ? key : partCopy(arena, name);
+}
+
 static const char *opsOf(const char *row) { return *(const char *const *)row; }
 
-static const void *search(const char *key, const void *const *tables,
-                          size_t rowSize) {
+const void *partRowOfKey(const char *key, const void *const *tables,
+                         size_t rowSize) {
   MlirStringRef full = partRef(key), overload = full,
                 brief = partShortName(key);
   partConsume(&overload, "aten.");
@@ -20,7 +27,7 @@ static const void *search(const char *key, const void *const *tables,
     for (const char *row = *tables; opsOf(row); row += rowSize)
       for (MlirStringRef rest = partRef(opsOf(row)); rest.length;) {
         MlirStringRef name = partSplit(&rest, ' ');
-        if (partSame(name, brief) || partSame(name, full) ||
+        if (partSame(name, brief) || partMatchesWildcard(full, name) ||
             partMatchesWildcard(overload, name))
           return row;
       }
@@ -33,7 +40,7 @@ const void *partFindRow(PartTorch *torch, MlirOperation op,
   size_t *memo = partKindMemo(torch, (const void *)tables, info);
   // The address of the tables stands for no row.
   if (!*memo) {
-    const void *row = search(info->key, tables, rowSize);
+    const void *row = partRowOfKey(info->key, tables, rowSize);
     *memo = (PartMapValue){.constant = row ? row : (const void *)tables}.index;
   }
   const void *row = (PartMapValue){*memo}.constant;
@@ -166,7 +173,7 @@ bool partInferShape(PartTorch *torch, MlirOperation op, int64_t index,
 }
 
 unsigned partTraitsOfKey(const char *key) {
-  const Row *row = search(key, Tables, sizeof(Row));
+  const Row *row = partRowOfKey(key, Tables, sizeof(Row));
   return row ? row->traits : 0;
 }
 

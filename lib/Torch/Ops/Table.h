@@ -13,11 +13,14 @@
 // or null if none does. The answer is cached for each kind of op.
 const void *partFindRow(PartTorch *torch, MlirOperation op,
                         const void *const *tables, size_t rowSize);
+const void *partRowOfKey(const char *key, const void *const *tables,
+                         size_t rowSize); // the same, with no cache
 // Gives `visit` the list of ops of each row.
 void partListRows(const void *const *tables, size_t rowSize,
                   void (*visit)(const char *ops));
 // Returns `key` without `aten.` and `.default`.
 MlirStringRef partShortName(const char *key);
+const char *partFullName(PartArena *arena, MlirStringRef name); // the reverse
 
 typedef enum PartTrait {
   // It gives only elements of its first operand, unless it casts or trains.

@@ -1,6 +1,6 @@
 #include "Torch/Semantics/Scalars.h"
 
-#include "Torch/Ops/Indexing.h"
+#include "Torch/Ops/Call.h"
 
 #include <math.h>
 
@@ -71,8 +71,9 @@ static bool readNumber(MlirValue value, Number *out) {
   return true;
 }
 
-MlirValue partBuildScalar(PartBuilder *builder, const PartType *type,
-                          Number value, bool isFloat) {
+// Builds a constant. Returns null unless `type` is a scalar that `value` fits.
+static MlirValue buildScalar(PartBuilder *builder, const PartType *type,
+                             Number value, bool isFloat) {
   bool isNumber = type->kind == PartTypeNumber;
   if (type->kind == PartTypeBool)
     return partBuildBool(builder, value != 0);
@@ -119,5 +120,5 @@ MlirValue partFoldScalar(PartBuilder *builder, MlirOperation op) {
   bool isFloat = first->kind == PartTypeFloat || last->kind == PartTypeFloat ||
                  partIsOneOf(name, "div sqrt");
   return isnan(value) ? (MlirValue){0}
-                      : partBuildScalar(builder, type, value, isFloat);
+                      : buildScalar(builder, type, value, isFloat);
 }

@@ -8,8 +8,4 @@
 // Returns null if `op` cannot be folded, divides by zero or overflows.
 MlirValue partFoldScalar(PartBuilder *builder, MlirOperation op);
 
-// Builds a constant. Returns null unless `type` is a scalar that `value` fits.
-MlirValue partBuildScalar(PartBuilder *builder, const PartType *type,
-                          long double value, bool isFloat);
-
 #endif

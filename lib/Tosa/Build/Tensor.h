@@ -76,6 +76,7 @@ struct PartLowering {
   PartStringMap allowed, resources, resourceNames;
   const PartStringMap *functions;
   PartPointerMap *roundedLater;
+  MlirOperation whole; // the source op that `op` is a piece of, or null
   PartPointerMap values, skipped;
   size_t serial, inlinedOps, foldedElements;
   int nesting, castDepth;

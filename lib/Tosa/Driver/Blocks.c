@@ -110,8 +110,11 @@ bool partTosaLowerPieces(PartLowering *l, MlirOperation op) {
   PartRefusal whole = l->refusal;
   partTosaClearRefusal(l);
   enter(l);
+  MlirOperation outer = l->whole;
+  l->whole = outer.ptr ? outer : op;
   for (size_t i = 0; i < pieces.count && !PART_FAILED(l); ++i)
     lowerAny(l, pieces.items[i]);
+  l->whole = outer;
   --l->nesting;
   for (size_t i = 0; i < results.count && !PART_FAILED(l); ++i) {
     MlirValue result = results.items[i];

@@ -11,8 +11,7 @@ bool partTosaIsListed(PartLowering *lowering, MlirOperation op);
 // Calls `row` for each kind of op, in order of name, for the op table of the
 // docs. `condition` may be empty.
 void partTosaListOps(void (*row)(const char *op, bool hasFloat, bool hasInt,
-                                 const char *condition, void *userData),
-                     void *userData);
+                                 const char *condition));
 
 // Lowers one torch op into the current scope.
 bool partTosaLowerOp(PartLowering *lowering, MlirOperation op);

@@ -13,21 +13,6 @@ static const void *const Families[] = {
     partTranscendentalRows, partViewRows,        NULL,
 };
 
-typedef struct Entry {
-  MlirStringRef key;
-  const PartTosaRow *row;
-} Entry;
-typedef PART_VECTOR(Entry) Entries;
-
-static Entries allEntries(PartArena *arena) {
-  Entries entries = {0};
-  for (size_t i = 0; Families[i]; ++i)
-    for (const PartTosaRow *row = Families[i]; row->ops; ++row)
-      for (MlirStringRef keys = partRef(row->ops); keys.length;)
-        PART_PUSH(arena, &entries, (Entry){partSplit(&keys, ' '), row});
-  return entries;
-}
-
 const PartTosaRow *partTosaFindRow(PartLowering *l, MlirOperation op) {
   return partFindRow(l->torch, op, Families, sizeof(PartTosaRow));
 }
@@ -40,23 +25,26 @@ bool partTosaIsListed(PartLowering *l, MlirOperation op) {
           ((row->flags & PartRowInt) && partTosaHas(l->spec, PartTosaInt)));
 }
 
-static int compareEntries(const void *a, const void *b) {
-  return partCompare(((const Entry *)a)->key, ((const Entry *)b)->key);
+static int compareKeys(const void *a, const void *b) {
+  return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
 void partTosaListOps(void (*row)(const char *op, bool hasFloat, bool hasInt,
-                                 const char *condition, void *userData),
-                     void *userData) {
+                                 const char *condition)) {
   PartArena arena = {0};
-  Entries entries = allEntries(&arena);
-  if (entries.count)
-    qsort(entries.items, entries.count, sizeof(Entry), compareEntries);
-  for (size_t i = 0; i < entries.count; ++i) {
-    const PartTosaRow *found = entries.items[i].row;
-    const char *key = partCopy(&arena, entries.items[i].key);
+  PART_VECTOR(const char *) keys = {0};
+  for (size_t i = 0; Families[i]; ++i)
+    for (const PartTosaRow *each = Families[i]; each->ops; ++each)
+      for (MlirStringRef rest = partRef(each->ops); rest.length;)
+        PART_PUSH(&arena, &keys, partFullName(&arena, partSplit(&rest, ' ')));
+  if (keys.count)
+    qsort((void *)keys.items, keys.count, sizeof *keys.items, compareKeys);
+  for (size_t i = 0; i < keys.count; ++i) {
+    const char *key = keys.items[i];
+    const PartTosaRow *found = partRowOfKey(key, Families, sizeof *found);
     row(key, found->flags & PartRowFloat,
         (found->flags & PartRowInt) || partIntegerHas(key),
-        found->condition ? found->condition : "", userData);
+        found->condition ? found->condition : "");
   }
   partArenaRelease(&arena);
 }

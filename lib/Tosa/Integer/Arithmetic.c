@@ -234,32 +234,30 @@ static PartQuantized lowerCumulativeSum(PartUnitLowering *u) {
                             partReach(&x.quant) * (double)size);
 }
 
-#define WITH_SCALAR(name) "aten." name ".Tensor aten." name ".Scalar"
+#define WITH_SCALAR(name) name ".Tensor " name ".Scalar"
 
 const PartIntegerRow partIntegerArithmeticRows[] = {
     {WITH_SCALAR("add"), lowerAdd, "add"},
     {WITH_SCALAR("sub"), lowerAdd, "sub"},
     {WITH_SCALAR("rsub"), lowerAdd, "rsub"},
     {WITH_SCALAR("mul"), lowerMul, NULL},
-    {"aten.neg.default", lowerSign, NULL},
-    {"aten.abs.default", lowerSign, "absolute"},
-    {"aten.relu.default aten.relu6.default aten.hardtanh.default "
-     "aten.clamp.default",
-     lowerClamp, NULL},
-    {"aten.clamp.Tensor", lowerClampTensor, NULL},
-    {"aten.maximum.default", lowerExtreme, "tosa.maximum"},
-    {"aten.minimum.default", lowerExtreme, "tosa.minimum"},
+    {"neg", lowerSign, NULL},
+    {"abs", lowerSign, "absolute"},
+    {"relu relu6 hardtanh clamp", lowerClamp, NULL},
+    {"clamp.Tensor", lowerClampTensor, NULL},
+    {"maximum", lowerExtreme, "tosa.maximum"},
+    {"minimum", lowerExtreme, "tosa.minimum"},
     {WITH_SCALAR("eq"), lowerCompare, "eq"},
     {WITH_SCALAR("ne"), lowerCompare, "ne"},
     {WITH_SCALAR("gt"), lowerCompare, "gt"},
     {WITH_SCALAR("ge"), lowerCompare, "ge"},
     {WITH_SCALAR("lt"), lowerCompare, "lt"},
     {WITH_SCALAR("le"), lowerCompare, "le"},
-    {"aten.where.self aten.where.ScalarSelf aten.where.ScalarOther "
-     "aten.where.Scalar " WITH_SCALAR("masked_fill"),
+    {"where.self where.ScalarSelf where.ScalarOther where.Scalar " WITH_SCALAR(
+         "masked_fill"),
      lowerWhere, NULL},
-    {"aten.sum.default aten.sum.dim_IntList", lowerSum, NULL},
-    {"aten.mean.default aten.mean.dim", lowerSum, "mean"},
-    {"aten.cumsum.default", lowerCumulativeSum, NULL},
+    {"sum sum.dim_IntList", lowerSum, NULL},
+    {"mean mean.dim", lowerSum, "mean"},
+    {"cumsum", lowerCumulativeSum, NULL},
     {0},
 };

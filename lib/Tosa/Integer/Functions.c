@@ -129,12 +129,8 @@ static const struct {
 };
 
 static int findPlain(const char *key) {
-  MlirStringRef rest = partRef(key);
-  if (!partConsume(&rest, "aten."))
-    return -1;
-  MlirStringRef name = partSplit(&rest, '.');
-  for (size_t i = 0; i < PART_COUNT(Plain) && partEquals(rest, "default"); ++i)
-    if (partEquals(name, Plain[i].name))
+  for (size_t i = 0; i < PART_COUNT(Plain); ++i)
+    if (partEquals(partShortName(key), Plain[i].name))
       return (int)i;
   return -1;
 }

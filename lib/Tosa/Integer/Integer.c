@@ -3,17 +3,16 @@
 
 #include "Tosa/Integer/Rows.h"
 
-static const PartIntegerRow *const Families[] = {
+static const void *const Families[] = {
     partIntegerLinearRows, partIntegerArithmeticRows, partIntegerPoolingRows,
-    partIntegerMovementRows};
+    partIntegerMovementRows, NULL};
 
 static const PartIntegerRow *findRow(const char *key) {
   static const PartIntegerRow ByTable = {.lower = partLowerByTable},
                               ShapeOnly = {.lower = partLowerShapeOp};
-  for (size_t i = 0; i < PART_COUNT(Families); ++i)
-    for (const PartIntegerRow *row = Families[i]; row->ops; ++row)
-      if (partIsOneOf(partRef(key), row->ops))
-        return row;
+  const PartIntegerRow *row = partRowOfKey(key, Families, sizeof *row);
+  if (row)
+    return row;
   if (partTraitsOfKey(key) & PartTraitRearranges)
     return &ShapeOnly;
   return partIsFunction(key) ? &ByTable : NULL;

@@ -344,13 +344,11 @@ static PartQuantized lowerMatmul(PartUnitLowering *u) {
 }
 
 const PartIntegerRow partIntegerLinearRows[] = {
-    {"aten.convolution.default aten.conv1d.default aten.conv2d.default "
-     "aten.conv3d.default aten.conv1d.padding aten.conv2d.padding "
-     "aten.conv3d.padding aten.conv_transpose1d.default "
-     "aten.conv_transpose2d.input",
+    {"convolution conv1d conv2d conv3d conv1d.padding conv2d.padding "
+     "conv3d.padding conv_transpose1d conv_transpose2d.input",
      lowerConvolution, NULL},
-    {"aten.linear.default", lowerLinear, NULL},
-    {"aten.mm.default aten.bmm.default aten.matmul.default", lowerMatmul, NULL},
-    {"aten.addmm.default aten.baddbmm.default", lowerMatmul, "adds"},
+    {"linear", lowerLinear, NULL},
+    {"mm bmm matmul", lowerMatmul, NULL},
+    {"addmm baddbmm", lowerMatmul, "adds"},
     {0},
 };

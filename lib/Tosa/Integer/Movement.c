@@ -222,26 +222,18 @@ static PartQuantized lowerConstant(PartUnitLowering *u) {
 const PartIntegerRow partIntegerMovementRows[] = {
     {QUANTIZE "tensor.default " QUANTIZE "tensor.tensor", lowerRequantization,
      NULL},
-    {"aten.stack.default aten.chunk.default aten.unbind.int "
-     "aten.pixel_shuffle.default aten.pixel_unshuffle.default "
-     "aten.reflection_pad1d.default aten.reflection_pad2d.default "
-     "aten.replication_pad1d.default aten.replication_pad2d.default "
-     "aten.max_pool1d.default aten.cat.default aten.split.Tensor "
-     "aten.split_with_sizes.default "
-     "aten.flip.default aten.repeat.default aten.copy.default "
-     "aten.as_strided.default aten.unfold.default aten.slice_scatter.default "
-     "aten.embedding.default aten.gather.default aten.index_select.default "
-     "aten.index.Tensor aten.index_put.default aten.amax.default "
-     "aten.amin.default aten.argmax.default aten.max_pool2d.default "
-     "aten.max_pool2d_with_indices.default aten.upsample_nearest2d.vec "
-     "aten.upsample_nearest2d.default",
+    {"stack chunk unbind.int pixel_shuffle pixel_unshuffle reflection_pad1d "
+     "reflection_pad2d replication_pad1d replication_pad2d max_pool1d cat "
+     "split.Tensor split_with_sizes flip repeat copy as_strided unfold "
+     "slice_scatter embedding gather index_select index.Tensor index_put amax "
+     "amin argmax max_pool2d max_pool2d_with_indices upsample_nearest2d.vec "
+     "upsample_nearest2d",
      lowerByFloatRow, NULL},
-    {"aten.constant_pad_nd.default aten.pad.default", lowerPad, NULL},
-    {"aten.full.default aten.full_like.default", lowerConstant, "fill_value"},
-    {"aten.scalar_tensor.default", lowerConstant, "s"},
-    {"aten.zeros.default aten.zeros_like.default", lowerConstant, "zeros"},
-    {"aten.ones.default aten.ones_like.default", lowerConstant, "ones"},
-    {"aten.arange.start_step aten.eye.default aten.linspace.default",
-     lowerConstant, NULL},
+    {"constant_pad_nd pad", lowerPad, NULL},
+    {"full full_like", lowerConstant, "fill_value"},
+    {"scalar_tensor", lowerConstant, "s"},
+    {"zeros zeros_like", lowerConstant, "zeros"},
+    {"ones ones_like", lowerConstant, "ones"},
+    {"arange.start_step eye linspace", lowerConstant, NULL},
     {0},
 };

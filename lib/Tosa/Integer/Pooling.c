@@ -201,10 +201,8 @@ static PartQuantized lowerBilinear(PartUnitLowering *u) {
 }
 
 const PartIntegerRow partIntegerPoolingRows[] = {
-    {"aten.avg_pool2d.default", lowerAveragePool, NULL},
-    {"aten.adaptive_avg_pool2d.default aten._adaptive_avg_pool2d.default",
-     lowerAdaptivePool, NULL},
-    {"aten.upsample_bilinear2d.vec aten.upsample_bilinear2d.default",
-     lowerBilinear, NULL},
+    {"avg_pool2d", lowerAveragePool, NULL},
+    {"adaptive_avg_pool2d _adaptive_avg_pool2d", lowerAdaptivePool, NULL},
+    {"upsample_bilinear2d.vec upsample_bilinear2d", lowerBilinear, NULL},
     {0},
 };

@@ -88,7 +88,8 @@ static bool isPositiveNumber(const PartTensor *x) {
 
 // tosa.pow is defined only for finite operands, and not for every power of
 // zero. There it gets ones, and e^(y log x) gives the limit.
-PartTensor *partTosaPower(PartTensor *x, PartTensor *y) {
+// `x` must not be negative, and `y` must not be zero unless `x` is positive.
+static PartTensor *power(PartTensor *x, PartTensor *y) {
   PartTensor *one = like(x, 1), *infinity = like(x, INFINITY);
   PartTensor *isPlain = isGreater(infinity, absolute(y)), *base = x;
   PartTensor *exponent = partTosaSelect(isPlain, y, one);
@@ -105,7 +106,7 @@ PartTensor *partTosaPower(PartTensor *x, PartTensor *y) {
 }
 
 static PartTensor *anyPower(PartTensor *x, PartTensor *y) {
-  PartTensor *size = partTosaPower(absolute(x), y);
+  PartTensor *size = power(absolute(x), y);
   PartTensor *half = times(y, 0.5), *isWhole = isEqual(y, roundDown(y));
   PartTensor *isOdd = both(isWhole, isGreater(half, roundDown(half)));
   PartTensor *isDefined = either(isWhole, isEqual(x, like(x, -INFINITY)));
@@ -132,7 +133,7 @@ static PartTensor *lowerPower(PartLowering *l) {
     return partTosaRefuse(
         l, PartReasonArgument,
         "an integer's exponent must be a constant from 0 to %d", MaxProducts);
-  return isPositiveNumber(x) ? partTosaPower(x, y) : anyPower(x, y);
+  return isPositiveNumber(x) ? power(x, y) : anyPower(x, y);
 }
 
 static PartTensor *lowerSquare(PartLowering *l) {
@@ -181,58 +182,50 @@ static PartTensor *lowerShift(PartLowering *l) {
 }
 
 const PartTosaRow partArithmeticRows[] = {
-    {"aten.add.Tensor aten.add.Scalar", Pointwise, lowerSum,
-     .detail = "tosa.add"},
-    {"aten.sub.Tensor aten.sub.Scalar", Pointwise, lowerSum,
-     .detail = "tosa.sub"},
-    {"aten.rsub.Tensor aten.rsub.Scalar", Pointwise, .lower = lowerSum},
-    {"aten.mul.Tensor aten.mul.Scalar", Pointwise, lowerBinary,
-     .detail = "tosa.mul"},
-    {"aten.maximum.default aten.max.other", Pointwise | PartRowNarrows,
-     lowerBinary, .detail = "tosa.maximum"},
-    {"aten.minimum.default aten.min.other", Pointwise | PartRowNarrows,
-     lowerBinary, .detail = "tosa.minimum"},
-    {"aten.pow.Tensor_Scalar aten.pow.Tensor_Tensor aten.pow.Scalar", Pointwise,
-     lowerPower, .condition = "integers: a constant exponent from 0 to 64"},
-    {"aten.square.default", Pointwise, .lower = lowerSquare},
-    {"aten.abs.default", Pointwise, lowerUnary, .detail = "tosa.abs"},
-    {"aten.neg.default", Pointwise, .lower = lowerNegate},
-    {"aten.sign.default", Pointwise, .lower = lowerSign},
-    {"aten.ceil.default", Pointwise, lowerRounding, .detail = "tosa.ceil"},
-    {"aten.floor.default", Pointwise, lowerRounding, .detail = "tosa.floor"},
-    {"aten.round.default", Pointwise, lowerRounding, .detail = "round"},
-    {"aten.trunc.default", Pointwise, lowerRounding, .detail = "trunc"},
-    {"aten.reciprocal.default", PointwiseFloat, lowerUnary,
-     .detail = "tosa.reciprocal"},
-    {"aten.rsqrt.default", PointwiseFloat, lowerUnary, .detail = "tosa.rsqrt"},
-    {"aten.exp.default", PointwiseFloat, lowerUnary, .detail = "tosa.exp"},
-    {"aten.log.default", PointwiseFloat, lowerUnary, .detail = "tosa.log"},
-    {"aten.sin.default", PointwiseFloat, lowerUnary, .detail = "tosa.sin"},
-    {"aten.cos.default", PointwiseFloat, lowerUnary, .detail = "tosa.cos"},
-    {"aten.tanh.default", PointwiseFloat, lowerUnary, .detail = "tosa.tanh"},
-    {"aten.sigmoid.default", PointwiseFloat, lowerUnary,
-     .detail = "tosa.sigmoid"},
-    {"aten.erf.default", PointwiseFloat, lowerUnary, .detail = "tosa.erf"},
-    {"aten.bitwise_and.Tensor aten.bitwise_and.Scalar aten.__and__.Tensor "
-     "aten.__and__.Scalar",
+    {"add.Tensor add.Scalar", Pointwise, lowerSum, .detail = "tosa.add"},
+    {"sub.Tensor sub.Scalar", Pointwise, lowerSum, .detail = "tosa.sub"},
+    {"rsub.Tensor rsub.Scalar", Pointwise, .lower = lowerSum},
+    {"mul.Tensor mul.Scalar", Pointwise, lowerBinary, .detail = "tosa.mul"},
+    {"maximum max.other", Pointwise | PartRowNarrows, lowerBinary,
+     .detail = "tosa.maximum"},
+    {"minimum min.other", Pointwise | PartRowNarrows, lowerBinary,
+     .detail = "tosa.minimum"},
+    {"pow.Tensor_Scalar pow.Tensor_Tensor pow.Scalar", Pointwise, lowerPower,
+     .condition = "integers: a constant exponent from 0 to 64"},
+    {"square", Pointwise, .lower = lowerSquare},
+    {"abs", Pointwise, lowerUnary, .detail = "tosa.abs"},
+    {"neg", Pointwise, .lower = lowerNegate},
+    {"sign", Pointwise, .lower = lowerSign},
+    {"ceil", Pointwise, lowerRounding, .detail = "tosa.ceil"},
+    {"floor", Pointwise, lowerRounding, .detail = "tosa.floor"},
+    {"round", Pointwise, lowerRounding, .detail = "round"},
+    {"trunc", Pointwise, lowerRounding, .detail = "trunc"},
+    {"reciprocal", PointwiseFloat, lowerUnary, .detail = "tosa.reciprocal"},
+    {"rsqrt", PointwiseFloat, lowerUnary, .detail = "tosa.rsqrt"},
+    {"exp", PointwiseFloat, lowerUnary, .detail = "tosa.exp"},
+    {"log", PointwiseFloat, lowerUnary, .detail = "tosa.log"},
+    {"sin", PointwiseFloat, lowerUnary, .detail = "tosa.sin"},
+    {"cos", PointwiseFloat, lowerUnary, .detail = "tosa.cos"},
+    {"tanh", PointwiseFloat, lowerUnary, .detail = "tosa.tanh"},
+    {"sigmoid", PointwiseFloat, lowerUnary, .detail = "tosa.sigmoid"},
+    {"erf", PointwiseFloat, lowerUnary, .detail = "tosa.erf"},
+    {"bitwise_and.Tensor bitwise_and.Scalar __and__.Tensor __and__.Scalar",
      Pointwise, lowerBitwise, .detail = "and",
      .condition = "without INT: bool only"},
-    {"aten.bitwise_or.Tensor aten.bitwise_or.Scalar aten.__or__.Tensor "
-     "aten.__or__.Scalar",
+    {"bitwise_or.Tensor bitwise_or.Scalar __or__.Tensor __or__.Scalar",
      Pointwise, lowerBitwise, .detail = "or",
      .condition = "without INT: bool only"},
-    {"aten.bitwise_xor.Tensor aten.bitwise_xor.Scalar aten.__xor__.Tensor "
-     "aten.__xor__.Scalar",
+    {"bitwise_xor.Tensor bitwise_xor.Scalar __xor__.Tensor __xor__.Scalar",
      Pointwise, lowerBitwise, .detail = "xor",
      .condition = "without INT: bool only"},
-    {"aten.bitwise_not.default", Pointwise, lowerBitwise, .detail = "not",
+    {"bitwise_not", Pointwise, lowerBitwise, .detail = "not",
      .condition = "without INT: bool only"},
-    {"aten.bitwise_left_shift.Tensor aten.bitwise_left_shift.Tensor_Scalar "
-     "aten.__lshift__.Tensor aten.__lshift__.Scalar",
+    {"bitwise_left_shift.Tensor bitwise_left_shift.Tensor_Scalar "
+     "__lshift__.Tensor __lshift__.Scalar",
      Pointwise, lowerShift, .detail = "left",
      .condition = "without INT: a constant shift"},
-    {"aten.bitwise_right_shift.Tensor aten.bitwise_right_shift.Tensor_Scalar "
-     "aten.__rshift__.Tensor aten.__rshift__.Scalar",
+    {"bitwise_right_shift.Tensor bitwise_right_shift.Tensor_Scalar "
+     "__rshift__.Tensor __rshift__.Scalar",
      PointwiseInt, .lower = lowerShift},
     {0},
 };

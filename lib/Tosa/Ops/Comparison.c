@@ -5,23 +5,16 @@
 // PyTorch lets a tensor outrank one of rank zero, and that a number, unless the
 // lesser is of a higher kind.
 static PartDtype commonDtype(PartLowering *l) {
-  PartDtype dtypes[2];
-  int weights[2];
+  PartPromotion all = {0};
+  PartDtype common = PartDtypeUnknown;
   for (int i = 0; i < 2; ++i) {
     MlirValue value = partOperand(l->op, i);
-    bool isTensor = partIsTensor(partTypeOf(l->torch, value));
-    weights[i] = isTensor + (partTosaInput(l, i)->rank > 0);
-    dtypes[i] = partTosaDtypeOf(l, value);
-    if (!isTensor && partIsFloat(dtypes[i]))
-      dtypes[i] = PartFloat32;
+    common = partPromoteWith(&all, partTosaDtypeOf(l, value),
+                             partIsTensor(partTypeOf(l->torch, value))
+                                 ? partTosaInput(l, i)->rank
+                                 : -1);
   }
-  int leader = weights[1] > weights[0];
-  if (weights[0] == weights[1])
-    return partPromote(dtypes[0], dtypes[1]);
-  return partDtypeInfo(dtypes[!leader])->kind >
-                 partDtypeInfo(dtypes[leader])->kind
-             ? dtypes[!leader]
-             : dtypes[leader];
+  return common;
 }
 
 static PartTensor *compareTruths(const char *relation, PartTensor *a,
@@ -122,32 +115,25 @@ static PartTensor *lowerTriangle(PartLowering *l) {
 }
 
 const PartTosaRow partComparisonRows[] = {
-    {"aten.eq.Tensor aten.eq.Scalar", Pointwise, lowerCompare, .detail = "=="},
-    {"aten.ne.Tensor aten.ne.Scalar", Pointwise, lowerCompare, .detail = "!="},
-    {"aten.gt.Tensor aten.gt.Scalar", Pointwise, lowerCompare, .detail = ">"},
-    {"aten.ge.Tensor aten.ge.Scalar", Pointwise, lowerCompare, .detail = ">="},
-    {"aten.lt.Tensor aten.lt.Scalar", Pointwise, lowerCompare, .detail = "<"},
-    {"aten.le.Tensor aten.le.Scalar", Pointwise, lowerCompare, .detail = "<="},
-    {"aten.logical_and.default", Pointwise, lowerLogical,
-     .detail = "tosa.logical_and"},
-    {"aten.logical_or.default", Pointwise, lowerLogical,
-     .detail = "tosa.logical_or"},
-    {"aten.logical_xor.default", Pointwise, lowerLogical,
-     .detail = "tosa.logical_xor"},
-    {"aten.logical_not.default", Pointwise, .lower = lowerLogical},
-    {"aten.where.self aten.where.ScalarSelf aten.where.ScalarOther "
-     "aten.where.Scalar",
+    {"eq.Tensor eq.Scalar", Pointwise, lowerCompare, .detail = "=="},
+    {"ne.Tensor ne.Scalar", Pointwise, lowerCompare, .detail = "!="},
+    {"gt.Tensor gt.Scalar", Pointwise, lowerCompare, .detail = ">"},
+    {"ge.Tensor ge.Scalar", Pointwise, lowerCompare, .detail = ">="},
+    {"lt.Tensor lt.Scalar", Pointwise, lowerCompare, .detail = "<"},
+    {"le.Tensor le.Scalar", Pointwise, lowerCompare, .detail = "<="},
+    {"logical_and", Pointwise, lowerLogical, .detail = "tosa.logical_and"},
+    {"logical_or", Pointwise, lowerLogical, .detail = "tosa.logical_or"},
+    {"logical_xor", Pointwise, lowerLogical, .detail = "tosa.logical_xor"},
+    {"logical_not", Pointwise, .lower = lowerLogical},
+    {"where.self where.ScalarSelf where.ScalarOther where.Scalar",
      Pointwise | PartRowNarrows, lowerWhere, .condition = "a bool condition"},
-    {"aten.masked_fill.Scalar aten.masked_fill.Tensor",
-     Pointwise | PartRowNarrows, .lower = lowerMaskedFill},
-    {"aten.isnan.default", PointwiseFloat, lowerClassify,
-     .formula = isNotANumber},
-    {"aten.isinf.default", PointwiseFloat, lowerClassify,
-     .formula = isInfinite},
-    {"aten.isfinite.default", PointwiseFloat, lowerClassify,
-     .formula = isFinite},
-    {"aten.nan_to_num.default", PointwiseFloat, .lower = lowerNanToNum},
-    {"aten.tril.default", Moves, .lower = lowerTriangle},
-    {"aten.triu.default", Moves, lowerTriangle, .detail = "upper"},
+    {"masked_fill.Scalar masked_fill.Tensor", Pointwise | PartRowNarrows,
+     .lower = lowerMaskedFill},
+    {"isnan", PointwiseFloat, lowerClassify, .formula = isNotANumber},
+    {"isinf", PointwiseFloat, lowerClassify, .formula = isInfinite},
+    {"isfinite", PointwiseFloat, lowerClassify, .formula = isFinite},
+    {"nan_to_num", PointwiseFloat, .lower = lowerNanToNum},
+    {"tril", Moves, .lower = lowerTriangle},
+    {"triu", Moves, lowerTriangle, .detail = "upper"},
     {0},
 };

@@ -246,15 +246,14 @@ static PartTensor *lowerConvolution(PartLowering *l) {
 }
 
 const PartTosaRow partConvolutionRows[] = {
-    {"aten.convolution.default aten._convolution.default",
-     PartRowFloat | PartRowDynamic, lowerConvolution,
+    {"convolution _convolution", PartRowFloat | PartRowDynamic,
+     lowerConvolution,
      .condition = "no output padding unless transposed; if transposed, as for "
                   "`conv_transpose2d`"},
-    {"aten.conv1d.default aten.conv2d.default aten.conv3d.default "
-     "aten.conv1d.padding aten.conv2d.padding aten.conv3d.padding",
+    {"conv1d conv2d conv3d conv1d.padding conv2d.padding conv3d.padding",
      PartRowFloat | PartRowDynamic, .lower = lowerConvolution},
-    {"aten.conv_transpose1d.default aten.conv_transpose2d.input",
-     PartRowFloat | PartRowDynamic, lowerConvolution,
+    {"conv_transpose1d conv_transpose2d.input", PartRowFloat | PartRowDynamic,
+     lowerConvolution,
      .condition = "dilation 1; padding below the kernel size"},
     {0},
 };

@@ -84,19 +84,15 @@ static PartTensor *lowerEye(PartLowering *l) {
 }
 
 const PartTosaRow partCreationRows[] = {
-    {"aten.full.default aten.full_like.default aten.new_full.default", Moves,
-     lowerFull, .detail = "fill_value"},
-    {"aten.fill.Scalar aten.fill.Tensor", Moves, lowerFull, .detail = "value"},
-    {"aten.scalar_tensor.default", Moves, lowerFull, .detail = "s"},
-    {"aten.ones.default aten.ones_like.default aten.new_ones.default", Moves,
-     lowerFull, .detail = "1"},
-    {"aten.zeros.default aten.zeros_like.default aten.new_zeros.default "
-     "aten.empty.memory_format aten.empty_like.default "
-     "aten.empty_strided.default aten.new_empty.default",
+    {"full full_like new_full", Moves, lowerFull, .detail = "fill_value"},
+    {"fill.Scalar fill.Tensor", Moves, lowerFull, .detail = "value"},
+    {"scalar_tensor", Moves, lowerFull, .detail = "s"},
+    {"ones ones_like new_ones", Moves, lowerFull, .detail = "1"},
+    {"zeros zeros_like new_zeros empty.memory_format empty_like empty_strided "
+     "new_empty",
      Moves, lowerFull, .detail = "0"},
-    {"aten.arange.default aten.arange.start aten.arange.start_step", Moves,
-     .lower = lowerArange},
-    {"aten.linspace.default", Moves, .lower = lowerLinspace},
-    {"aten.eye.default aten.eye.m", Moves, .lower = lowerEye},
+    {"arange arange.start arange.start_step", Moves, .lower = lowerArange},
+    {"linspace", Moves, .lower = lowerLinspace},
+    {"eye eye.m", Moves, .lower = lowerEye},
     {0},
 };

@@ -150,13 +150,12 @@ static PartTensor *lowerRemainder(PartLowering *l) {
 }
 
 const PartTosaRow partDivisionRows[] = {
-    {"aten.div.Tensor aten.div.Scalar", PointwiseFloat, .lower = lowerDivide},
-    {"aten.div.Tensor_mode aten.div.Scalar_mode", Pointwise,
-     .lower = lowerDivide},
-    {"aten.floor_divide.default aten.floor_divide.Scalar", Pointwise,
-     lowerDivide, .detail = "floor"},
-    {"aten.remainder.Tensor aten.remainder.Scalar", Pointwise, lowerRemainder,
+    {"div.Tensor div.Scalar", PointwiseFloat, .lower = lowerDivide},
+    {"div.Tensor_mode div.Scalar_mode", Pointwise, .lower = lowerDivide},
+    {"floor_divide floor_divide.Scalar", Pointwise, lowerDivide,
      .detail = "floor"},
-    {"aten.fmod.Tensor aten.fmod.Scalar", Pointwise, .lower = lowerRemainder},
+    {"remainder.Tensor remainder.Scalar", Pointwise, lowerRemainder,
+     .detail = "floor"},
+    {"fmod.Tensor fmod.Scalar", Pointwise, .lower = lowerRemainder},
     {0},
 };

@@ -42,8 +42,6 @@ extern const PartTosaRow partActivationRows[], partArithmeticRows[],
 // These match PyTorch to the last bit if the op's own result needs that.
 PartTensor *partTosaQuotient(PartTensor *a, PartTensor *b);
 PartTensor *partTosaRoot(PartTensor *x);
-// `x` must not be negative, and `y` must not be zero unless `x` is positive.
-PartTensor *partTosaPower(PartTensor *x, PartTensor *y);
 // Computes exp(x) - 1 in a way that is accurate near zero.
 PartTensor *partTosaExpm1(PartTensor *x);
 // Returns a bit for each axis that `dim` names, or for all if it names none.

@@ -303,15 +303,13 @@ static PartTensor *lowerIndexPut(PartLowering *l) {
 }
 
 const PartTosaRow partIndexingRows[] = {
-    {"aten.embedding.default", Moves | PartRowDynamic, lowerSelectRows,
-     .detail = "indices"},
-    {"aten.index_select.default", Moves, lowerSelectRows, .detail = "index"},
-    {"aten.gather.default", Moves, .lower = lowerGather},
-    {"aten.index.Tensor aten._unsafe_index.Tensor", Moves | PartRowDynamic,
-     lowerIndex,
+    {"embedding", Moves | PartRowDynamic, lowerSelectRows, .detail = "indices"},
+    {"index_select", Moves, lowerSelectRows, .detail = "index"},
+    {"gather", Moves, .lower = lowerGather},
+    {"index.Tensor _unsafe_index.Tensor", Moves | PartRowDynamic, lowerIndex,
      .condition =
          "no bool mask; the indexed dims hold at most 2^31-1 elements"},
-    {"aten.index_put.default", Moves, lowerIndexPut,
+    {"index_put", Moves, lowerIndexPut,
      .condition = "a bool mask must be the only index, with one value and no "
                   "accumulation"},
     {0},

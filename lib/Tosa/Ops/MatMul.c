@@ -103,12 +103,9 @@ static PartTensor *lowerLinear(PartLowering *l) {
 }
 
 const PartTosaRow partMatMulRows[] = {
-    {"aten.mm.default aten.bmm.default aten.matmul.default aten.mv.default "
-     "aten.dot.default",
-     Pointwise, lowerProduct, .condition = "integers: 8 bits"},
-    {"aten.addmm.default aten.baddbmm.default aten.addmv.default",
-     PointwiseFloat, .lower = lowerAddProduct},
-    {"aten.linear.default", Pointwise, lowerLinear,
+    {"mm bmm matmul mv dot", Pointwise, lowerProduct,
      .condition = "integers: 8 bits"},
+    {"addmm baddbmm addmv", PointwiseFloat, .lower = lowerAddProduct},
+    {"linear", Pointwise, lowerLinear, .condition = "integers: 8 bits"},
     {0},
 };

@@ -146,16 +146,13 @@ static PartTensor *lowerGroupNorm(PartLowering *l) {
 }
 
 const PartTosaRow partNormalizationRows[] = {
-    {"aten.batch_norm.default aten.native_batch_norm.default "
-     "aten._native_batch_norm_legit_no_training.default",
+    {"batch_norm native_batch_norm _native_batch_norm_legit_no_training",
      PointwiseFloat, lowerBatchNorm,
      .condition = "does not update its statistics"},
-    {"aten._native_batch_norm_legit.no_stats", PointwiseFloat,
+    {"_native_batch_norm_legit.no_stats", PointwiseFloat,
      .lower = lowerBatchNorm},
-    {"aten.native_layer_norm.default aten.layer_norm.default", PointwiseFloat,
-     .lower = lowerLayerNorm},
-    {"aten.rms_norm.default", .flags = PointwiseFloat},
-    {"aten.native_group_norm.default aten.group_norm.default", PartRowFloat,
-     .lower = lowerGroupNorm},
+    {"native_layer_norm layer_norm", PointwiseFloat, .lower = lowerLayerNorm},
+    {"rms_norm", .flags = PointwiseFloat},
+    {"native_group_norm group_norm", PartRowFloat, .lower = lowerGroupNorm},
     {0},
 };

@@ -139,7 +139,7 @@ static PartTensor *dilatedMax(PartTensor *x, const PartWindow *w,
   return x;
 }
 
-PartTensor *partTosaMaxPool(PartTensor *input) {
+static PartTensor *maxPool(PartTensor *input) {
   PartTensor *x = toChannelsLast(input);
   PartInts sizes;
   PartWindow window = readWindow(x, &sizes);
@@ -254,7 +254,7 @@ static PartTensor *lowerMaxPool(PartLowering *l) {
     return partTosaRefuse(l, PartReasonDtype, "TOSA has no pooling of uint8");
   if (l->row->detail)
     return partTosaAdaptivePool(x, true, 0);
-  return partTosaMaxPool(x);
+  return maxPool(x);
 }
 
 static PartTensor *lowerAveragePool(PartLowering *l) {
@@ -268,23 +268,20 @@ static PartTensor *lowerAveragePool(PartLowering *l) {
 }
 
 const PartTosaRow partPoolingRows[] = {
-    {"aten.max_pool1d.default aten.max_pool2d.default aten.max_pool3d.default",
-     PartRowBoth | PartRowDynamic, lowerMaxPool,
+    {"max_pool1d max_pool2d max_pool3d", PartRowBoth | PartRowDynamic,
+     lowerMaxPool,
      .condition = "on each axis dilation 1 or stride 1, unless the result has "
                   "one element"},
-    {"aten.max_pool2d_with_indices.default "
-     "aten.max_pool3d_with_indices.default",
+    {"max_pool2d_with_indices max_pool3d_with_indices",
      PartRowBoth | PartRowDynamic, lowerMaxPool,
      .condition = "as for `max_pool2d`; indices unused"},
-    {"aten.adaptive_max_pool1d.default aten.adaptive_max_pool2d.default "
-     "aten.adaptive_max_pool3d.default",
+    {"adaptive_max_pool1d adaptive_max_pool2d adaptive_max_pool3d",
      PartRowFloat | PartRowDynamic, lowerMaxPool, .detail = "adaptive",
      .condition = "indices unused"},
-    {"aten.avg_pool1d.default aten.avg_pool2d.default aten.avg_pool3d.default",
-     PartRowFloat | PartRowDynamic, .lower = lowerAveragePool},
-    {"aten._adaptive_avg_pool2d.default aten._adaptive_avg_pool3d.default "
-     "aten.adaptive_avg_pool1d.default aten.adaptive_avg_pool2d.default "
-     "aten.adaptive_avg_pool3d.default",
+    {"avg_pool1d avg_pool2d avg_pool3d", PartRowFloat | PartRowDynamic,
+     .lower = lowerAveragePool},
+    {"_adaptive_avg_pool2d _adaptive_avg_pool3d adaptive_avg_pool1d "
+     "adaptive_avg_pool2d adaptive_avg_pool3d",
      PartRowFloat | PartRowDynamic, lowerAveragePool, .detail = "adaptive"},
     {0},
 };

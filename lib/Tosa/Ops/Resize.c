@@ -297,21 +297,19 @@ static PartTensor *lowerResize(PartLowering *l) {
 }
 
 const PartTosaRow partResizeRows[] = {
-    {"aten.upsample_nearest2d.vec aten.upsample_nearest2d.default "
-     "aten._upsample_nearest_exact2d.vec "
-     "aten._upsample_nearest_exact2d.default",
+    {"upsample_nearest2d.vec upsample_nearest2d _upsample_nearest_exact2d.vec "
+     "_upsample_nearest_exact2d",
      PartRowBoth | PartRowDynamic, lowerResize,
      .condition = "within the limits of `tosa.resize`"},
-    {"aten.upsample_bilinear2d.vec aten.upsample_bilinear2d.default",
+    {"upsample_bilinear2d.vec upsample_bilinear2d",
      PartRowFloat | PartRowDynamic, lowerResize,
      .condition = "within the limits of `tosa.resize`, or exactly 1/16 without "
                   "`align_corners`"},
-    {"aten.upsample_nearest1d.vec aten.upsample_nearest1d.default "
-     "aten.upsample_nearest3d.vec aten.upsample_nearest3d.default",
+    {"upsample_nearest1d.vec upsample_nearest1d upsample_nearest3d.vec "
+     "upsample_nearest3d",
      PartRowBoth, .lower = lowerResize},
-    {"aten.upsample_linear1d.vec aten.upsample_linear1d.default "
-     "aten.upsample_trilinear3d.vec aten.upsample_trilinear3d.default "
-     "aten.upsample_bicubic2d.vec aten.upsample_bicubic2d.default",
+    {"upsample_linear1d.vec upsample_linear1d upsample_trilinear3d.vec "
+     "upsample_trilinear3d upsample_bicubic2d.vec upsample_bicubic2d",
      PartRowFloat, .lower = lowerResize},
     {0},
 };

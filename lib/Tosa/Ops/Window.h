@@ -34,10 +34,9 @@ PartTensor *partTosaConvolve(const PartConvolution *convolution);
 // Spreads the input out and flips the kernel, which leaves a plain convolution.
 void partTosaUntranspose(PartConvolution *convolution);
 
-// These lower the 1-D to 3-D forms of `max_pool`, `avg_pool` and their adaptive
-// forms, with `input` in place of the op's own. An op on integers must have no
+// These lower the 1-D to 3-D forms of `avg_pool` and of the adaptive pools,
+// with `input` in place of the op's own. An op on integers must have no
 // `divisor_override`.
-PartTensor *partTosaMaxPool(PartTensor *input);
 PartTensor *partTosaAveragePool(PartTensor *input, int64_t zeroPoint);
 PartTensor *partTosaAdaptivePool(PartTensor *input, bool takesMax,
                                  int64_t zeroPoint);

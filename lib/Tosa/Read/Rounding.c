@@ -121,5 +121,6 @@ bool partTosaIsRoundedLater(PartLowering *l) {
     l->roundedLater = PART_NEW(&l->torch->arena, PartPointerMap, 1);
     walkModule(&(Walk){l->torch, .reached = l->roundedLater}, module);
   }
-  return partPointerMapGet(l->roundedLater, partResult(l->op, 0).ptr).index;
+  MlirValue result = partResult(l->whole.ptr ? l->whole : l->op, 0);
+  return partPointerMapGet(l->roundedLater, result.ptr).index;
 }

@@ -1,6 +1,7 @@
 #include "Transforms/Optimize/Intervals.h"
 
 #include "Torch/Ops/Call.h"
+#include "Torch/Ops/Table.h"
 #include "Torch/Semantics/Constants.h"
 
 #include <math.h>
@@ -85,53 +86,42 @@ typedef enum Kind {
   Tests,
 } Kind;
 
-#define BOTH(name) "aten." name ".Tensor aten." name ".Scalar "
-
-static const char *const Keys[] = {
-    [Keeps] = "aten.view.default aten._unsafe_view.default "
-              "aten.reshape.default aten.flatten.using_ints "
-              "aten.unflatten.int aten.unsqueeze.default aten.squeeze.default "
-              "aten.squeeze.dim aten.squeeze.dims "
-              "aten.permute.default aten.transpose.int aten.t.default "
-              "aten.expand.default aten.repeat.default "
-              "aten.flip.default aten.roll.default aten.clone.default "
-              "aten.contiguous.default aten.alias.default aten.detach.default "
-              "aten._to_copy.default aten.to.dtype aten.to.dtype_layout "
-              "aten.to.device",
-    [Picks] = "aten.slice.Tensor aten.select.int aten.narrow.default "
-              "aten.index.Tensor aten.index_select.default "
-              "aten.gather.default aten.embedding.default aten.amax.default "
-              "aten.amin.default aten.tril.default aten.triu.default",
-    [Joins] =
-        "aten.cat.default aten.stack.default aten.where.self "
-        "aten.maximum.default aten.minimum.default "
-        "aten.max.other aten.min.other aten.clamp.default "
-        "aten.masked_fill.Scalar aten.full.default aten.full_like.default "
-        "aten.scalar_tensor.default aten.zeros_like.default "
-        "aten.ones_like.default aten.index_put.default aten.index_copy.default",
-    [Adds] = BOTH("add") "aten.add.int",
-    [Subtracts] = BOTH("sub") "aten.sub.int",
-    [Multiplies] = BOTH("mul") "aten.mul.int",
-    [Shrinks] = BOTH(
-        "div") "aten.neg.default aten.abs.default aten.floor_divide.default "
-               "aten.div.Tensor_mode aten.floordiv.int",
-    [Wraps] = BOTH("remainder") BOTH("fmod") "aten.remainder.int",
-    [Sums] = "aten.sum.dim_IntList aten.sum.default aten.cumsum.default",
-    [Counts] = PART_ARANGES,
-    [Locates] = "aten.sym_size.int aten.argmax.default aten.argmin.default",
-    [Tests] = BOTH("eq") BOTH("ne") BOTH("lt") BOTH("le") BOTH("gt")
-        BOTH("ge") "aten.logical_not.default",
+static const struct Row {
+  const char *ops;
+  Kind kind;
+} Rows[] = {
+    {"view _unsafe_view reshape flatten.using_ints unflatten.int unsqueeze "
+     "squeeze squeeze.dim squeeze.dims permute transpose.int t expand repeat "
+     "flip roll clone contiguous alias detach _to_copy to.dtype "
+     "to.dtype_layout to.device",
+     Keeps},
+    {"slice.Tensor select.int narrow index.Tensor index_select gather "
+     "embedding amax amin tril triu",
+     Picks},
+    {"cat stack where.self maximum minimum max.other min.other clamp "
+     "masked_fill.Scalar full full_like scalar_tensor zeros_like ones_like "
+     "index_put index_copy",
+     Joins},
+    {"add.Tensor add.Scalar add.int", Adds},
+    {"sub.Tensor sub.Scalar sub.int", Subtracts},
+    {"mul.Tensor mul.Scalar mul.int", Multiplies},
+    {"div.Tensor div.Scalar div.Tensor_mode floordiv.int floor_divide neg abs",
+     Shrinks},
+    {"remainder.Tensor remainder.Scalar remainder.int fmod.Tensor fmod.Scalar",
+     Wraps},
+    {"sum sum.dim_IntList cumsum", Sums},
+    {PART_ARANGES, Counts},
+    {"sym_size.int argmax argmin", Locates},
+    {"eq.Tensor eq.Scalar ne.Tensor ne.Scalar lt.Tensor lt.Scalar le.Tensor "
+     "le.Scalar gt.Tensor gt.Scalar ge.Tensor ge.Scalar logical_not",
+     Tests},
+    {0},
 };
 
 static Kind kindOf(PartTorch *torch, MlirOperation op) {
-  const PartOpInfo *info = partOpInfo(torch, op);
-  size_t *known = partKindMemo(torch, (const void *)Keys, info);
-  for (size_t kind = Keeps; !*known; ++kind)
-    if (kind == PART_COUNT(Keys) || partIsOneOf(partRef(info->key), Keys[kind]))
-      *known = (kind % PART_COUNT(Keys)) + 1;
-  return info->schema && mlirOperationGetNumResults(op) == 1
-             ? (Kind)(*known - 1)
-             : Other;
+  static const void *const Tables[] = {Rows, NULL};
+  const struct Row *row = partFindRow(torch, op, Tables, sizeof *row);
+  return row && mlirOperationGetNumResults(op) == 1 ? row->kind : Other;
 }
 
 bool partIgnoresWidth(PartTorch *torch, MlirOperation op) {

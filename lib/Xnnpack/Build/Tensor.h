@@ -46,6 +46,7 @@ typedef struct PartXnn {
   PartArena arena;
   bool isTrial;   // no constant is computed, and no op is fused
   bool sumsInF16; // where PyTorch would sum in f32
+  int detail;     // of the row that is being lowered
   PartXnnGraph graph;
   PartXnnArguments arguments;
   PartPointerMap tensors;   // by MLIR's value

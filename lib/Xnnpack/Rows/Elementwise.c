@@ -87,9 +87,9 @@ static bool scalesFit(PartXnnKind kind, const PartXnnTensor *a,
 
 enum { Swapped = 1 << 8 };
 
-static PartXnnTensor *binary(PartXnn *x, int detail) {
-  PartXnnKind kind = detail & ~Swapped;
-  bool isSwapped = detail & Swapped;
+static PartXnnTensor *binary(PartXnn *x) {
+  PartXnnKind kind = x->detail & ~Swapped;
+  bool isSwapped = x->detail & Swapped;
   PartXnnTensor *a = partXnnOperand(x, isSwapped),
                 *b = partXnnOperand(x, !isSwapped);
   PartDtype dtype = partXnnResultDtype(x);
@@ -123,12 +123,11 @@ static PartXnnTensor *finishUnary(PartXnn *x, PartXnnNode node) {
   return partXnnFinish(x, &tail, emitUnary(x, node, self, tail.output));
 }
 
-static PartXnnTensor *unary(PartXnn *x, int kind) {
-  return finishUnary(x, (PartXnnNode){.kind = kind});
+static PartXnnTensor *unary(PartXnn *x) {
+  return finishUnary(x, (PartXnnNode){.kind = x->detail});
 }
 
-static PartXnnTensor *clamp(PartXnn *x, int unused) {
-  (void)unused;
+static PartXnnTensor *clamp(PartXnn *x) {
   PartXnnTensor *self = partXnnOperand(x, 0);
   PartXnnOutput output = {partXnnResultDtype(x), .isClamped = true};
   PART_XNN_NEEDS(
@@ -149,16 +148,14 @@ static PartXnnTensor *clamp(PartXnn *x, int unused) {
   return emitUnary(x, (PartXnnNode){.kind = PartXnnClamp}, self, output);
 }
 
-static PartXnnTensor *leakyRelu(PartXnn *x, int unused) {
-  (void)unused;
+static PartXnnTensor *leakyRelu(PartXnn *x) {
   double slope = partGivenNumber(&x->call, "negative_slope", 0);
   PART_XNN_NEEDS(x, isfinite((float)slope), PartReasonArgument,
                  "its slope is not finite");
   return finishUnary(x, PART_XNN_NODE(PartXnnLeakyRelu, PART_XNN_FLOAT(slope)));
 }
 
-static PartXnnTensor *elu(PartXnn *x, int unused) {
-  (void)unused;
+static PartXnnTensor *elu(PartXnn *x) {
   double alpha = partGivenNumber(&x->call, "alpha", 1),
          scale = partGivenNumber(&x->call, "scale", 1);
   PART_XNN_NEEDS(x,
@@ -174,13 +171,12 @@ static PartXnnTensor *elu(PartXnn *x, int unused) {
                      emitUnary(x, node, partXnnOperand(x, 0), output), scale);
 }
 
-static PartXnnTensor *gelu(PartXnn *x, int unused) {
+static PartXnnTensor *gelu(PartXnn *x) {
   static const double Cubic = 0.044715;
-  (void)unused;
   if (!partEquals(
           partConstantString(partArgument(x->torch, x->op, "approximate")),
           "tanh"))
-    return unary(x, PartXnnGelu);
+    return finishUnary(x, (PartXnnNode){.kind = PartXnnGelu});
   // Half of 1 + tanh(y) is sigmoid(2y).
   PartXnnTensor *self = partXnnAsFloat(x, partXnnOperand(x, 0), PartFloat32);
   double factor = 2 * sqrt(M_2_PI);
@@ -194,10 +190,11 @@ static PartXnnTensor *gelu(PartXnn *x, int unused) {
                         partXnnResultDtype(x));
 }
 
-static PartXnnTensor *power(PartXnn *x, int given) {
+static PartXnnTensor *power(PartXnn *x) {
   PartXnnTensor *self =
       partXnnAsFloat(x, partXnnOperand(x, 0), partXnnResultDtype(x));
-  double exponent = given ? given : partGivenNumber(&x->call, "exponent", NAN),
+  double exponent =
+             x->detail ? x->detail : partGivenNumber(&x->call, "exponent", NAN),
          size = fabs(exponent);
   if (size == 0.5)
     return partXnnUnary(x, exponent > 0 ? PartXnnSqrt : PartXnnRsqrt, self);
@@ -215,8 +212,7 @@ static PartXnnTensor *power(PartXnn *x, int given) {
                              result);
 }
 
-static PartXnnTensor *cast(PartXnn *x, int unused) {
-  (void)unused;
+static PartXnnTensor *cast(PartXnn *x) {
   static const PartQuantization Whole = {PartInt8, 1, .low = INT8_MIN,
                                          .high = INT8_MAX};
   PartXnnTensor *self = partXnnOperand(x, 0);
@@ -236,8 +232,7 @@ static PartXnnTensor *cast(PartXnn *x, int unused) {
              : partXnnAsFloat(x, self, partXnnResultDtype(x));
 }
 
-static PartXnnTensor *prelu(PartXnn *x, int unused) {
-  (void)unused;
+static PartXnnTensor *prelu(PartXnn *x) {
   PartXnnTensor *self =
       partXnnAsFloat(x, partXnnOperand(x, 0), partXnnResultDtype(x));
   PartXnnTensor *slopes = partXnnAsFloat(x, partXnnOperand(x, 1), self->dtype);
@@ -285,8 +280,7 @@ static void readBatchNorm(PartXnn *x, int64_t channels, float **outFactors,
   *outAddends = hasAll ? given[Bias] : NULL;
 }
 
-static PartXnnTensor *batchNorm(PartXnn *x, int unused) {
-  (void)unused;
+static PartXnnTensor *batchNorm(PartXnn *x) {
   PartXnnTensor *self = partXnnAsFloat(x, partXnnOperand(x, 0), PartFloat32);
   if (!PART_XNN_NEEDS(x, self->shape.count > 1 && self->shape.items[1] > 0,
                       PartReasonDynamicShape,
@@ -303,38 +297,34 @@ static PartXnnTensor *batchNorm(PartXnn *x, int unused) {
 }
 
 const PartXnnRow partXnnElementwiseRows[] = {
-    {"aten.add.Tensor aten.add.Scalar", binary, PartXnnAdd},
-    {"aten.sub.Tensor aten.sub.Scalar", binary, PartXnnSub},
-    {"aten.rsub.Tensor aten.rsub.Scalar", binary, PartXnnSub | Swapped},
-    {"aten.mul.Tensor aten.mul.Scalar", binary, PartXnnMul},
-    {"aten.div.Tensor aten.div.Scalar", binary, PartXnnDiv},
-    {"aten.minimum.default", binary, PartXnnMinimum},
-    {"aten.maximum.default", binary, PartXnnMaximum},
-    {"aten.abs.default", unary, PartXnnAbs},
-    {"aten.ceil.default", unary, PartXnnCeil},
-    {"aten.cos.default", unary, PartXnnCos},
-    {"aten.exp.default", unary, PartXnnExp},
-    {"aten.floor.default", unary, PartXnnFloor},
-    {"aten.hardswish.default", unary, PartXnnHardswish},
-    {"aten.log.default", unary, PartXnnLog},
-    {"aten.neg.default", unary, PartXnnNegate},
-    {"aten.rsqrt.default", unary, PartXnnRsqrt},
-    {"aten.sigmoid.default", unary, PartXnnSigmoid},
-    {"aten.sin.default", unary, PartXnnSin},
-    {"aten.sqrt.default", unary, PartXnnSqrt},
-    {"aten.tanh.default", unary, PartXnnTanh},
-    {"aten.relu.default aten.relu6.default aten.hardtanh.default "
-     "aten.clamp.default",
-     clamp, 0},
-    {"aten.leaky_relu.default", leakyRelu, 0},
-    {"aten.elu.default", elu, 0},
-    {"aten.gelu.default", gelu, 0},
-    {"aten.prelu.default", prelu, 0},
-    {"aten.pow.Tensor_Scalar", power, 0},
-    {"aten.reciprocal.default", power, -1},
-    {"aten._to_copy.default aten.clone.default aten.alias.default", cast, 0},
-    {"aten.batch_norm.default "
-     "aten._native_batch_norm_legit_no_training.default",
-     batchNorm, 0},
+    {"add.Tensor add.Scalar", binary, PartXnnAdd},
+    {"sub.Tensor sub.Scalar", binary, PartXnnSub},
+    {"rsub.Tensor rsub.Scalar", binary, PartXnnSub | Swapped},
+    {"mul.Tensor mul.Scalar", binary, PartXnnMul},
+    {"div.Tensor div.Scalar", binary, PartXnnDiv},
+    {"minimum", binary, PartXnnMinimum},
+    {"maximum", binary, PartXnnMaximum},
+    {"abs", unary, PartXnnAbs},
+    {"ceil", unary, PartXnnCeil},
+    {"cos", unary, PartXnnCos},
+    {"exp", unary, PartXnnExp},
+    {"floor", unary, PartXnnFloor},
+    {"hardswish", unary, PartXnnHardswish},
+    {"log", unary, PartXnnLog},
+    {"neg", unary, PartXnnNegate},
+    {"rsqrt", unary, PartXnnRsqrt},
+    {"sigmoid", unary, PartXnnSigmoid},
+    {"sin", unary, PartXnnSin},
+    {"sqrt", unary, PartXnnSqrt},
+    {"tanh", unary, PartXnnTanh},
+    {"relu relu6 hardtanh clamp", clamp, 0},
+    {"leaky_relu", leakyRelu, 0},
+    {"elu", elu, 0},
+    {"gelu", gelu, 0},
+    {"prelu", prelu, 0},
+    {"pow.Tensor_Scalar", power, 0},
+    {"reciprocal", power, -1},
+    {"_to_copy clone alias", cast, 0},
+    {"batch_norm _native_batch_norm_legit_no_training", batchNorm, 0},
     {0},
 };

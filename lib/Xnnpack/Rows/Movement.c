@@ -14,21 +14,18 @@ static PartXnnTensor *movable(PartXnn *x, PartXnnTensor *tensor) {
 }
 
 // The sizes come from the types, so a list of dynamic ones is not read.
-static PartXnnTensor *view(PartXnn *x, int unused) {
-  (void)unused;
+static PartXnnTensor *view(PartXnn *x) {
   return partXnnReshape(x, partXnnOperand(x, 0), partXnnResultShape(x));
 }
 
-static PartXnnTensor *permute(PartXnn *x, int unused) {
-  (void)unused;
+static PartXnnTensor *permute(PartXnn *x) {
   PartXnnTensor *self = partXnnOperand(x, 0);
   PartInts order = partReadOrder(&x->call, self->shape.count);
   return partXnnPermute(x, self, order);
 }
 
 // XNNPACK's delegate has no broadcast, but a product with ones is one.
-static PartXnnTensor *expand(PartXnn *x, int unused) {
-  (void)unused;
+static PartXnnTensor *expand(PartXnn *x) {
   PartInts shape = partXnnResultShape(x),
            factors = partShapeAlong(shape.count, 0, 1), given;
   PartXnnTensor *self = partXnnWithRank(x, partXnnOperand(x, 0), shape.count);
@@ -101,8 +98,7 @@ static PartXnnTensor *narrow(PartXnn *x, PartXnnTensor *self, int dim,
 }
 
 // With a step, it takes the first of each run of that many.
-static PartXnnTensor *slice(PartXnn *x, int unused) {
-  (void)unused;
+static PartXnnTensor *slice(PartXnn *x) {
   PartXnnTensor *self = partXnnOperand(x, 0);
   PartSlice range = partReadSlice(&x->call, &self->shape);
   int dim = range.dim;
@@ -125,21 +121,15 @@ static PartXnnTensor *slice(PartXnn *x, int unused) {
                         partXnnResultShape(x));
 }
 
-static PartXnnTensor *selectOne(PartXnn *x, int unused) {
-  (void)unused;
+static PartXnnTensor *selectOne(PartXnn *x) {
   PartXnnTensor *self = partXnnOperand(x, 0);
-  int dim = partGivenDim(&x->call, "dim", self->shape.count);
-  int64_t index = 0;
-  PART_XNN_NEEDS(x, partConstantInt(partOperand(x->op, 2), &index),
-                 PartReasonArgument, "`index` is not a constant");
-  index += index < 0 ? self->shape.items[dim] : 0;
-  return partXnnReshape(x, narrow(x, self, dim, index, 1),
+  PartSlice place = partReadSlice(&x->call, &self->shape);
+  return partXnnReshape(x, narrow(x, self, place.dim, place.start, 1),
                         partXnnResultShape(x));
 }
 
 // Its items are defined where the list is unpacked.
-static PartXnnTensor *split(PartXnn *x, int unused) {
-  (void)unused;
+static PartXnnTensor *split(PartXnn *x) {
   PartXnnTensor *self = partXnnOperand(x, 0);
   int dim = partGivenDim(&x->call, "dim", self->shape.count);
   MlirOperation sizes = partListOp(partOperand(x->op, 1));
@@ -183,9 +173,8 @@ static PartXnnTensor *join(PartXnn *x, PartXnnTensor **items, size_t count,
   return partXnnEmit(x, node, like(items[0]), shape, order);
 }
 
-static PartXnnTensor *cat(PartXnn *x, int unused) {
+static PartXnnTensor *cat(PartXnn *x) {
   enum { MostAtOnce = 4 };
-  (void)unused;
   MlirOperation list = partListOp(partOperand(x->op, 0));
   int rank = partXnnResultShape(x).count,
       dim = partGivenDim(&x->call, "dim", rank);
@@ -220,19 +209,15 @@ static PartXnnTensor *cat(PartXnn *x, int unused) {
   return items.items[0];
 }
 
-PartXnnTensor *partXnnPad(PartXnn *x, PartXnnTensor *self,
-                          const PartInts *amounts, double fill) {
+PartXnnTensor *partXnnPad(PartXnn *x, PartXnnTensor *self, PartPadding padding,
+                          double fill) {
   int rank = self->shape.count;
   self = fill == 0 ? movable(x, self) : partXnnAsFloat(x, self, self->dtype);
-  PartInts sides[2] = {{.count = rank}, {.count = rank}};
+  PartInts sides[2] = {padding.before, padding.after};
   bool grows = false;
-  for (int i = 0; i < amounts->count && !PART_FAILED(x); ++i) {
+  for (int i = 0; i < 2 * rank && !PART_FAILED(x); ++i) {
     int dim = rank - 1 - (i / 2);
-    int64_t amount = amounts->items[i];
-    if (!PART_XNN_NEEDS(x, dim >= 0 && amount > INT32_MIN && amount < INT32_MAX,
-                        PartReasonArgument,
-                        "its padding does not fit the tensor"))
-      break;
+    int64_t amount = sides[i % 2].items[dim];
     if (amount < 0)
       self = narrow(x, self, dim, i % 2 ? 0 : -amount,
                     self->shape.items[dim] + amount);
@@ -256,27 +241,24 @@ PartXnnTensor *partXnnPad(PartXnn *x, PartXnnTensor *self,
       like(self), shape, self->order);
 }
 
-static PartXnnTensor *pad(PartXnn *x, int unused) {
-  (void)unused;
-  PartInts amounts;
-  PART_XNN_NEEDS(x, partConstantInts(partOperand(x->op, 1), &amounts),
+static PartXnnTensor *pad(PartXnn *x) {
+  PartXnnTensor *self = partXnnOperand(x, 0);
+  PART_XNN_NEEDS(x, partConstantInts(partOperand(x->op, 1), &(PartInts){0}),
                  PartReasonDynamicShape, "its padding is not constant");
-  double fill = partGivenNumber(&x->call, "value", 0);
-  return partXnnPad(x, partXnnOperand(x, 0), &amounts, fill);
+  PartPadding padding = partReadPadding(&x->call, self->shape.count);
+  return partXnnPad(x, self, padding, partGivenNumber(&x->call, "value", 0));
 }
 
 const PartXnnRow partXnnMovementRows[] = {
-    {"aten.view.default aten._unsafe_view.default aten.reshape.default "
-     "aten.flatten.using_ints "
-     "aten.unflatten.int aten.unsqueeze.default aten.squeeze.default "
-     "aten.squeeze.dim aten.squeeze.dims",
+    {"view _unsafe_view reshape flatten.using_ints unflatten.int unsqueeze "
+     "squeeze squeeze.dim squeeze.dims",
      view, 0},
-    {"aten.permute.default aten.transpose.int aten.t.default", permute, 0},
-    {"aten.expand.default", expand, 0},
-    {"aten.slice.Tensor", slice, 0},
-    {"aten.select.int", selectOne, 0},
-    {"aten.split_with_sizes.default", split, 0},
-    {"aten.cat.default", cat, 0},
-    {"aten.constant_pad_nd.default", pad, 0},
+    {"permute transpose.int t", permute, 0},
+    {"expand", expand, 0},
+    {"slice.Tensor", slice, 0},
+    {"select.int", selectOne, 0},
+    {"split_with_sizes", split, 0},
+    {"cat", cat, 0},
+    {"constant_pad_nd", pad, 0},
     {0},
 };

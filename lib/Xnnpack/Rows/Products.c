@@ -70,7 +70,8 @@ static PartXnnTensor *batchProduct(PartXnn *x, PartXnnTensor *a,
 
 enum { IsLinear = 1, AddsFirst = 2 };
 
-static PartXnnTensor *product(PartXnn *x, int form) {
+static PartXnnTensor *product(PartXnn *x) {
+  int form = x->detail;
   PartXnnTensor *a = partXnnOperand(x, form == AddsFirst),
                 *b = partXnnOperand(x, 1 + (form == AddsFirst));
   PartXnnTensor *bias =
@@ -113,8 +114,8 @@ static PartXnnTensor *product(PartXnn *x, int form) {
 }
 
 const PartXnnRow partXnnProductRows[] = {
-    {"aten.linear.default", product, IsLinear},
-    {"aten.addmm.default", product, AddsFirst},
-    {"aten.mm.default aten.bmm.default aten.matmul.default", product, 0},
+    {"linear", product, IsLinear},
+    {"addmm", product, AddsFirst},
+    {"mm bmm matmul", product, 0},
     {0},
 };

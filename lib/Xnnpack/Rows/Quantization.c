@@ -44,8 +44,7 @@ static const PartQuantization *activationQuantization(PartXnn *x) {
   return quant;
 }
 
-static PartXnnTensor *quantize(PartXnn *x, int unused) {
-  (void)unused;
+static PartXnnTensor *quantize(PartXnn *x) {
   if (partXnnUsesChosenScale(x->torch, x->op))
     return partXnnQuantizeAtRunTime(x);
   PartXnnTensor *self = partXnnOperand(x, 0);
@@ -89,8 +88,7 @@ static bool othersAgree(PartXnn *x, const PartQuantization *quant) {
   return true;
 }
 
-static PartXnnTensor *dequantize(PartXnn *x, int unused) {
-  (void)unused;
+static PartXnnTensor *dequantize(PartXnn *x) {
   if (partXnnUsesChosenScale(x->torch, x->op))
     return partXnnDequantizeAtRunTime(x);
   bool isWeight = partXnnIsConstant(x->torch, partOperand(x->op, 0)) &&
@@ -113,9 +111,8 @@ static PartXnnTensor *dequantize(PartXnn *x, int unused) {
 
 // The operands are the integers, the block that shares a scale, the scales, the
 // zero points, the dtype, and the least and the most integer.
-static PartXnnTensor *dequantizeAffine(PartXnn *x, int unused) {
+static PartXnnTensor *dequantizeAffine(PartXnn *x) {
   enum { Block = 1, Scales, ZeroPoints, Least = 5, Most };
-  (void)unused;
   if (partXnnUsesChosenScale(x->torch, x->op))
     return partXnnDequantizeAtRunTime(x);
   PartInts block;

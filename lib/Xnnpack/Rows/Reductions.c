@@ -104,7 +104,8 @@ static unsigned readDims(PartXnn *x, int rank) {
 
 enum { Mean, Sum, Maximum, Minimum };
 
-static PartXnnTensor *reduction(PartXnn *x, int kind) {
+static PartXnnTensor *reduction(PartXnn *x) {
+  int kind = x->detail;
   PartXnnTensor *self = partXnnOperand(x, 0);
   PartDtype dtype = partXnnResultDtype(x);
   unsigned dims = readDims(x, self->shape.count);
@@ -140,8 +141,7 @@ static PartXnnTensor *reduction(PartXnn *x, int kind) {
              : partXnnReshape(x, result, shape);
 }
 
-static PartXnnTensor *softmax(PartXnn *x, int unused) {
-  (void)unused;
+static PartXnnTensor *softmax(PartXnn *x) {
   PartXnnTensor *self = partXnnAsFloat(
       x, partXnnOperand(x, 0), partXnnSumDtype(x, partXnnResultDtype(x)));
   int dim = partGivenDim(&x->call, "dim", self->shape.count);
@@ -184,8 +184,7 @@ static PartXnnTensor *finishNorm(PartXnn *x, PartXnnTensor *result,
   return partXnnAsFloat(x, result, partXnnResultDtype(x));
 }
 
-static PartXnnTensor *layerNorm(PartXnn *x, int unused) {
-  (void)unused;
+static PartXnnTensor *layerNorm(PartXnn *x) {
   PartXnnTensor *self = partXnnOperand(x, 0);
   int rank = self->shape.count;
   PartInts sizes;
@@ -199,8 +198,7 @@ static PartXnnTensor *layerNorm(PartXnn *x, int unused) {
       x, normalize(x, self, (1U << rank) - (1U << (rank - sizes.count))), NULL);
 }
 
-static PartXnnTensor *groupNorm(PartXnn *x, int unused) {
-  (void)unused;
+static PartXnnTensor *groupNorm(PartXnn *x) {
   PartXnnTensor *self = partXnnOperand(x, 0);
   const PartInts *shape = &self->shape;
   int64_t groups =
@@ -223,12 +221,12 @@ static PartXnnTensor *groupNorm(PartXnn *x, int unused) {
 }
 
 const PartXnnRow partXnnReductionRows[] = {
-    {"aten.mean.dim aten.mean.default", reduction, Mean},
-    {"aten.sum.dim_IntList", reduction, Sum},
-    {"aten.amax.default aten.max.dim aten.max.default", reduction, Maximum},
-    {"aten.amin.default aten.min.dim aten.min.default", reduction, Minimum},
-    {"aten._softmax.default", softmax, 0},
-    {"aten.layer_norm.default aten.native_layer_norm.default", layerNorm, 0},
-    {"aten.group_norm.default aten.native_group_norm.default", groupNorm, 0},
+    {"mean.dim mean", reduction, Mean},
+    {"sum.dim_IntList", reduction, Sum},
+    {"amax max.dim max", reduction, Maximum},
+    {"amin min.dim min", reduction, Minimum},
+    {"_softmax", softmax, 0},
+    {"layer_norm native_layer_norm", layerNorm, 0},
+    {"group_norm native_group_norm", groupNorm, 0},
     {0},
 };

@@ -2,13 +2,13 @@
 #ifndef PART_XNNPACK_ROWS_ROWS_H
 #define PART_XNNPACK_ROWS_ROWS_H
 
-#include "Torch/Ops/Call.h"
+#include "Torch/Ops/Indexing.h"
 #include "Xnnpack/Build/Forms.h"
 
 typedef struct PartXnnRow {
-  const char *ops; // keys, separated by spaces; null ends a table
+  const char *ops; // as in Torch/Ops/Table.h
   // Returns the first result, or null if it has defined the results itself.
-  PartXnnTensor *(*lower)(PartXnn *x, int detail);
+  PartXnnTensor *(*lower)(PartXnn *x);
   int detail;
 } PartXnnRow;
 
@@ -88,8 +88,7 @@ PartXnnTensor *partXnnUnary(PartXnn *x, PartXnnKind kind,
 PartXnnTensor *partXnnClamp(PartXnn *x, const PartXnnTensor *tensor, double low,
                             double high);
 
-// `amounts` are pairs, from the last dimension backwards.
-PartXnnTensor *partXnnPad(PartXnn *x, PartXnnTensor *self,
-                          const PartInts *amounts, double fill);
+PartXnnTensor *partXnnPad(PartXnn *x, PartXnnTensor *self, PartPadding padding,
+                          double fill);
 
 #endif

@@ -138,8 +138,7 @@ static bool feedsOnlyLayers(PartTorch *torch, MlirValue value, bool needsRows,
 
 // Lowerings
 
-PartXnnTensor *partXnnChooseScale(PartXnn *x, int unused) {
-  (void)unused;
+PartXnnTensor *partXnnChooseScale(PartXnn *x) {
   partXnnOperand(x, 0);
   return NULL;
 }

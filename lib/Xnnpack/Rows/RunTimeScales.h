@@ -20,7 +20,7 @@ bool partXnnUsesChosenScale(PartTorch *torch, MlirOperation op);
 bool partXnnIsQuantizedByLayer(PartTorch *torch, MlirValue value);
 
 // These lower the chooser, the q and the dq.
-PartXnnTensor *partXnnChooseScale(PartXnn *x, int unused);
+PartXnnTensor *partXnnChooseScale(PartXnn *x);
 PartXnnTensor *partXnnQuantizeAtRunTime(PartXnn *x);
 PartXnnTensor *partXnnDequantizeAtRunTime(PartXnn *x);
 

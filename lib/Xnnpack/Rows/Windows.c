@@ -68,8 +68,7 @@ static PartXnnTensor *transposedFilter(PartXnn *x, PartXnnTensor *filter,
                         shape);
 }
 
-static PartXnnTensor *convolution(PartXnn *x, int unused) {
-  (void)unused;
+static PartXnnTensor *convolution(PartXnn *x) {
   PartInts shape = partXnnResultShape(x);
   PartXnnTensor *filter = partXnnWeight(x, "weight");
   if (!PART_XNN_NEEDS(x, filter && filter->shape.count == shape.count,
@@ -136,14 +135,15 @@ static PartXnnTensor *convolution(PartXnn *x, int unused) {
 // added first.
 static PartXnnTensor *padWithZeros(PartXnn *x, PartXnnTensor *self,
                                    Window *window) {
-  PartInts amounts = PART_INTS(window->before[Width], window->after[Width],
-                               window->before[Height], window->after[Height]);
+  PartPadding padding = {
+      PART_INTS(0, 0, window->before[Height], window->before[Width]),
+      PART_INTS(0, 0, window->after[Height], window->after[Width])};
   memset(window->before, 0, sizeof(window->before));
   memset(window->after, 0, sizeof(window->after));
-  return partXnnPad(x, self, &amounts, 0);
+  return partXnnPad(x, self, padding, 0);
 }
 
-static PartXnnTensor *pool(PartXnn *x, int kind) {
+static PartXnnTensor *pool(PartXnn *x) {
   PartXnnTensor *self = images(x, partXnnOperand(x, 0), false);
   PartInts shape = partXnnResultShape(x);
   PartPool given = partReadPool(&x->call);
@@ -151,7 +151,7 @@ static PartXnnTensor *pool(PartXnn *x, int kind) {
   if (!PART_XNN_NEEDS(x, !given.divisor, PartReasonArgument,
                       "XNNPACK has no `divisor_override`"))
     return self;
-  if (kind == PartXnnAvgPool)
+  if (x->detail == PartXnnAvgPool)
     self = partXnnAsFloat(x, self, partXnnSumDtype(x, self->dtype));
   else if (!self->value)
     self = partXnnAsFloat(x, self, self->dtype);
@@ -172,7 +172,7 @@ static PartXnnTensor *pool(PartXnn *x, int kind) {
         PartReasonArgument,
         "XNNPACK reads the wrong elements where a pool is both dilated and "
         "padded");
-  PartXnnNode node = windowNode(kind, &window);
+  PartXnnNode node = windowNode(x->detail, &window);
   append(&node,
          PART_XNN_NODE(PartXnnNoKind,
                        PART_XNN_ID(partXnnValueIn(x, self, CHANNELS_LAST))));
@@ -203,8 +203,7 @@ static PartXnnTensor *resized(PartXnn *x, const PartInts *shape,
   return self;
 }
 
-static PartXnnTensor *bilinear(PartXnn *x, int unused) {
-  (void)unused;
+static PartXnnTensor *bilinear(PartXnn *x) {
   PartInts shape = partXnnResultShape(x);
   bool aligns = partGivenNumber(&x->call, "align_corners", 0) != 0;
   PartXnnTensor *self =
@@ -224,8 +223,7 @@ static PartXnnTensor *bilinear(PartXnn *x, int unused) {
 }
 
 // By whole factors, it is a broadcast.
-static PartXnnTensor *nearest(PartXnn *x, int unused) {
-  (void)unused;
+static PartXnnTensor *nearest(PartXnn *x) {
   PartInts shape = partXnnResultShape(x);
   PartXnnTensor *self = resized(x, &shape, true);
   const int64_t *from = self->shape.items, *to = shape.items;
@@ -246,12 +244,10 @@ static PartXnnTensor *nearest(PartXnn *x, int unused) {
 }
 
 const PartXnnRow partXnnWindowRows[] = {
-    {"aten.convolution.default aten.conv1d.default aten.conv2d.default",
-     convolution, 0},
-    {"aten.max_pool2d.default aten.max_pool2d_with_indices.default", pool,
-     PartXnnMaxPool},
-    {"aten.avg_pool2d.default", pool, PartXnnAvgPool},
-    {"aten.upsample_bilinear2d.vec", bilinear, 0},
-    {"aten.upsample_nearest2d.vec", nearest, 0},
+    {"convolution conv1d conv2d", convolution, 0},
+    {"max_pool2d max_pool2d_with_indices", pool, PartXnnMaxPool},
+    {"avg_pool2d", pool, PartXnnAvgPool},
+    {"upsample_bilinear2d.vec", bilinear, 0},
+    {"upsample_nearest2d.vec", nearest, 0},
     {0},
 };

@@ -34,7 +34,7 @@ QUOTAS = {
     torch.bool: 2,
 }
 # What the docs say that part-run refuses.
-LIMITS = re.compile(r"upsample_(bi|tri)?(linear|cubic).*ui8|gives random numbers")
+LIMITS = re.compile(r"upsample_(bi|tri)?(linear|cubic).*ui8|gives random numbers|would update its statistics")
 # These give no tensor, or one with no defined numbers. The main suite has them.
 UNSAMPLED = re.compile(r"empty|_assert|\.item|_local_scalar|Implicit|\.(Int|Float|Bool)\.")
 

@@ -207,7 +207,7 @@ def repeated_dimension(f):
 
 
 # CHECK-LABEL: @index_out_of_range(
-# CHECK: aten.select{{.*}}argument: its bounds are not constants in range
+# CHECK: aten.select{{.*}}argument: `index` is 2, and the size is 2
 @case
 def index_out_of_range(f):
     f.q(f.op("aten.select.int", [2], f.dq([2, 2], A), 0, 2), A)

@@ -16,26 +16,26 @@
 #include <stdlib.h>
 
 static void printArmRow(const char *op, bool hasFloat, bool hasInt,
-                        const char *condition, void *userData) {
-  (void)userData;
+                        const char *condition) {
   printf("| `%s` | %s | %s | %s | %s |\n", op, hasFloat ? "yes" : "",
          hasInt ? "yes" : "",
          partIsOneOf(partRef(op), partArm2024Ops) ? "yes" : "", condition);
 }
 
 static void printGroup(const char *ops) {
+  PartArena arena = {0};
   for (MlirStringRef rest = partRef(ops); rest.length;) {
     const char *before = rest.data == ops ? "|" : ",";
-    MlirStringRef op = partSplit(&rest, ' ');
-    printf("%s `%.*s`", before, PART_SLICE(op));
+    printf("%s `%s`", before, partFullName(&arena, partSplit(&rest, ' ')));
   }
+  partArenaRelease(&arena);
   printf(" |\n");
 }
 
 static bool printTable(MlirStringRef backend) {
   if (partEquals(backend, "tosa -->")) {
     printf("| Op | FP | INT | 0.80 | Condition |\n|---|---|---|---|---|\n");
-    partTosaListOps(printArmRow, NULL);
+    partTosaListOps(printArmRow);
   } else if (partEquals(backend, "xnnpack -->")) {
     printf("| Ops that share a lowering |\n|---|\n");
     partXnnListOps(printGroup);
@@ -53,8 +53,8 @@ static void printLine(const char *row) {
 }
 
 static void printLoweredOp(const char *op, bool hasFloat, bool hasInt,
-                           const char *condition, void *userData) {
-  (void)hasFloat, (void)hasInt, (void)condition, (void)userData;
+                           const char *condition) {
+  (void)hasFloat, (void)hasInt, (void)condition;
   puts(op);
 }
 
@@ -72,7 +72,7 @@ static bool printRows(MlirStringRef option) {
   if (partEquals(option, "--rules"))
     partListDecompositions(printLine);
   else if (partEquals(option, "--lowered-ops"))
-    partTosaListOps(printLoweredOp, NULL);
+    partTosaListOps(printLoweredOp);
   else if (partEquals(option, "--eval-ops"))
     partEvalListOps(printLine);
   else if (partEquals(option, "--shape-rules"))
