@@ -16,7 +16,7 @@ keys = {x.removeprefix("torch.") for x in in_mlir}
 keys = {x if x.count(".") > 1 else x + ".default" for x in keys} | set(schemas())
 keys |= {"higher_order.cond", "higher_order.while_loop", "tosa.identity"}
 NAMES = {name for key in keys for name in spellings(key)} | in_mlir
-ROWS = re.compile(r"partFindRow|const PartIntegerRow \w+\[")
+ROWS = re.compile(r"partFindRow|const PartIntegerRow \w+\[|Parametrized\[")
 STRINGS = re.compile(r'(?:"(?:[^"\\\n]|\\.)*"\s*)+')
 NAME = re.compile(
     r"(?<![\w.%])(?:torch\.)?(?:aten|prims|quantized_decomposed|torchao)\.[\w.*]*[\w*](?![\w.%*])"

@@ -11,10 +11,12 @@
 // 1 - 2 * 3 and 0 - 8 / 4. Only the input and the result are transposed.
 // CHECK-LABEL: func.func @convolutions(
 // CHECK: %[[X:.*]] = tosa.transpose %arg0 {perms = array<i32: 0, 2, 3, 1>}
-// CHECK: dense<{{.*}}3.000000e+00, 6.000000e+00{{.*}}7.500000e-01, 1.000000e+00
-// CHECK: dense<[-5.000000e+00, -2.000000e+00]>
 // CHECK: %[[A:.*]] = tosa.conv2d %[[X]]
-// CHECK: %[[B:.*]] = tosa.clamp %[[A]]
+// CHECK: dense<{{.*}}[3.000000e+00, 2.500000e-01]
+// CHECK: %[[SCALED:.*]] = tosa.mul %[[A]]
+// CHECK: dense<{{.*}}[-5.000000e+00, -2.000000e+00]
+// CHECK: %[[SHIFTED:.*]] = tosa.add %[[SCALED]]
+// CHECK: %[[B:.*]] = tosa.clamp %[[SHIFTED]]
 // CHECK: %[[C:.*]] = tosa.conv2d %[[B]]
 // CHECK: %[[D:.*]] = tosa.add %[[X]], %[[C]]
 // CHECK: tosa.transpose %[[D]] {perms = array<i32: 0, 3, 1, 2>}

@@ -28,22 +28,6 @@ static void arange(PartEvalCall *c) {
                           partEvalArgumentOr(c, "start", 0)));
 }
 
-// The second half is counted back from the end, so that both ends are exact.
-static void linspace(PartEvalCall *c) {
-  int64_t count = partGivenInt(&c->call, "steps");
-  double start = partGivenNumber(&c->call, "start", 0),
-         end = partGivenNumber(&c->call, "end", 0);
-  if (!partIsFloat(partEvalResultDtype(c)))
-    start = trunc(start), end = trunc(end);
-  double step = count > 1 ? (end - start) / (double)(count - 1) : 0;
-  PartView x = partEvalNew(c, PartFloat64, PART_INTS(count));
-  for (int64_t i = 0; i < count && !PART_FAILED(c); ++i)
-    ((double *)x.bytes)[i] = !i || i < count / 2
-                                 ? start + (step * (double)i)
-                                 : end - (step * (double)(count - 1 - i));
-  partEvalGive(c, 0, x);
-}
-
 static void reshape(PartEvalCall *c) {
   partEvalGive(c, 0,
                partEvalReshape(c, partEvalOperand(c, 0), partEvalShape(c, 0)));
@@ -194,7 +178,6 @@ const PartEvalRow partEvalMovementRows[] = {
     {"copy full full_like fill.*", broadcast, 1},
     {"empty.memory_format empty_strided", broadcast, -1},
     {"arange.*", arange, 0},
-    {"linspace", linspace, 0},
     {"view _unsafe_view reshape flatten.using_ints unflatten.int squeeze "
      "squeeze.dim squeeze.dims unsqueeze",
      reshape, 0},

@@ -1,6 +1,8 @@
 // Casts, and ops that make a tensor from numbers.
 #include "Rewrite/Rules/Rules.h"
 
+#include <math.h>
+
 static MlirValue resultDtype(PartRewrite *r) {
   return partAtenScalarType(r, r->result->dtype);
 }
@@ -82,24 +84,26 @@ static MlirValue eye(PartRewrite *r) {
   return partAtenBinary(r, "eq", row, partAtenIota(r, columns, PartInt32));
 }
 
-// Each half counts from its own end, so both ends are exact.
+// As in PyTorch, each half counts steps from its own end, and the steps between
+// integers are doubles.
 static MlirValue linspace(PartRewrite *r) {
   PartExtent steps = partGivenExtent(r, "steps");
   double start = partGivenNumber(&r->call, "start", 0);
   double end = partGivenNumber(&r->call, "end", 0);
-  if (!partRewriteNeeds(r, partIsFloat(r->result->dtype)) ||
-      (!steps.value.ptr && steps.known < 2))
-    return partAtenFull(r, PART_EXTENTS(steps), partAtenFloat(r, start),
-                        r->result->dtype);
-  MlirValue index =
-      partAtenIota(r, steps, partPromote(r->result->dtype, PartFloat32));
+  PartDtype wide = partPromote(r->result->dtype, PartFloat32);
+  if (!partIsFloat(r->result->dtype))
+    start = trunc(start), end = trunc(end), wide = PartFloat64;
+  if (!steps.value.ptr && steps.known < 2)
+    return partAtenFull(r, PART_EXTENTS(steps), partAtenFloat(r, start), wide);
   MlirValue last = partExtentValue(r, partExtentSub(r, steps, partKnown(1)));
-  MlirValue done = partAtenDiv(r, index, last);
-  MlirValue left = partAtenDiv(r, partAtenSub(r, index, last), last);
-  return partAtenWhere(
-      r, partAtenWith(r, "lt", done, 0.5),
-      partAtenWith(r, "add", partAtenWith(r, "mul", done, end - start), start),
-      partAtenWith(r, "add", partAtenWith(r, "mul", left, end - start), end));
+  MlirValue index = partAtenIota(r, steps, wide),
+            back = partAtenSub(r, index, last);
+  MlirValue step = partAtenDiv(
+      r, partAtenAsTensor(r, partAtenFloat(r, end - start), wide), last);
+  MlirValue isEarly = partAtenWith(r, "lt", partAtenAdd(r, index, back), 0);
+  MlirValue early = partAtenWith(r, "add", partAtenMul(r, index, step), start);
+  return partAtenWhere(r, isEarly, early,
+                       partAtenWith(r, "add", partAtenMul(r, back, step), end));
 }
 
 static MlirValue hannWindow(PartRewrite *r) {

@@ -227,16 +227,8 @@ PartTensor *partTosaScaleConstant(PartTensor *constant, int axis,
   char *at = (char *)result->bytes;
   for (int64_t i = 0; i < runs; ++i) {
     double factor = factors[i % constant->sizes[axis]];
-    for (int64_t j = 0; j < run; ++j, at += width) {
-      float single = 0;
-      if (dtype != PartFloat32) {
-        partStoreNumber(dtype, at, partLoadNumber(dtype, at) * factor);
-        continue;
-      }
-      memcpy(&single, at, sizeof single);
-      single = (float)(single * factor);
-      memcpy(at, &single, sizeof single);
-    }
+    for (int64_t j = 0; j < run; ++j, at += width)
+      partStoreNumber(dtype, at, partLoadNumber(dtype, at) * factor);
   }
   return result;
 }

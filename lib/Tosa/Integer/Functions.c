@@ -110,22 +110,20 @@ static const struct {
   double (*apply)(double x, const double *arguments);
   int operands;
 } Parametrized[] = {
-    {"aten.gelu.default", "tanh", tanhGelu, 1},
-    {"aten.gelu.default", NULL, gelu, 1},
-    {"aten.leaky_relu.default", NULL, leakyRelu, 1},
-    {"aten.elu.default", NULL, elu, 1},
-    {"aten.celu.default", NULL, celu, 1},
-    {"aten.softplus.default", NULL, softplus, 1},
-    {"aten.pow.Tensor_Scalar aten.pow.Tensor_Tensor", NULL, power, 2},
-    {"aten.div.Tensor_mode aten.div.Scalar_mode", "trunc", truncatedQuotient,
+    {"gelu", "tanh", tanhGelu, 1},
+    {"gelu", NULL, gelu, 1},
+    {"leaky_relu", NULL, leakyRelu, 1},
+    {"elu", NULL, elu, 1},
+    {"celu", NULL, celu, 1},
+    {"softplus", NULL, softplus, 1},
+    {"pow.Tensor_Scalar pow.Tensor_Tensor", NULL, power, 2},
+    {"div.Tensor_mode div.Scalar_mode", "trunc", truncatedQuotient, 2},
+    {"div.Tensor_mode div.Scalar_mode", "floor", flooredQuotient, 2},
+    {"div.Tensor div.Scalar div.Tensor_mode div.Scalar_mode", NULL, quotient,
      2},
-    {"aten.div.Tensor_mode aten.div.Scalar_mode", "floor", flooredQuotient, 2},
-    {"aten.div.Tensor aten.div.Scalar aten.div.Tensor_mode "
-     "aten.div.Scalar_mode",
-     NULL, quotient, 2},
-    {"aten.floor_divide.default", NULL, flooredQuotient, 2},
-    {"aten.remainder.Scalar aten.remainder.Tensor", NULL, remainderOf, 2},
-    {"aten.fmod.Scalar aten.fmod.Tensor", NULL, modulus, 2},
+    {"floor_divide", NULL, flooredQuotient, 2},
+    {"remainder.Scalar remainder.Tensor", NULL, remainderOf, 2},
+    {"fmod.Scalar fmod.Tensor", NULL, modulus, 2},
 };
 
 static int findPlain(const char *key) {
@@ -137,7 +135,7 @@ static int findPlain(const char *key) {
 
 bool partIsFunction(const char *key) {
   for (size_t i = 0; i < PART_COUNT(Parametrized); ++i)
-    if (partIsOneOf(partRef(key), Parametrized[i].ops))
+    if (partIsOneOf(partShortName(key), Parametrized[i].ops))
       return true;
   return findPlain(key) >= 0;
 }
@@ -152,7 +150,7 @@ PartRealFunction partReadFunction(PartLowering *l) {
       &l->call,
       partGiven(&l->call, "approximate").ptr ? "approximate" : "rounding_mode");
   size_t row = 0;
-  while (!partIsOneOf(partRef(key), Parametrized[row].ops) ||
+  while (!partIsOneOf(partShortName(key), Parametrized[row].ops) ||
          (Parametrized[row].mode && !partEquals(mode, Parametrized[row].mode)))
     ++row;
   PartRealFunction function = {

@@ -96,16 +96,6 @@ static PartTensor *lowerHardSigmoid(PartLowering *l) {
   return l->row->detail ? multiply(x, gate) : gate;
 }
 
-static PartTensor *lowerLogit(PartLowering *l) {
-  PartTensor *x = wideInput(l, 0);
-  double margin = partGivenNumber(&l->call, "eps", -1);
-  if (margin >= 0) {
-    PartTensor *capped = smaller(x, like(x, 1 - margin));
-    x = partTosaSelect(isGreater(like(x, margin), x), like(x, margin), capped);
-  }
-  return logarithm(divide(x, subtract(like(x, 1), x)));
-}
-
 static PartTensor *lowerSoftmax(PartLowering *l) {
   PartTensor *x = wideInput(l, 0);
   uint64_t axes = (uint64_t)1 << partGivenDim(&l->call, "dim", x->rank);
@@ -138,7 +128,7 @@ const PartTosaRow partActivationRows[] = {
     {"hardswish", PointwiseFloat, lowerHardSigmoid, .detail = "swish"},
     {"prelu celu selu softplus mish log_sigmoid", .flags = PointwiseFloat},
     {"glu", .flags = PartRowFloat},
-    {"logit", PointwiseFloat, .lower = lowerLogit},
+    {"logit", PointwiseFloat, .condition = "`eps` of at most 0.5"},
     {"_softmax softmax.int", PointwiseFloat, lowerSoftmax, .detail = ""},
     {"_log_softmax log_softmax.int", PointwiseFloat, lowerSoftmax,
      .detail = "log"},

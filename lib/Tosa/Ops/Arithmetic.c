@@ -136,10 +136,6 @@ static PartTensor *lowerPower(PartLowering *l) {
   return isPositiveNumber(x) ? power(x, y) : anyPower(x, y);
 }
 
-static PartTensor *lowerSquare(PartLowering *l) {
-  return wholePower(inputAs(l, 0, computable(partTosaResultDtype(l))), 2);
-}
-
 static PartTensor *lowerBitwise(PartLowering *l) {
   PartDtype dtype = partTosaResultDtype(l);
   const char *name =
@@ -192,7 +188,7 @@ const PartTosaRow partArithmeticRows[] = {
      .detail = "tosa.minimum"},
     {"pow.Tensor_Scalar pow.Tensor_Tensor pow.Scalar", Pointwise, lowerPower,
      .condition = "integers: a constant exponent from 0 to 64"},
-    {"square", Pointwise, .lower = lowerSquare},
+    {"square", .flags = Pointwise},
     {"abs", Pointwise, lowerUnary, .detail = "tosa.abs"},
     {"neg", Pointwise, .lower = lowerNegate},
     {"sign", Pointwise, .lower = lowerSign},

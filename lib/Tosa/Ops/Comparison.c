@@ -74,29 +74,11 @@ static PartTensor *isInfinite(PartTensor *x) {
   return isEqual(absolute(x), like(x, INFINITY));
 }
 
-static PartTensor *isFinite(PartTensor *x) {
-  return isGreater(like(x, INFINITY), absolute(x));
-}
-
 static PartTensor *lowerClassify(PartLowering *l) {
   PartTensor *x = partTosaInput(l, 0);
-  if (partIsFloat(x->dtype))
-    return l->row->formula(x);
-  return partTosaSplat(l, PartBool, partTosaShape(x),
-                       l->row->formula == isFinite);
-}
-
-static PartTensor *lowerNanToNum(PartLowering *l) {
-  PartTensor *x = partTosaInput(l, 0);
-  if (!partIsFloat(x->dtype))
-    return x;
-  double most = partLargestFinite(x->dtype);
-  PartTensor *y = partTosaSelect(isEqual(x, x), x,
-                                 like(x, partGivenNumber(&l->call, "nan", 0)));
-  y = partTosaSelect(isEqual(x, like(x, INFINITY)),
-                     like(x, partGivenNumber(&l->call, "posinf", most)), y);
-  return partTosaSelect(isEqual(x, like(x, -INFINITY)),
-                        like(x, partGivenNumber(&l->call, "neginf", -most)), y);
+  return partIsFloat(x->dtype)
+             ? l->row->formula(x)
+             : partTosaSplat(l, PartBool, partTosaShape(x), false);
 }
 
 static PartTensor *lowerTriangle(PartLowering *l) {
@@ -131,8 +113,8 @@ const PartTosaRow partComparisonRows[] = {
      .lower = lowerMaskedFill},
     {"isnan", PointwiseFloat, lowerClassify, .formula = isNotANumber},
     {"isinf", PointwiseFloat, lowerClassify, .formula = isInfinite},
-    {"isfinite", PointwiseFloat, lowerClassify, .formula = isFinite},
-    {"nan_to_num", PointwiseFloat, .lower = lowerNanToNum},
+    {"isfinite", .flags = PointwiseFloat},
+    {"nan_to_num", .flags = PointwiseFloat},
     {"tril", Moves, .lower = lowerTriangle},
     {"triu", Moves, lowerTriangle, .detail = "upper"},
     {0},

@@ -185,43 +185,6 @@ PartTensor *partTosaConvolve(const PartConvolution *convolution) {
   return hasBatch ? y : partTosaSqueeze(y, 0);
 }
 
-static MlirOperation onlyUser(MlirValue value) {
-  MlirOpOperand use = mlirValueGetFirstUse(value);
-  if (!use.ptr || mlirOpOperandGetNextUse(use).ptr ||
-      mlirOpOperandGetOperandNumber(use) != 0)
-    return (MlirOperation){0};
-  return mlirOpOperandGetOwner(use);
-}
-
-// Returns the batch norm that was folded into the weight and bias, or null.
-static MlirOperation foldBatchNorm(PartLowering *l, PartConvolution *c) {
-  MlirOperation norm = onlyUser(partResult(l->op, 0));
-  int64_t channels = outputChannels(c);
-  PartAffine affine;
-  if (l->isTrial || !norm.ptr || c->input->rank != c->weight->rank ||
-      !partTosaIsConstant(c->weight) ||
-      (c->bias && (!partTosaIsConstant(c->bias) ||
-                   partTosaElements(c->bias) != channels)) ||
-      mlirOperationGetBlock(norm).ptr != mlirOperationGetBlock(l->op).ptr ||
-      !mlirTypeEqual(mlirValueGetType(partOperand(norm, 0)),
-                     partTypeOf(l->torch, partResult(norm, 0))->type) ||
-      !partTosaReadBatchNorm(l, norm, channels, &affine))
-    return (MlirOperation){0};
-  PartTensor *bias = partTosaNewConstant(l, c->sums, PART_INTS(channels));
-  for (int64_t i = 0; i < channels; ++i)
-    partTosaSetNumber(
-        bias, i,
-        affine.terms[i] +
-            (c->bias ? affine.factors[i] * partTosaNumberAt(c->bias, i) : 0));
-  c->bias = bias;
-  if (c->isTransposed)
-    c->weight = swapChannels(c->weight, c->groups);
-  c->weight = partTosaScaleConstant(c->weight, 0, affine.factors);
-  if (c->isTransposed)
-    c->weight = swapChannels(c->weight, c->groups);
-  return norm;
-}
-
 static PartTensor *lowerConvolution(PartLowering *l) {
   PartConvolution c = {.input = partTosaInput(l, 0)};
   c.weight = partTosaInput(l, 1);
@@ -234,15 +197,7 @@ static PartTensor *lowerConvolution(PartLowering *l) {
                           "bias must be floats of one dtype",
                           partDtypeInfo(c.sums)->name,
                           partDtypeInfo(c.weight->dtype)->name);
-  if (!partTosaReadConvolution(&c))
-    return c.input;
-  MlirOperation norm = foldBatchNorm(l, &c);
-  PartTensor *result = partTosaConvolve(&c);
-  if (norm.ptr) {
-    partTosaDefine(l, partResult(norm, 0), result);
-    partTosaSkip(l, norm);
-  }
-  return result;
+  return partTosaReadConvolution(&c) ? partTosaConvolve(&c) : c.input;
 }
 
 const PartTosaRow partConvolutionRows[] = {

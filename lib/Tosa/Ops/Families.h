@@ -53,14 +53,4 @@ PartTensor *partTosaMean(PartTensor *x, uint64_t axes);
 PartTensor *partTosaIota(PartLowering *lowering, PartDtype dtype, int rank,
                          int axis, int64_t size);
 
-// A batch norm amounts to a factor and a term for each channel.
-typedef struct PartAffine {
-  double *factors, *terms;
-} PartAffine;
-// Fails, without refusing, unless `op` is a batch norm of `channels` channels
-// whose statistics and weights are constant and which gives only its first
-// result.
-bool partTosaReadBatchNorm(PartLowering *lowering, MlirOperation op,
-                           int64_t channels, PartAffine *out);
-
 #endif

@@ -1,57 +1,5 @@
-// Batch, layer, group and RMS norm.
+// Batch, layer and group norm.
 #include "Tosa/Ops/Formula.h"
-
-static PartTensor *lowerBatchNorm(PartLowering *l);
-
-// Null unless the argument is a constant with one value for each channel.
-static const PartTensor *channelConstant(PartLowering *l, MlirOperation op,
-                                         const char *name, int64_t channels) {
-  MlirValue value = partArgument(l->torch, op, name);
-  if (partIsNone(value))
-    return strstr(name, "running")
-               ? NULL
-               : partTosaSplat(l, PartFloat64, PART_INTS(channels),
-                               strcmp(name, "weight") == 0);
-  // What is defined later may still hold its tensor from an earlier inlining.
-  if (op.ptr != l->op.ptr &&
-      !partIsTensorConstant(l->torch, partDefiningOp(value)))
-    return NULL;
-  const PartTensor *tensor = partTosaFind(l, value);
-  return tensor && partTosaIsConstant(tensor) &&
-                 partTosaElements(tensor) == channels
-             ? tensor
-             : NULL;
-}
-
-bool partTosaReadBatchNorm(PartLowering *l, MlirOperation op, int64_t channels,
-                           PartAffine *out) {
-  const PartTosaRow *row = l->driver.findRow(l, op);
-  if (!row || row->lower != lowerBatchNorm)
-    return false;
-  MlirValue training = partArgument(l->torch, op, "training");
-  double epsilon = 0;
-  if ((training.ptr && partArgumentFlag(l->torch, op, "training", true)) ||
-      !partConstantNumber(partArgument(l->torch, op, "eps"), &epsilon))
-    return false;
-  for (intptr_t i = 1; partResult(op, i).ptr; ++i)
-    if (mlirValueGetFirstUse(partResult(op, i)).ptr)
-      return false;
-  const PartTensor *weight = channelConstant(l, op, "weight", channels);
-  const PartTensor *bias = channelConstant(l, op, "bias", channels);
-  const PartTensor *mean = channelConstant(l, op, "running_mean", channels);
-  const PartTensor *variance = channelConstant(l, op, "running_var", channels);
-  if (!weight || !bias || !mean || !variance || channels > UINT16_MAX)
-    return false;
-  out->factors = PART_NEW(&l->arena, double, (size_t)channels);
-  out->terms = PART_NEW(&l->arena, double, (size_t)channels);
-  for (int64_t i = 0; i < channels; ++i) {
-    out->factors[i] = partTosaNumberAt(weight, i) /
-                      sqrt(partTosaNumberAt(variance, i) + epsilon);
-    out->terms[i] = partTosaNumberAt(bias, i) -
-                    (partTosaNumberAt(mean, i) * out->factors[i]);
-  }
-  return true;
-}
 
 static PartInts channelShape(const PartTensor *x) {
   return partShapeAlong(x->rank, 1, x->rank > 1 ? x->sizes[1] : 1);
@@ -93,17 +41,6 @@ static PartTensor *lowerBatchNorm(PartLowering *l) {
   if (!partTosaNeedRank(x, 2, PartMaxRank))
     return x;
   PartInts shape = channelShape(x);
-  PartAffine affine;
-  if (x->sizes[1] > 0 &&
-      partTosaReadBatchNorm(l, l->op, x->sizes[1], &affine)) {
-    PartTensor *factors = partTosaNewConstant(l, x->dtype, shape);
-    PartTensor *terms = partTosaNewConstant(l, x->dtype, shape);
-    for (int64_t i = 0; i < shape.items[1]; ++i) {
-      partTosaSetNumber(factors, i, affine.factors[i]);
-      partTosaSetNumber(terms, i, affine.terms[i]);
-    }
-    return add(multiply(x, factors), terms);
-  }
   if (partGivenFlag(&l->call, "training")) {
     if (partGiven(&l->call, "running_mean").ptr ||
         partGiven(&l->call, "running_var").ptr)
@@ -112,11 +49,17 @@ static PartTensor *lowerBatchNorm(PartLowering *l) {
     return scaleAndShift(standardize(x, ~(uint64_t)2, &PART_INTS(x->sizes[1])),
                          shape);
   }
-  PartTensor *scale =
+  // With constant parameters, only the last product and sum are left to run.
+  PartTensor *factors =
       reciprocalRoot(plus(parameter(x, "running_var", shape),
                           partGivenNumber(&l->call, "eps", 1e-5)));
-  x = subtract(x, parameter(x, "running_mean", shape));
-  return scaleAndShift(multiply(x, scale), shape);
+  if (partGiven(&l->call, "weight").ptr)
+    factors = multiply(factors, parameter(x, "weight", shape));
+  PartTensor *terms = multiply(parameter(x, "running_mean", shape), factors);
+  terms = partGiven(&l->call, "bias").ptr
+              ? subtract(parameter(x, "bias", shape), terms)
+              : partTosaNegate(terms);
+  return add(multiply(x, factors), terms);
 }
 
 static PartTensor *lowerLayerNorm(PartLowering *l) {

@@ -184,7 +184,8 @@ static MlirValue nearestAsRepeats(PartRewrite *r) {
 // After a dq, the weight is quantized too, so that the bracket stays one.
 static MlirValue normAsConvolution(PartRewrite *r) {
   PartChannelMap map = partReadBatchNorm(r);
-  if (!partRewriteNeeds(r, r->result->rank <= 4))
+  if (!partRewriteNeeds(r, r->result->rank <= 4 &&
+                               r->result->dtype == PartFloat32))
     return (MlirValue){0};
   PartInts shape = PART_INTS(map.count, 1, 1, 1);
   double *signs = PART_NEW(&r->torch->arena, double, (size_t)map.count);
@@ -209,7 +210,7 @@ static MlirValue normAsConvolution(PartRewrite *r) {
 
 static MlirValue normAsArithmetic(PartRewrite *r) {
   PartChannelMap map = partReadBatchNorm(r);
-  if (PART_FAILED(r))
+  if (!partRewriteNeeds(r, r->result->dtype == PartFloat32))
     return (MlirValue){0};
   PartInts shape = partShapeAlong(r->result->rank, 1, map.count);
   MlirValue scaled = partAtenMul(

@@ -3,7 +3,7 @@
 #include "Rewrite/Decompose.h"
 #include "Rewrite/Pieces/Literals.h"
 #include "Rewrite/Rules/Rules.h"
-#include "Torch/Ops/Call.h"
+#include "Torch/Ops/Table.h"
 #include "Torch/Semantics/Gather.h"
 #include "Torch/Semantics/Quantization.h"
 #include "Torch/Semantics/Quantized.h"
@@ -46,7 +46,7 @@ PartChannelMap partReadBatchNorm(PartRewrite *r) {
   partRewriteNeeds(r, !partGivenFlag(&r->call, "training") &&
                           r->result->rank >= 2 && mean->elements > 0 &&
                           mean->elements == r->result->sizes[1] &&
-                          r->result->dtype == PartFloat32);
+                          partIsFloat(r->result->dtype));
   for (intptr_t i = 1; partResult(r->op, i).ptr; ++i)
     partRewriteNeeds(r, !mlirValueGetFirstUse(partResult(r->op, i)).ptr);
   if (PART_FAILED(r))
@@ -105,26 +105,45 @@ static MlirOperation absorbArithmetic(PartRewrite *r, PartChannelMap *map) {
   return (MlirOperation){0};
 }
 
-static void scaleFloats(float *items, int64_t count, double factor) {
-  for (int64_t i = 0; i < count; ++i)
-    items[i] = (float)(items[i] * factor);
-}
-
-static void scaleSigns(int8_t *items, int64_t count, double factor) {
-  for (int64_t i = 0; i < count; ++i)
-    items[i] = (int8_t)(items[i] * ((factor > 0) - (factor < 0)));
-}
+// A factor for each run of a weight's elements.
+typedef struct Scaling {
+  const double *factors;
+  int64_t runs;
+} Scaling;
 
 // A quantized weight keeps its integers, but for their signs.
-static void scaleRows(const PartLiteralSource *source) {
+static void scaleRuns(const PartLiteralSource *source) {
   const PartConstant *weight = &source->constant;
-  const double *factors = source->userData;
-  int64_t run = partProduct(weight->sizes, 1, weight->rank);
-  for (int64_t row = 0; row < weight->sizes[0]; ++row)
-    if (weight->dtype == PartInt8)
-      scaleSigns((int8_t *)source->bytes + (row * run), run, factors[row]);
+  const Scaling *scaling = source->userData;
+  PartDtype dtype = weight->dtype;
+  int64_t run = partProduct(weight->sizes, 0, weight->rank) / scaling->runs;
+  size_t width = partDtypeInfo(dtype)->bytes;
+  for (int64_t i = 0; i < scaling->runs; ++i) {
+    char *at = source->bytes + (i * run * width);
+    double factor = scaling->factors[i];
+    if (dtype == PartFloat32)
+      for (float *item = (float *)at, *end = item + run; item < end; ++item)
+        *item = (float)(*item * factor);
+    else if (dtype == PartInt8)
+      for (int8_t *item = (int8_t *)at, *end = item + run; item < end; ++item)
+        *item = (int8_t)(*item * ((factor > 0) - (factor < 0)));
     else
-      scaleFloats((float *)source->bytes + (row * run), run, factors[row]);
+      for (int64_t k = 0; k < run; ++k, at += width)
+        partStoreNumber(dtype, at, partLoadNumber(dtype, at) * factor);
+  }
+}
+
+// A transposed convolution's weight is [inputs, outputs / groups, ...].
+static Scaling transposedScaling(PartRewrite *r, const PartInts *shape,
+                                 const PartChannelMap *map) {
+  int64_t inputs = shape->items[0], outputs = shape->items[1];
+  double *factors =
+      PART_NEW(&r->torch->arena, double, (size_t)(inputs * outputs));
+  for (int64_t i = 0; i < inputs * outputs; ++i) {
+    int64_t group = i / outputs * (map->count / outputs) / inputs;
+    factors[i] = map->factors[(group * outputs) + (i % outputs)];
+  }
+  return (Scaling){factors, inputs * outputs};
 }
 
 typedef struct Folding {
@@ -134,7 +153,7 @@ typedef struct Folding {
 } Folding;
 
 static MlirValue scaleWeight(PartRewrite *r, Folding *folding, MlirValue weight,
-                             const PartChannelMap *map) {
+                             const PartChannelMap *map, bool isTransposed) {
   PartArena *arena = &r->torch->arena;
   MlirOperation dq = partDefiningOp(weight);
   bool isQuantized = partIsDequantize(r->torch, dq);
@@ -144,21 +163,28 @@ static MlirValue scaleWeight(PartRewrite *r, Folding *folding, MlirValue weight,
   PartInts shape = partShapeOf(partTypeOf(r->torch, weight));
   PartQuantization quant = {0};
   PartConstant old = {0};
-  partRewriteNeeds(r, hasOneReader(weight) && shape.count &&
-                          shape.items[0] == map->count &&
-                          partReadConstant(r->torch, arena, literal, &old) &&
-                          old.dtype == (isQuantized ? PartInt8 : PartFloat32));
+  partRewriteNeeds(
+      r, hasOneReader(weight) && shape.count > 1 &&
+             partProduct(shape.items, 0, shape.count) > 0 &&
+             (isTransposed ? !isQuantized && map->count % shape.items[1] == 0
+                           : shape.items[0] == map->count) &&
+             partReadConstant(r->torch, arena, literal, &old) &&
+             old.dtype == (isQuantized ? PartInt8 : r->result->dtype));
   partRewriteNeeds(
       r, !PART_FAILED(r) &&
              (!isQuantized ||
-              (!partReadQuantization(r->torch, arena, dq, &shape,
+              (r->result->dtype == PartFloat32 &&
+               !partReadQuantization(r->torch, arena, dq, &shape,
                                      (PartConstantSource){0}, &quant) &&
                !quant.zeroPoint && !quant.channelZeroPoints &&
                quant.low > INT8_MIN && !(quant.channelScales && quant.axis))));
   if (PART_FAILED(r))
     return (MlirValue){0};
   PartLiteralSource *source = PART_NEW(arena, PartLiteralSource, 1);
-  *source = (PartLiteralSource){old, scaleRows, .userData = map->factors};
+  Scaling *scaling = PART_NEW(arena, Scaling, 1);
+  *scaling = isTransposed ? transposedScaling(r, &shape, map)
+                          : (Scaling){map->factors, map->count};
+  *source = (PartLiteralSource){old, scaleRuns, .userData = scaling};
   literal = partBuildLiteralFrom(&r->builder, source, &folding->tasks);
   partPointerMapAt(arena, &folding->scaled, literal.ptr)->index = 1;
   if (!isQuantized)
@@ -172,20 +198,16 @@ static MlirValue scaleWeight(PartRewrite *r, Folding *folding, MlirValue weight,
 
 // `detail` is the Folding.
 static MlirValue foldIntoProducer(PartRewrite *r) {
+  static const char *const Layers[] = {
+      "linear convolution conv1d.* conv2d.* conv3d.* conv_transpose*", NULL};
+  static const void *const Tables[] = {Layers, NULL};
   Folding *folding = (void *)r->detail;
   const PartAdvisor *advisor = folding->advisor;
   PartChannelMap map = partReadBatchNorm(r);
   MlirOperation op = absorbArithmetic(r, &map);
-  bool isLinear = partOpIsOneOf(r->torch, op, "aten.linear.default");
   if (!partRewriteNeeds(
-          r, (isLinear ||
-              partOpIsOneOf(r->torch, op,
-                            "aten.convolution.default aten.conv1d.default "
-                            "aten.conv2d.default aten.conv3d.default "
-                            "aten.conv1d.padding aten.conv2d.padding "
-                            "aten.conv3d.padding")) &&
+          r, op.ptr && partFindRow(r->torch, op, Tables, sizeof *Layers) &&
                  !advisor->keeps(op, advisor->userData) &&
-                 !partArgumentFlag(r->torch, op, "transposed", false) &&
                  partTypeOf(r->torch, partResult(op, 0)) == r->result &&
                  partAtenRank(r, partOperand(op, 1)) == r->result->rank))
     return (MlirValue){0};
@@ -196,8 +218,12 @@ static MlirValue foldIntoProducer(PartRewrite *r) {
   for (int64_t i = 0; i < map.count; ++i)
     biases[i] = (biases[i] * map.factors[i]) + map.terms[i];
   r->builder.location = mlirOperationGetLocation(op);
-  operands[1] = scaleWeight(r, folding, operands[1], &map);
-  operands[2] = partAtenLiteral(r, &PART_INTS(map.count), biases, PartFloat32);
+  bool isTransposed =
+      partArgumentFlag(r->torch, op, "transposed",
+                       strstr(partOpInfo(r->torch, op)->key, "transpose"));
+  operands[1] = scaleWeight(r, folding, operands[1], &map, isTransposed);
+  operands[2] =
+      partAtenLiteral(r, &PART_INTS(map.count), biases, r->result->dtype);
   return partAten(r, partOpInfo(r->torch, op)->name, r->result->type,
                   PartMaxArguments, operands);
 }

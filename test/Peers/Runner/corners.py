@@ -41,6 +41,10 @@ EXACT = {
         "(f * 47 / 47).sort()[0].trunc()",
         "(f[:, None] * one).expand(400, 41).mean(1) == f",
     ],
+    "ranges": [
+        f"(one * torch.linspace({given})).long()"
+        for given in ("0, 15, 16", "-40, 59, 100", "0, 9.7, 14, dtype=torch.int64")
+    ],
     "roots": [
         "(f * f).sqrt().floor()",
         "((f * f) ** 0.5).ceil()",

@@ -156,6 +156,11 @@ merged = nn.Sequential(
 assert check(
     lambda m, x: [m.net(x)], (x,), only("conv2d linear flatten"), net=merged
 ) == {("merged", "batch_norm")}
+for dtype in torch.float32, torch.float16:
+    spread = nn.ConvTranspose2d(4, 6, 3, 2, groups=2), norm(nn.BatchNorm2d, 6)
+    spread = nn.Sequential(*spread, nn.Conv2d(6, 4, 1), norm(nn.BatchNorm2d)).to(dtype)
+    ops = only("conv2d conv_transpose2d")
+    check(lambda m, x: [m.net(x)], (x.to(dtype),), ops, net=spread)
 # Threads scale a large weight, and the second norm must wait for the first.
 wide = nn.Linear(576, 2048), norm(nn.BatchNorm1d, 2048), norm(nn.BatchNorm1d, 2048)
 check(

@@ -52,7 +52,6 @@ STAYS_WHOLE = {
     "linalg_norm": lambda x: (
         x.ord not in (None, "fro") and x.self.dim() > 1 and len(x.dim or "xy") == 2
     ),
-    "linspace": lambda x: x.dtype and not x.dtype.is_floating_point,
     "cross_entropy_loss": lambda x: x.label_smoothing or x.target.is_floating_point(),
     "adaptive_max_pool": lambda x: (
         x.result_count == 2
