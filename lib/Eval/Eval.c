@@ -131,7 +131,7 @@ static void runCopy(PartEvalCall *c, bool hasKernel) {
                           partRewriteOp(c->torch, copy, NULL),
                       isKnown ? "it is not computed for these operands"
                               : "there is no kernel for it") &&
-      partEvalBlock(c, builder.block, arguments.items, &results))
+      partEvalBlock(c, builder.block, arguments, &results))
     for (size_t i = 0, next = 0; next < results.count; ++i)
       if (!i || partEvalIsUsed(c, (intptr_t)i))
         partEvalBind(c, partResult(c->op, (intptr_t)i), results.items[next++]);
@@ -183,13 +183,15 @@ static void dropOperands(PartEval *eval, MlirBlock block, MlirOperation op) {
     }
 }
 
-bool partEvalBlock(PartEvalCall *c, MlirBlock block,
-                   PartObject *const *arguments, PartObjects *results) {
+bool partEvalBlock(PartEvalCall *c, MlirBlock block, PartObjects arguments,
+                   PartObjects *results) {
   PartEval *eval = c->eval;
   PART_EVAL_NEEDS(c, ++eval->depth <= MostDepth, "it nests more than %d deep",
                   MostDepth);
-  for (intptr_t i = 0; i < mlirBlockGetNumArguments(block); ++i)
-    partEvalBind(c, mlirBlockGetArgument(block, i), arguments[i]);
+  PART_EVAL_FITS(c, (size_t)mlirBlockGetNumArguments(block) == arguments.count);
+  for (size_t i = 0; i < arguments.count && !PART_FAILED(c); ++i)
+    partEvalBind(c, mlirBlockGetArgument(block, (intptr_t)i),
+                 arguments.items[i]);
   for (MlirOperation op = mlirBlockGetFirstOperation(block);
        op.ptr && !PART_FAILED(c);) {
     MlirOperation last = op;

@@ -23,8 +23,8 @@ bool partEvalOp(PartEval *eval, MlirOperation op);
 // Runs `block` on `arguments`, and appends the operands of its terminator to
 // `results`, which `c` then holds. Each object is freed after its last use. On
 // failure `c` fails, and `c->eval` says why.
-bool partEvalBlock(PartEvalCall *c, MlirBlock block,
-                   PartObject *const *arguments, PartObjects *results);
+bool partEvalBlock(PartEvalCall *c, MlirBlock block, PartObjects arguments,
+                   PartObjects *results);
 
 // A call lends its memory to whoever works with views. Ending it drops what it
 // holds, and gives whether it went well. If not, `eval` keeps the first reason.

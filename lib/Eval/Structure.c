@@ -81,7 +81,8 @@ static void branch(PartEvalCall *c) {
   MlirRegion taken =
       mlirOperationGetRegion(c->op, !integerIn(c, operand(c, 0)));
   PartObjects results = {0};
-  if (partEvalBlock(c, mlirRegionGetFirstBlock(taken), NULL, &results))
+  if (partEvalBlock(c, mlirRegionGetFirstBlock(taken), (PartObjects){0},
+                    &results))
     bindAll(c, results.items, results.count);
 }
 
@@ -101,7 +102,8 @@ static void loop(PartEvalCall *c) {
     partObjectDrop(c->eval, carried->items[0]);
     carried->items[0] = partObjectHold(
         partEvalWrap(&round, PartTypeInt, partEvalInteger(&round, i)));
-    partEvalBlock(&round, partFirstBlock(c->op), carried->items, &next);
+    partEvalBlock(&round, partFirstBlock(c->op),
+                  (PartObjects){carried->items, count, count}, &next);
     for (size_t j = 0; j < next.count && j < count; ++j) {
       partObjectDrop(c->eval, carried->items[j]);
       carried->items[j] = partObjectHold(next.items[j]);

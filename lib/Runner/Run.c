@@ -108,7 +108,7 @@ static void addOutput(PartEvalCall *c, const char *name,
 static void callFunction(Run *run, PartArena *arena, PartArrays *outputs) {
   PartEvalCall *c = &run->call;
   PartObjects results = {0};
-  if (!partEvalBlock(c, partFirstBlock(c->op), run->arguments.items, &results))
+  if (!partEvalBlock(c, partFirstBlock(c->op), run->arguments, &results))
     return;
   for (size_t i = 0; i < results.count; ++i)
     if (!partOpIs(results.items[i]->source, "torch.constant.none"))

@@ -38,7 +38,9 @@ assert example in texts[root / "docs/adding-a-backend.md"]
 
 recipe = texts[root / "docs/development.md"].split("## Adding an elementwise op")[1]
 rows = re.findall(r"\| `(\w+/[\w/.]+)` \| `([^`]+)`", recipe.split("\n## ")[0])
-assert rows and all(row in (root / "lib" / file).read_text() for file, row in rows), rows
+assert rows and all(row in (root / "lib" / file).read_text() for file, row in rows), (
+    rows
+)
 
 passes = opt("--help").split("Passes:")[1].split("Options:")[0]
 for name in re.findall(r"^(?:  --|      )([a-z][\w-]*)", passes, re.M):

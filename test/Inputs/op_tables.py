@@ -14,7 +14,8 @@ def _rows(table):
 
 
 def words_of(table):
-    return {word for row in _rows(table) for word in row.split()}
+    """A kernel's word may name its overload, after an equals sign."""
+    return {word.split("=")[0] for row in _rows(table) for word in row.split()}
 
 
 def full_name(name):
@@ -60,9 +61,7 @@ def _named_by(table):
 def interpreted_ops():
     """The ops that the interpreter has a kernel for."""
     return {
-        op
-        for op in _named_by("eval-ops")
-        if re.search(r"Tensor|dtype", schemas()[op])
+        op for op in _named_by("eval-ops") if re.search(r"Tensor|dtype", schemas()[op])
     }
 
 

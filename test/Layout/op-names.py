@@ -37,7 +37,9 @@ def misspelt(source):
 def misspelt_rows(source):
     """The names at the start of a table's rows, which may be short."""
     for strings in re.findall(r'^    \{((?:"[^"]*"\s*)+),', source, re.M):
-        yield from (x for x in re.sub(r'"\s*"', "", strings).strip('"').split() if not is_op(x))
+        yield from (
+            x for x in re.sub(r'"\s*"', "", strings).strip('"').split() if not is_op(x)
+        )
 
 
 def is_op(name):
@@ -51,12 +53,16 @@ def is_excused(path, name):
     return is_executorchs or (is_prefix and exists(name + "*"))
 
 
-assert list(misspelt('f("aten.relu.default " "aten.rleu.default");')) == ["aten.rleu.default"]
+assert list(misspelt('f("aten.relu.default " "aten.rleu.default");')) == [
+    "aten.rleu.default"
+]
 assert list(misspelt('{"aten.relu.default"\n "aten.neg.default"}'))
 assert list(misspelt_rows('    {"relu rleu "\n "neg", f},')) == ["rleu"]
 assert not exists("sofmax.int") and not exists("sofmax.*")
 
-found = [f"{x}: {name}" for x in TABLES.split() for name in words_of(x) if not exists(name)]
+found = [
+    f"{x}: {name}" for x in TABLES.split() for name in words_of(x) if not exists(name)
+]
 for path in sorted(Path(sys.argv[1], "lib").rglob("*.[ch]")):
     source = path.read_text()
     names = [*misspelt(source), *(misspelt_rows(source) if ROWS.search(source) else ())]

@@ -134,7 +134,8 @@ PartView partEvalApply(PartEvalCall *c, PartFormula function, PartDtype dtype,
     PART_EVAL_FITS(c, partBroadcast(&shape, &inputs[i].shape));
   }
   PartView out = partEvalNew(c, gives, shape);
-  if ((flags & Divides) && work == PartInt64 && partViewCount(&out)) {
+  if ((flags & Divides) && arity > 1 && work == PartInt64 &&
+      partViewCount(&out)) {
     PartView divisors = partEvalPacked(c, rounded[1], work);
     for (int64_t i = partViewCount(&divisors); i && !PART_FAILED(c); --i)
       PART_EVAL_NEEDS(c, ((int64_t *)divisors.bytes)[i - 1],

@@ -181,15 +181,10 @@ static const char *kernelName(PartArena *arena, const char *key,
                     PART_SLICE(overload));
 }
 
-void partListKernels(void (*visit)(const char *name)) {
-  PartArena arena = {0};
+void partListKernels(void (*visit)(const char *ops)) {
   for (size_t i = 0; i < PART_COUNT(Libraries); ++i)
     for (const Row *row = Libraries[i].rows; row && row->ops; ++row)
-      for (MlirStringRef rest = partRef(row->ops); rest.length;) {
-        MlirStringRef item = partSplit(&rest, ' ');
-        visit(partCopy(&arena, partSplit(&item, '=')));
-      }
-  partArenaRelease(&arena);
+      visit(row->ops);
 }
 
 const char *partKernelLibrary(const char *name) {

@@ -47,7 +47,7 @@ bool partIsAlwaysEmpty(const PartType *type);
 // Returns whether there is a kernel that casts from and to `dtype`.
 bool partKernelCasts(PartDtype dtype);
 
-// Gives `visit` the short name of each op that gives a tensor and has a kernel.
-void partListKernels(void (*visit)(const char *name));
+// Gives `visit` each row's list of the ops that give a tensor.
+void partListKernels(void (*visit)(const char *ops));
 
 #endif

@@ -253,15 +253,14 @@ static MlirValue nanToNumber(PartRewrite *r) {
     return x;
   double largest = partLargestFinite(r->result->dtype);
   partRewriteNeeds(r, largest > 0);
-  MlirValue value =
-      partAtenWhere(r, partAtenUnary(r, "isnan", x),
-                    partAtenFloat(r, partGivenNumber(&r->call, "nan", 0)), x);
-  value = partAtenWhere(
-      r, partAtenWith(r, "eq", x, -INFINITY),
-      partAtenFloat(r, partGivenNumber(&r->call, "neginf", -largest)), value);
-  return partAtenWhere(
+  MlirValue y = partAtenFloat(r, partGivenNumber(&r->call, "nan", 0));
+  y = partAtenWhere(r, partAtenBinary(r, "eq", x, x), x, y);
+  y = partAtenWhere(
       r, partAtenWith(r, "eq", x, INFINITY),
-      partAtenFloat(r, partGivenNumber(&r->call, "posinf", largest)), value);
+      partAtenFloat(r, partGivenNumber(&r->call, "posinf", largest)), y);
+  return partAtenWhere(
+      r, partAtenWith(r, "eq", x, -INFINITY),
+      partAtenFloat(r, partGivenNumber(&r->call, "neginf", -largest)), y);
 }
 
 static MlirValue where(PartRewrite *r) {

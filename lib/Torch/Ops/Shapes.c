@@ -185,10 +185,9 @@ bool partShapeAlongDim(PartShapeQuery *query) {
     with.items[0] =
         partTypeOf(query->torch, partGiven(&query->call, "index"))->elements;
   } else if (isOneOf(query, "aten.topk.default")) {
-    isKnown = partConstantInt(partGiven(&query->call, "k"), &with.items[0]);
+    with.items[0] = partGivenInt(&query->call, "k");
   } else if (isOneOf(query, "aten.narrow.default")) {
-    isKnown =
-        partConstantInt(partGiven(&query->call, "length"), &with.items[0]);
+    with.items[0] = partGivenInt(&query->call, "length");
   } else if (isOneOf(query, "aten.split_with_sizes.default")) {
     MlirOperation sizes = partListOp(partGiven(&query->call, "split_sizes"));
     isKnown = sizes.ptr &&

@@ -33,7 +33,7 @@ PartConv partReadConv(PartCall *call, const PartInts *weight) {
                "`output_padding` is %" PRId64 ", and must be 0",
                extra.items[i]);
     w->after.items[i] -= extra.items[i];
-    if (partEquals(mode, "same")) {
+    if (mode.data && partEquals(mode, "same")) {
       w->before.items[i] = (partWindowReach(w, i) - 1) / 2;
       w->after.items[i] = partWindowReach(w, i) / 2;
     }

@@ -11,10 +11,8 @@ static const PartIntegerRow *findRow(const char *key) {
   static const PartIntegerRow ByTable = {.lower = partLowerByTable},
                               ShapeOnly = {.lower = partLowerShapeOp};
   const PartIntegerRow *row = partRowOfKey(key, Families, sizeof *row);
-  if (row)
-    return row;
-  if (partTraitsOfKey(key) & PartTraitRearranges)
-    return &ShapeOnly;
+  if (row || (partTraitsOfKey(key) & PartTraitRearranges))
+    return row ? row : &ShapeOnly;
   return partIsFunction(key) ? &ByTable : NULL;
 }
 

@@ -217,11 +217,10 @@ static PartQuantized lowerConstant(PartUnitLowering *u) {
   return (PartQuantized){partQuantizeConstant(values, target), *target};
 }
 
-#define QUANTIZE "quantized_decomposed.quantize_per_"
-
 const PartIntegerRow partIntegerMovementRows[] = {
-    {QUANTIZE "tensor.default " QUANTIZE "tensor.tensor", lowerRequantization,
-     NULL},
+    {"quantized_decomposed.quantize_per_tensor.default "
+     "quantized_decomposed.quantize_per_tensor.tensor",
+     lowerRequantization, NULL},
     {"stack chunk unbind.int pixel_shuffle pixel_unshuffle reflection_pad1d "
      "reflection_pad2d replication_pad1d replication_pad2d max_pool1d cat "
      "split.Tensor split_with_sizes flip repeat copy as_strided unfold "

@@ -85,11 +85,6 @@ static PartTensor *lowerGelu(PartLowering *l) {
   return multiply(x, times(plus(curve, 1), 0.5));
 }
 
-static PartTensor *lowerSilu(PartLowering *l) {
-  PartTensor *x = wideInput(l, 0);
-  return multiply(x, partTosaUnary("tosa.sigmoid", x));
-}
-
 static PartTensor *lowerHardSigmoid(PartLowering *l) {
   PartTensor *x = wideInput(l, 0);
   PartTensor *gate = times(partTosaClamp(plus(x, 3), 0, 6), 1.0 / 6);
@@ -123,10 +118,9 @@ const PartTosaRow partActivationRows[] = {
     {"leaky_relu", PointwiseFloat, .lower = lowerLeakyRelu},
     {"elu", PointwiseFloat, .lower = lowerElu},
     {"gelu", PointwiseFloat, .lower = lowerGelu},
-    {"silu", PointwiseFloat, .lower = lowerSilu},
     {"hardsigmoid", PointwiseFloat, .lower = lowerHardSigmoid},
     {"hardswish", PointwiseFloat, lowerHardSigmoid, .detail = "swish"},
-    {"prelu celu selu softplus mish log_sigmoid", .flags = PointwiseFloat},
+    {"silu prelu celu selu softplus mish log_sigmoid", .flags = PointwiseFloat},
     {"glu", .flags = PartRowFloat},
     {"logit", PointwiseFloat, .condition = "`eps` of at most 0.5"},
     {"_softmax softmax.int", PointwiseFloat, lowerSoftmax, .detail = ""},

@@ -200,7 +200,7 @@ static MlirValue scaleWeight(PartRewrite *r, Folding *folding, MlirValue weight,
 static MlirValue foldIntoProducer(PartRewrite *r) {
   static const char *const Layers[] = {
       "linear convolution conv1d.* conv2d.* conv3d.* conv_transpose*", NULL};
-  static const void *const Tables[] = {Layers, NULL};
+  static const void *const Tables[] = {(const void *)Layers, NULL};
   Folding *folding = (void *)r->detail;
   const PartAdvisor *advisor = folding->advisor;
   PartChannelMap map = partReadBatchNorm(r);

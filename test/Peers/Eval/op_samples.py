@@ -34,9 +34,13 @@ QUOTAS = {
     torch.bool: 2,
 }
 # What the docs say that part-run refuses.
-LIMITS = re.compile(r"upsample_(bi|tri)?(linear|cubic).*ui8|gives random numbers|would update its statistics")
+LIMITS = re.compile(
+    r"upsample_(bi|tri)?(linear|cubic).*ui8|gives random numbers|would update its statistics"
+)
 # These give no tensor, or one with no defined numbers. The main suite has them.
-UNSAMPLED = re.compile(r"empty|_assert|\.item|_local_scalar|Implicit|\.(Int|Float|Bool)\.")
+UNSAMPLED = re.compile(
+    r"empty|_assert|\.item|_local_scalar|Implicit|\.(Int|Float|Bool)\."
+)
 
 
 def rare_cases():
@@ -53,7 +57,9 @@ def rare_cases():
     yield from each("where.ScalarSelf", x > 0, 2, x)
     for name in "per_token", "per_token_asymmetric":
         yield make_case(overload(f"choose_qparams_{name}.default"), x, torch.int8)
-    yield make_case(overload("_choose_qparams_per_token_asymmetric_impl.default"), x, torch.int8)
+    yield make_case(
+        overload("_choose_qparams_per_token_asymmetric_impl.default"), x, torch.int8
+    )
     for grid in (-128, 127, 1e-7, torch.int8), (0, 255, 1e-7, torch.uint8):
         yield make_case(overload("choose_qparams_symmetric.tensor"), x, *grid)
     yield make_case(overload("convert_element_type.no_fuse"), x, torch.float16)
@@ -139,7 +145,9 @@ def main():
     folder = Path(sys.argv[1])
     folder.mkdir(parents=True, exist_ok=True)
     kernels, words = interpreted_ops(), sys.argv[2:]
-    wanted = {op for op in kernels | lowered_ops() if any(x in op for x in words or [""])}
+    wanted = {
+        op for op in kernels | lowered_ops() if any(x in op for x in words or [""])
+    }
     sampled = {x: list(sampled_cases(wanted, x, n)) for x, n in QUOTAS.items()}
     written = [*written_cases(), *host_cases(), *resized_by(1.1, 2.1)]
     written += [*rare_cases(), *large_cases()]

@@ -7,7 +7,6 @@ ops whose names hold one of them.
 """
 
 import random
-import re
 import sys
 import warnings
 from collections import defaultdict

@@ -149,7 +149,7 @@ static void runDelegate(Run *run, const PartPteStep *step) {
     PART_PUSH(
         run->arena, &arguments,
         partEvalWrap(c, PartTypeTensor, viewOf(run, step->arguments.items[i])));
-  partEvalBlock(c, body, arguments.items, &results);
+  partEvalBlock(c, body, arguments, &results);
   for (size_t i = 0; i < results.count && !PART_FAILED(c); ++i)
     store(run, step->writes.items[i], partEvalView(c, results.items[i]));
 }
