@@ -133,11 +133,10 @@ enum { PlaneRun = 32, PlanesInATask = 16 };
 typedef struct Planes {
   PartMatrixProduct p; // of the first group
   int64_t count, planeSize;
-  float *sums; // room for a plane
 } Planes;
 
-// The window is put at every place of the padded plane, which makes one long
-// vector loop. The sums at its own places are then picked out.
+// The window is put at a run of neighbouring places of the padded plane, which
+// makes a vector loop. The sums at its own places are then picked out.
 static void convolvePlanes(void *userData) {
   typedef float Vector __attribute__((vector_size(16), aligned(4), may_alias));
   const Planes *job = userData;
@@ -147,26 +146,24 @@ static void convolvePlanes(void *userData) {
     const float *plane =
         (const float *)p->right + (row / p->rows * job->planeSize);
     const float *weights = (const float *)p->left + (row * p->depth);
-    for (int64_t next = 0; next < span; next += PlaneRun) {
-      int64_t first = next + PlaneRun < span ? next : span - PlaneRun;
+    float *out = (float *)p->out + (row * p->columns);
+    for (int64_t j = 0; j < p->columns;) {
+      int64_t first =
+          p->places[j] + PlaneRun < span ? p->places[j] : span - PlaneRun;
       Vector sums[PlaneRun / 4] = {{0}};
       for (int64_t k = 0; k < p->depth; ++k)
         for (int i = 0; i < PlaneRun / 4; ++i)
           sums[i] +=
               weights[k] * ((const Vector *)(plane + first + p->depths[k]))[i];
-      for (int i = 0; i < PlaneRun / 4; ++i)
-        ((Vector *)(job->sums + first))[i] = sums[i];
+      for (; j < p->columns && p->places[j] < first + PlaneRun; ++j)
+        out[j] += ((const float *)sums)[p->places[j] - first];
     }
-    for (int64_t j = 0; j < p->columns; ++j)
-      ((float *)p->out)[(row * p->columns) + j] += job->sums[p->places[j]];
   }
 }
 
 static void addPlanes(PartEvalCall *c, PartTasks *tasks, Planes job,
                       int64_t groups) {
   double steps = (double)(job.p.rows * job.p.depth) * (double)job.planeSize;
-  job.sums =
-      (float *)partEvalNew(c, PartFloat32, PART_INTS(job.planeSize)).bytes;
   if (partEvalSpend(c, steps * (double)job.count))
     partTasksAdd(tasks, partTaskSize(steps * (double)groups), convolvePlanes,
                  memcpy(PART_NEW(&c->scratch, Planes, 1), &job, sizeof(job)));
@@ -213,7 +210,7 @@ static void convolve(PartEvalCall *c, const PartConv *conv, PartView x,
                   (Planes){p,
                            groups - group < PlanesInATask ? groups - group
                                                           : PlanesInATask,
-                           x.strides.items[1], NULL},
+                           x.strides.items[1]},
                   x.shape.items[0] * groups);
       else
         partEvalMultiply(c, &tasks, &p, x.shape.items[0] * groups);
