@@ -36,8 +36,10 @@ bool partTosaLists(PartTosaSupport *support, MlirOperation op,
   if (!isQuantized)
     return partTosaIsListed(l, op);
   const PartTosaRow *row = partTosaFindRow(l, op);
-  return (row && (row->flags & PartRowInt)) ||
-         partIntegerHas(partOpInfo(l->torch, op)->key);
+  const PartOpInfo *info = partOpInfo(l->torch, op);
+  size_t *known = partKindMemo(l->torch, partIntegerRows, info);
+  *known = *known ? *known : 1 + (size_t)partIntegerHas(info->key);
+  return (row && (row->flags & PartRowInt)) || *known > 1;
 }
 
 static void beginTrial(PartLowering *l, MlirOperation op) {
