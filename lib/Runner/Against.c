@@ -22,6 +22,7 @@ typedef struct Comparison {
   const PartArray *clean, *fed;
   PartArray *got;
   PartPairing *layouts;
+  PartArrays gotStates, fedStates;
 } Comparison;
 
 // Pairing the values
@@ -129,12 +130,13 @@ static bool pairOutputs(Comparison *c, const PartArray *arrays) {
 static bool runAll(Comparison *c) {
   const PartAgainst *job = c->job;
   *job->isRunningModel = true;
-  c->clean = partRunProbed(&c->model, &job->run, job->inputs, NULL, c->arena);
+  c->clean = partRunProbed(&c->model, &job->run, job->inputs, NULL, c->arena,
+                           &c->fedStates);
   *job->isRunningModel = !c->clean;
   const PartArray *arrays =
-      c->clean
-          ? partRunProbed(&c->lowered, &job->run, job->inputs, NULL, c->arena)
-          : NULL;
+      c->clean ? partRunProbed(&c->lowered, &job->run, job->inputs, NULL,
+                               c->arena, &c->gotStates)
+               : NULL;
   c->got = PART_NEW(c->arena, PartArray, c->model.probes.count + 1);
   c->layouts = PART_NEW(c->arena, PartPairing, c->model.probes.count + 1);
   if (!arrays || !pairOutputs(c, arrays))
@@ -145,7 +147,8 @@ static bool runAll(Comparison *c) {
   *job->isRunningModel = true;
   c->fed = c->clean;
   for (int run = 0; run < MostRuns && c->fed && pairValues(c, c->fed); ++run)
-    c->fed = partRunProbed(&c->model, &job->run, job->inputs, c->got, c->arena);
+    c->fed = partRunProbed(&c->model, &job->run, job->inputs, c->got, c->arena,
+                           &c->fedStates);
   return c->fed;
 }
 
@@ -231,6 +234,15 @@ static void showFindings(const Comparison *c, const char *title,
     partTextPrintf(out, "  ... and %zu more\n", findings->count - most);
 }
 
+// What the nodes computed is already judged, so this finds a write that is lost
+// or that goes to the wrong place.
+static bool showStates(const Comparison *c, PartText *out) {
+  if (c->fedStates.count)
+    partTextPrintf(out, "\nState and written inputs, after the call\n");
+  return partCompareArrays(&c->gotStates, &c->fedStates, c->job->tolerance,
+                           out);
+}
+
 static bool showAll(const Comparison *c, PartText *out) {
   Findings off = {0}, heirs = {0}, outputs = {0};
   size_t nodes = 0, compared = 0;
@@ -262,7 +274,7 @@ static bool showAll(const Comparison *c, PartText *out) {
                MostOwnShown, out);
   showFindings(c, "Off only by what they inherit", &heirs, MostHeirsShown, out);
   showFindings(c, "Outputs", &outputs, MostOwnShown, out);
-  return !off.count;
+  return showStates(c, out) && !off.count;
 }
 
 bool partRunAgainst(const PartAgainst *job, PartText *report, bool *outAgrees) {

@@ -171,7 +171,8 @@ static void force(const PartProbed *probed, MlirOperation function,
 const PartArray *partRunProbed(const PartProbed *probed,
                                const PartRunOptions *options,
                                const PartArrays *inputs,
-                               const PartArray *forced, PartArena *arena) {
+                               const PartArray *forced, PartArena *arena,
+                               PartArrays *outStates) {
   MlirOperation copy = mlirOperationClone(probed->module);
   PartArrays given = {0}, outputs = {0};
   for (size_t i = 0; i < inputs->count; ++i)
@@ -185,11 +186,14 @@ const PartArray *partRunProbed(const PartProbed *probed,
   size_t count = probed->probes.count;
   PartArray *byOutput = PART_NEW(arena, PartArray, count + 1);
   PartArray *byProbe = PART_NEW(arena, PartArray, count + 1);
+  *outStates = (PartArrays){0};
   for (size_t i = 0; i < outputs.count; ++i) {
     MlirStringRef name = partRef(outputs.items[i].name);
     int64_t index = 0;
     if (partConsume(&name, "output_") && partParseInt(name, &index))
       byOutput[index] = outputs.items[i];
+    else
+      PART_PUSH(arena, outStates, outputs.items[i]);
   }
   for (size_t i = 0; i < count; ++i)
     byProbe[i] = byOutput[probed->probes.items[i].output];

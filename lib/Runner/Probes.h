@@ -30,11 +30,13 @@ PART_MUST_USE bool partProbe(PartTorch *torch, MlirOperation module,
 
 // Gives an array for each probe, in `arena`, or null after an error. If
 // `forced` is not null, each of its arrays that has data is what later nodes
-// read in the place of that probe.
+// read in the place of that probe. `outStates` gets the buffers and the written
+// inputs, as the call leaves them.
 const PartArray *partRunProbed(const PartProbed *probed,
                                const PartRunOptions *options,
                                const PartArrays *inputs,
-                               const PartArray *forced, PartArena *arena);
+                               const PartArray *forced, PartArena *arena,
+                               PartArrays *outStates);
 
 // The node's name, or else its line and column, which lowering keeps too.
 MlirStringRef partProbeKey(PartArena *arena, MlirOperation op);

@@ -12,6 +12,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/queue.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -229,6 +230,26 @@ const char *partOutputProblem(int cause) {
                             : strerror(cause);
 }
 
+// Returns the file that writing to `path` changes or creates, for the caller to
+// free. Unlike realpath, it follows a link to a file that is not there yet.
+static char *followLinks(const char *path) {
+  char *place = strdup(path), target[PATH_MAX];
+  for (int links = 0; place && links < MAXSYMLINKS; ++links) {
+    ssize_t length = readlink(place, target, sizeof(target));
+    if (length < 0)
+      return place;
+    const char *slash = *target == '/' ? NULL : strrchr(place, '/');
+    char *link = place;
+    if (asprintf(&place, "%.*s%.*s", slash ? (int)(slash + 1 - link) : 0, link,
+                 (int)length, target) < 0)
+      place = NULL;
+    free(link);
+  }
+  errno = place ? ELOOP : errno;
+  free(place);
+  return NULL;
+}
+
 bool partOutputOpen(PartOutput *output, const char *path) {
   *output = (PartOutput){0};
   if (strcmp(path, "-") == 0) {
@@ -241,14 +262,15 @@ bool partOutputOpen(PartOutput *output, const char *path) {
     output->stream = fopen(path, "ae");
     return output->stream != NULL;
   }
-  if (exists && access(path, W_OK) != 0)
+  if (exists ? access(path, W_OK) != 0 : errno != ENOENT)
     return false;
-  if (!isFree(path, PartPathUnused))
-    return false;
-  partNotePath(path, PartPathWritten);
   // Writing through a symbolic link must leave the link in place.
-  output->finalPath = exists ? realpath(path, NULL) : strdup(path);
-  int descriptor = output->finalPath ? createTemporary(output) : -1;
+  output->finalPath = exists ? realpath(path, NULL) : followLinks(path);
+  int descriptor = -1;
+  if (output->finalPath && isFree(output->finalPath, PartPathUnused)) {
+    partNotePath(output->finalPath, PartPathWritten);
+    descriptor = createTemporary(output);
+  }
   if (descriptor >= 0) {
     if (exists)
       (void)fchmod(descriptor, status.st_mode & 0777);

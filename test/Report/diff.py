@@ -106,6 +106,19 @@ shrunk = opt(NPU, text=model(layers)).replace(
 )
 assert "its budget is 9" in compare(text=shrunk, options="fail-if-worse").stderr
 
+# Work that falls from the first backend to the second is a loss, though the host gets none.
+CPU = "--custom-partition=backend=cpu ops=aten.mm,aten.relu"
+IDLE = "--custom-partition=backend=npu ops=aten.tanh"
+text = model([("mm", 4), ("relu", 0)])
+save(NPU, CPU, text=text)
+assert not diff(NPU, CPU, text=text)["worse"]
+assert diff(IDLE, CPU, text=text)["worse"] == [
+    "2 ops fell to a later backend, as mm did from npu to cpu"
+]
+# The way back is a gain.
+save(IDLE, CPU, text=text)
+assert not diff(NPU, CPU, text=text)["worse"]
+
 # A released report is a baseline, however it was saved. Pieces count as their op.
 released = stored / "classifier-v1.json"
 flags = [models / "classifier.pt2", "--arm-partition"]

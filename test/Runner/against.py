@@ -97,6 +97,14 @@ assert [row[4] for row in against(faulty, model, arrays, "--atol=2.5")[1]] == ["
 biased = opt(*LOWER, text=chain(1, 2, 4, 4, 5))
 assert [row[4] for row in against(biased, model, arrays)[1]] == ["layer2"]
 
+# Every node is right here, and so is the output, but each cache gets the other's values.
+cache = models / "kv_cache.pt2", models / "kv_cache.npz"
+lowered = opt(cache[0], "--arm-partition", "--lower-to-tosa")
+first, second = re.findall(r"overwrites %arg\d+", lowered)
+swapped = second.join(x.replace(second, first) for x in lowered.split(first))
+assert against(lowered, *cache) == (0, [], [])
+assert against(swapped, *cache) == (1, [], [])
+
 # An error names the file that it is in.
 for other, message in [
     (models / "cnn.pt2", "array 'input_0' is"),

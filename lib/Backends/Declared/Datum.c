@@ -90,8 +90,8 @@ static PartDatum listOf(const PartSubject *subject, size_t count,
 static PartDatum dtypeDatum(PartDtype dtype) {
   if (dtype == PartDtypeUnknown || dtype >= PartDtypeOther)
     return (PartDatum){0};
-  return (PartDatum){PartDatumText,
-                     .text = partRef(partDtypeInfo(dtype)->name)};
+  return (PartDatum){PartDatumText, .text = partRef(partDtypeInfo(dtype)->name),
+                     dtype, true};
 }
 
 // Other attributes go by their printed form: a list of numbers, such as

@@ -18,6 +18,8 @@ typedef struct PartDatum {
   PartDatumKind kind;
   double number;
   MlirStringRef text;
+  PartDtype dtype; // that the text names, or zero
+  bool isDtype;    // the text is that of a tensor's dtype or a dtype argument
   MlirValue tensor;
   const struct PartDatum *items;
   size_t count;

@@ -59,17 +59,23 @@ static PartDatum applyToNumbers(PartTermKind kind, const PartDatum *left,
 }
 
 // Anything that is known differs from None. Other unlike things, such as a
-// tensor and a number, cannot be compared.
+// tensor and a number, or a dtype and a text that names none, cannot be
+// compared.
 static PartDatum applyToItems(PartTermKind kind, const PartDatum *a,
                               const PartDatum *b) {
   if (isNumber(a) && isNumber(b))
     return applyToNumbers(kind, a, b);
   bool hasNone = a->kind == PartDatumNone || b->kind == PartDatumNone;
-  bool areTexts = a->kind == PartDatumText && b->kind == PartDatumText;
+  bool hasDtype = a->isDtype || b->isDtype;
+  bool areAlike = hasDtype
+                      ? a->dtype && b->dtype
+                      : a->kind == PartDatumText && b->kind == PartDatumText;
   if ((kind != PartTermEqual && kind != PartTermUnequal) || !a->kind ||
-      !b->kind || !(hasNone || areTexts))
+      !b->kind || !(hasNone || areAlike))
     return untold(a, b);
-  bool isSame = a->kind == b->kind && (hasNone || partSame(a->text, b->text));
+  bool isSame = a->kind == b->kind &&
+                (hasNone || (hasDtype ? a->dtype == b->dtype
+                                      : partSame(a->text, b->text)));
   return partNumberDatum(isSame == (kind == PartTermEqual));
 }
 

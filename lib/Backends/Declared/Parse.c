@@ -151,7 +151,8 @@ static PartTerm *parseWord(Parser *p) {
   if (dtype != PartDtypeOther)
     return literal(p, start,
                    (PartDatum){PartDatumText,
-                               .text = partRef(partDtypeInfo(dtype)->name)});
+                               .text = partRef(partDtypeInfo(dtype)->name),
+                               dtype});
   PartTerm *name = make(p, PartTermName, start, NULL, NULL);
   PART_PUSH(p->arena, &p->condition->names, name);
   return name;
@@ -195,9 +196,12 @@ static const PartTerm *parseAtom(Parser *p) {
   if (!end)
     return parseWord(p);
   advance(p, (size_t)(end + 1 - start));
-  return literal(p, start,
-                 (PartDatum){PartDatumText,
-                             .text = {start + 1, (size_t)(end - start - 1)}});
+  MlirStringRef text = {start + 1, (size_t)(end - start - 1)};
+  PartDtype dtype = partDtypeNamed(p->arena, text);
+  return literal(
+      p, start,
+      (PartDatum){PartDatumText, .text = text,
+                  dtype == PartDtypeOther ? PartDtypeUnknown : dtype});
 }
 
 static const PartTerm *parseProperty(Parser *p, const PartTerm *of) {

@@ -1,4 +1,5 @@
 // What changed between two plans, and whether it is for the worse.
+#include "Attributes/Refusal.h"
 #include "Report/Diff/Stored.h"
 
 #include <inttypes.h>
@@ -146,6 +147,33 @@ static void checkFigure(PartArena *arena, PartDiff *diff, PartFigure figure,
                          diff->before[figure], diff->after[figure]));
 }
 
+// Whether the backend that had the node now leaves it to a later one. A node
+// that an earlier backend has taken over carries no such refusal.
+static bool hasFallen(const PartReport *report, const PartStoredNode *node) {
+  return node->twin && node->backend.length && node->twin->backend.length &&
+         !isConversion(node) && !partSame(node->backend, node->twin->backend) &&
+         partRefusalText(report->nodes.items[node->index].op,
+                         node->twin->backend)
+             .length;
+}
+
+static void checkFallbacks(PartReport *report, const PartStoredPlan *after,
+                           PartDiff *diff) {
+  PartArena *arena = &report->torch->arena;
+  const PartStoredNode *first = NULL;
+  size_t count = 0;
+  for (size_t i = 0; i < after->nodes.count; ++i)
+    if (hasFallen(report, after->nodes.items[i]) && !count++)
+      first = after->nodes.items[i];
+  if (first)
+    PART_PUSH(
+        arena, &diff->worse,
+        partFormat(
+            arena, "%zu %s to a later backend, as %.*s did from %.*s to %.*s",
+            count, count == 1 ? "op fell" : "ops fell", PART_SLICE(first->name),
+            PART_SLICE(first->twin->backend), PART_SLICE(first->backend)));
+}
+
 void partReportCompare(PartReport *report, PartStoredPlan *baseline,
                        MlirStringRef ownJson) {
   PartArena *arena = &report->torch->arena;
@@ -168,6 +196,7 @@ void partReportCompare(PartReport *report, PartStoredPlan *baseline,
               "multiply-accumulates on the host");
   if (diff->after[PartFigureHostWork] == diff->before[PartFigureHostWork])
     checkFigure(arena, diff, PartFigureHostOps, "ops on the host");
+  checkFallbacks(report, &own, diff);
   checkBudgets(report, baseline, diff);
   report->diff = diff;
 }
