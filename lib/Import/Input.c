@@ -142,9 +142,9 @@ bool partImportArchive(MlirOperation module, const PartInput *input) {
       .isForProgram = input->isForProgram,
       .store = partStoreCreate(input->file),
       .checksums = {.context = mlirOperationGetContext(module)}};
-  const char *problem = partArchiveOpen(importer.arena, importer.store,
-                                        partFileContents(input->file),
-                                        input->isForProgram, &importer.archive);
+  const char *problem = partArchiveOpen(
+      importer.arena, importer.store, partFileContents(input->file),
+      input->isForProgram || input->passesWeightsOn, &importer.archive);
   bool succeeded = false;
   if (problem) {
     partImportFail(&importer,

@@ -13,6 +13,7 @@ typedef struct PartInput {
   // The caller sets this for an archive that is to become a program. Then all
   // of its checksums are verified, which reads every weight.
   bool isForProgram;
+  bool passesWeightsOn; // to any other output, which needs the same check
 } PartInput;
 
 // Opens `path`; "-" is standard input. On success returns null, and the caller

@@ -215,7 +215,7 @@ static bool namesDescriptor(const char *path) {
          strncmp(path, "/proc/self/fd/", strlen("/proc/self/fd/")) == 0;
 }
 
-enum { IsRead = ETXTBSY, IsWritten = EALREADY };
+enum { IsRead = ETXTBSY, IsWritten = EALREADY, IsStale = ECANCELED };
 
 static bool isFree(const char *path, PartPathUse expected) {
   PartPathUse use = partPathUse(path);
@@ -226,6 +226,8 @@ static bool isFree(const char *path, PartPathUse expected) {
 const char *partOutputProblem(int cause) {
   if (cause == IsRead)
     return "it is an input of this command";
+  if (cause == IsStale)
+    return "an input changed while it was being read";
   return cause == IsWritten ? "it is another output of this command"
                             : strerror(cause);
 }
@@ -294,6 +296,10 @@ static bool closeStream(PartOutput *output) {
 
 bool partOutputCommit(PartOutput *output) {
   bool done = closeStream(output);
+  int cause = errno;
+  bool isStale = partHasInputChanged();
+  errno = isStale ? IsStale : cause;
+  done = done && !isStale;
   if (done && output->temporaryPath) {
     done = isFree(output->finalPath, PartPathWritten) &&
            rename(output->temporaryPath, output->finalPath) == 0;

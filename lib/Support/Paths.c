@@ -11,8 +11,14 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+typedef struct Input {
+  const char *path;
+  struct stat status; // when it was opened
+} Input;
 
 static struct {
   bool isOn;
@@ -23,6 +29,7 @@ static struct {
   PartStringMap uses;
   PART_VECTOR(const char *) temporaries; // those that are gone included
   PART_VECTOR(pid_t) children;
+  PART_VECTOR(Input) inputs;
 } guard = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 static int removeEntry(const char *path, const struct stat *status, int kind,
@@ -60,6 +67,10 @@ static PartPathUse exchangeUse(const char *path, const PartPathUse *use) {
   known->index = use ? *use : old;
   if (use && *use == PartPathTemporary)
     PART_PUSH(&guard.arena, &guard.temporaries, name.data);
+  Input input = {.path = name.data};
+  if (use && *use == PartPathRead && stat(path, &input.status) == 0 &&
+      S_ISREG(input.status.st_mode))
+    PART_PUSH(&guard.arena, &guard.inputs, input);
   pthread_mutex_unlock(&guard.lock);
   errno = cause;
   return old;
@@ -70,6 +81,27 @@ PartPathUse partNotePath(const char *path, PartPathUse use) {
 }
 
 PartPathUse partPathUse(const char *path) { return exchangeUse(path, NULL); }
+
+static bool hasChanged(const Input *input) {
+  const struct stat *was = &input->status;
+  struct stat now;
+  return partStringMapGet(&guard.uses, partRef(input->path)).index ==
+             PartPathRead &&
+         stat(input->path, &now) == 0 && now.st_dev == was->st_dev &&
+         now.st_ino == was->st_ino &&
+         (now.st_size != was->st_size ||
+          now.st_mtim.tv_sec != was->st_mtim.tv_sec ||
+          now.st_mtim.tv_nsec != was->st_mtim.tv_nsec);
+}
+
+bool partHasInputChanged(void) {
+  bool found = false;
+  pthread_mutex_lock(&guard.lock);
+  for (size_t i = 0; i < guard.inputs.count && !found; ++i)
+    found = hasChanged(&guard.inputs.items[i]);
+  pthread_mutex_unlock(&guard.lock);
+  return found;
+}
 
 void partNoteChild(pid_t child, bool isRunning) {
   if (!guard.isOn)
@@ -96,13 +128,18 @@ static void *watch(void *unused) {
     if (partStringMapGet(&guard.uses, partRef(guard.temporaries.items[i]))
             .index == PartPathTemporary)
       partRemoveTree(guard.temporaries.items[i]);
+  if (number == SIGBUS) {
+    dprintf(STDERR_FILENO, "error: an input shrank, or its storage failed, "
+                           "while it was being read\n");
+    _exit(EXIT_FAILURE);
+  }
   (void)signal(number, SIG_DFL);
   pthread_sigmask(SIG_UNBLOCK, &guard.signals, NULL);
   (void)raise(number);
   return unused;
 }
 
-// These go to the thread that wrote, which stops here.
+// These go to the thread that read or wrote, which stops here.
 static void passOn(int number) {
   pthread_kill(guard.watcher,
                number); // NOLINT(bugprone-signal-handler): POSIX allows it.
@@ -111,18 +148,19 @@ static void passOn(int number) {
 }
 
 void partGuardPaths(void) {
-  static const int Signals[] = {SIGINT, SIGTERM, SIGHUP, SIGPIPE, SIGXFSZ};
-  enum { FirstFromWrite = 3 };
-  sigset_t fromWrite;
+  static const int Signals[] = {SIGINT,  SIGTERM, SIGHUP,
+                                SIGPIPE, SIGXFSZ, SIGBUS};
+  enum { FirstFromThread = 3 };
+  sigset_t fromThread;
   sigemptyset(&guard.signals);
-  sigemptyset(&fromWrite);
+  sigemptyset(&fromThread);
   for (size_t i = 0; i < PART_COUNT(Signals); ++i) {
     struct sigaction old;
     if (sigaction(Signals[i], NULL, &old) != 0 || old.sa_handler == SIG_IGN)
       continue;
     sigaddset(&guard.signals, Signals[i]);
-    if (i >= FirstFromWrite) {
-      sigaddset(&fromWrite, Signals[i]);
+    if (i >= FirstFromThread) {
+      sigaddset(&fromThread, Signals[i]);
       sigaction(Signals[i], &(struct sigaction){.sa_handler = passOn}, NULL);
     }
   }
@@ -132,5 +170,5 @@ void partGuardPaths(void) {
   pthread_sigmask(SIG_BLOCK, &guard.signals, NULL);
   if (pthread_create(&guard.watcher, NULL, watch, NULL) != 0)
     abort();
-  pthread_sigmask(SIG_UNBLOCK, &fromWrite, NULL);
+  pthread_sigmask(SIG_UNBLOCK, &fromThread, NULL);
 }

@@ -9,6 +9,7 @@
 
 // From now on no output may replace a file that was read or written before, and
 // a signal that ends the process leaves no temporary file and no child behind.
+// A mapped input that shrinks ends the process with an error.
 // Call it before any thread starts.
 void partGuardPaths(void);
 
@@ -23,6 +24,9 @@ typedef enum PartPathUse {
 // Records `use`, and returns the file's earlier use under any of its names.
 PartPathUse partNotePath(const char *path, PartPathUse use);
 PartPathUse partPathUse(const char *path);
+// Returns whether a file that was read has been written to since. A file that
+// was replaced or removed is still mapped as it was, and does not count.
+bool partHasInputChanged(void);
 void partNoteChild(pid_t child, bool isRunning);
 
 // Removes a file, or a folder with all that it holds.

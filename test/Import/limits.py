@@ -3,6 +3,7 @@
 
 import os
 import struct
+import subprocess
 import tempfile
 import unittest
 import zipfile
@@ -70,7 +71,7 @@ class Limits(ImportTest):
             struct.pack_into("<I", data, data.rindex(b"PK\1\2") + 24, 2**32 - 2)
             self.refused_cheaply(bytes(data), words)
 
-    def test_every_checksum_is_verified_for_a_program(self):
+    def test_every_checksum_is_verified_if_weights_are_passed_on(self):
         program = Program()
         program.returns(program.weight("large", [17 << 20], bytes(68 << 20)))
         archive = bytearray(zipped(program.entries()))
@@ -81,6 +82,15 @@ class Limits(ImportTest):
         status, _ = self.run_tool(b"", self.path, "-o", out)
         self.assertEqual((status, out.exists()), (1, False))
         self.assertIn("'data/weights/weight_0' is damaged", self.errors)
+        for flags in (
+            ["--emit-bytecode", "-o", out.with_suffix(".mlirbc")],
+            [f"--export-partitions=dir={out.parent}", "-o", "/dev/null"],
+        ):
+            status, _ = self.run_tool(b"", self.path, *flags)
+            self.assertEqual(status, 1)
+            self.assertIn("'data/weights/weight_0' is damaged", self.errors)
+        done = subprocess.run(["part-run", self.path], capture_output=True, text=True)
+        self.assertIn("'data/weights/weight_0' is damaged", done.stderr)
 
     def test_weights_past_4_gib_are_mapped(self):
         program = Program()

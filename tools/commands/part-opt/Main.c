@@ -77,13 +77,14 @@ static void prepareContext(MlirContext context, bool verifiesDiagnostics,
 static bool import(MlirOperation module, void *userData) {
   Run *run = userData;
   return (!run->input.isArchive || partImportArchive(module, &run->input)) &&
-         addMethods(&run->methods, module, run->input.isForProgram);
+         addMethods(&run->methods, module, &run->input);
 }
 
 static bool inspectPass(MlirStringRef name, void *userData) {
   Run *run = userData;
   run->input.isForProgram |=
       partIsOneOf(name, "compile-partitions export-program");
+  run->input.passesWeightsOn |= partEquals(name, "export-partitions");
   for (size_t i = 0; partPassAt(i); ++i)
     if (partEquals(name, partPassAt(i)->name))
       return partPassAt(i)->leavesIrUnchanged;
@@ -164,6 +165,7 @@ static bool transform(Run *run, MlirDialectRegistry registry) {
     return failToWrite(run);
   run->writesToTerminal =
       !run->command.emitsBytecode && isatty(fileno(run->output.stream));
+  run->input.passesWeightsOn = !writesNothing(run) && !run->writesToTerminal;
   PartOptJob job = {
       .input = run->input.isArchive ? partRef("module {}") : run->input.mlir,
       .inputName = run->input.name,

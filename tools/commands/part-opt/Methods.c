@@ -64,11 +64,12 @@ static bool addFile(const PartInput *input, MlirStringRef name,
   return succeeded;
 }
 
-bool addMethods(Methods *methods, MlirOperation module, bool isForProgram) {
+bool addMethods(Methods *methods, MlirOperation module, const PartInput *like) {
   for (size_t i = 0; i < methods->given.count; ++i) {
     Method *method = &methods->given.items[i];
     MlirStringRef rest = partRef(method->text), name = partSplit(&rest, '=');
-    method->input.isForProgram = isForProgram;
+    method->input.isForProgram = like->isForProgram;
+    method->input.passesWeightsOn = like->passesWeightsOn;
     if (!(method->isConstant ? partAddConstantMethod(module, name, rest)
                              : addFile(&method->input, name, module)))
       return false;

@@ -24,7 +24,7 @@ extern const PartDriverOption methodOptions[];
 // Opens the files. Returns null, or a whole line of error.
 const char *openMethods(Methods *methods);
 // On failure emits an error.
-bool addMethods(Methods *methods, MlirOperation module, bool isForProgram);
+bool addMethods(Methods *methods, MlirOperation module, const PartInput *like);
 void closeMethods(Methods *methods);
 
 #endif

@@ -88,6 +88,7 @@ static MlirModule readModule(PartInput *input, MlirContext context) {
   }
   MlirModule module = mlirModuleCreateEmpty(mlirLocationUnknownGet(context));
   MlirOperation op = mlirModuleGetOperation(module);
+  input->passesWeightsOn = true;
   if (partImportArchive(op, input) && mlirOperationVerify(op))
     return module;
   mlirModuleDestroy(module);
