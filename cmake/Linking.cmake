@@ -39,3 +39,19 @@ function(part_link_statically target)
   set_target_properties(${target} PROPERTIES PART_STATIC_MLIR ON)
   target_link_options(${target} PRIVATE -static-libstdc++ LINKER:--gc-sections,--as-needed)
 endfunction()
+
+# Adds a command as two programs that share `main`: a quick one from Quick.c, and the one
+# from Full.c that it hands over to. Further arguments are those of part_link_statically.
+function(part_add_command name main)
+  add_executable(${name} Quick.c)
+  target_link_libraries(${name} PRIVATE ${main})
+  part_link_statically(${name} ${ARGN})
+
+  file(RELATIVE_PATH folder "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBEXECDIR}")
+  add_executable(${name}-full Full.c)
+  target_link_libraries(${name}-full PRIVATE ${main})
+  set_target_properties(${name}-full PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${folder}")
+  add_dependencies(${name} ${name}-full)
+  target_compile_definitions(${name} PRIVATE PART_FULL_PROGRAM="${folder}/${name}-full")
+endfunction()
