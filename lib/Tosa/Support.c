@@ -36,10 +36,7 @@ bool partTosaLists(PartTosaSupport *support, MlirOperation op,
   if (!isQuantized)
     return partTosaIsListed(l, op);
   const PartTosaRow *row = partTosaFindRow(l, op);
-  const PartOpInfo *info = partOpInfo(l->torch, op);
-  size_t *known = partKindMemo(l->torch, partIntegerRows, info);
-  *known = *known ? *known : 1 + (size_t)partIntegerHas(info->key);
-  return (row && (row->flags & PartRowInt)) || *known > 1;
+  return (row && (row->flags & PartRowInt)) || partIntegerTakes(l->torch, op);
 }
 
 static void beginTrial(PartLowering *l, MlirOperation op) {

@@ -215,7 +215,7 @@ static PartDatum spellOutWindow(const PartSubject *subject, MlirStringRef name,
     return list;
   PartDatum *items = NULL, all = listOf(subject, (size_t)given.count, &items);
   for (int i = 0; i < given.count; ++i)
-    items[i] = (PartDatum){PartDatumNumber, .number = (double)given.items[i]};
+    items[i] = partNumberDatum((double)given.items[i]);
   return all;
 }
 

@@ -18,6 +18,23 @@ static const PartIntegerRow *findRow(const char *key) {
 
 bool partIntegerHas(const char *key) { return findRow(key); }
 
+// The search is made once for each kind of op.
+static const PartIntegerRow *rowOf(PartTorch *torch, MlirOperation op) {
+  static const PartIntegerRow None = {0};
+  const PartOpInfo *info = partOpInfo(torch, op);
+  size_t *memo = partKindMemo(torch, (const void *)Families, info);
+  if (!*memo) {
+    const PartIntegerRow *row = findRow(info->key);
+    *memo = (PartMapValue){.constant = row ? row : &None}.index;
+  }
+  const PartIntegerRow *row = (PartMapValue){*memo}.constant;
+  return row == &None ? NULL : row;
+}
+
+bool partIntegerTakes(PartTorch *torch, MlirOperation op) {
+  return rowOf(torch, op);
+}
+
 PartUnits partIntegerFindUnits(PartLowering *l, MlirBlock block) {
   PartUnits units = {0};
   if (!partTosaHas(l->spec, PartTosaInt))
@@ -186,7 +203,8 @@ static void lowerAsFloats(PartLowering *l, const PartUnit *unit) {
 
 void partIntegerLowerUnit(PartLowering *l, const PartUnit *unit) {
   const PartOpInfo *info = partOpInfo(l->torch, unit->op);
-  PartUnitLowering u = {.lowering = l, .unit = unit, .row = findRow(info->key)};
+  PartUnitLowering u = {
+      .lowering = l, .unit = unit, .row = rowOf(l->torch, unit->op)};
   if (PART_FAILED(l))
     return;
   if (!u.row)

@@ -12,6 +12,8 @@ extern const PartTosaRow partIntegerRows[];
 
 // Returns whether a unit may be formed around an op with this key.
 bool partIntegerHas(const char *key);
+// Works like partIntegerHas, but remembers the answer for each kind of op.
+bool partIntegerTakes(PartTorch *torch, MlirOperation op);
 
 // Lists the units of `block` that become integer ops, in the lowering's arena.
 PartUnits partIntegerFindUnits(PartLowering *lowering, MlirBlock block);
