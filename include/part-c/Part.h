@@ -23,12 +23,13 @@ MLIR_CAPI_EXPORTED void partRegisterDialects(MlirDialectRegistry registry);
 
 // Reads a .pt2 archive, or MLIR as text or bytecode. The caller owns the
 // module, which is null after an error. The file must not change while the
-// context lives, as weights are mapped from it.
+// context lives, as weights are mapped from it. Every weight of an archive is
+// read once, to verify its checksum.
 MLIR_CAPI_EXPORTED MlirModule partModuleCreateFromFile(MlirContext context,
                                                        MlirStringRef path);
 
 // Works like partModuleCreateFromFile, for a module that is to become a .pte.
-// It also reads every weight of an archive, to verify its checksum.
+// It also warns of an input whose example has strides that a .pte cannot take.
 MLIR_CAPI_EXPORTED MlirModule partModuleCreateWithSignature(MlirContext context,
                                                             MlirStringRef path);
 

@@ -38,6 +38,7 @@ static MlirModule readInput(MlirContext context, MlirStringRef path,
               message ? message + strlen(": error: ") : error);
   } else {
     input.isForProgram = isForProgram;
+    input.passesWeightsOn = true;
     module = partInputRead(context, &input);
     partFileRelease(input.file);
   }

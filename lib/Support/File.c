@@ -83,8 +83,12 @@ static PartFile *readDescriptor(int descriptor) {
 }
 
 PartFile *partFileOpen(const char *path) {
-  if (strcmp(path, "-") == 0)
-    return readDescriptor(STDIN_FILENO);
+  if (strcmp(path, "-") == 0) {
+    PartFile *file = readDescriptor(STDIN_FILENO);
+    if (file && file->isMapped)
+      partNotePath("/dev/stdin", PartPathRead);
+    return file;
+  }
   int descriptor = open(path, O_RDONLY | O_CLOEXEC);
   if (descriptor < 0)
     return NULL;

@@ -103,6 +103,8 @@ bool partHasInputChanged(void) {
   return found;
 }
 
+bool partArePathsGuarded(void) { return guard.isOn; }
+
 void partNoteChild(pid_t child, bool isRunning) {
   if (!guard.isOn)
     return;
@@ -122,7 +124,7 @@ static void *watch(void *unused) {
   sigwait(&guard.signals, &number);
   pthread_mutex_lock(&guard.lock);
   for (size_t i = 0; i < guard.children.count; ++i)
-    if (kill(guard.children.items[i], SIGKILL) == 0)
+    if (kill(-guard.children.items[i], SIGKILL) == 0)
       waitpid(guard.children.items[i], NULL, 0);
   for (size_t i = 0; i < guard.temporaries.count; ++i)
     if (partStringMapGet(&guard.uses, partRef(guard.temporaries.items[i]))
@@ -148,9 +150,9 @@ static void passOn(int number) {
 }
 
 void partGuardPaths(void) {
-  static const int Signals[] = {SIGINT,  SIGTERM, SIGHUP,
+  static const int Signals[] = {SIGINT,  SIGTERM, SIGHUP, SIGQUIT,
                                 SIGPIPE, SIGXFSZ, SIGBUS};
-  enum { FirstFromThread = 3 };
+  enum { FirstFromThread = 4 };
   sigset_t fromThread;
   sigemptyset(&guard.signals);
   sigemptyset(&fromThread);

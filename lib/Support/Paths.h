@@ -12,6 +12,7 @@
 // A mapped input that shrinks ends the process with an error.
 // Call it before any thread starts.
 void partGuardPaths(void);
+bool partArePathsGuarded(void);
 
 typedef enum PartPathUse {
   PartPathUnused,
@@ -27,6 +28,8 @@ PartPathUse partPathUse(const char *path);
 // Returns whether a file that was read has been written to since. A file that
 // was replaced or removed is still mapped as it was, and does not count.
 bool partHasInputChanged(void);
+// While paths are guarded a child must lead a process group, so that what it
+// has started can be stopped with it.
 void partNoteChild(pid_t child, bool isRunning);
 
 // Removes a file, or a folder with all that it holds.

@@ -31,7 +31,9 @@ static void run(PartCommand *command) {
   sigemptyset(&none);
   posix_spawnattr_init(&settings);
   posix_spawnattr_setsigmask(&settings, &none);
-  posix_spawnattr_setflags(&settings, POSIX_SPAWN_SETSIGMASK);
+  posix_spawnattr_setflags(
+      &settings, POSIX_SPAWN_SETSIGMASK |
+                     (partArePathsGuarded() ? POSIX_SPAWN_SETPGROUP : 0));
   pid_t child = 0;
   command->startError =
       posix_spawnp(&child, command->words.items[0], &files, &settings,

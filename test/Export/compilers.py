@@ -4,6 +4,7 @@
 
 import json
 import os
+import select
 import shutil
 import signal
 import struct
@@ -129,6 +130,12 @@ refused("it wrote no output", *QUANTIZED, behaviour="idle")
 refused("it wrote no output", *MPS, VENDOR, behaviour="idle")
 refused("does not fit the partition", *QUANTIZED, behaviour="misfit")
 refused("", *MPS, VENDOR, behaviour="interrupt", status=-signal.SIGTERM)
+# This pipe ends only when the compiler and its own child have.
+watched, held = os.pipe()
+environment = os.environ | {"BEHAVIOUR": "interrupt"}
+subprocess.run(["part-opt", *MPS, VENDOR, "-o", out], env=environment, pass_fds=[held])
+os.close(held)
+assert select.select([watched], [], [], 60)[0], "a compiler's child still runs"
 refused("backend=mps command=PROGRAM", *MPS)
 refused("has no target", models / "cnn.pt2", "--arm-partition")
 refused(

@@ -7,7 +7,9 @@ import html
 import os
 import pickle
 import re
+import select
 import signal
+import subprocess
 import sys
 import warnings
 from pathlib import Path
@@ -149,6 +151,28 @@ refused("a method needs a name", {"": cnn})
 refused("a method's name is a str", {1: cnn}, kind=TypeError)
 refused("not str", cnn, kind=TypeError, constants={"name": "1"})
 refused("named 'see' already", {"see": cnn}, constants={"see": 1})
+
+# A file that is written while its weights are mapped.
+Path("model.pt2").write_bytes(cnn.read_bytes())
+touch = script("touches", 'touch -d tomorrow model.pt2; cp "$1" "$2"')
+steps = ["mps", f"--compile-partitions=backend=mps command={touch}"]
+refused("changed while it was being read", "model.pt2", steps)
+
+# A caller that is killed leaves neither a compiler nor a folder. The compiler holds
+# the pipe open for as long as it runs.
+os.mkfifo("alive")
+os.mkdir("scratch")
+slow = script("slow", "exec 3>alive; exec sleep 600")
+steps = ["mps", f"--compile-partitions=backend=mps command={slow}"]
+code = f"import part_opt; part_opt.compile({str(cnn)!r}, {steps})"
+environment = os.environ | {"TMPDIR": os.path.abspath("scratch")}
+with (
+    subprocess.Popen([sys.executable, "-c", code], env=environment) as caller,
+    open("alive") as alive,
+):
+    caller.kill()
+    assert select.select([alive], [], [], 60)[0], "the compiler still runs"
+assert not os.listdir("scratch")
 
 # A caller that ignores SIGCHLD still learns of a failed compiler. The library must
 # leave its host's signals alone, and so can only say that it does not know.

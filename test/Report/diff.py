@@ -115,6 +115,8 @@ assert not diff(NPU, CPU, text=text)["worse"]
 assert diff(IDLE, CPU, text=text)["worse"] == [
     "2 ops fell to a later backend, as mm did from npu to cpu"
 ]
+# XNNPACK is the CPU, so it does not matter that the NPU's pass is gone.
+assert "from npu to xnnpack" in diff("--xnnpack-partition", text=text)["worse"][0]
 # The way back is a gain.
 save(IDLE, CPU, text=text)
 assert not diff(NPU, CPU, text=text)["worse"]

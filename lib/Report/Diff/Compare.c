@@ -148,13 +148,15 @@ static void checkFigure(PartArena *arena, PartDiff *diff, PartFigure figure,
 }
 
 // Whether the backend that had the node now leaves it to a later one. A node
-// that an earlier backend has taken over carries no such refusal.
+// that an earlier backend has taken over carries no such refusal. XNNPACK is
+// the CPU, so it is later than any backend, even one that has not run.
 static bool hasFallen(const PartReport *report, const PartStoredNode *node) {
   return node->twin && node->backend.length && node->twin->backend.length &&
          !isConversion(node) && !partSame(node->backend, node->twin->backend) &&
-         partRefusalText(report->nodes.items[node->index].op,
-                         node->twin->backend)
-             .length;
+         (partEquals(node->backend, "xnnpack") ||
+          partRefusalText(report->nodes.items[node->index].op,
+                          node->twin->backend)
+              .length);
 }
 
 static void checkFallbacks(PartReport *report, const PartStoredPlan *after,

@@ -22,7 +22,8 @@ if behaviour == "fail":
 if behaviour == "crash":
     os.kill(os.getpid(), signal.SIGKILL)
 if behaviour == "interrupt":
-    os.kill(os.getppid(), signal.SIGTERM)
+    if os.fork():  # as a wrapper script starts the real compiler
+        os.kill(os.getppid(), signal.SIGTERM)
     time.sleep(600)
 if behaviour == "idle":
     sys.exit(0)

@@ -14,7 +14,7 @@ import sysconfig
 import tempfile
 import time
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias, cast
@@ -97,7 +97,7 @@ def compile(
     ]
     with progress("saving the program", started):
         name, job = _job(model, constants or {})
-    with progress("compiling", started):
+    with progress("compiling", started), _unchanged(model):
         done = _run_worker(steps, job)
     printed = done.stderr.decode(errors="replace")
     if done.returncode:
@@ -116,6 +116,22 @@ def compile(
     for diagnostic in diagnostics:
         warnings.warn(diagnostic, CompileWarning, stacklevel=2)
     return Program(outcome.read(), report)
+
+
+@contextlib.contextmanager
+def _unchanged(model: object) -> Iterator[None]:
+    """Raises if a model's file is written meanwhile, as its weights are mapped."""
+    models = model.values() if isinstance(model, Mapping) else [model]
+    paths = [
+        x for x in models if isinstance(x, str | os.PathLike) and os.path.isfile(x)
+    ]
+    before = list(map(os.stat, paths))
+    yield
+    for path, old in zip(paths, before, strict=True):
+        new = os.stat(path) if os.path.exists(path) else old
+        if os.path.samestat(old, new) and old.st_mtime_ns != new.st_mtime_ns:
+            line = f"{os.fsdecode(path)}: error: it changed while it was being read"
+            raise CompileError([line])
 
 
 def _step(target: object) -> str:
@@ -185,7 +201,9 @@ def _run_worker(
     arguments: list[str], data: bytes
 ) -> subprocess.CompletedProcess[bytes]:
     worker = Path(__file__).with_name("_worker.py")
-    command = [sys.executable, "-I", "-S", str(worker), *arguments]
+    # However this process ends, the worker sees the end of this pipe.
+    watched, held = os.pipe()
+    command = [sys.executable, "-I", "-S", str(worker), str(watched), *arguments]
     # pip puts Vela in one of the last two, which a notebook's PATH may lack.
     folders = [
         os.environ.get("PATH", os.defpath),
@@ -193,6 +211,8 @@ def _run_worker(
         sysconfig.get_path("scripts", "posix_user"),
     ]
     with (
+        open(watched, "rb"),
+        open(held, "wb"),
         tempfile.TemporaryDirectory(prefix="part-") as scratch,
         subprocess.Popen(
             command,
@@ -201,6 +221,7 @@ def _run_worker(
             stderr=subprocess.PIPE,
             env={**os.environ, "PATH": os.pathsep.join(folders), "TMPDIR": scratch},
             start_new_session=True,
+            pass_fds=[watched],
         ) as process,
     ):
         try:

@@ -1,8 +1,9 @@
-"""Calls the C API, in a process of its own: _worker.py STEP...
+"""Calls the C API, in a process of its own: _worker.py PIPE STEP...
 
 So the caller survives whatever MLIR does with a damaged input, can interrupt the
 work, and never has our libraries beside those of its other packages. The job comes
-on standard input, and the outcome leaves on standard output.
+on standard input, and the outcome leaves on standard output. PIPE is a file
+descriptor that ends when the caller does.
 """
 
 import ctypes
@@ -10,6 +11,7 @@ import marshal
 import os
 import signal
 import sys
+import threading
 from ctypes import c_bool, c_int8, c_size_t, c_ssize_t, c_void_p
 
 
@@ -117,15 +119,27 @@ def run(
     return diagnostics, views, program
 
 
+def end_with_caller(pipe: int) -> None:
+    """Removes the caller's scratch folder, and stops this process and its compilers."""
+    os.read(pipe, 1)
+    import shutil  # too slow to import for every job
+
+    shutil.rmtree(os.environ["TMPDIR"], ignore_errors=True)
+    os.killpg(0, signal.SIGKILL)
+
+
 if __name__ == "__main__":
     # ctypes would drop an exception in a callback, and with it a piece of the file.
     sys.unraisablehook = lambda _: os.abort()
     # If the caller ignores it, no compiler would have an exit status.
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+    threading.Thread(
+        target=end_with_caller, args=[int(sys.argv[1])], daemon=True
+    ).start()
     with open(os.dup(1), "wb") as output:
         os.dup2(2, 1)  # for what a pass prints
         diagnostics, views, program = run(
-            marshal.load(sys.stdin.buffer), list(map(os.fsencode, sys.argv[1:]))
+            marshal.load(sys.stdin.buffer), list(map(os.fsencode, sys.argv[2:]))
         )
         # marshal holds nothing over 2 GiB, so the program follows it.
         marshal.dump((diagnostics, views, program is not None), output)
