@@ -45,9 +45,17 @@ static PartQuantized lowerAdd(PartUnitLowering *u) {
   double alpha = partGivenNumber(&u->lowering->call, "alpha", 1);
   PartQuantized a = operand(u, 0), b = operand(u, 1);
   const char *kind = u->row->detail;
-  if (strcmp(kind, "rsub") == 0)
-    return partAddQuantized(a, b, -alpha, 1);
-  return partAddQuantized(a, b, 1, strcmp(kind, "sub") == 0 ? -alpha : alpha);
+  PartQuantized sum =
+      strcmp(kind, "rsub") == 0
+          ? partAddQuantized(a, b, -alpha, 1)
+          : partAddQuantized(a, b, 1,
+                             strcmp(kind, "sub") == 0 ? -alpha : alpha);
+  if (u->target.scale > 0 && sum.quant.scale > u->target.scale)
+    partTosaRefuse(
+        u->lowering, PartReasonHardwareLimit,
+        "its result has finer steps than an int32 sum of its operands can; "
+        "give the result a wider range");
+  return sum;
 }
 
 static PartQuantized lowerMul(PartUnitLowering *u) {

@@ -122,6 +122,11 @@ static void planSums(const PartQuantization *input, PartQuantized *weight,
     double scale = partScaleAt(&weight->quant, i);
     double steps = bias.data ? partRealAt(&bias, i) / input->scale / scale : 0;
     sums->biases[i] = llrint(steps);
+    if (fabs(steps - rint(steps)) * input->scale * scale > sums->target->scale)
+      partTosaRefuse(
+          l, PartReasonHardwareLimit,
+          "its result has finer steps than its sum, to whose steps the bias is "
+          "rounded; quantize the bias, or give the result a wider range");
     extent = fmax(extent, (products + fabs(steps)) * scale);
     coarsest = fmax(coarsest, scale);
   }

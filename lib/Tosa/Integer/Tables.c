@@ -52,50 +52,141 @@ static PartTensor *positionOf(PartTensor *x) {
   return plus(partTosaCast(x, PartInt32), -partLowest(x->dtype));
 }
 
-// Gives the knots, and whether they are within a step of each of `entries`.
-static PartTensor *chooseKnots(const Table *table, const PartTensor *entries,
-                               bool *outIsClose) {
-  PartTensor *knots =
-      partTosaNewConstant(entries->lowering, PartInt16, PART_INTS(Knots));
-  *outIsClose = true;
-  int64_t previous = 0;
-  for (int64_t i = 0; i < Knots; ++i) {
-    int64_t knot = entryAt(table, i * Stride + INT16_MIN);
-    // TOSA leaves a rise beyond int16 undefined.
-    if (i && llabs(knot - previous) > INT16_MAX)
-      knot = previous + (knot < previous ? -INT16_MAX : INT16_MAX);
-    for (int64_t j = 0; i && j < Stride && !entries->lowering->isTrial; ++j) {
-      int64_t input = (i - 1) * Stride + j;
-      double value = floor((double)previous +
-                           (double)((knot - previous) * j) / Stride + 0.5);
-      if (input + INT16_MIN >= table->input->low &&
-          input + INT16_MIN <= table->input->high &&
-          fabs(value - partTosaNumberAt(entries, input)) > 1)
-        *outIsClose = false;
-    }
-    partTosaSetInteger(knots, i, previous = knot);
+// Interpolation
+
+// What the function gives for the inputs from `first` to `last`.
+typedef struct Curve {
+  int64_t first, last;
+  const int32_t *results;
+} Curve;
+
+static Curve curveOf(PartArena *arena, const Table *table) {
+  Curve curve = {table->input->low, table->input->high, NULL};
+  int32_t *results =
+      PART_NEW(arena, int32_t, (size_t)(curve.last - curve.first + 1));
+  for (int64_t input = curve.first; input <= curve.last; ++input)
+    results[input - curve.first] = (int32_t)entryAt(table, input);
+  curve.results = results;
+  return curve;
+}
+
+static int64_t resultAt(const Curve *curve, int64_t input) {
+  input = input < curve->last ? input : curve->last;
+  return curve->results[input > curve->first ? input - curve->first : 0];
+}
+
+// One table, whose knots are `gap` inputs apart from `start` to `end`.
+typedef struct Piece {
+  int64_t start, end, gap;
+} Piece;
+
+// TOSA leaves a rise beyond int16 undefined.
+static bool isWithinStep(const Curve *curve, int64_t start, int64_t gap) {
+  int64_t base = resultAt(curve, start),
+          rise = resultAt(curve, start + gap) - base;
+  for (int64_t i = 1; i < gap; ++i)
+    if (llabs(base + (int64_t)floor(((double)(rise * i) / (double)gap) + 0.5) -
+              resultAt(curve, start + i)) > 1)
+      return false;
+  return llabs(rise) <= INT16_MAX;
+}
+
+static Piece pieceFrom(const Curve *curve, int64_t start, int64_t gap,
+                       int64_t mostGaps) {
+  Piece piece = {start, start, gap};
+  while (mostGaps-- && piece.end < curve->last &&
+         isWithinStep(curve, piece.end, gap))
+    piece.end += gap;
+  return piece;
+}
+
+// No input reaches a table's last knot, so a piece must end before it.
+static Piece longestPiece(const Curve *curve, int64_t start) {
+  Piece best = {start, start, 1};
+  for (int64_t gap = Stride; gap && best.end < curve->last; gap /= 2) {
+    Piece piece = pieceFrom(curve, start, gap, Knots - 2);
+    best = piece.end > best.end ? piece : best;
+  }
+  return best;
+}
+
+static PartTensor *knotsOf(PartLowering *l, const Curve *curve, Piece piece) {
+  PartTensor *knots = partTosaNewConstant(l, PartInt16, PART_INTS(Knots));
+  for (int64_t i = 0; i < Knots && !PART_FAILED(l); ++i) {
+    int64_t input = piece.start + (i * piece.gap);
+    partTosaSetInteger(knots, i,
+                       resultAt(curve, input < piece.end ? input : piece.end));
   }
   return knots;
 }
 
-// How far the inputs can be spread out, if those that then saturate all give
-// what the ends do.
-static int64_t chooseZoom(const PartTensor *entries) {
-  int64_t first = 0, last = Words - 1, zoom = 1;
-  while (first < last &&
-         partTosaIntegerAt(entries, first + 1) == partTosaIntegerAt(entries, 0))
-    ++first;
-  while (first < last && partTosaIntegerAt(entries, last - 1) ==
-                             partTosaIntegerAt(entries, Words - 1))
-    --last;
-  while (zoom < Stride && 2 * zoom * (first + INT16_MIN) >= INT16_MIN &&
-         2 * zoom * (last + INT16_MIN) <= INT16_MAX - Stride)
-    zoom *= 2;
-  return zoom;
+// Brings the piece's inputs to the table's. Those outside it go to its ends.
+static PartTensor *spreadOut(PartTensor *wide, Piece piece) {
+  int64_t zoom = Stride / piece.gap;
+  PartQuantization centered = partPlainQuantization(PartInt32, 1),
+                   spread = partPlainQuantization(PartInt16, 1 / (double)zoom);
+  centered.high = 2 * (int64_t)Words;
+  centered.low = -centered.high;
+  spread.high = INT16_MIN + ((piece.end - piece.start) * zoom);
+  int64_t middle = piece.start - (INT16_MIN / zoom);
+  return partRequantize((PartQuantized){plus(wide, (double)-middle), centered},
+                        &spread)
+      .data;
+}
+
+// Each piece is constant outside its own inputs, so the function is their sum.
+// Like a table, this gives Stride times the result.
+static PartTensor *inPieces(PartTensor *x, const Curve *curve) {
+  enum { MostPieces = 24 };
+  PartLowering *l = x->lowering;
+  PartTensor *wide = partTosaCast(x, PartInt32), *sum = NULL;
+  int64_t start = curve->first, excess = -resultAt(curve, start);
+  for (int count = 0; start < curve->last; ++count) {
+    if (count == MostPieces)
+      return partTosaRefuse(
+          l, PartReasonHardwareLimit,
+          "the U55 interpolates int16 functions, and %d tables do not "
+          "bring this one within a step; quantize its input to int8",
+          MostPieces);
+    Piece piece = longestPiece(curve, start);
+    PartTensor *term = NULL;
+    if (piece.end > start) {
+      term =
+          lookUp(spreadOut(wide, piece), knotsOf(l, curve, piece), PartInt32);
+      excess += resultAt(curve, start);
+    } else { // a jump that no table may hold
+      int64_t rise = resultAt(curve, ++piece.end) - resultAt(curve, start);
+      term = partTosaBinary("tosa.maximum", plus(wide, (double)-start),
+                            like(wide, 0));
+      term = times(partTosaBinary("tosa.minimum", term, like(wide, 1)),
+                   (double)(rise * Stride));
+    }
+    sum = sum ? add(sum, term) : term;
+    start = piece.end;
+  }
+  return plus(sum ? sum : times(wide, 0), (double)(-excess * Stride));
 }
 
 static bool hasGather(const PartLowering *l) {
   return !partTosaHas(l->spec, PartTosaU55);
+}
+
+// Gives null if a gather must do it.
+static PartTensor *interpolate(PartTensor *x, const Table *table) {
+  PartLowering *l = x->lowering;
+  if (hasGather(l) && (l->isTrial || x->dtype == PartInt8 ||
+                       !partTosaHas(l->spec, PartTosaInt16)))
+    return NULL;
+  PartArena scratch = {0};
+  Curve curve = curveOf(&scratch, table);
+  Piece whole = pieceFrom(&curve, INT16_MIN, Stride, Knots - 1);
+  PartTensor *result = NULL;
+  if (x->dtype == PartInt16 && whole.end >= curve.last)
+    result = lookUp(x, knotsOf(l, &curve, whole), PartInt32);
+  else if (!hasGather(l))
+    result = inPieces(x, &curve);
+  partArenaRelease(&scratch);
+  return result;
 }
 
 static PartQuantized lowerUnary(PartQuantized x, PartRealFunction function,
@@ -105,42 +196,22 @@ static PartQuantized lowerUnary(PartQuantized x, PartRealFunction function,
   if (x.quant.dtype == PartInt8 && target->dtype == PartInt8)
     return (PartQuantized){lookUp(x.data, tabulate(l, &table, Bytes), PartInt8),
                            *target};
-  bool isWidened = x.quant.dtype == PartInt8;
-  if (isWidened) {
-    // Each int8 then falls on a knot.
-    PartQuantization fine =
-        partPlainQuantization(PartInt16, x.quant.scale / Stride);
-    fine.low = (x.quant.low - x.quant.zeroPoint) * Stride;
-    fine.high = (x.quant.high - x.quant.zeroPoint) * Stride;
-    if (hasGather(l))
-      return (PartQuantized){
-          partTosaTake(tabulate(l, &table, Bytes), 0, positionOf(x.data)),
-          *target};
-    x = partRequantize(x, &fine);
-  }
-  PartTensor *entries = tabulate(l, &table, Words);
-  if (PART_FAILED(l))
-    return x;
-  bool isClose = false;
-  PartTensor *knots = chooseKnots(&table, entries, &isClose);
-  if (hasGather(l) && !(isClose && partTosaHas(l->spec, PartTosaInt16)))
-    return (PartQuantized){partTosaTake(entries, 0, positionOf(x.data)),
-                           *target};
-  int64_t zoom = isClose || isWidened ? 1 : chooseZoom(entries);
-  if (zoom > 1) {
-    PartQuantization fine =
-        partPlainQuantization(PartInt16, x.quant.scale / (double)zoom);
-    x = partRequantize(x, &fine);
-    knots = chooseKnots(&table, tabulate(l, &table, Words), &isClose);
-  }
+  PartTensor *fine = interpolate(x.data, &table);
+  if (!fine)
+    return (PartQuantized){
+        partTosaTake(
+            tabulate(l, &table, x.quant.dtype == PartInt8 ? Bytes : Words), 0,
+            positionOf(x.data)),
+        *target};
   // The knots hold the target's integers, zero point and all.
   PartQuantization interpolated =
       partPlainQuantization(PartInt32, 1.0 / Stride);
   interpolated.high = Stride * Words / 2;
   interpolated.low = -interpolated.high;
   PartQuantization whole = partPlainQuantization(target->dtype, 1);
-  x = (PartQuantized){lookUp(x.data, knots, PartInt32), interpolated};
-  return (PartQuantized){partRequantize(x, &whole).data, *target};
+  return (PartQuantized){
+      partRequantize((PartQuantized){fine, interpolated}, &whole).data,
+      *target};
 }
 
 // One entry for each pair of int8.

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from random_programs import INPUT_STEP, SCOPE, WEIGHT_STEP, load_source
+from random_programs import SCOPE, load_source
 
 CALL = re.compile(r"(%\w+)(?::(\d+))? = call @(tosa_\d+)\((.*)\) : \((.*)\) -> (.*)")
 
@@ -62,12 +62,6 @@ def check_steps(source, got):
         name, _, text = line.partition(" = ")
         wanted = eval(text, dict(SCOPE), values).numpy()
         step = source.steps.get(name, 0)
-        if re.search("conv|linear|addmm", text):
-            # A bias is rounded to the product of the steps of the two factors.
-            steps = [
-                source.steps.get(x, INPUT_STEP) for x in re.findall(r"[xv]\d+", text)
-            ]
-            step += max(steps, default=0) * WEIGHT_STEP / 2
         compare(line, got[f"output_{i}"], wanted, 1e-6, step)
         values[name] = torch.from_numpy(got[f"output_{i}"])
 

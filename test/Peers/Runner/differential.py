@@ -43,9 +43,6 @@ def main(folder, first, count, *more):
             continue
         source = load_source(model)
         targets = INTEGER_TARGETS if source.kind == "quantized" else FLOAT_TARGETS
-        if source.kind == "quantized" and "int16)" in repr(source):
-            # The U55 interpolates int16 tables, which is not within a step.
-            targets = targets[:2]
         try:
             target = targets[seed // 10 % len(targets)]
             counts["of these, on the reference model too"] += check(

@@ -3,11 +3,11 @@
 
 import math
 import random
-import subprocess
 import sys
 
 from arrays import Array, Runner
 from brackets_text import BITS, Function, Grid
+from part import opt, report
 
 UNARY = {
     "aten.relu": lambda x: max(x, 0),
@@ -108,26 +108,38 @@ for dtype, zoom in [
     cases = Cases(dtype, zoom)
     cases.add_elementwise()
     cases.add_sums()
-    lowered = subprocess.check_output(
-        [
-            "part-opt",
-            "--arm-partition=tosa-spec=TOSA-1.0+INT+int16 require-full",
-            "--lower-to-tosa",
-        ],
-        input=cases.text(),
-        text=True,
-    )
+    flag = "--arm-partition=tosa-spec=TOSA-1.0+INT+int16"
+    # Only a result with finer steps than its sum keeps an op on the host.
+    reasons = {
+        op["refused"]["tosa"]["message"].partition(" than")[0]
+        for op in report(flag, text=cases.text())["host"]
+        if op["refused"]["tosa"]["code"] != "boundary"
+    }
+    assert reasons == ({"its result has finer steps"} if zoom == 2**24 else set())
+    lowered = opt(flag, "--lower-to-tosa", text=cases.text())
     outputs = runner.outputs(lowered, cases.inputs).values()
     for (name, wanted), output in zip(cases.wanted, outputs, strict=True):
         error = max(abs(a - b) for a, b in zip(wanted, output.items, strict=True))
         assert error <= 1, (name, dtype, zoom, error)
 
-# The U55 can only interpolate, and all of this curve lies within six of its entries.
-cases, coarse, fine = Cases("si16", 1), Grid(2**-6, 0, "si16"), Grid(2**-12, 0, "si16")
-steps = [-32768, -9000, *range(-400, 400), 9000, 32767]
-cases.q(cases.op("aten.tanh", [len(steps)], cases.dq([len(steps)], coarse)), fine)
-flags = "--arm-partition=target=ethos-u55-128 require-full", "--lower-to-tosa"
-lowered = subprocess.check_output(["part-opt", *flags], input=cases.text(), text=True)
-[output] = runner.outputs(lowered, [Array("i2", (len(steps),), steps)]).values()
-for step, got in zip(steps, output.items, strict=True):
-    assert abs(got - fine.step(math.tanh(coarse.real(step)))) <= 1, step
+# The U55 can only interpolate, and one table is not enough for any of these.
+steps = range(-32768, 32768)
+for name, function, coarse, fine in [
+    ("tanh", math.tanh, 2**-6, 2**-12),
+    ("floor", math.floor, 2**-13, 2**-12),
+    ("reciprocal", lambda x: 1 / x if x else 1e9, 2**-12, 2**-11),
+    ("rsqrt", lambda x: x**-0.5 if x > 0 else None, 2**-12, 2**-11),
+]:
+    cases, coarse, fine = (
+        Cases("si16", 1),
+        *(Grid(x, 0, "si16") for x in (coarse, fine)),
+    )
+    cases.q(
+        cases.op(f"aten.{name}", [len(steps)], cases.dq([len(steps)], coarse)), fine
+    )
+    flags = "--arm-partition=target=ethos-u55-128 require-full", "--lower-to-tosa"
+    lowered = opt(*flags, text=cases.text())
+    [output] = runner.outputs(lowered, [Array("i2", (len(steps),), steps)]).values()
+    for step, got in zip(steps, output.items, strict=True):
+        real = function(coarse.real(step))
+        assert real is None or abs(got - fine.step(real)) <= 1, (name, step)

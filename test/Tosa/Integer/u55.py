@@ -15,7 +15,11 @@ f.q(f.op("aten.embedding", [3, 2], f.dq([4, 2], A), indices, -1, False, False), 
 # CHECK: aten.pow{{.*}}hardware-limit: a table of two tensors needs tosa.gather
 f.q(f.op("aten.pow.Tensor_Tensor", [2], f.dq([2], A), f.dq([2], A)), A)
 
-# CHECK-COUNT-2: tosa.table {{.*}}tensor<513xi16>
-f.q(f.op("aten.floor", [4], f.dq([4], WIDE)), WIDE)
+# CHECK: aten.floor{{.*}}hardware-limit: the U55 interpolates int16 functions, and 24
+# CHECK-SAME: tables do not bring this one within a step; quantize its input to int8
+STAIRS = Grid(2**-6, 0, "si16")
+f.q(f.op("aten.floor", [4], f.dq([4], STAIRS)), STAIRS)
+
+# CHECK: tosa.table {{.*}}tensor<513xi16>
 f.q(f.op("aten.exp", [4], f.dq([4], A)), WIDE)
 print(f.text())
