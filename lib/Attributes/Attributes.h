@@ -23,6 +23,7 @@
 #define PART_ATTR_NAMED_DATA "part.named_data"
 #define PART_ATTR_CONSTANT_ARGUMENTS "part.constant_arguments"
 #define PART_ATTR_EXTRA_BYTES "part.extra_bytes"
+#define PART_ATTR_NEEDS_ELEMENTS "part.needs_elements"
 // These give the name and first value of an argument that is a mutable buffer.
 #define PART_ATTR_BUFFER "part.buffer"
 #define PART_ATTR_INITIAL "part.initial"
@@ -37,6 +38,9 @@
 #define PART_ATTR_OPERAND_NAMES "part.operand_names"
 #define PART_ATTR_KERNEL "part.kernel"
 #define PART_ATTR_FUNCTIONALIZED "part.functionalized"
+// This marks an op that checks a guard of the export, and is none of the
+// model's.
+#define PART_ATTR_GUARD "part.guard"
 
 #define PART_DEFAULT_TOSA_SPEC "TOSA-1.0+INT+FP"
 

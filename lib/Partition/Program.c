@@ -1,5 +1,6 @@
 #include "Partition/Program.h"
 
+#include "Attributes/Attributes.h"
 #include "Torch/Dialect/Effects.h"
 
 static void addFunction(PartProgram *program, MlirOperation module,
@@ -102,10 +103,18 @@ PartFunction *partCallee(const PartProgram *program, MlirOperation op) {
   return modules && op.ptr ? partPointerMapGet(modules, op.ptr).pointer : NULL;
 }
 
+// Like an access to state, it stays on the host and is not counted.
+static bool isGuard(PartTorch *torch, MlirOperation op) {
+  return !partIsTensor(partTypeOf(torch, partResult(op, 0))) &&
+         partGetAttribute(op, PART_ATTR_GUARD).ptr;
+}
+
 PartRole partRoleIn(const PartProgram *program, MlirOperation op) {
   PartRole role = partOpRole(program->torch, op);
   if (role == PartRoleFollowsUsers &&
       partPointerMapGet(&program->mutatedLists, op.ptr).index)
+    return PartRoleStateAccess;
+  if (role == PartRoleNode && isGuard(program->torch, op))
     return PartRoleStateAccess;
   if (role != PartRoleFollowsProducer || !mlirOperationGetNumResults(op))
     return role;

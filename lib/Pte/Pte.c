@@ -8,9 +8,17 @@
 #include "Torch/Semantics/Erase.h"
 #include "Transforms/Sizes/Bounds.h"
 
-// A program has no assertions, as ExecuTorch's own have none.
+static bool isInput(MlirValue value) {
+  MlirOperation op = partDefiningOp(value);
+  return !op.ptr || partOpIs(op, "torch.copy.to_vtensor");
+}
+
+// Of all that is said of shapes, only that of the inputs is checked.
 static bool isNeedless(MlirOperation op, void *torch) {
-  if (partIsAssertion(torch, op) || partOpIs(op, "torch.bind_symbolic_shape"))
+  if (partOpIs(op, "torch.bind_symbolic_shape"))
+    return !isInput(partOperand(op, 0)) ||
+           !partOpIs(mlirOperationGetParentOperation(op), "func.func");
+  if (partOpIsOneOf(torch, op, "aten._assert_tensor_metadata.default"))
     return true;
   PART_FOR_NESTED_OPS (inner, op)
     if (partOpEffect(torch, inner) == PartEffectAny)

@@ -70,7 +70,7 @@ static void addMethod(PartArena *arena, const PartMethod *method,
     summary.delegateCalls += step->kind == PartStepDelegate;
     if (step->kind != PartStepKernel || !partStepRuns(step))
       continue;
-    ++summary.kernelCalls;
+    summary.kernelCalls += !step->isCheck;
     if (!partStringMapAt(arena, isListed, partRef(step->kernel))->index++)
       PART_PUSH(arena, &program->kernels,
                 partCopy(arena, partRef(step->kernel)));

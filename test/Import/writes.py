@@ -34,6 +34,14 @@ class Writes(ImportTest):
         self.relu_(self.y, [2, 3])
         self.assertEqual(self.returns(view), "t(relu(y))")
 
+    def test_write_through_overlapping_strides(self):
+        type_ = meta([2, 3], strides=[1, 1])
+        view = self.op(
+            "v", "as_strided.default", type_, self=self.y, size=[2, 3], stride=[1, 1]
+        )
+        self.op("neg_", "neg_.default", type_, self=view)
+        self.refused(self.program.returns(self.y), "elements share memory")
+
     def test_write_through_a_chain_of_views(self):
         type_ = meta([2], strides=[3], offset=1)
         row = self.op(

@@ -39,6 +39,16 @@ refused(
     "it writes to an argument",
     call("my.op").replace(" :", " {part.functionalized} :"),
 )
+refused(
+    "nothing reads its result, so it seems to write to an argument",
+    call("my.op").replace("%y", "%unused") + "\n" + call("aten.cos"),
+)
+refused(
+    "it was imported as if it wrote nothing",
+    "%n = torch.constant.int 0\n"
+    + call("llama.update_cache", "%x, %x, %n", f"{T}, {T}, !torch.int"),
+    line=3,
+)
 COMPLEX = "!torch.vtensor<[2],complex<f32>>"
 refused(
     "does not take complex", call("aten.cos", "%x", COMPLEX, COMPLEX), COMPLEX, COMPLEX

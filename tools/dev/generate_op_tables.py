@@ -2,8 +2,8 @@
 """Writes the two generated tables of lib/Torch/Dialect.
 
 Schemas.inc holds every ATen and quantized_decomposed schema of the installed
-PyTorch, and torchao's affine ones. DialectOps.inc holds the ops that the
-installed torch-mlir defines.
+PyTorch, torchao's affine ones, and those of ExecuTorch's ops for language
+models. DialectOps.inc holds the ops that the installed torch-mlir defines.
 """
 
 import argparse
@@ -21,6 +21,7 @@ from torch_mlir.dialects import _torch_ops_gen
 
 PYTORCH_OPS = r"(aten|prims?|quantized_decomposed)::.*"
 AFFINE_OPS = r"torchao::(choose_qparams|quantize|dequantize)_affine"
+LANGUAGE_OPS = r"llama::\w*(sdpa|cache)\w*"
 TAG_FLAGS = {
     "nondeterministic_seeded": "RANDOM",
     "core": "CORE",
@@ -120,6 +121,10 @@ def schema_rows() -> Iterator[str]:
     schemas = schemas_after("torch.ao.quantization.fx._decomposed", PYTORCH_OPS)
     # Second, as it adds to PyTorch's namespaces too.
     schemas |= schemas_after("torchao.quantization.quant_primitives", AFFINE_OPS)
+    language = schemas_after(
+        "executorch.extension.llm.custom_ops.custom_ops", LANGUAGE_OPS
+    )
+    schemas |= {name: x for name, x in language.items() if not x.overload_name}
     by_name: dict[str, list[Any]] = defaultdict(list)
     for _, schema in sorted(schemas.items()):
         by_name[schema.name].append(schema)

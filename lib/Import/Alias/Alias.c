@@ -12,8 +12,8 @@
 typedef struct PartAlias {
   PartSlot *root, *parent;
   PartAliasView view;
-  // The parent of the first expand or unfold on the way from the root, which
-  // may show an element twice; null if there is none.
+  // The parent of the first view on the way from the root that may show an
+  // element twice; null if there is none.
   PartSlot *beforeRepeats;
   size_t version; // up to date if it equals the root's `writes`
   bool isBehind;
@@ -41,6 +41,22 @@ static void noteViewOp(PartImporter *importer, MlirOperation op,
       root;
 }
 
+static bool mayOverlap(const PartSlot *slot) {
+  PartLayout layout;
+  partLayoutRead(slot->meta, true, &layout);
+  return !partLayoutIsKnown(&layout) || partLayoutMayOverlap(&layout);
+}
+
+static bool mayRepeat(PartTorch *torch, const PartSlot *slot) {
+  const PartAliasView *view = &slot->alias->view;
+  if (partOpIsOneOf(torch, view->op, "aten.as_strided.default"))
+    return mayOverlap(slot);
+  return view->kind == PartViewOneWay &&
+         partOpIsOneOf(torch, view->op,
+                       "aten.expand.default aten.expand_as.default "
+                       "aten.broadcast_to.default aten.unfold.default");
+}
+
 void partSlotSetView(PartImporter *importer, PartSlot *slot, PartSlot *parent,
                      PartAliasView view) {
   PartSlot *root = aliasOf(importer, parent)->root;
@@ -50,10 +66,7 @@ void partSlotSetView(PartImporter *importer, PartSlot *slot, PartSlot *parent,
                   .view = view,
                   .beforeRepeats = parent->alias->beforeRepeats,
                   .version = root->alias->writes};
-  if (!slot->alias->beforeRepeats && view.kind == PartViewOneWay &&
-      partOpIsOneOf(&importer->torch, view.op,
-                    "aten.expand.default aten.expand_as.default "
-                    "aten.broadcast_to.default aten.unfold.default"))
+  if (!slot->alias->beforeRepeats && mayRepeat(&importer->torch, slot))
     slot->alias->beforeRepeats = parent;
   noteViewOp(importer, view.op, root);
   noteViewOp(importer, partDefiningOp(slot->value), root);
@@ -167,8 +180,9 @@ static MlirValue positionsIn(PartImporter *importer, PartBuilder *builder,
         !importer->viewSteps ||
         (view->kind != PartViewSame &&
          (partArgument(torch, view->op, "dtype").ptr ||
-          partOpIsOneOf(torch, view->op,
-                        "aten.as_strided.default aten._neg_view.default"))))
+          partOpIsOneOf(torch, view->op, "aten._neg_view.default") ||
+          (slot->alias->parent != base &&
+           partOpIsOneOf(torch, view->op, "aten.as_strided.default")))))
       return (MlirValue){0};
     --importer->viewSteps;
     positions = partViewReplay(
@@ -182,9 +196,7 @@ static MlirValue positionsIn(PartImporter *importer, PartBuilder *builder,
 // unless a second time changes nothing.
 static bool isAmbiguous(PartTorch *torch, const PartSlot *slot,
                         MlirValue value) {
-  PartLayout layout;
-  partLayoutRead(slot->meta, true, &layout);
-  return (!partLayoutIsKnown(&layout) || partLayoutMayOverlap(&layout)) &&
+  return mayOverlap(slot) &&
          !(partOpIsOneOf(
                torch, partDefiningOp(value),
                "aten.fill.Scalar aten.fill.Tensor aten.zero.default "
@@ -264,8 +276,9 @@ static bool writeThroughRepeats(PartScope *scope, PartSlot *slot,
                        partTypeFromText(torch, "!torch.int"), base->value);
   MlirValue positions = positionsIn(importer, builder, base, slot, count);
   if (!positions.ptr)
-    return partImportFail(importer, "cannot follow the write through an expand "
-                                    "or an unfold; clone() that view first");
+    return partImportFail(importer,
+                          "cannot follow the write through a view that repeats "
+                          "elements; clone() that view first");
   MlirType flat = partTensorType(torch, 1, &type->elements, type->dtype);
   MlirValue items =
       PART_BUILD(builder, "aten.reshape.default", flat, base->value,

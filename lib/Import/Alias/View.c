@@ -80,21 +80,37 @@ static MlirValue scatter(PartBuilder *builder, MlirOperation op,
   return (MlirValue){0};
 }
 
+// The size of the narrowed dimension if `start` counts from its end, or else 0.
+static MlirValue wrapOf(PartBuilder *builder, MlirOperation op) {
+  MlirValue start = partOperand(op, 2);
+  MlirType type = mlirValueGetType(start);
+  MlirValue size = PART_BUILD(builder, "aten.size.int", type,
+                              partOperand(op, 0), partOperand(op, 1));
+  MlirValue sign = PART_BUILD(builder, "aten.mul.int", type, start,
+                              partBuildInt(builder, -1));
+  sign =
+      PART_BUILD(builder, "prim.max.int", type, sign, partBuildInt(builder, 0));
+  sign =
+      PART_BUILD(builder, "prim.min.int", type, sign, partBuildInt(builder, 1));
+  return PART_BUILD(builder, "aten.mul.int", type, size, sign);
+}
+
 static MlirValue widen(PartBuilder *builder, MlirOperation op, MlirValue parent,
                        MlirValue value) {
   MlirValue start = partOperand(op, 2), length = partOperand(op, 3), end;
+  MlirType type = mlirValueGetType(start);
   int64_t first = 0, count = 0;
-  // A start that is not a constant may count from either end.
-  if (!partConstantInt(start, &first))
+  if (partTypeInfo(builder->torch, type)->kind != PartTypeInt)
     return (MlirValue){0};
-  if (partConstantInt(length, &count) && count >= 0 &&
-      !__builtin_add_overflow(first, count, &count))
+  bool isKnown = partConstantInt(start, &first);
+  if (isKnown && partConstantInt(length, &count) && count >= 0 &&
+      !__builtin_add_overflow(first, count, &count)) {
     end = partBuildInt(builder, first < 0 && !count ? INT64_MAX : count);
-  else if (first >= 0)
-    end = PART_BUILD(builder, "aten.add.int", mlirValueGetType(start), start,
-                     length);
-  else
-    return (MlirValue){0};
+  } else {
+    end = PART_BUILD(builder, "aten.add.int", type, start, length);
+    if (!isKnown || first < 0)
+      end = PART_BUILD(builder, "aten.add.int", type, end, wrapOf(builder, op));
+  }
   return PART_BUILD(builder, "aten.slice_scatter.default",
                     mlirValueGetType(parent), parent, value, partOperand(op, 1),
                     start, end);

@@ -82,6 +82,27 @@ static bool importOperands(PartScope *scope, const PartJson *inputs,
   return true;
 }
 
+// The wrapper puts the written arguments last.
+static bool followSchema(PartScope *scope, const PartSchema *schema,
+                         const PartAttributes *names, PartValues *operands) {
+  PartValues ordered = {0};
+  MlirStringRef rest = partRef(schema->arguments);
+  for (PartSchemaArgument formal; partSchemaNextArgument(&rest, &formal);) {
+    size_t at = 0;
+    while (at < names->count &&
+           !partSame(partStringValue(names->items[at]), formal.name))
+      ++at;
+    PART_PUSH(scope->importer->arena, &ordered,
+              at < names->count ? operands->items[at]
+                                : partBuildDefault(scope->builder, &formal));
+    if (!PART_LAST(&ordered).ptr)
+      return partImportFail(scope->importer, "%s needs the argument '%.*s'",
+                            schema->name, PART_SLICE(formal.name));
+  }
+  *operands = ordered;
+  return true;
+}
+
 // The wrapped op itself, which gives the tensors that it wrote after its own
 // results.
 bool partImportAutoFunctionalized(PartScope *scope, const PartJson *node) {
@@ -103,10 +124,14 @@ bool partImportAutoFunctionalized(PartScope *scope, const PartJson *node) {
   MlirStringRef name =
       partJsonText(partJsonChoice(partJsonGet(partJsonAt(inputs, 0), "arg")));
   partConsume(&name, "torch.ops.");
+  const PartSchema *schema = partSchemaFind(name);
+  if (schema && !followSchema(scope, schema, &names, &operands))
+    return false;
   MlirOperation op = partBuildOp(
       scope->builder, partCopy(importer->arena, name), operands.count,
       operands.items, outputs.count, results.types.items);
-  setNames(importer, op, &names);
+  if (!schema)
+    setNames(importer, op, &names);
   partSetAttribute(op, PART_ATTR_FUNCTIONALIZED,
                    mlirUnitAttrGet(importer->torch.context));
   partGiveResults(&results, op);

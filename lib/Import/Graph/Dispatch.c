@@ -103,7 +103,8 @@ static bool importOperator(PartScope *scope, PartNode *node) {
   else if (op.ptr)
     partNameKeywordOperands(scope->importer, node->json, op);
   // Nothing else could tell a program how large a custom op's results get.
-  if (op.ptr && !node->schema)
+  if (op.ptr &&
+      (!node->schema || partStartsWith(partRef(node->name), "llama.")))
     partBindShapes(scope, &node->results);
   return op.ptr;
 }

@@ -1,7 +1,9 @@
 #include "Import/Graph/Mutation.h"
 
+#include "Attributes/Attributes.h"
 #include "Import/Alias/Alias.h"
 #include "Import/Graph/Sharing.h"
+#include "Import/Graph/Symbols.h"
 
 // Batch and instance norm update their statistics without saying so.
 enum { RunningMean = 3, RunningVariance = 4, Training = 5, NormArguments = 8 };
@@ -162,18 +164,22 @@ static bool importReshape(PartScope *scope, PartNode *node,
 }
 
 // `twin` returns what the node does, and then each tensor that the node writes.
+// A custom op is its own twin.
 static bool importWithExtraResults(PartScope *scope, PartNode *node,
                                    const PartSchema *twin,
                                    const PartSlots *targets) {
   PartImporter *importer = scope->importer;
-  size_t own = twin->results - targets->count;
-  MlirType *types = PART_NEW(importer->arena, MlirType, twin->results);
+  bool isCustom = twin == node->schema;
+  size_t own = twin->results - (isCustom ? 0 : targets->count);
+  MlirType *types = PART_NEW(importer->arena, MlirType, own + targets->count);
   PartSlot **slots = PART_NEW(importer->arena, PartSlot *, own);
   for (size_t i = 0; i < own; ++i) {
     const PartJson *output = outputAt(node, i);
     slots[i] = output ? partScopeDefine(scope, output) : NULL;
     if (output && !slots[i])
       return false;
+    if (!output && isCustom)
+      return refuse(scope, node, "lacks a result");
     // What batch_norm leaves out is the batch's own mean and deviation.
     types[i] = slots[i] ? slots[i]->type : targets->items[0]->type;
   }
@@ -181,7 +187,10 @@ static bool importWithExtraResults(PartScope *scope, PartNode *node,
     types[own + i] = targets->items[i]->type;
   become(node, twin);
   node->count = partSchemaArgumentCount(twin);
-  MlirOperation op = partBuildNodeOp(scope, node, twin->results, types);
+  MlirOperation op = partBuildNodeOp(scope, node, own + targets->count, types);
+  if (isCustom)
+    partSetAttribute(op, PART_ATTR_FUNCTIONALIZED,
+                     mlirUnitAttrGet(importer->torch.context));
   for (size_t i = 0; i < own; ++i)
     if (slots[i])
       slots[i]->value = partResult(op, (intptr_t)i);
@@ -189,6 +198,8 @@ static bool importWithExtraResults(PartScope *scope, PartNode *node,
     if (!partSlotWrite(scope, targets->items[i],
                        partResult(op, (intptr_t)(own + i))))
       return false;
+  if (isCustom)
+    partBindShapes(scope, &(PartSlots){.items = slots, .count = own});
   return true;
 }
 
@@ -220,6 +231,8 @@ bool partImportWrite(PartScope *scope, PartNode *node) {
     return importReshape(scope, node, targets.items[0]);
   if (node->schema->functionalTwin[0])
     return importWithTwin(scope, node, written, targets.items[0]);
+  if (partStartsWith(partRef(node->name), "llama."))
+    return importWithExtraResults(scope, node, node->schema, &targets);
   if (isNorm && partEndsWith(name, "batch_norm"))
     name = partRef("_native_batch_norm_legit");
   const PartSchema *twin = partSchemaFind(partRef(

@@ -171,6 +171,20 @@ static void checkHugeIntegers(PartImporter *importer, const PartNode *node,
                      "an integer does not fit int64; write it as a float");
 }
 
+// PyTorch compares integers with a float in its default dtype, which the
+// archive does not record. A large number that f32 would round needs f64.
+static void compareExactly(PartBuilder *builder, PartNode *node) {
+  double number = 0;
+  if (node->count != 2 || !partConstantNumber(node->operands[1], &number) ||
+      fabs(number) < 0x1p24 || (float)number == number ||
+      !partIsOneOf(partSchemaBaseName(node->name), "eq ne lt le gt ge"))
+    return;
+  const PartType *self = partTypeOf(builder->torch, node->operands[0]);
+  if (partIsTensor(self) && !partIsFloat(self->dtype) &&
+      partTypeOf(builder->torch, node->operands[1])->kind == PartTypeFloat)
+    node->operands[0] = partBuildCast(builder, node->operands[0], PartFloat64);
+}
+
 MlirOperation partBuildNodeOp(PartScope *scope, PartNode *node,
                               size_t resultCount, const MlirType *results) {
   PartBuilder *builder = scope->builder;
@@ -182,6 +196,7 @@ MlirOperation partBuildNodeOp(PartScope *scope, PartNode *node,
       applyAutocast(scope, node, dtype);
     checkHugeIntegers(scope->importer, node, dtype);
     respell(builder, node);
+    compareExactly(builder, node);
     stateDtype(builder, node, dtype);
   }
   if (!node->schema || convertScalars(builder, node, dtype))

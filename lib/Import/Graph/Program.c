@@ -6,6 +6,7 @@
 #include "Import/Graph/Arguments.h"
 #include "Import/Graph/Buffers.h"
 #include "Import/Graph/Dispatch.h"
+#include "Import/Graph/Guards.h"
 #include "Import/Graph/Signature.h"
 #include "Import/Graph/Symbols.h"
 
@@ -303,6 +304,8 @@ bool partImportProgram(PartImporter *importer, const PartJson *json,
         ->constant = range;
   }
   partBindShapes(&program.scope, &program.inputs);
+  partImportGuards(&program.scope, partJsonGet(json, "guards_code"),
+                   &program.inputsByName);
   PartValues results = {0};
   MlirValue *finals =
       PART_NEW(importer->arena, MlirValue, program.inputs.count);

@@ -203,8 +203,10 @@ static PartKernel findKernel(PartTorch *torch, MlirOperation op) {
   PartTypeKind kind = partTypeOf(torch, partResult(op, 0))->kind;
   if (!info->isTorch)
     return (PartKernel){0};
-  if (!partIsOneOf(partSplit(&space, '.'), "aten prim prims higher_order") &&
-      !info->schema && !partMatchesWildcard(name, partRef("torchao.*_affine*")))
+  space = partSplit(&space, '.');
+  if (!partIsOneOf(space, "aten prim prims higher_order") &&
+      (!info->schema || partEquals(space, "llama")) &&
+      !partMatchesWildcard(name, partRef("torchao.*_affine*")))
     return (PartKernel){kernelName(&torch->arena, info->key, partRef("")),
                         .dtypes = Any};
   if (kind >= PartTypeInt && kind <= PartTypeNumber)
@@ -290,13 +292,31 @@ static const char *dtypeProblem(PartTorch *torch, MlirOperation op,
   return NULL;
 }
 
+// An op that writes gives what it wrote after its own results.
+static const char *writeProblem(PartTorch *torch, MlirOperation op) {
+  const PartSchema *schema = partOpInfo(torch, op)->schema;
+  intptr_t count = mlirOperationGetNumResults(op);
+  if (!schema && partGetAttribute(op, PART_ATTR_FUNCTIONALIZED).ptr)
+    return "it writes to an argument, and the archive does not give the order "
+           "of its arguments";
+  if (!schema && count && partIsUnused(op))
+    return "nothing reads its result, so it seems to write to an argument, and "
+           "the archive does not say which";
+  if (!schema || !(schema->flags & PartSchemaMutates))
+    return NULL;
+  for (const char *at = schema->arguments; *at; ++at)
+    count -= *at == '!';
+  return count == schema->results ? NULL
+                                  : "it was imported as if it wrote nothing";
+}
+
 const char *partKernelProblem(PartTorch *torch, MlirOperation op) {
   const PartKernel *kernel = partKernelOf(torch, op);
   const PartSchema *schema = partOpInfo(torch, op)->schema;
   if (!kernel)
     return "ExecuTorch has no kernel for it";
-  if (partGetAttribute(op, PART_ATTR_FUNCTIONALIZED).ptr)
-    return "it writes to an argument, which an out variant cannot express";
+  if (writeProblem(torch, op))
+    return writeProblem(torch, op);
   if (schema && (intptr_t)partSchemaArgumentCount(schema) !=
                     mlirOperationGetNumOperands(op))
     return "its operands do not match its schema";

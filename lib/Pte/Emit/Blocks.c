@@ -1,6 +1,8 @@
 #include "Pte/Emit/Blocks.h"
 
 #include "Pte/Emit/Calls.h"
+#include "Pte/Emit/Checks.h"
+#include "Torch/Dialect/Effects.h"
 
 static PartPteValue *operand(PartEmitter *e, MlirOperation op, intptr_t index) {
   return partEmitted(e, partOperand(op, index));
@@ -144,6 +146,10 @@ static void emitOp(PartEmitter *e, MlirOperation op) {
     emitIf(e, op);
   else if (partEquals(name, "torch.prim.Loop"))
     emitLoop(e, op);
+  else if (partEquals(name, "torch.bind_symbolic_shape"))
+    partEmitShapeCheck(e);
+  else if (partIsAssertion(e->torch, op))
+    partEmitAssertion(e);
   else if (role == PartRoleCall)
     partEmitDelegateCall(e);
   else if (partEquals(name, "torch.overwrite.tensor.contents"))

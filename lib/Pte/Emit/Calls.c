@@ -1,7 +1,9 @@
 #include "Pte/Emit/Calls.h"
 
+#include "Attributes/Attributes.h"
 #include "Attributes/Compiled.h"
 #include "Kernels/Libraries/Kernels.h"
+#include "Pte/Emit/Checks.h"
 #include "Torch/Dialect/Effects.h"
 #include "Torch/Ops/Indexing.h"
 #include "Torch/Semantics/Gather.h"
@@ -89,6 +91,26 @@ static PartPteValues results(PartEmitter *e) {
     partEmitDefine(e, partResult(e->op, i), PART_LAST(&values));
   }
   return values;
+}
+
+// The op's last results are what it makes of the arguments that it writes. Each
+// starts as a copy, which lies over the original if that is not read again.
+static void writeToCopies(PartEmitter *e, PartPteValues *arguments,
+                          PartPteValues *outputs) {
+  const PartSchema *schema = partOpInfo(e->torch, e->op)->schema;
+  MlirStringRef rest = partRef(schema->arguments);
+  PartSchemaArgument formal;
+  size_t next = schema->results;
+  for (size_t i = 0;
+       i < arguments->count && partSchemaNextArgument(&rest, &formal); ++i) {
+    if (!formal.isWritten || next >= outputs->count)
+      continue;
+    PartPteValue *old = arguments->items[i];
+    arguments->items[i] = outputs->items[next++];
+    partEmitCopy(e, old, arguments->items[i])->reuse =
+        old->buffer ? PartReuseFirst : PartReuseNone;
+  }
+  outputs->count = schema->results;
 }
 
 // Ops that need no call
@@ -189,7 +211,13 @@ void partEmitKernelOp(PartEmitter *e) {
     partEmitKernel(e, PART_PTE_VIEW, arguments, view)->op = e->op;
     return;
   }
+  // The process would end with SIGFPE.
+  if (strcmp(info->key, "aten.floordiv.int") == 0 && arguments.count > 1 &&
+      !arguments.items[1]->bits)
+    partEmitNonzeroCheck(e, arguments.items[1]);
   PartPteValues outputs = results(e);
+  if (info->schema && (info->schema->flags & PartSchemaMutates))
+    writeToCopies(e, &arguments, &outputs);
   for (size_t i = 0; i < outputs.count; ++i)
     if ((outputs.items[i]->kind == PartPteTensor) ==
         !!(kernel->flags & PartKernelGivesNumber))
@@ -251,6 +279,10 @@ void partEmitDelegateCall(PartEmitter *e) {
   PartPteValues arguments = {0}, outputs = results(e);
   for (intptr_t i = 0; i < mlirOperationGetNumOperands(e->op); ++i)
     PART_PUSH(&e->torch->arena, &arguments, delegateInput(e, i));
+  for (size_t i = 0; callee.ptr && i < arguments.count; ++i)
+    if (arguments.items[i]->isDynamic &&
+        partGetAttribute(callee, PART_ATTR_NEEDS_ELEMENTS).ptr)
+      partEmitElementsCheck(e, arguments.items[i]);
   for (intptr_t i = 0; callee.ptr && partConstantArgumentAt(callee, i).ptr; ++i)
     PART_PUSH(&e->torch->arena, &arguments,
               partEmitWeight(e, partEmitReadLiteral(

@@ -138,6 +138,7 @@ static PartPteValue tensorFor(PartEmitter *e, MlirValue value) {
                        ? "export with torch.export.Dim(name, max=N)"
                        : "bound what it depends on with torch._check(n <= N)");
   tensor.sizes = bounds ? bounds : tensor.sizes;
+  tensor.sizeTrace = bounds ? bounds[PartSizeTrace] : 0;
   checkTensor(e, &tensor);
   tensor.rank = e->source->failure.message ? 0 : tensor.rank;
   return tensor;
@@ -168,6 +169,10 @@ PartPteValue *partEmitTensor(PartEmitter *e, PartDtype dtype, int rank,
   return withBuffer(e, tensor, origin);
 }
 
+PartPteValue *partEmitNumber(PartEmitter *e, PartPteKind kind) {
+  return add(e, (PartPteValue){.kind = kind});
+}
+
 PartPteValue *partEmitVariable(PartEmitter *e, MlirValue value) {
   static const PartPteKind Kinds[PartTypeContainer + 1] = {
       [PartTypeTensor] = PartPteTensor, [PartTypeMutableTensor] = PartPteTensor,
@@ -180,7 +185,7 @@ PartPteValue *partEmitVariable(PartEmitter *e, MlirValue value) {
     partEmitFail(e, "a program cannot hold a %s",
                  partTypeText(&e->torch->arena, type->type));
   if (kind != PartPteTensor)
-    return add(e, (PartPteValue){.kind = kind ? kind : PartPteNone});
+    return partEmitNumber(e, kind ? kind : PartPteNone);
   return withBuffer(e, tensorFor(e, value), mlirValueGetLocation(value));
 }
 

@@ -32,6 +32,7 @@ typedef struct PartEmitter {
   MlirOperation op;      // at hand
   PartPointerMap values; // by MLIR's value, or by the PartState
   PartStringMap constants;
+  PartPteStep *failure; // the label that a failed check jumps to, or null
 } PartEmitter;
 
 // Records a failure at the op at hand, unless there is one already.
@@ -56,6 +57,7 @@ PartConstant partEmitReadLiteral(PartEmitter *e, MlirAttribute literal);
 
 // Makes a number, or a tensor with its own buffer, of the type of `value`.
 PartPteValue *partEmitVariable(PartEmitter *e, MlirValue value);
+PartPteValue *partEmitNumber(PartEmitter *e, PartPteKind kind);
 // Makes such a tensor with static `sizes`, which are not copied.
 PartPteValue *partEmitTensor(PartEmitter *e, PartDtype dtype, int rank,
                              const int64_t *sizes, MlirLocation origin);

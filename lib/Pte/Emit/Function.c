@@ -56,6 +56,7 @@ static MlirValue contentsOf(MlirValue argument) {
 static bool readsChannelsLast(PartEmitter *e, MlirOpOperand use) {
   MlirOperation user = mlirOpOperandGetOwner(use);
   return partOpIsOneOf(e->torch, user, "aten.sym_size.int aten.size.int") ||
+         partOpIs(user, "torch.bind_symbolic_shape") ||
          partCallTakesChannelsLast(e, user, mlirOpOperandGetOperandNumber(use));
 }
 

@@ -40,9 +40,10 @@ static void findUses(PartArena *arena, PartMethod *method) {
   }
 }
 
+// Equal bounds are not enough, as one tensor may be broadcast to the other.
 static bool areAlike(const PartPteValue *a, const PartPteValue *b) {
   return a->rank == b->rank && partSameSizes(a->sizes, b->sizes, a->rank) &&
-         a->dtype == b->dtype;
+         a->dtype == b->dtype && a->sizeTrace == b->sizeTrace;
 }
 
 static bool mayOverwrite(const PartPteStep *step, const PartBuffer *old) {

@@ -76,6 +76,7 @@ struct PartPteValue {
   PartDtype dtype;
   int rank;
   const int64_t *sizes; // the upper bounds, if `isDynamic`
+  int64_t sizeTrace;    // see PartSizeTrace
   bool isDynamic, isChannelsLast;
   PartPteValue *asGiven;        // of an input's copy: the input, channels-last
   PartBuffer *buffer;           // null for a constant
@@ -104,6 +105,7 @@ struct PartPteStep {
   PartReuse reuse;
   bool readsOnlySizes;
   bool isPinned;     // no step may move past it
+  bool isCheck;      // it only serves to make a bad call fail
   bool updatesState; // it is idle if the update was computed in the state
   size_t time;
 };

@@ -9,8 +9,15 @@
 // through inlining, cloning and rewriting.
 #define PROBE "builtin.unrealized_conversion_cast"
 
-// Variable 0 is every number that is read from a tensor; the symbols follow.
-enum { AllCorners = 4, MostVariables = 16, LongestPeriod = 64 };
+// These mark a read that has a variable of its own, and the division at hand.
+#define VARIABLE "variable"
+#define WATCHED "watched"
+
+// Variable 0 is every number that is read from a tensor, but for those that are
+// subtracted from another. Each of these and each symbol has its own.
+enum { AllCorners = 4, MostVariables = 16, Prime = 1000003 };
+// Every point of a period is tried, up to this length.
+enum { LongestPeriod = 64, MostLongPeriods = 8 };
 // How many ops may be visited at points that are tried just in case.
 enum { SpareVisits = 20000, FewPoints = 4 };
 
@@ -23,7 +30,9 @@ typedef struct Search {
   // the others are.
   unsigned least;
   int64_t below;
-  bool hasFailed; // some shape could not be worked out
+  bool hasFailed;   // some shape could not be worked out
+  int64_t quotient; // of the watched division
+  PartOps longDivisions;
 } Search;
 
 static void addProbe(Search *s, MlirValue value, MlirOperation before,
@@ -67,10 +76,13 @@ static void readProbe(Search *s, MlirOperation probe) {
   if (!known->pointer && s->least > 1)
     return;
   if (!known->pointer)
-    known->pointer = PART_NEW(&s->torch->arena, int64_t, PartMaxRank);
+    known->pointer = PART_NEW(&s->torch->arena, int64_t, PartSizeTrace + 1);
   int64_t *sizes = known->pointer;
-  for (int i = 0; i < type->rank; ++i)
+  for (int i = 0; i < type->rank; ++i) {
     sizes[i] = type->sizes[i] > sizes[i] ? type->sizes[i] : sizes[i];
+    sizes[PartSizeTrace] = (int64_t)(((uint64_t)sizes[PartSizeTrace] * Prime) +
+                                     (uint64_t)type->sizes[i]);
+  }
 }
 
 // One point
@@ -138,6 +150,14 @@ static bool takeLargest(PartTorch *torch, MlirOperation op) {
   return true;
 }
 
+static void watchDivision(Search *s, MlirOperation op) {
+  int64_t dividend = 0, divisor = 1;
+  if (s->longDivisions.count && partGetAttribute(op, WATCHED).ptr &&
+      partConstantInt(partOperand(op, 0), &dividend) &&
+      partConstantInt(partOperand(op, 1), &divisor))
+    s->quotient = (dividend / divisor) - (dividend % divisor < 0);
+}
+
 static PartOutcome visit(MlirOperation op, void *userData);
 
 // NOLINTBEGIN(misc-no-recursion): as deep as the regions nest.
@@ -196,8 +216,12 @@ static PartOutcome visit(MlirOperation op, void *userData) {
              partTypeOf(torch, partResult(op, 0))->kind != PartTypeFloat) {
     PartBuilder builder = partBuilderBefore(torch, op);
     PartRange range = partAssertedRange(torch, partResult(op, 0));
-    return partReplaceOp(op, partBuildInt(&builder, choose(s, 0, range)));
+    MlirAttribute own = partGetAttribute(op, VARIABLE);
+    size_t variable = own.ptr ? (size_t)mlirIntegerAttrGetValueInt(own) : 0;
+    return partReplaceOp(op,
+                         partBuildInt(&builder, choose(s, variable, range)));
   } else if (!partHasDynamicResult(torch, op) || !takeLargest(torch, op)) {
+    watchDivision(s, op);
     if (partOpIsOneOf(torch, op, "aten.index.Tensor"))
       replaceMasks(torch, op);
     return partInferResults(torch, op) == PartRewritten ? PartRewritten
@@ -231,38 +255,57 @@ static void startAtZero(PartTorch *torch, MlirOperation slice) {
   mlirOperationSetOperand(slice, Start, partBuildInt(&builder, 0));
 }
 
-// Numbers the symbols. Returns how many points near the top must be tried, and
-// sets how many more can be afforded.
+static size_t variableFor(Search *s, MlirStringRef key) {
+  PartMapValue *known = partStringMapAt(&s->torch->arena, &s->variables, key);
+  return known->index = known->index ? known->index : s->variables.count;
+}
+
+// Records in `reads` which op has read from a tensor what `op` computes with.
+static void followReads(Search *s, MlirOperation op, PartPointerMap *reads) {
+  PartTorch *torch = s->torch;
+  MlirOperation from[2];
+  for (intptr_t i = 0; i < 2; ++i)
+    from[i].ptr = partOperand(op, i).ptr
+                      ? partPointerMapGet(reads, partOperand(op, i).ptr).pointer
+                      : NULL;
+  if (from[0].ptr && from[1].ptr && from[0].ptr != from[1].ptr &&
+      partOpIsOneOf(torch, op, "aten.sub.int"))
+    partSetAttribute(
+        from[1], VARIABLE,
+        mlirIntegerAttrGet(mlirIndexTypeGet(torch->context),
+                           (int64_t)variableFor(s, PART_KEY(from[1]))));
+  MlirOperation read = partReadsScalar(torch, op) ? op : from[!from[0].ptr];
+  if (read.ptr && partResult(op, 0).ptr &&
+      !partIsTensor(partTypeOf(torch, partResult(op, 0))))
+    partPointerMapAt(&torch->arena, reads, partResult(op, 0).ptr)->pointer =
+        read.ptr;
+}
+
+// Numbers the variables. Returns how many points near the top must be tried,
+// and sets how many more can be afforded.
 static int64_t survey(Search *s, MlirOperation function, int64_t *outSpare) {
   PartTorch *torch = s->torch;
-  PartPointerMap dependsOnData = {0};
+  PartPointerMap reads = {0};
   int64_t period = 1, number = 0, count = 1;
   bool mayShrink = false;
   s->variables = (PartStringMap){0};
+  s->longDivisions.count = 0;
   PART_FOR_NESTED_OPS (op, function) {
     ++count;
-    if (partOpIs(op, "torch.symbolic_int")) {
-      PartMapValue *known =
-          partStringMapAt(&torch->arena, &s->variables, partSymbolNameOf(op));
-      known->index = known->index ? known->index : s->variables.count;
-    }
-    bool isFromData = partReadsScalar(torch, op);
-    for (intptr_t i = 0; i < 2; ++i)
-      isFromData |=
-          partOperand(op, i).ptr &&
-          partPointerMapGet(&dependsOnData, partOperand(op, i).ptr).index;
-    if (isFromData && partResult(op, 0).ptr &&
-        !partIsTensor(partTypeOf(torch, partResult(op, 0))))
-      partPointerMapAt(&torch->arena, &dependsOnData, partResult(op, 0).ptr)
-          ->index = 1;
+    if (partOpIs(op, "torch.symbolic_int"))
+      variableFor(s, partSymbolNameOf(op));
+    followReads(s, op, &reads);
     if (partOpIsOneOf(torch, op, "aten.slice.Tensor") &&
         partOperand(op, 3).ptr &&
-        partPointerMapGet(&dependsOnData, partOperand(op, 2).ptr).index)
+        partPointerMapGet(&reads, partOperand(op, 2).ptr).pointer)
       startAtZero(torch, op);
     bool isByConstant = partConstantInt(partOperand(op, 1), &number);
     if (isByConstant && number > period &&
-        partOpIsOneOf(torch, op, "aten.remainder.int aten.floordiv.int"))
+        partOpIsOneOf(torch, op, "aten.remainder.int aten.floordiv.int")) {
       period = number < LongestPeriod ? number : LongestPeriod;
+      if (number > LongestPeriod && s->longDivisions.count < MostLongPeriods)
+        PART_PUSH(&torch->arena, &s->longDivisions, op);
+    }
     mayShrink |= partOpIsOneOf(torch, op,
                                isByConstant ? "aten.remainder.int"
                                             : "aten.sub.int aten.neg.int");
@@ -275,6 +318,27 @@ static int64_t survey(Search *s, MlirOperation function, int64_t *outSpare) {
   return !mayShrink ? 1 : period > *outSpare ? period : *outSpare;
 }
 
+static int64_t quotientAt(Search *s, MlirOperation function, int64_t below) {
+  tryPoint(s, function, 0, below);
+  return s->quotient;
+}
+
+// A remainder is least and largest on the two sides of a step in the quotient.
+// The search for the step that is nearest to the top ends on those points.
+static void findStep(Search *s, MlirOperation function,
+                     MlirOperation division) {
+  partSetAttribute(division, WATCHED, mlirUnitAttrGet(s->torch->context));
+  int64_t top = quotientAt(s, function, 0), same = 0, other = LongestPeriod;
+  for (; other <= INT32_MAX && quotientAt(s, function, other) == top;
+       other *= 4)
+    same = other;
+  while (other <= INT32_MAX && other - same > 1) {
+    int64_t middle = (same + other) / 2;
+    *(quotientAt(s, function, middle) == top ? &same : &other) = middle;
+  }
+  partRemoveAttribute(division, WATCHED);
+}
+
 static void searchFrom(Search *s, MlirOperation entry,
                        const PartStringMap *functions) {
   MlirOperation function = mlirOperationClone(entry);
@@ -284,6 +348,8 @@ static void searchFrom(Search *s, MlirOperation entry,
   for (int64_t below = 0;
        below < needed || (s->hasFailed && below < spare + FewPoints); ++below)
     tryPoint(s, function, 0, below);
+  for (size_t i = 0; i < s->longDivisions.count && needed > 1; ++i)
+    findStep(s, function, s->longDivisions.items[i]);
   size_t count = s->variables.count + 1;
   count = count < MostVariables ? count : MostVariables;
   for (unsigned least = 1; least < 1U << count; ++least) {
