@@ -9,13 +9,10 @@
 #include "Torch/Dialect/Effects.h"
 
 static const void *const Families[] = {
-    partArithmeticSubstitutes,
-    partMovementSubstitutes,
-    partNormSubstitutes,
-    partOrderSubstitutes,
-    partQuantizedSubstitutes,
-    partWindowSubstitutes,
-    NULL,
+    partArithmeticSubstitutes, partMovementSubstitutes,
+    partNormSubstitutes,       partOrderSubstitutes,
+    partQuantizedSubstitutes,  partSumSubstitutes,
+    partWindowSubstitutes,     NULL,
 };
 
 void partListSubstitutes(void (*visit)(const char *ops)) {
@@ -74,8 +71,19 @@ static bool rewrite(PartTorch *torch, MlirOperation op,
   return partRewriteOp(torch, op, &(PartRule){.apply = apply});
 }
 
+// A jump tests only a tensor of bools.
+static void assertOnBools(PartTorch *torch, MlirOperation op) {
+  PartBuilder builder = partBuilderBefore(torch, op);
+  MlirValue holds = partOperand(op, 0);
+  if (partTypeOf(torch, holds)->rank >= 0)
+    mlirOperationSetOperand(op, 0, partBuildCast(&builder, holds, PartBool));
+}
+
 static bool takeOneStep(PartTorch *torch, MlirOperation op) {
   const PartOpInfo *info = partOpInfo(torch, op);
+  if (partOpIsOneOf(torch, op,
+                    "aten._assert_async.default aten._assert_async.msg"))
+    assertOnBools(torch, op);
   if (partIsQuantizedTable(torch, op))
     return false;
   if (partIsQuantizedTable(torch, partDefiningOp(partOperand(op, 0))))

@@ -1,6 +1,6 @@
 // RUN: part-opt --decompose-aten --mlir-print-debuginfo --mlir-print-local-scope %s \
 // RUN:   | FileCheck %s
-// RUN: part-opt --decompose-aten='keep=aten.linear.default,torch.aten.softmax.int,*silu*' %s \
+// RUN: part-opt --decompose-aten='keep=aten.linear.default,torch.aten._safe_softmax.default,*silu*' %s \
 // RUN:   | FileCheck %s --check-prefix=KEEP
 // RUN: part-opt --decompose-aten='keep=aten.softmax,view_copy,mine.op,linear' %s -o /dev/null 2>&1 \
 // RUN:   | FileCheck %s --check-prefix=TYPO --implicit-check-not=warning
@@ -38,7 +38,7 @@ func.func @linear(%x: !t, %w: !t, %b: !row) -> !t {
 
 // KEEP-LABEL: @a_piece_can_be_kept(
 // KEEP: torch.aten.mm
-// KEEP: torch.aten.softmax.int
+// KEEP: torch.aten._safe_softmax
 // KEEP: torch.aten.mm
 func.func @a_piece_can_be_kept(%x: !t) -> !t {
   %none = torch.constant.none

@@ -56,8 +56,8 @@ static void pool(PartEvalCall *c) {
   if (PART_FAILED(c))
     return;
   int first = x.shape.count - partSpatialRank(c->torch, c->op);
-  int64_t area = x.strides.items[first - 1],
-          windows = out.strides.items[first - 1];
+  int64_t area = partProduct(x.shape.items, first, x.shape.count),
+          windows = partProduct(out.shape.items, first, x.shape.count);
   int64_t planes = partProduct(x.shape.items, 0, first), divisor = 0;
   PART_EVAL_NEEDS(c, area || !partViewCount(&out), "its input is empty");
   int64_t *taps =
@@ -99,10 +99,10 @@ static void pool(PartEvalCall *c) {
 // it. Its kernels ignore a factor in some cases.
 static double stepAlong(PartEvalCall *c, const PartView *x,
                         const PartInts *shape, int dim) {
-  enum { SmallImage = 128 };
   int64_t from = x->shape.items[dim], to = shape->items[dim];
   MlirOperation factors = partListOp(partGiven(&c->call, "scale_factors"));
-  bool isSmall = !c->detail && shape->items[2] + shape->items[3] <= SmallImage;
+  bool isSmall =
+      !c->detail && shape->items[2] + shape->items[3] <= PartSmallImage;
   double factor = 0, step = (double)from / (double)to;
   if (partGivenFlag(&c->call, "align_corners"))
     step = to > 1 ? (double)(from - 1) / (double)(to - 1) : 0;

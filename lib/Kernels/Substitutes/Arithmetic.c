@@ -1,4 +1,5 @@
 // Elementwise ops that have no kernel, or one that differs from PyTorch.
+#include "Attributes/Attributes.h"
 #include "Kernels/Libraries/Kernels.h"
 #include "Kernels/Substitutes/Families.h"
 
@@ -118,8 +119,8 @@ typedef struct Division {
 
 static Division divisionIn(PartRewrite *r, PartDtype dtype) {
   MlirValue b = other(r);
-  // A number is not rounded to 16 bits first.
-  if (!isHalf(r->result->dtype) || isTensor(r, b))
+  // A number, or a tensor of rank zero, is not rounded to 16 bits first.
+  if (!isHalf(r->result->dtype) || (isTensor(r, b) && partAtenRank(r, b)))
     b = partAtenAsTensor(r, b, r->result->dtype);
   return (Division){
       partAtenCast(r, partAtenAsTensor(r, r->self, r->result->dtype), dtype),
@@ -188,7 +189,9 @@ static MlirValue roundedDivide(PartRewrite *r) {
   MlirStringRef mode = partConstantString(partGiven(&r->call, "rounding_mode"));
   bool isFloat = partIsFloat(r->result->dtype);
   if (!mode.data)
-    return partAtenDiv(r, r->self, other(r));
+    return partRewriteNeeds(r, !partGetAttribute(r->op, PART_ATTR_KERNEL).ptr)
+               ? partAtenDiv(r, r->self, other(r))
+               : (MlirValue){0};
   if (partEquals(mode, "floor") && isFloat)
     return floorDivide(r);
   if (!partRewriteNeeds(r, partEquals(mode, "floor") ||
@@ -199,6 +202,26 @@ static MlirValue roundedDivide(PartRewrite *r) {
   return partEquals(mode, "floor")
              ? quotient
              : partAtenAdd(r, quotient, roundsApart(r, d, flooredRest(r, d)));
+}
+
+// The optimized kernels multiply by the reciprocal of a single divisor, so that
+// 41 / 41 is not 1. The kernel with a mode is the portable one in every build.
+static MlirValue divide(PartRewrite *r) {
+  bool isNumber = !isTensor(r, other(r));
+  double divisor = 0;
+  int exponent = 0;
+  bool isExact = partConstantNumber(other(r), &divisor) &&
+                 fabs(frexp(divisor, &exponent)) == 0.5;
+  int64_t count = isNumber ? 1 : partRewriteTensor(r, other(r))->elements;
+  if (isExact || count > 1 || !isTensor(r, r->self) || isHalf(r->result->dtype))
+    return r->detail ? withNumber(r) : (MlirValue){0};
+  MlirValue a = partAtenCast(r, r->self, r->result->dtype);
+  return partMarkKernel(
+      r, PART_ATEN(
+             r, isNumber ? "aten.div.Scalar_mode" : "aten.div.Tensor_mode",
+             r->result->type, a,
+             isNumber ? other(r) : partAtenCast(r, other(r), r->result->dtype),
+             partAtenNone(r)));
 }
 
 // Powers. The kernels compute those of integers as doubles, which do not wrap.
@@ -272,35 +295,25 @@ static MlirValue hypotenuse(PartRewrite *r) {
                        partAtenUnary(r, "sqrt", sum));
 }
 
-// With no degree of freedom the kernel gives NaN, where PyTorch divides by
-// zero.
-static MlirValue correctedVariance(PartRewrite *r) {
-  double correction = partGivenNumber(&r->call, "correction", 1);
-  if (!partRewriteNeeds(r, correction > 1))
-    return (MlirValue){0};
-  PartExtents shape = partExtentsOf(r, r->self);
-  PartExtent count =
-      partExtentsProduct(r, &shape, partGivenDims(&r->call, "dim", shape.rank));
-  MlirValue n = partAtenAsTensor(r, partExtentValue(r, count), PartFloat64);
-  MlirValue degrees =
-      partAtenUnary(r, "relu", partAtenWith(r, "sub", n, correction));
-  MlirValue plain =
-      PART_ATEN(r, "aten.var.correction", r->result->type, r->self,
-                partGiven(&r->call, "dim"), partAtenInt(r, 0),
-                partGiven(&r->call, "keepdim"));
-  return partAtenMul(r, plain, partAtenDiv(r, n, degrees));
+// The kernel keeps the sign of a zero, which a quotient would show.
+static MlirValue absolute(PartRewrite *r) {
+  partRewriteNeeds(r, partIsFloat(r->result->dtype));
+  return partAtenWith(r, "add", partRewriteGiveAll(r, partCallKernel(r, NULL)),
+                      0);
 }
 
-// The optimized kernel takes no f64.
-static MlirValue logSoftmax(PartRewrite *r) {
-  if (!partRewriteNeeds(r, r->result->dtype == PartFloat64))
-    return (MlirValue){0};
-  PartDims dims = partGivenDims(&r->call, "dim", r->result->rank);
-  MlirValue x =
-      partAtenSub(r, r->self, partAtenReduce(r, "amax", r->self, dims, true));
-  MlirValue sum =
-      partAtenReduce(r, "sum", partAtenUnary(r, "exp", x), dims, true);
-  return partAtenSub(r, x, partAtenUnary(r, "log", sum));
+// The kernel gives a NaN for a NaN, and PyTorch zero.
+static MlirValue sign(PartRewrite *r) {
+  partRewriteNeeds(r, partIsFloat(r->result->dtype));
+  return partAtenSub(
+      r, partAtenCast(r, partAtenWith(r, "gt", r->self, 0), r->result->dtype),
+      partAtenCast(r, partAtenWith(r, "lt", r->self, 0), r->result->dtype));
+}
+
+// The kernels may take an integer through f32.
+static MlirValue roundInteger(PartRewrite *r) {
+  partRewriteNeeds(r, !partIsFloat(r->result->dtype));
+  return r->self;
 }
 
 static MlirValue fromNumber(PartRewrite *r) {
@@ -311,7 +324,8 @@ const PartRule partArithmeticSubstitutes[] = {
     {"add.Tensor", withNumber, "add"},
     {"sub.Tensor", withNumber, "sub"},
     {"mul.Tensor", withNumber, "mul"},
-    {"div.Tensor", withNumber, "div"},
+    {"div.Tensor", divide, "div"},
+    {"div.Scalar", divide, NULL},
     {"add.Scalar", withTruth, "add"},
     {"mul.Scalar", withTruth, "mul"},
     {"eq.Scalar", compareHalves, "eq"},
@@ -344,8 +358,9 @@ const PartRule partArithmeticSubstitutes[] = {
     {"fmax", ignoringNan, "maximum"},
     {"fmin", ignoringNan, "minimum"},
     {"hypot", hypotenuse, NULL},
-    {"var.correction", correctedVariance, NULL},
-    {"_log_softmax", logSoftmax, NULL},
+    {"abs", absolute, NULL},
+    {"sign", sign, NULL},
+    {"ceil floor round trunc", roundInteger, NULL},
     {"prim.NumToTensor.Scalar", fromNumber, NULL},
     {0},
 };

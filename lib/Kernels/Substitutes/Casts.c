@@ -1,16 +1,13 @@
 // The dtypes and numbers that kernels are given.
+#include "Attributes/Attributes.h"
 #include "Kernels/Libraries/Kernels.h"
 #include "Kernels/Substitutes/Families.h"
 #include "Torch/Semantics/Elements.h"
 
 #include <math.h>
 
-typedef struct Operands {
-  MlirValue at[PartMaxArguments];
-} Operands;
-
-static Operands operandsOf(PartRewrite *r) {
-  Operands operands;
+PartOperands partOperandsOf(PartRewrite *r) {
+  PartOperands operands;
   for (intptr_t i = 0; i < PartMaxArguments; ++i)
     operands.at[i] = partOperand(r->op, i);
   return operands;
@@ -18,7 +15,7 @@ static Operands operandsOf(PartRewrite *r) {
 
 MlirValue partRebuild(PartRewrite *r, const MlirValue *operands, PartDtype from,
                       PartDtype to) {
-  Operands old = operandsOf(r);
+  PartOperands old = partOperandsOf(r);
   if (!partRewriteNeeds(r, memcmp(old.at, operands, sizeof(old)) != 0))
     return (MlirValue){0};
   MlirType types[PartMaxArguments];
@@ -35,13 +32,36 @@ MlirValue partRebuild(PartRewrite *r, const MlirValue *operands, PartDtype from,
                                           PartMaxArguments, operands));
 }
 
-static int placeOf(PartRewrite *r, const char *name) {
+int partPlaceOf(PartRewrite *r, const char *name) {
   return partSchemaArgumentIndex(partOpInfo(r->torch, r->op)->schema, name);
+}
+
+MlirValue partMarkKernel(PartRewrite *r, MlirValue piece) {
+  MlirOperation op = partDefiningOp(piece);
+  if (op.ptr)
+    partSetAttribute(
+        op, PART_ATTR_KERNEL,
+        mlirStringAttrGet(r->torch->context,
+                          partRef(partKernelOf(r->torch, op)->name)));
+  return piece;
+}
+
+MlirOperation partCallKernel(PartRewrite *r, const PartOperands *operands) {
+  if (!partRewriteNeeds(r, !partGetAttribute(r->op, PART_ATTR_KERNEL).ptr &&
+                               !partKernelProblem(r->torch, r->op)))
+    return (MlirOperation){0};
+  MlirOperation copy = mlirOperationClone(r->op);
+  if (operands)
+    mlirOperationSetOperands(copy, mlirOperationGetNumOperands(copy),
+                             operands->at);
+  partBuilderInsert(&r->builder, copy);
+  partMarkKernel(r, partResult(copy, 0));
+  return copy;
 }
 
 MlirValue partRecast(PartRewrite *r) {
   const PartKernel *kernel = partKernelOf(r->torch, r->op);
-  Operands operands = operandsOf(r);
+  PartOperands operands = partOperandsOf(r);
   bool accumulates = kernel->flags & PartKernelAccumulates;
   if (accumulates)
     operands.at[0] = partAtenCast(r, r->self, r->result->dtype);
@@ -52,7 +72,8 @@ MlirValue partRecast(PartRewrite *r) {
     to = partIsFloat(from)                        ? PartFloat32
          : kernel->dtypes & PART_DTYPE(PartInt64) ? PartInt64
                                                   : PartFloat64;
-  int index = kernel->flags & PartKernelInt64Index ? placeOf(r, "index") : -1;
+  int index =
+      kernel->flags & PartKernelInt64Index ? partPlaceOf(r, "index") : -1;
   for (int i = 0; operands.at[i].ptr; ++i) {
     const PartType *type = partTypeOf(r->torch, operands.at[i]);
     if (i == index)
@@ -61,8 +82,8 @@ MlirValue partRecast(PartRewrite *r) {
              (type->dtype == from || partIsFloat(type->dtype)))
       operands.at[i] = partAtenCast(r, operands.at[i], to);
   }
-  if (accumulates && placeOf(r, "dtype") >= 0)
-    operands.at[placeOf(r, "dtype")] = partAtenScalarType(r, to);
+  if (accumulates && partPlaceOf(r, "dtype") >= 0)
+    operands.at[partPlaceOf(r, "dtype")] = partAtenScalarType(r, to);
   partRewriteNeeds(r, partKernelCasts(from));
   bool givesIndices =
       partOpIsOneOf(r->torch, r->op, "aten.argmax.default aten.argmin.default");
@@ -91,7 +112,7 @@ static PartDtype commonDtype(PartRewrite *r) {
 // the other operand, and compare unlike floats as f32.
 MlirValue partPromoteOperands(PartRewrite *r) {
   const PartSchema *schema = partOpInfo(r->torch, r->op)->schema;
-  Operands operands = operandsOf(r);
+  PartOperands operands = partOperandsOf(r);
   if (!partRewriteNeeds(r,
                         !baseIsOneOf(r, "logical_and logical_or logical_xor")))
     return (MlirValue){0};
@@ -147,7 +168,7 @@ static MlirValue fitted(PartRewrite *r, MlirValue number, PartDtype dtype) {
 }
 
 MlirValue partFitNumbers(PartRewrite *r) {
-  Operands operands = operandsOf(r);
+  PartOperands operands = partOperandsOf(r);
   PartDtype dtype = commonDtype(r);
   MlirStringRef rest = partRef(partOpInfo(r->torch, r->op)->schema->arguments);
   PartSchemaArgument formal;

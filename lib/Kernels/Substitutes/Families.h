@@ -9,7 +9,7 @@
 
 extern const PartRule partArithmeticSubstitutes[], partMovementSubstitutes[],
     partNormSubstitutes[], partOrderSubstitutes[], partQuantizedSubstitutes[],
-    partWindowSubstitutes[];
+    partSumSubstitutes[], partWindowSubstitutes[];
 // These rules match ops on plain numbers by name, less namespace and overload.
 extern const PartRule partNumberSubstitutes[];
 
@@ -24,6 +24,19 @@ MlirValue partEmbedQuantized(PartRewrite *r);
 
 // These rules apply to any op that has a kernel.
 
+typedef struct PartOperands {
+  MlirValue at[PartMaxArguments];
+} PartOperands;
+
+PartOperands partOperandsOf(PartRewrite *r);
+// Returns the index of the op's argument `name`, or -1.
+int partPlaceOf(PartRewrite *r, const char *name);
+// Marks the op of `piece`, which may be null, as a call of its kernel. Returns
+// it.
+MlirValue partMarkKernel(PartRewrite *r, MlirValue piece);
+// Builds the op again, on `operands` unless that is null, for a rule that still
+// needs its kernel. The copy is marked, and an op with the mark fails the rule.
+MlirOperation partCallKernel(PartRewrite *r, const PartOperands *operands);
 // Builds the op again on PartMaxArguments operands, of which at least one must
 // be new. Results of dtype `from` become `to`.
 MlirValue partRebuild(PartRewrite *r, const MlirValue *operands, PartDtype from,

@@ -49,6 +49,22 @@ static MlirValue split(PartRewrite *r) {
   return partAtenTensors(r, &items);
 }
 
+// The kernel leaves out the sizes of operands that are empty at run time.
+static MlirValue keepSizes(PartRewrite *r, const PartValues *items, int dim) {
+  PartExtents shape = partExtentsOf(r, items->items[0]);
+  bool mayBeEmpty = false;
+  for (int i = 0; i < shape.rank; ++i)
+    mayBeEmpty |= i != dim && shape.at[i].value.ptr;
+  if (!partRewriteNeeds(r, mayBeEmpty))
+    return (MlirValue){0};
+  for (size_t i = 1; i < items->count; ++i)
+    shape.at[dim] =
+        partExtentAdd(r, shape.at[dim], partExtentAt(r, items->items[i], dim));
+  return PART_ATEN(r, "aten.view.default", r->result->type,
+                   partRewriteGiveAll(r, partCallKernel(r, NULL)),
+                   partExtentsValue(r, &shape));
+}
+
 // The kernel takes one dtype, and an empty operand of another rank only at
 // times.
 static MlirValue concatenate(PartRewrite *r) {
@@ -61,10 +77,11 @@ static MlirValue concatenate(PartRewrite *r) {
     if (!isEmpty(r, item))
       items.items[count++] = partAtenCast(r, item, r->result->dtype);
   }
-  if (!partRewriteNeeds(r, changes))
+  int dim = partGivenDim(&r->call, "dim", r->result->rank);
+  if (PART_FAILED(r))
     return (MlirValue){0};
-  return partAtenCat(r, partGivenDim(&r->call, "dim", r->result->rank), count,
-                     items.items);
+  return changes ? partAtenCat(r, dim, count, items.items)
+                 : keepSizes(r, &items, dim);
 }
 
 // Whether `weight` is a constant that is transposed for a product, and

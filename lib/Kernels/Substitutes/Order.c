@@ -82,15 +82,25 @@ static MlirValue slice(PartRewrite *r, MlirValue x, int dim, int64_t start,
       x, partAtenInt(r, dim), partAtenInt(r, start), partAtenInt(r, end));
 }
 
-// Each round doubles how many elements an element has been combined with.
-static MlirValue scan(PartRewrite *r, const char *name, MlirValue x, int dim) {
+// Each round doubles how many elements an element has been combined with. A
+// product starts again wherever `keys` changes, unless that is null.
+static MlirValue scan(PartRewrite *r, const char *name, MlirValue x, int dim,
+                      MlirValue keys) {
   PartExtent extent = partExtentAt(r, x, dim);
   int64_t size = extent.value.ptr ? INT32_MAX : extent.known;
   for (int64_t reach = 1; reach < size; reach *= 2) {
+    MlirValue earlier = slice(r, x, dim, 0, -reach, size - reach);
+    if (keys.ptr)
+      earlier = partAtenWhere(
+          r,
+          partAtenBinary(r, "eq",
+                         slice(r, keys, dim, reach, size, size - reach),
+                         slice(r, keys, dim, 0, -reach, size - reach)),
+          earlier, partAtenAsTensor(r, partAtenInt(r, 1), partAtenDtype(r, x)));
     MlirValue parts[] = {
         slice(r, x, dim, 0, reach, reach),
         partAtenBinary(r, name, slice(r, x, dim, reach, size, size - reach),
-                       slice(r, x, dim, 0, -reach, size - reach))};
+                       earlier)};
     x = partAtenCat(r, dim, 2, parts);
   }
   return x;
@@ -99,13 +109,14 @@ static MlirValue scan(PartRewrite *r, const char *name, MlirValue x, int dim) {
 static MlirValue cumulativeProduct(PartRewrite *r) {
   MlirValue x = partAtenLift(r, partAtenCast(r, r->self, r->result->dtype));
   x = partIsFloat(r->result->dtype) ? partAtenWiden(r, x) : x;
-  return partAtenUnlift(r, scan(r, "mul", x, givenDim(r)));
+  return partAtenUnlift(r, scan(r, "mul", x, givenDim(r), (MlirValue){0}));
 }
 
 // The index is that of the last element that equals the extreme.
 static MlirValue cumulativeExtreme(PartRewrite *r) {
   int dim = givenDim(r);
-  MlirValue x = partAtenLift(r, r->self), values = scan(r, r->detail, x, dim);
+  MlirValue x = partAtenLift(r, r->self),
+            values = scan(r, r->detail, x, dim, (MlirValue){0});
   MlirValue isExtreme =
       partAtenBinary(r, "logical_or", partAtenBinary(r, "eq", x, values),
                      partAtenUnary(r, "isnan", x));
@@ -113,14 +124,30 @@ static MlirValue cumulativeExtreme(PartRewrite *r) {
       r, isExtreme,
       placesAlong(r, partExtentAt(r, x, dim), dim, partAtenRank(r, x)),
       partAtenInt(r, 0));
-  partRewriteGive(r, 1, partAtenUnlift(r, scan(r, "maximum", places, dim)));
+  partRewriteGive(
+      r, 1, partAtenUnlift(r, scan(r, "maximum", places, dim, (MlirValue){0})));
   return partAtenUnlift(r, values);
 }
 
-// The kernels take no tensor of rank zero.
-static MlirValue sumOfOne(PartRewrite *r) {
-  partRewriteNeeds(r, !partAtenRank(r, r->self));
-  return r->self;
+// The kernels for `amax` and `amin` abort on a tensor that is empty at run
+// time. `detail` is the op that also gives an index.
+static MlirValue extremeByDims(PartRewrite *r) {
+  const PartType *type = partRewriteTensor(r, r->self);
+  PartDims dims = partGivenDims(&r->call, "dim", type->rank);
+  MlirValue x = r->self;
+  partRewriteNeeds(r, type->elements == PartDynamic);
+  for (int dim = 0; dim < type->rank && !PART_FAILED(r); ++dim) {
+    if (!(dims & partDimBit(dim)))
+      continue;
+    MlirType types[] = {
+        partAtenReducedType(r, x, partDimBit(dim), true, type->dtype),
+        partAtenReducedType(r, x, partDimBit(dim), true, PartInt64)};
+    MlirOperation op =
+        partAtenOp(r, r->detail, 2, types,
+                   PART_VALUES(x, partAtenInt(r, dim), partAtenBool(r, true)));
+    x = op.ptr ? partResult(op, 0) : x;
+  }
+  return partAtenSqueeze(r, x, partGivenFlag(&r->call, "keepdim") ? 0 : dims);
 }
 
 // Scatters
@@ -178,22 +205,18 @@ static MlirValue scatterExtreme(PartRewrite *r, Scatter s, bool isLeast) {
              : extremes;
 }
 
-// Each element gets the product of all that share its index.
+// In the order of their indices, the last element of each gets their product.
 static MlirValue scatterProduct(PartRewrite *r, Scatter s) {
-  MlirValue shares =
-      partAtenBinary(r, "eq", partAtenUnsqueeze(r, s.index, s.dim + 1),
-                     partAtenUnsqueeze(r, s.index, s.dim));
-  PartDtype dtype = partAtenDtype(r, s.self);
-  MlirValue factors =
-      partAtenWhere(r, shares, partAtenUnsqueeze(r, s.source, s.dim),
-                    partAtenAsTensor(r, partAtenInt(r, 1), dtype));
-  MlirValue products =
-      PART_ATEN(r, "aten.prod.dim_int", retyped(r, s.index, dtype), factors,
-                partAtenInt(r, s.dim + 1), partAtenBool(r, false),
-                partAtenScalarType(r, dtype));
+  Sorted sorted = sortByTopk(r, s.index, s.dim, false);
+  s.index = sorted.values;
+  MlirValue products = gather(r, s.source, s.dim, sorted.indices);
+  products =
+      partIsFloat(r->result->dtype) ? partAtenWiden(r, products) : products;
+  products = scan(r, "mul", products, s.dim, s.index);
   MlirValue old = gather(r, startOf(r, s, s.self, 1), s.dim, s.index);
-  return scatter(r, "aten.scatter.src", s, s.self,
-                 partAtenMul(r, old, products));
+  return scatter(
+      r, "aten.scatter.src", s, s.self,
+      partAtenCast(r, partAtenMul(r, old, products), r->result->dtype));
 }
 
 static MlirValue scatterReduce(PartRewrite *r) {
@@ -222,7 +245,8 @@ const PartRule partOrderSubstitutes[] = {
     {"cumprod", cumulativeProduct, NULL},
     {"cummax", cumulativeExtreme, "maximum"},
     {"cummin", cumulativeExtreme, "minimum"},
-    {"cumsum sum.dim_IntList", sumOfOne, NULL},
+    {"amax", extremeByDims, "aten.max.dim"},
+    {"amin", extremeByDims, "aten.min.dim"},
     {"scatter_reduce.two", scatterReduce, NULL},
     {0},
 };

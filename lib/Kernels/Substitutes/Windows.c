@@ -1,6 +1,10 @@
 // Convolutions, pools and resizes. Those of volumes are made of those of
 // images.
 #include "Kernels/Substitutes/Families.h"
+#include "Torch/Semantics/Elements.h"
+#include "Torch/Semantics/Quantized.h"
+
+#include <math.h>
 
 enum { Volume = 3 };
 
@@ -223,10 +227,88 @@ static MlirValue largestOfVolume(PartRewrite *r) {
   return values;
 }
 
+// The op's own pool, of other integers.
+static MlirValue largestOf(PartRewrite *r, MlirValue marks) {
+  PartOperands operands = partOperandsOf(r);
+  operands.at[0] = marks;
+  MlirOperation copy = partCallKernel(r, &operands);
+  if (!copy.ptr || PART_FAILED(r))
+    return (MlirValue){0};
+  mlirValueSetType(partResult(copy, 0),
+                   partTensorType(r->torch, r->result->rank, r->result->sizes,
+                                  partAtenDtype(r, marks)));
+  return partResult(copy, 0);
+}
+
+// PyTorch's index is that of a window's last NaN.
+static MlirValue withNans(PartRewrite *r, MlirOperation plain) {
+  MlirValue isNan = partAtenUnary(r, "isnan", r->self);
+  PartExtents image =
+      *PART_EXTENTS(partExtentAt(r, r->self, -2), partExtentAt(r, r->self, -1));
+  MlirValue places = partAtenView(
+      r, partAtenIota(r, partExtentMul(r, image.at[0], image.at[1]), PartInt64),
+      &image);
+  MlirValue found = largestOf(
+      r, mlirValueGetFirstUse(partResult(r->op, 1)).ptr
+             ? partAtenMul(r, isNan, partAtenWith(r, "add", places, 1))
+             : partAtenCast(r, isNan, PartUInt8));
+  MlirValue hasNan = partAtenCast(r, found, PartBool);
+  partRewriteGive(r, 1,
+                  partAtenWhere(r, hasNan, partAtenWith(r, "sub", found, 1),
+                                partResult(plain, 1)));
+  return partAtenWhere(r, hasNan, partAtenFloat(r, NAN), partResult(plain, 0));
+}
+
+// The kernel passes over a NaN, and gives zero for a dilated window that meets
+// only padding. Further pools find such windows.
+static MlirValue largestOfImage(PartRewrite *r) {
+  PartDtype dtype = r->result->dtype;
+  PartWindow w = partReadPool(&r->call).window;
+  bool mayBeNan = partIsFloat(dtype) &&
+                  !partIsDequantize(r->torch, partDefiningOp(r->self));
+  bool mayMiss = false;
+  for (int i = 0; i < 2; ++i)
+    mayMiss |= w.dilation.items[i] > 1 && w.before.items[i];
+  partRewriteNeeds(r, mayBeNan || mayMiss);
+  MlirOperation plain = partCallKernel(r, NULL);
+  if (!plain.ptr)
+    return (MlirValue){0};
+  MlirValue result =
+      mayBeNan ? withNans(r, plain) : partRewriteGiveAll(r, plain);
+  if (!mayMiss)
+    return result;
+  MlirValue meets =
+      largestOf(r, partAtenFullLike(r, r->self, partAtenInt(r, 1), PartUInt8));
+  return partAtenWhere(r, partAtenCast(r, meets, PartBool), result,
+                       partIsFloat(dtype)
+                           ? partAtenFloat(r, -INFINITY)
+                           : partAtenInt(r, (int64_t)partLowest(dtype)));
+}
+
+// For a depth that may be zero at run time, on which the kernels may even hang.
+static MlirValue oneDeeper(PartRewrite *r) {
+  PartOperands operands = partOperandsOf(r);
+  for (int i = 0; i < 2; ++i) {
+    MlirValue *operand = &operands.at[i + (r->detail != NULL)];
+    PartExtents shape = partExtentsOf(r, *operand);
+    if (!partRewriteNeeds(r, shape.rank > 1))
+      return (MlirValue){0};
+    shape.at[shape.rank - 1 - i] = partKnown(1);
+    *operand = partAtenCat(
+        r, -1 - i,
+        PART_VALUES(*operand, partAtenFull(r, &shape, partAtenInt(r, 0),
+                                           partAtenDtype(r, *operand))));
+  }
+  return partRewriteGiveAll(r, partCallKernel(r, &operands));
+}
+
 // The optimized kernels leave the result as it was.
 static MlirValue emptyProduct(PartRewrite *r) {
   MlirValue left = partOperand(r->op, r->detail ? 1 : 0);
-  if (!partRewriteNeeds(r, partExtentIs(partExtentAt(r, left, -1), 0)))
+  PartExtent depth = partExtentAt(r, left, -1);
+  if (depth.value.ptr)
+    return oneDeeper(r);
+  if (!partRewriteNeeds(r, !depth.known))
     return (MlirValue){0};
   PartExtents shape = partExtentsOf(r, left);
   shape.at[shape.rank - 1] =
@@ -237,44 +319,35 @@ static MlirValue emptyProduct(PartRewrite *r) {
                         &shape);
 }
 
-// PyTorch ignores a factor that leaves a size as it is. With `detail`, so it
-// does one that doubles it.
-static MlirValue withWholeFactors(PartRewrite *r) {
+// The kernels use a factor even where PyTorch ignores it. `detail` is as for
+// partRuleResampleAxes.
+static MlirValue resizeAsPyTorch(PartRewrite *r) {
   MlirOperation list = partListOp(partGiven(&r->call, "scale_factors"));
   const PartType *self = partRewriteTensor(r, r->self);
-  MlirValue operands[PartMaxArguments], factors[2];
-  bool changes = false;
-  if (!partRewriteNeeds(r, list.ptr && mlirOperationGetNumOperands(list) == 2 &&
-                               self->rank == 4 && r->result->rank == 4))
+  bool differs = false;
+  if (!partRewriteNeeds(r, list.ptr && self->rank == 4 &&
+                               r->result->rank == 4 &&
+                               !partGivenFlag(&r->call, "align_corners")))
     return (MlirValue){0};
   for (int i = 0; i < 2; ++i) {
     int64_t from = self->sizes[2 + i], to = r->result->sizes[2 + i];
-    double given = 0, whole = to == from ? 1 : 2;
-    factors[i] = partOperand(list, i);
-    if (from > 0 && (to == from || (r->detail && to == 2 * from)) &&
-        partConstantNumber(factors[i], &given) && given != whole) {
-      factors[i] = partAtenFloat(r, whole);
-      changes = true;
-    }
+    double given = 0;
+    differs |= partConstantNumber(partOperand(list, i), &given) &&
+               partMayIgnoreFactor(given, r->detail[0] == 'n') &&
+               (from == PartDynamic || to == from * (int64_t)given);
   }
-  if (!partRewriteNeeds(r, changes))
-    return (MlirValue){0};
-  for (intptr_t i = 0; i < PartMaxArguments; ++i)
-    operands[i] = partOperand(r->op, i);
-  operands[mlirOperationGetNumOperands(r->op) - 1] =
-      partBuildList(&r->builder, "float", 2, factors);
-  return partRebuild(r, operands, r->result->dtype, r->result->dtype);
+  return partRewriteNeeds(r, differs) ? partRuleResampleAxes(r)
+                                      : (MlirValue){0};
 }
 
 // The kernels truncate an integer, where PyTorch rounds it.
 static MlirValue interpolateIntegers(PartRewrite *r) {
   if (partIsFloat(r->result->dtype))
-    return withWholeFactors(r);
-  MlirValue operands[PartMaxArguments] = {partAtenWiden(r, r->self)};
-  for (intptr_t i = 1; i < PartMaxArguments; ++i)
-    operands[i] = partOperand(r->op, i);
-  return partAtenUnary(r, "round",
-                       partRebuild(r, operands, r->result->dtype, PartFloat32));
+    return resizeAsPyTorch(r);
+  PartOperands operands = partOperandsOf(r);
+  operands.at[0] = partAtenWiden(r, r->self);
+  return partAtenUnary(
+      r, "round", partRebuild(r, operands.at, r->result->dtype, PartFloat32));
 }
 
 const PartRule partWindowSubstitutes[] = {
@@ -282,9 +355,10 @@ const PartRule partWindowSubstitutes[] = {
     {"avg_pool3d", averageVolume, NULL},
     {"_adaptive_avg_pool3d", averageVolume, "adaptive"},
     {"max_pool3d_with_indices", largestOfVolume, NULL},
+    {"max_pool2d_with_indices", largestOfImage, NULL},
     {"upsample_bilinear2d.vec _upsample_bilinear2d_aa", interpolateIntegers,
-     NULL},
-    {"upsample_nearest2d.vec", withWholeFactors, "doubles"},
+     "l2"},
+    {"upsample_nearest2d.vec", resizeAsPyTorch, "n2"},
     {"mm bmm", emptyProduct, NULL},
     {"addmm", emptyProduct, "adds"},
     {0},

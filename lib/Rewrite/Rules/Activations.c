@@ -123,7 +123,7 @@ static MlirValue glu(PartRewrite *r) {
       partExtentDiv(r, partExtentAt(r, r->self, dim), partKnown(2));
   MlirValue gate = partAtenNarrow(r, r->self, dim, half, half);
   return partAtenMul(r, partAtenNarrow(r, r->self, dim, partKnown(0), half),
-                     partAtenUnary(r, "sigmoid", gate));
+                     partAtenUnary(r, "sigmoid", partAtenWiden(r, gate)));
 }
 
 static MlirValue softmaxOf(PartRewrite *r, MlirValue x) {

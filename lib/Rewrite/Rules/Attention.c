@@ -58,10 +58,8 @@ static MlirValue attention(PartRewrite *r) {
   if (mask.ptr)
     scores = applyMask(r, scores, mask);
   MlirType type = partRewriteTensor(r, scores)->type;
-  // Only a mask of the caller's can hide a whole row.
-  MlirValue weights =
-      PART_ATEN(r, mask.ptr ? "aten._safe_softmax.default" : "aten.softmax.int",
-                type, scores, partAtenInt(r, -1));
+  MlirValue weights = PART_ATEN(r, "aten._safe_softmax.default", type, scores,
+                                partAtenInt(r, -1));
   partRewriteNeeds(r, !partGiven(&r->call, "dropout_mask").ptr);
   if (!partGivenIs(&r->call, "dropout_p", 0))
     weights =

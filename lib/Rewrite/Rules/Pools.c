@@ -82,7 +82,7 @@ static MlirValue adaptiveAveragePool(PartRewrite *r) {
   const PartType *input = partRewriteTensor(r, r->self);
   int first = input->rank - spatialRank(r);
   bool isGlobal = true, isIdle = true;
-  partRewriteNeeds(r, first > 0 && input->rank == r->result->rank);
+  partRewriteNeeds(r, first >= 0 && input->rank == r->result->rank);
   for (int dim = first; dim < input->rank && !PART_FAILED(r); ++dim) {
     int64_t size = r->result->sizes[dim];
     isGlobal &= size == 1;

@@ -2,6 +2,7 @@
 // is a weighted sum of selections along each axis in turn.
 #include "Rewrite/Pieces/Literals.h"
 #include "Rewrite/Rules/Rules.h"
+#include "Torch/Ops/Windows.h"
 
 #include <math.h>
 
@@ -98,10 +99,42 @@ typedef struct Axis {
   PartDtype dtype; // of the positions
 } Axis;
 
+// PyTorch's linear kernels ignore a factor that leaves a size as it is. So does
+// the one for small nearest images, also with a factor that just doubles a
+// size.
+bool partMayIgnoreFactor(double scale, bool isNearest) {
+  return (scale > 1 && scale < 1.5) || (isNearest && scale > 2 && scale < 2.5);
+}
+
+static MlirValue asTensor(PartRewrite *r, PartExtent size) {
+  return partAtenAsTensor(r, partExtentValue(r, size), PartInt32);
+}
+
+static MlirValue stepOfFactor(PartRewrite *r, const Axis *axis) {
+  bool isImage = method(r) == Nearest && axisCount(r) == 2;
+  MlirValue step = partAtenFloat(r, 1 / axis->scale);
+  if (!(isImage || (method(r) == Linear && axis->to.value.ptr)) ||
+      !partMayIgnoreFactor(axis->scale, isImage))
+    return step;
+  double whole = floor(axis->scale);
+  MlirValue ignores =
+      partAtenBinary(r, "eq", asTensor(r, axis->to),
+                     partAtenWith(r, "mul", asTensor(r, axis->from), whole));
+  if (isImage) {
+    PartExtent sum = partExtentAdd(r, outputSize(r, 0), outputSize(r, 1));
+    ignores =
+        partAtenBinary(r, "logical_and", ignores,
+                       partAtenWith(r, "le", asTensor(r, sum), PartSmallImage));
+  }
+  return partAtenWhere(
+      r, ignores, partAtenAsTensor(r, partAtenFloat(r, 1 / whole), axis->dtype),
+      step);
+}
+
 // How far the input moves for one step of the output: a number or a tensor.
 static MlirValue stepOf(PartRewrite *r, const Axis *axis) {
   if (axis->scale > 0 && !axis->alignsCorners)
-    return partAtenFloat(r, 1 / axis->scale);
+    return stepOfFactor(r, axis);
   PartExtent less = partKnown(axis->alignsCorners);
   PartExtent from = partExtentSub(r, axis->from, less);
   PartExtent to = partExtentSub(r, axis->to, less);

@@ -21,6 +21,9 @@ MlirValue partRuleSynonym(PartRewrite *r);
 MlirValue partRuleOverload(PartRewrite *r);
 // Upsamples by selecting along each axis. Resize.c explains `detail`.
 MlirValue partRuleResampleAxes(PartRewrite *r);
+// Returns whether there are sizes for which PyTorch resizes by a whole factor
+// in place of `scale`.
+bool partMayIgnoreFactor(double scale, bool isNearest);
 
 extern const PartRule partActivationRules[], partAffineRules[],
     partArithmeticRules[], partAttentionRules[], partConvolutionRules[],

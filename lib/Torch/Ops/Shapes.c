@@ -177,7 +177,9 @@ bool partShapeAlongDim(PartShapeQuery *query) {
   if (isOneOf(query, "aten.select.int aten.unbind.int")) {
     with.count = 0;
   } else if (isOneOf(query, "aten.slice.Tensor")) {
-    with.items[0] = partReadSlice(&query->call, &query->shape).count;
+    with.items[0] = size == PartDynamic
+                        ? size
+                        : partReadSlice(&query->call, &query->shape).count;
   } else if (isOneOf(query, "aten.unflatten.int")) {
     isKnown = partConstantInts(partGiven(&query->call, "sizes"), &with) &&
               fillIn(&with, size);
@@ -277,7 +279,7 @@ bool partShapeConvolution(PartShapeQuery *query) {
 // The last two sizes for an op such as avg_pool2d; null if there are too few.
 static int64_t *spatialSizes(PartShapeQuery *query, int *outCount) {
   *outCount = partSpatialRank(query->torch, query->op);
-  return query->shape.count > *outCount
+  return query->shape.count >= *outCount
              ? query->shape.items + query->shape.count - *outCount
              : NULL;
 }

@@ -42,4 +42,8 @@ int64_t partPoolSize(PartCall *call, const PartPool *pool, int axis,
 // Returns the number of spatial dimensions, such as 2 for avg_pool2d.
 int partSpatialRank(PartTorch *torch, MlirOperation op);
 
+// PyTorch has another kernel for nearest resizing where the result's height and
+// width add up to at most this.
+enum { PartSmallImage = 128 };
+
 #endif

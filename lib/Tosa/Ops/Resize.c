@@ -7,8 +7,6 @@ typedef enum Mode { Nearest, NearestExact, Linear, Cubic } Mode;
 
 // From the specification of RESIZE.
 enum { MaxSize = 16383, MaxNumerator = 2048, MaxShrink = 16 };
-// Of height plus width, from ATen's UpSampleKernel.cpp.
-enum { SmallImage = 128 };
 enum { ExampleSize = 256 };
 
 typedef struct Axis {
@@ -210,7 +208,7 @@ static void readAxes(const PartTensor *x, Axis *axes) {
   // PyTorch's kernels disregard some factors. Its linear ones copy an axis
   // whose size stays, and the one for small nearest images also doubles one.
   bool isSmall = count == 2 && axes[0].mode == Nearest &&
-                 axes[0].out + axes[1].out <= SmallImage;
+                 axes[0].out + axes[1].out <= PartSmallImage;
   for (Axis *axis = axes; axis < axes + count; ++axis)
     if ((axis->out == axis->in && (isSmall || axis->mode == Linear)) ||
         (axis->out == 2 * axis->in && isSmall))
