@@ -7,6 +7,12 @@
 #include "Backends/Common/Options.h"
 #include "Torch/Ops/Table.h"
 
+// Every callback gets this, and most need only its first member.
+typedef struct Context {
+  PartTorch torch;
+  PartFates fates;
+} Context;
+
 static bool accepts(MlirOperation op, PartRefusal *refusal, void *torch) {
   // The lowering reads no sizes from a list, but the list would have to enter.
   PartInts sizes;
@@ -15,7 +21,7 @@ static bool accepts(MlirOperation op, PartRefusal *refusal, void *torch) {
       !partConstantInts(partOperand(op, 1), &sizes))
     return partRefuse(refusal, PartReasonDynamicShape,
                       "its sizes are not constants");
-  return partXnnAccepts(torch, op, refusal);
+  return partXnnAccepts(torch, &((Context *)torch)->fates, op, refusal);
 }
 
 // The lowering finds by itself what runs on integers. A unit only keeps the ops
@@ -48,25 +54,27 @@ static bool computes(MlirOperation op, void *torch) {
 }
 
 static bool run(MlirOperation module, const PartOptions *options) {
-  PartTorch torch = partTorchCreate(module);
-  PartJob job = {.backend = {sizeof(PartBackend), "xnnpack", &torch, accepts,
+  Context context = {.torch = partTorchCreate(module)};
+  PartTorch *torch = &context.torch;
+  PartJob job = {.backend = {sizeof(PartBackend), "xnnpack", torch, accepts,
                              acceptsUnit, mayEnter, mayLeave,
                              .computes = computes},
                  .decomposition = PartDecomposeOnDemand,
-                 .optimizes = true};
+                 .optimizes = true,
+                 .mostBorderValues = PartXnnMostBorderValues};
   size_t count = 0;
-  bool succeeded = partReadSharedOptions(&torch, module, options, &job);
+  bool succeeded = partReadSharedOptions(torch, module, options, &job);
   if (succeeded && partOptionFlag(options, "f16-sums"))
     job.compileSpecs =
-        partAppendCompileSpec(&torch.arena, job.compileSpecs,
+        partAppendCompileSpec(&torch->arena, job.compileSpecs,
                               partRef(PART_XNN_F16_SUMS), partRef("1"));
-  succeeded = succeeded && partRunBestJob(&torch, module, &job, &count);
+  succeeded = succeeded && partRunBestJob(torch, module, &job, &count);
   // Each layer of a transformer leaves the host the same work on its mask.
   PART_FOR_OPS (op, partFirstBlock(module))
     if (succeeded && partIsPublicFunction(op) &&
         partOptionSwitch(options, "optimize", true))
       partMergeEqualOps(op);
-  partTorchDestroy(&torch);
+  partTorchDestroy(torch);
   return succeeded;
 }
 

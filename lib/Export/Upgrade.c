@@ -5,11 +5,13 @@
 #include "Xnnpack/Xnnpack.h"
 
 // The first version is a unit attribute.
-enum { Version = 2 };
+enum { Version = 3 };
 
 bool partNeedsUpgrade(MlirOperation module) {
   MlirAttribute version = partGetAttribute(module, PART_ATTR_COMPILED);
-  return version.ptr && mlirAttributeIsAUnit(version);
+  return version.ptr && (mlirAttributeIsAUnit(version) ||
+                         (mlirAttributeIsAInteger(version) &&
+                          mlirIntegerAttrGetValueInt(version) < Version));
 }
 
 void partMarkCompiled(MlirOperation module) {
@@ -30,19 +32,25 @@ static bool isOurs(MlirOperation op, const PartTarget *target) {
                         target->blobIdentifier);
 }
 
-// XNNPACK once took some quantized ops that it computes in another way. Such a
+// XNNPACK once took some ops that it computes in another way. Such a
 // partition becomes a plain function, which the host runs.
-static bool givesBack(PartTorch *torch, MlirOperation partition) {
-  static const char *const Attributes[] = {
-      PART_ATTR_TAG,        PART_ATTR_BACKEND,    PART_ATTR_COMPILE_SPECS,
-      PART_ATTR_MEMORY,     PART_ATTR_BLOB,       PART_ATTR_DELEGATE,
-      PART_ATTR_NAMED_DATA, PART_ATTR_EXTRA_BYTES};
+static bool givesBack(PartTorch *torch, PartFates *fates,
+                      MlirOperation partition) {
+  static const char *const Attributes[] = {PART_ATTR_TAG,
+                                           PART_ATTR_BACKEND,
+                                           PART_ATTR_COMPILE_SPECS,
+                                           PART_ATTR_MEMORY,
+                                           PART_ATTR_BLOB,
+                                           PART_ATTR_DELEGATE,
+                                           PART_ATTR_NAMED_DATA,
+                                           PART_ATTR_EXTRA_BYTES,
+                                           PART_ATTR_CONSTANT_ARGUMENTS};
   if (!partEquals(partBackendOf(partition), "xnnpack"))
     return false;
   PartRefusal refusal = {.arena = &torch->arena};
   PART_FOR_OPS (op, partFirstBlock(partition)) {
     if (partOpRole(torch, op) != PartRoleNode ||
-        partXnnAccepts(torch, op, &refusal))
+        partXnnAccepts(torch, fates, op, &refusal))
       continue;
     partWarning(mlirOperationGetLocation(op),
                 "'%.*s' now runs on the host, since %s; for speed, partition "
@@ -58,11 +66,12 @@ static bool givesBack(PartTorch *torch, MlirOperation partition) {
 static bool compileAgain(PartTorch *torch, MlirOperation module,
                          const PartTarget *target) {
   PartArena *arena = &torch->arena;
+  PartFates fates = {0};
   PartOps partitions = {0};
   PartAttributes delegates = {0};
   PART_FOR_OPS (op, partFirstBlock(module))
     if (isOurs(op, target) && partDelegateOf(op).length &&
-        !givesBack(torch, op)) {
+        !givesBack(torch, &fates, op)) {
       PART_PUSH(arena, &partitions, op);
       PART_PUSH(arena, &delegates, partGetAttribute(op, PART_ATTR_DELEGATE));
     }

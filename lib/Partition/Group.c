@@ -1,6 +1,7 @@
 #include "Partition/Group.h"
 
 #include "Bridge/Bridge.h"
+#include "Partition/Borders.h"
 #include "Partition/Budget.h"
 
 // Each round turns something back and groups again. Models need two or three;
@@ -46,7 +47,9 @@ static size_t countOps(PartGrouping *grouping, const PartVertex *vertex) {
 // Sets `groupOf` to each vertex's piece of its level, and returns the number of
 // pieces of each level; the odd ones stand alone. Cutting in graph order cannot
 // make a cycle.
-static PartIndex *cutIntoPieces(PartGrouping *grouping, PartIndex levelCount) {
+static PartIndex *cutIntoPieces(const PartTies *ties, PartIndex levelCount) {
+  PartGrouping *grouping = ties->grouping;
+  const bool *cuts = partFindBorderCuts(ties, levelCount);
   const PartBackend *backend = &grouping->checker->job->backend;
   const PartGraph *graph = grouping->graph;
   PartIndex *current = PART_NEW(&grouping->graph->arena, PartIndex, levelCount);
@@ -56,6 +59,7 @@ static PartIndex *cutIntoPieces(PartGrouping *grouping, PartIndex levelCount) {
     if (!grouping->levels.isAccepted[i])
       continue;
     PartIndex *piece = &current[grouping->levels.levels[i]];
+    *piece += cuts[i] ? 2 : 0;
     grouping->groupOf[i] = *piece;
     if (vertex->role == PartRoleFollowsProducer) {
       grouping->groupOf[i] = grouping->groupOf[partProducerOf(graph, i)];
@@ -74,7 +78,7 @@ static void formGroups(PartGrouping *grouping, PartTies *ties) {
   PartGraph *graph = grouping->graph;
   PartIndex levelCount = partAssignLevels(&grouping->levels);
   partHoistTiedUsers(ties);
-  PartIndex *firstGroups = cutIntoPieces(grouping, levelCount);
+  PartIndex *firstGroups = cutIntoPieces(ties, levelCount);
   grouping->groups.count = 0;
   for (PartIndex level = levelCount; level--;) {
     PartIndex pieces = firstGroups[level];

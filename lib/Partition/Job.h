@@ -42,6 +42,7 @@ typedef struct PartJob {
   size_t rewriterCount;
   PartStrings typesToSkip, namesToSkip, modulesToSkip;
   size_t minOps, maxPartitions; // zero for no limit
+  size_t mostBorderValues;      // that enter or leave one partition; likewise
   int64_t memory;               // of one partition, in bytes; likewise
   // Maps the dynamic tensors of `functions` to their largest sizes. It is used
   // when `memory` is set.

@@ -6,6 +6,7 @@
 #include "Torch/Semantics/Quantized.h"
 #include "Xnnpack/Build/Arguments.h"
 #include "Xnnpack/Build/Weights.h"
+#include "Xnnpack/Rows/Nans.h"
 #include "Xnnpack/Rows/RunTimeScales.h"
 
 static const void *const Families[] = {partXnnElementwiseRows,
@@ -63,15 +64,15 @@ static void lowerOp(PartXnn *x, MlirOperation op) {
   MlirOperation outer = x->op;
   int outerDetail = x->detail;
   x->op = op, x->detail = row->detail;
-  PartXnnTensor *result = row->lower(x);
+  partXnnLowerKeepingNans(x, row);
   x->op = outer, x->detail = outerDetail;
-  if (result)
-    partXnnFinish(x, &(PartXnnTail){.last = first}, result);
 }
 
-bool partXnnAccepts(PartTorch *torch, MlirOperation op, PartRefusal *refusal) {
+bool partXnnAccepts(PartTorch *torch, PartFates *fates, MlirOperation op,
+                    PartRefusal *refusal) {
   PartXnn x = {.call = {torch, op, {.arena = &x.arena}},
                .isTrial = true,
+               .fates = fates,
                .lowerConstant = lowerOp};
   lowerOp(&x, op);
   bool isAccepted = !PART_FAILED(&x) || partRefuse(refusal, x.refusal.reason,
@@ -153,13 +154,21 @@ static void addInput(PartXnn *x, MlirValue argument) {
                                                   value, .quant = quant}));
 }
 
-static void addOutput(PartXnn *x, MlirValue result) {
+static void addOutput(PartXnn *x, MlirOperation partition, MlirValue result) {
   PartXnnTensor *tensor = partXnnTensorOf(x, result);
   if (partIsFloat(tensor->dtype))
     tensor = partXnnAsFloat(x, tensor, tensor->dtype);
   PartXnnValue *value =
       partXnnValueIn(x, tensor, partXnnPlainOrder(tensor->shape.count));
-  if (value->isInput || value->isOutput || value->data)
+  // Given an empty batch, a window leaves its result's other sizes unset. If a
+  // reshape cannot state them, such a call must fail.
+  int dynamic = x->hasWindows ? partXnnDynamicCount(&value->dims) : 0;
+  if (dynamic > 1)
+    partSetAttribute(partition, PART_ATTR_NEEDS_ELEMENTS,
+                     mlirUnitAttrGet(x->torch->context));
+  if (dynamic == 1)
+    value = partXnnWithDimsStated(x, value);
+  else if (value->isInput || value->isOutput || value->data)
     value = partXnnAddNode(x, PART_XNN_NODE(PartXnnCopy, PART_XNN_ID(value)),
                            (PartXnnValue){.type = value->type,
                                           .dims = value->dims,
@@ -177,12 +186,13 @@ static bool isPending(PartXnn *x, MlirOperation op) {
                          partXnnIsConstant(x->torch, first)));
 }
 
-static bool compile(PartTorch *torch, MlirOperation partition,
+static bool compile(PartTorch *torch, PartFates *fates, MlirOperation partition,
                     const char *delegate, PartStringMap *resources,
                     PartText *printed) {
   PartXnn x = {.call = {torch, partition, {.arena = &x.arena}},
                .sumsInF16 = partEquals(
                    partCompileSpecOf(partition, PART_XNN_F16_SUMS), "1"),
+               .fates = fates,
                .name = partSymbolName(partition),
                .lowerConstant = lowerOp};
   MlirBlock body = partFirstBlock(partition);
@@ -203,7 +213,7 @@ static bool compile(PartTorch *torch, MlirOperation partition,
       lowerOp(&x, op);
   }
   for (intptr_t i = 0; i < mlirOperationGetNumOperands(end); ++i)
-    addOutput(&x, partOperand(end, i));
+    addOutput(&x, partition, partOperand(end, i));
   if (!PART_FAILED(&x))
     partXnnStoreArguments(&x, partition);
   bool succeeded = !PART_FAILED(&x);
@@ -226,6 +236,7 @@ static bool compile(PartTorch *torch, MlirOperation partition,
 static bool compileAll(MlirOperation module, const PartOps *partitions,
                        const char *delegate, PartText *printed) {
   PartTorch torch = partTorchCreate(module);
+  PartFates fates = {0};
   PartStringMap resources = {0}, byName = {0};
   for (size_t i = 0; i < partitions->count; ++i)
     partStringMapAt(&torch.arena, &byName, partSymbolName(partitions->items[i]))
@@ -235,8 +246,8 @@ static bool compileAll(MlirOperation module, const PartOps *partitions,
       markCallees(&torch, function, &byName);
   bool succeeded = true;
   for (size_t i = 0; i < partitions->count && succeeded; ++i)
-    succeeded =
-        compile(&torch, partitions->items[i], delegate, &resources, printed);
+    succeeded = compile(&torch, &fates, partitions->items[i], delegate,
+                        &resources, printed);
   partTorchDestroy(&torch);
   return succeeded;
 }

@@ -4,14 +4,18 @@
 #define PART_XNNPACK_XNNPACK_H
 
 #include "Attributes/Refusal.h"
-#include "Torch/Dialect/Torch.h"
+#include "Torch/Semantics/Fates.h"
 
 // The compile spec with this key lets a partition's products and sums of f16
 // run on XNNPACK's kernels for f16.
 #define PART_XNN_F16_SUMS "f16_sums"
 
+// A call of the delegate has at most 4,096 arguments, its constants among them.
+enum { PartXnnMostBorderValues = 4000 };
+
 // Both of these checks record a refusal when they return false.
-bool partXnnAccepts(PartTorch *torch, MlirOperation op, PartRefusal *refusal);
+bool partXnnAccepts(PartTorch *torch, PartFates *fates, MlirOperation op,
+                    PartRefusal *refusal);
 // Returns whether `value` may enter or leave a partition.
 bool partXnnMayCross(PartTorch *torch, MlirValue value, PartRefusal *refusal);
 

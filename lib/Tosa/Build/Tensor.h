@@ -5,6 +5,7 @@
 #include "Attributes/Refusal.h"
 #include "Bridge/Bridge.h"
 #include "Torch/Semantics/Constants.h"
+#include "Torch/Semantics/Fates.h"
 #include "Tosa/Build/Spec.h"
 
 typedef struct PartLowering PartLowering;
@@ -75,7 +76,7 @@ struct PartLowering {
   // These live in the arena of `torch`, so that they outlive a trial.
   PartStringMap allowed, resources, resourceNames;
   const PartStringMap *functions;
-  PartPointerMap *roundedLater;
+  PartFates fates;
   MlirOperation whole; // the source op that `op` is a piece of, or null
   PartPointerMap values, skipped;
   size_t serial, inlinedOps, foldedElements;

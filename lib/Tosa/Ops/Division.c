@@ -1,7 +1,6 @@
 // Quotients, roots and remainders. TOSA has only reciprocals, which leave 41 /
 // 41 just below one, so what is rounded afterwards is put right first.
 #include "Tosa/Ops/Formula.h"
-#include "Tosa/Read/Rounding.h"
 
 #include <math.h>
 
@@ -30,8 +29,10 @@ static PartTensor *subtractProduct(PartTensor *from, PartTensor *a,
 
 // Rounding to a narrower float hides the error.
 static bool needsLastBit(const PartTensor *x) {
-  return partTosaResultDtype(x->lowering) == x->dtype &&
-         partTosaIsRoundedLater(x->lowering);
+  PartLowering *l = x->lowering;
+  return partTosaResultDtype(l) == x->dtype && !l->isTrial &&
+         partMeetsFate(l->torch, &l->fates, l->whole.ptr ? l->whole : l->op,
+                       PartFateRounded);
 }
 
 // One step of Newton's method. It is of no use at zero and at infinity.

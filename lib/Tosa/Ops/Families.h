@@ -48,7 +48,11 @@ PartTensor *partTosaExpm1(PartTensor *x);
 uint64_t partTosaReadAxes(const PartTensor *x);
 // Applies a tosa.reduce_* over each axis whose bit is set, and keeps the axes.
 PartTensor *partTosaReduceAll(const char *name, PartTensor *x, uint64_t axes);
+// A sum of more floats than this is taken in stages.
+enum { PartTosaLongSum = 256 };
 PartTensor *partTosaMean(PartTensor *x, uint64_t axes);
+// Subtracts the mean. It takes a second time to leave nothing of a flat row.
+PartTensor *partTosaCentre(PartTensor *x, uint64_t axes);
 // Returns a constant with 0, 1, 2... along `axis`, whose other sizes are one.
 PartTensor *partTosaIota(PartLowering *lowering, PartDtype dtype, int rank,
                          int axis, int64_t size);

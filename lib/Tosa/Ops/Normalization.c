@@ -24,7 +24,8 @@ static PartTensor *scaleAndShift(PartTensor *x, PartInts shape) {
 static PartTensor *standardize(PartTensor *x, uint64_t axes,
                                const PartInts *shape) {
   PartLowering *l = x->lowering;
-  PartTensor *mean = partTosaMean(x, axes), *centred = subtract(x, mean);
+  PartTensor *mean = partTosaMean(x, axes),
+             *centred = partTosaCentre(subtract(x, mean), axes);
   PartTensor *variance = partTosaMean(multiply(centred, centred), axes);
   PartTensor *scale =
       reciprocalRoot(plus(variance, partGivenNumber(&l->call, "eps", 1e-5)));

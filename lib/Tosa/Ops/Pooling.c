@@ -238,6 +238,12 @@ PartTensor *partTosaAdaptivePool(PartTensor *input, bool takesMax,
   PartWindow window = emptyWindow(sizes.count);
   for (int i = 0; i < sizes.count && !PART_FAILED(l); ++i) {
     int64_t in = x->sizes[i + 1], out = sizes.items[i];
+    // A mean of many elements is taken in stages, and so is more exact.
+    if (!takesMax && x->dtype == PartFloat32 && out == 1 &&
+        in > PartTosaLongSum) {
+      x = partTosaMean(x, partDimBit(i + 1));
+      continue;
+    }
     if (!isRegular(in, out)) {
       x = poolIrregular(&pool, x, i, out);
       continue;

@@ -1,12 +1,32 @@
 // Reductions and scans.
 #include "Tosa/Ops/Formula.h"
 
+enum { Run = 64, LevelRank = 6 };
+
 static bool hasAxis(uint64_t axes, int axis) { return (axes >> axis) & 1; }
 
+// TOSA lets the error of a sum of floats grow with its length, so a long one is
+// taken in runs first.
+static PartTensor *shortened(PartTensor *x, int axis) {
+  while (x->sizes[axis] > PartTosaLongSum && partIsFloat(x->dtype) &&
+         x->rank < LevelRank && partTosaElements(x) > 0 &&
+         !PART_FAILED(x->lowering)) {
+    PartInts shape = partTosaShape(x);
+    shape.items[axis] = (x->sizes[axis] + Run - 1) / Run;
+    x = partTosaPadAxis(x, axis, 0, (shape.items[axis] * Run) - x->sizes[axis],
+                        like(x, 0));
+    x = partTosaReshape(x,
+                        partSplice(shape, axis + 1, axis + 1, PART_INTS(Run)));
+    x = partTosaReshape(partTosaReduce("tosa.reduce_sum", x, axis + 1), shape);
+  }
+  return x;
+}
+
 PartTensor *partTosaReduceAll(const char *name, PartTensor *x, uint64_t axes) {
+  bool sums = strcmp(name, "tosa.reduce_sum") == 0;
   for (int i = 0; i < x->rank; ++i)
     if (hasAxis(axes, i))
-      x = partTosaReduce(name, x, i);
+      x = partTosaReduce(name, sums ? shortened(x, i) : x, i);
   return x;
 }
 
@@ -24,6 +44,11 @@ static double countOf(const PartTensor *x, uint64_t axes) {
 PartTensor *partTosaMean(PartTensor *x, uint64_t axes) {
   return times(partTosaReduceAll("tosa.reduce_sum", x, axes),
                1 / countOf(x, axes));
+}
+
+PartTensor *partTosaCentre(PartTensor *x, uint64_t axes) {
+  PartTensor *sum = partTosaReduceAll("tosa.reduce_sum", x, axes);
+  return subtract(x, partTosaQuotient(sum, like(x, countOf(x, axes))));
 }
 
 uint64_t partTosaReadAxes(const PartTensor *x) {
@@ -141,7 +166,7 @@ static PartTensor *lowerVariance(PartLowering *l) {
                                       partGivenNumber(&l->call, "unbiased", 1));
   PartTensor *mean = partTosaQuotient(
       partTosaReduceAll("tosa.reduce_sum", x, axes), like(x, countOf(x, axes)));
-  PartTensor *centred = subtract(x, mean);
+  PartTensor *centred = partTosaCentre(subtract(x, mean), axes);
   PartTensor *variance = partTosaQuotient(
       reduce("tosa.reduce_sum", multiply(centred, centred), axes),
       like(x, fmax(0, countOf(x, axes) - correction)));

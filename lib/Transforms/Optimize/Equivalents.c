@@ -25,17 +25,28 @@ static MlirValue anyAsReduction(PartRewrite *r) {
   return partAtenWith(r, "gt", x, 0);
 }
 
+// Zeros fill each dimension up to a power of two, by which a mean divides
+// exactly.
 static MlirValue sumAsMean(PartRewrite *r) {
   const PartType *type = partRewriteTensor(r, r->self);
   PartDims dims = partGivenDims(&r->call, "dim", type->rank);
-  PartExtents shape = partExtentsOf(r, r->self);
-  int64_t count = partExtentKnown(r, partExtentsProduct(r, &shape, dims));
-  partRewriteNeeds(r, count > 0 && type->dtype == PartFloat32 &&
+  PartExtents amounts = {0};
+  double count = 1;
+  partRewriteNeeds(r, type->dtype == PartFloat32 &&
                           r->result->dtype == PartFloat32);
-  return partAtenWith(r, "mul",
-                      partAtenReduce(r, "mean", r->self, dims,
-                                     partGivenFlag(&r->call, "keepdim")),
-                      (double)count);
+  for (int dim = type->rank - 1; dims & partDimRange(0, dim + 1); --dim) {
+    int64_t size = dims & partDimBit(dim) ? type->sizes[dim] : 1, whole = 1;
+    while (partRewriteNeeds(r, size > 0 && size <= INT32_MAX) && whole < size)
+      whole *= 2;
+    partExtentsAppend(r, &amounts, partKnown(0));
+    partExtentsAppend(r, &amounts, partKnown(whole - size));
+    count *= (double)whole;
+  }
+  MlirValue x = partAtenPad(r, r->self, &amounts, (MlirValue){0});
+  return partAtenWith(
+      r, "mul",
+      partAtenReduce(r, "mean", x, dims, partGivenFlag(&r->call, "keepdim")),
+      count);
 }
 
 // Each round adds what lies twice as far back.

@@ -1,10 +1,14 @@
-// Attention's softmax, without its guard.
+// Attention's softmax, with a guard that needs no booleans.
 #include "Transforms/Optimize/Equivalents.h"
 
 #include "Rewrite/Decompose.h"
 #include "Rewrite/Rules/Rules.h"
 
+#include <float.h>
 #include <math.h>
+
+// It is less than the step from the lowest float to the next.
+static const double Large = 0x1p100;
 
 // The op that gives `value` if it is one of `keys`, and otherwise null.
 static MlirOperation madeBy(PartRewrite *r, MlirValue value, const char *keys) {
@@ -35,31 +39,46 @@ static bool isProduct(PartRewrite *r, MlirValue value) {
                        "aten.bmm.default aten.matmul.default aten.mm.default");
 }
 
-// Attention gives zeros for a row of scores that are all -inf. Scores are a
-// product, which is taken to be finite, plus a mask. So the mask alone tells
-// the rows, and no op on booleans stands between the product and the softmax.
+static MlirValue atLeast(PartRewrite *r, MlirValue x, double low) {
+  return partAtenClamp(r, x, partAtenFloat(r, low), (MlirValue){0});
+}
+
+// Halves what lies below -Large, which keeps the order.
+static MlirValue withRoomBelow(PartRewrite *r, MlirValue mask) {
+  MlirValue excess = partAtenClamp(r, partAtenWith(r, "add", mask, Large),
+                                   (MlirValue){0}, partAtenFloat(r, 0));
+  return partAtenAdd(r, atLeast(r, mask, -Large),
+                     partAtenWith(r, "mul", excess, 0.5));
+}
+
+// Attention gives zeros for a row of scores that are all -inf. Here the lowest
+// float stands for -inf, so such a row gets equal weights. It is the only kind
+// of row whose first score is that low and yet has a weight. Scores are a
+// product plus a mask, and only the mask could hold that float itself.
 static MlirValue softmaxOfAttention(PartRewrite *r, MlirValue scores, int dim) {
   const PartType *type = partRewriteTensor(r, scores);
-  MlirValue isKept = {0};
-  partRewriteNeeds(r, dim == type->rank - 1 && type->dtype == r->result->dtype);
+  partRewriteNeeds(r, dim == type->rank - 1 && type->dtype == PartFloat32 &&
+                          r->result->dtype == PartFloat32);
   if (!PART_FAILED(r) && !isProduct(r, scores)) {
     MlirOperation sum = madeBy(r, scores, "aten.add.Tensor");
-    MlirValue mask = operandOf(sum, 1);
     if (!partRewriteNeeds(r, sum.ptr && isProduct(r, operandOf(sum, 0)) &&
-                                 isNumber(operandOf(sum, 2), 1) &&
-                                 partAtenRank(r, mask) > 0))
+                                 isNumber(operandOf(sum, 2), 1)))
       return (MlirValue){0};
-    PartDims last = partDimBit(partAtenRank(r, mask) - 1);
-    isKept = partAtenReduce(r, "any", partAtenWith(r, "ne", mask, -INFINITY),
-                            last, true);
-    mask = partAtenWhere(r, isKept, mask, partAtenFloat(r, 0));
-    scores = partAtenAdd(r, operandOf(sum, 0), mask);
+    scores = partAtenAdd(
+        r, operandOf(sum, 0),
+        withRoomBelow(r, partAtenAsTensor(r, operandOf(sum, 1), PartFloat32)));
   }
+  scores = atLeast(r, scores, -FLT_MAX);
   MlirValue weights = PART_ATEN(r, "aten._softmax.default", type->type, scores,
                                 partAtenInt(r, dim), partAtenBool(r, false));
-  return isKept.ptr
-             ? partAtenMul(r, weights, partAtenCast(r, isKept, type->dtype))
-             : weights;
+  MlirValue score = partAtenNarrow(r, scores, dim, partKnown(0), partKnown(1)),
+            weight =
+                partAtenNarrow(r, weights, dim, partKnown(0), partKnown(1));
+  MlirValue isKept = partAtenAdd(
+      r, partAtenWith(r, "add", score, FLT_MAX),
+      partAtenWith(r, "add", partAtenWith(r, "mul", weight, -Large), 1));
+  isKept = partAtenClamp(r, isKept, partAtenFloat(r, 0), partAtenFloat(r, 1));
+  return partAtenMul(r, weights, isKept);
 }
 
 static MlirValue safeSoftmax(PartRewrite *r) {

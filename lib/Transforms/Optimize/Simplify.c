@@ -3,7 +3,6 @@
 #include "Rewrite/Decompose.h"
 #include "Rewrite/Infer.h"
 #include "Rewrite/Rules/Rules.h"
-#include "Torch/Semantics/Constants.h"
 #include "Torch/Semantics/Erase.h"
 
 // One dynamic size can be left to the op, so that no integer need be computed.
@@ -45,37 +44,6 @@ static void writeConstantSizes(const PartAdvisor *advisor,
   }
 }
 
-// Attention multiplies by whether each row is kept, which a constant mask
-// tells.
-static MlirValue withoutOnes(PartRewrite *r) {
-  PartArena scratch = {0};
-  PartConstant factor = {0};
-  partRewriteNeeds(r, partTypeOf(r->torch, r->self) == r->result &&
-                          partReadConstant(r->torch, &scratch,
-                                           partOperand(r->op, 1), &factor) &&
-                          factor.rank && partHasArithmetic(factor.dtype));
-  for (int64_t i = partProduct(factor.sizes, 0, factor.rank);
-       !PART_FAILED(r) && i--;)
-    partRewriteNeeds(
-        r, partLoadNumber(factor.dtype, partElementAt(&factor, i)) == 1);
-  partArenaRelease(&scratch);
-  return r->self;
-}
-
-static void dropIdleProducts(const PartAdvisor *advisor,
-                             MlirOperation function) {
-  static const PartRule Rule = {"aten.mul.Tensor", withoutOnes, NULL};
-  PartTorch *torch = advisor->torch;
-  PartOps products = {0};
-  PART_FOR_NESTED_OPS (op, function)
-    if (partOpIsOneOf(torch, op, Rule.ops) &&
-        partIsTensorConstant(torch, partDefiningOp(partOperand(op, 1))) &&
-        !advisor->keeps(op, advisor->userData))
-      PART_PUSH(&torch->arena, &products, op);
-  for (size_t i = 0; i < products.count; ++i)
-    partApplyAndNote(advisor, products.items[i], &Rule, "dropped");
-}
-
 static bool mayDrop(MlirOperation op, void *userData) {
   const PartAdvisor *advisor = userData;
   return !advisor->keeps(op, advisor->userData);
@@ -94,7 +62,6 @@ void partSimplify(const PartAdvisor *advisor, MlirOperation function) {
   void *userData = (void *)advisor;
   partEraseDeadOps(torch, function, dropAndNote, userData);
   partFoldConstants(advisor, function);
-  dropIdleProducts(advisor, function);
   partFoldBatchNorms(advisor, function);
   partCloseBrackets(advisor, function);
   writeConstantSizes(advisor, function);

@@ -23,26 +23,23 @@ static PartXnnValue like(const PartXnnValue *value, PartInts dims) {
       .type = value->type, .dims = dims, .quant = value->quant};
 }
 
-static int dynamicCount(const PartInts *shape) {
-  int count = 0;
-  for (int i = 0; i < shape->count; ++i)
-    count += shape->items[i] == PartDynamic;
-  return count;
+static PartXnnNode reshapeNode(PartXnn *x, const PartXnnValue *value,
+                               PartInts dims) {
+  for (int i = 0; i < dims.count; ++i) // zero is worked out
+    dims.items[i] = dims.items[i] == PartDynamic ? 0 : dims.items[i];
+  return PART_XNN_NODE(PartXnnReshape, PART_XNN_INT(dims.count),
+                       {.list = partXnnList(x, dims)}, PART_XNN_ID(value));
 }
 
 static PartXnnValue *reshaped(PartXnn *x, PartXnnValue *value, PartInts dims) {
   if (partSameShape(&value->dims, &dims))
     return value;
-  PartInts *wanted = PART_NEW(&x->arena, PartInts, 1);
-  for (*wanted = (PartInts){0};
-       wanted->count < dims.count;) // zero is worked out
-    partIntsPush(wanted, dims.items[wanted->count] == PartDynamic
-                             ? 0
-                             : dims.items[wanted->count]);
-  return formOf(x, value,
-                PART_XNN_NODE(PartXnnReshape, PART_XNN_INT(dims.count),
-                              {.list = wanted}, PART_XNN_ID(value)),
-                dims, like(value, dims));
+  return formOf(x, value, reshapeNode(x, value, dims), dims, like(value, dims));
+}
+
+PartXnnValue *partXnnWithDimsStated(PartXnn *x, PartXnnValue *value) {
+  return partXnnAddNode(x, reshapeNode(x, value, value->dims),
+                        like(value, value->dims));
 }
 
 // `order` less the dimensions of size one, whose places do not matter.
@@ -67,7 +64,7 @@ PartXnnValue *partXnnValueIn(PartXnn *x, const PartXnnTensor *tensor,
   PartInts has = essential(&tensor->shape, &tensor->order),
            wants = essential(&tensor->shape, &order);
   if (partSameShape(&tensor->order, &order) ||
-      (partSameShape(&has, &wants) && dynamicCount(&dims) < 2))
+      (partSameShape(&has, &wants) && partXnnDynamicCount(&dims) < 2))
     return reshaped(x, tensor->value, dims);
   PartXnnValue *value = reshaped(
       x, tensor->value, partXnnPermuted(&tensor->shape, &tensor->order));
@@ -188,10 +185,11 @@ static PartXnnTensor *reshapeConstant(PartXnn *x, const PartXnnTensor *tensor,
 
 PartXnnTensor *partXnnReshape(PartXnn *x, const PartXnnTensor *tensor,
                               PartInts shape) {
-  if (!PART_XNN_NEEDS(
-          x, dynamicCount(&shape) < 2 && dynamicCount(&tensor->shape) < 2,
-          PartReasonDynamicShape,
-          "XNNPACK reshapes only with one dynamic size") ||
+  if (!PART_XNN_NEEDS(x,
+                      partXnnDynamicCount(&shape) < 2 &&
+                          partXnnDynamicCount(&tensor->shape) < 2,
+                      PartReasonDynamicShape,
+                      "XNNPACK reshapes only with one dynamic size") ||
       !PART_XNN_NEEDS(x, shape.count <= PartXnnMaxRank, PartReasonRank,
                       "it needs rank %d, and XNNPACK allows at most %d",
                       shape.count, PartXnnMaxRank) ||
@@ -199,7 +197,7 @@ PartXnnTensor *partXnnReshape(PartXnn *x, const PartXnnTensor *tensor,
           x,
           partProduct(shape.items, 0, shape.count) ==
               partProduct(tensor->shape.items, 0, tensor->shape.count),
-          dynamicCount(&shape) + dynamicCount(&tensor->shape)
+          partXnnDynamicCount(&shape) + partXnnDynamicCount(&tensor->shape)
               ? PartReasonDynamicShape
               : PartReasonArgument,
           "its sizes are not known to give as many elements as it takes"))

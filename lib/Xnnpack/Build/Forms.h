@@ -18,6 +18,9 @@ PartXnnValue *partXnnValueIn(PartXnn *x, const PartXnnTensor *tensor,
 // Returns a new value for one node to pack, or null if `constant` is null.
 PartXnnValue *partXnnPackedFloats(PartXnn *x, const PartXnnTensor *constant,
                                   PartDtype dtype);
+// Returns a new value that is reshaped to the same dims, of which one is
+// dynamic.
+PartXnnValue *partXnnWithDimsStated(PartXnn *x, PartXnnValue *value);
 // Converts `value` to the type of `to`.
 PartXnnValue *partXnnConverted(PartXnn *x, PartXnnValue *value,
                                PartXnnValue to);

@@ -7,6 +7,13 @@ PartInts partXnnPermuted(const PartInts *items, const PartInts *order) {
   return permuted;
 }
 
+int partXnnDynamicCount(const PartInts *shape) {
+  int count = 0;
+  for (int i = 0; i < shape->count; ++i)
+    count += shape->items[i] == PartDynamic;
+  return count;
+}
+
 int partXnnPlaceOf(const PartInts *order, int dim) {
   int place = 0;
   while (place + 1 < order->count && order->items[place] != dim)
@@ -35,6 +42,10 @@ PartXnnValue *partXnnAddNode(PartXnn *x, PartXnnNode node,
   PartXnnValue *value = partXnnAddValue(x, output);
   *added = node;
   added->output = value;
+  x->hasWindows |= node.kind == PartXnnConv ||
+                   node.kind == PartXnnDepthwiseConv ||
+                   node.kind == PartXnnConvTranspose ||
+                   node.kind == PartXnnMaxPool || node.kind == PartXnnAvgPool;
   value->producer = added;
   PART_PUSH(&x->arena, &x->graph.nodes, added);
   return value;

@@ -8,6 +8,7 @@
 
 #include "Attributes/Refusal.h"
 #include "Torch/Semantics/ConstantSet.h"
+#include "Torch/Semantics/Fates.h"
 #include "Xnnpack/Build/Graph.h"
 
 typedef struct PartXnnTensor {
@@ -44,9 +45,11 @@ typedef struct PartXnnArguments {
 typedef struct PartXnn {
   PART_CALL;
   PartArena arena;
-  bool isTrial;   // no constant is computed, and no op is fused
-  bool sumsInF16; // where PyTorch would sum in f32
-  int detail;     // of the row that is being lowered
+  bool isTrial;    // no constant is computed, and no op is fused
+  bool sumsInF16;  // where PyTorch would sum in f32
+  bool hasWindows; // a convolution or a pool
+  int detail;      // of the row that is being lowered
+  PartFates *fates;
   PartXnnGraph graph;
   PartXnnArguments arguments;
   PartPointerMap tensors;   // by MLIR's value
@@ -66,6 +69,7 @@ static inline PartInts partXnnPlainOrder(int rank) {
 }
 PartInts partXnnPermuted(const PartInts *items, const PartInts *order);
 int partXnnPlaceOf(const PartInts *order, int dim);
+int partXnnDynamicCount(const PartInts *shape);
 
 // Values
 

@@ -1,11 +1,27 @@
 // Elementwise ops. They work in the order that their operands are held in.
-#include "Xnnpack/Rows/Rows.h"
+#include "Xnnpack/Rows/Means.h"
 
+#include <float.h>
 #include <math.h>
+
+// Arm's kernels for f16 take subnormal numbers for zero, so as in PyTorch an op
+// works in f32. Returns the dtype that the result is to have afterwards.
+static PartDtype widen(const PartXnn *x, PartXnnOutput *output) {
+  PartDtype dtype = output->dtype;
+  if (dtype == PartFloat16 && !output->quant)
+    output->dtype = partXnnSumDtype(x, dtype);
+  return dtype;
+}
+
+static PartXnnTensor *narrow(PartXnn *x, PartXnnTensor *result,
+                             PartDtype dtype) {
+  return result->dtype == dtype ? result : partXnnAsFloat(x, result, dtype);
+}
 
 static PartXnnTensor *emitUnary(PartXnn *x, PartXnnNode node,
                                 const PartXnnTensor *tensor,
                                 PartXnnOutput output) {
+  PartDtype dtype = widen(x, &output);
   if (!output.quant)
     tensor = partXnnAsFloat(x, tensor, output.dtype);
   // Any dims will do, so the value need not be reshaped first.
@@ -15,7 +31,7 @@ static PartXnnTensor *emitUnary(PartXnn *x, PartXnnNode node,
   PartXnnTensor *result =
       partXnnEmit(x, node, output, tensor->shape, tensor->order);
   result->value->dims = input->dims;
-  return result;
+  return narrow(x, result, dtype);
 }
 
 PartXnnTensor *partXnnUnary(PartXnn *x, PartXnnKind kind,
@@ -43,6 +59,7 @@ static PartXnnTensor *emitBinary(PartXnn *x, PartXnnKind kind,
                                  const PartXnnTensor *a, const PartXnnTensor *b,
                                  PartXnnOutput output) {
   PartInts shape = a->shape, order = {0};
+  PartDtype dtype = widen(x, &output);
   PART_XNN_NEEDS(x, partBroadcast(&shape, &b->shape), PartReasonArgument,
                  "its operands do not broadcast");
   const PartXnnTensor *both[] = {a, b};
@@ -60,9 +77,9 @@ static PartXnnTensor *emitBinary(PartXnn *x, PartXnnKind kind,
     values[i] = operandIn(
         x, output.quant ? both[i] : partXnnAsFloat(x, both[i], output.dtype),
         order);
-  return partXnnEmit(
-      x, PART_XNN_NODE(kind, PART_XNN_ID(values[0]), PART_XNN_ID(values[1])),
-      output, shape, order);
+  PartXnnNode node =
+      PART_XNN_NODE(kind, PART_XNN_ID(values[0]), PART_XNN_ID(values[1]));
+  return narrow(x, partXnnEmit(x, node, output, shape, order), dtype);
 }
 
 PartXnnTensor *partXnnBinary(PartXnn *x, PartXnnKind kind,
@@ -120,7 +137,34 @@ static PartXnnTensor *finishUnary(PartXnn *x, PartXnnNode node) {
   PartXnnTail tail =
       partXnnTailOf(x, partResult(x->op, 0), false,
                     partXnnHasOneScale(self) && node.kind != PartXnnLeakyRelu);
-  return partXnnFinish(x, &tail, emitUnary(x, node, self, tail.output));
+  bool isExact = node.kind == PartXnnAbs || node.kind == PartXnnNegate ||
+                 node.kind == PartXnnCeil || node.kind == PartXnnFloor;
+  // The kernels for f16 are far less exact than PyTorch, which widens too.
+  if (!tail.output.quant && !isExact)
+    tail.output.dtype = PartFloat32;
+  return partXnnFinish(x, &tail,
+                       tail.output.quant || isExact || node.count
+                           ? emitUnary(x, node, self, tail.output)
+                           : partXnnFunction(x, node.kind, self));
+}
+
+// As in an RMS norm. Such a number is above zero, and is infinite or far below
+// the largest float.
+static bool isMeanSquarePlusEpsilon(PartXnn *x, MlirValue value) {
+  MlirOperation sum = partDefiningOp(value);
+  double epsilon = 0;
+  return partOpIsOneOf(x->torch, sum, "aten.add.Scalar") &&
+         partConstantNumber(partOperand(sum, 1), &epsilon) &&
+         epsilon >= FLT_MIN && partXnnIsMeanSquare(x, partOperand(sum, 0));
+}
+
+static PartXnnTensor *reciprocalRoot(PartXnn *x) {
+  PartXnnTensor *self = partXnnOperand(x, 0);
+  if (self->dtype == PartFloat32 && !self->quant &&
+      isMeanSquarePlusEpsilon(x, partOperand(x->op, 0)) &&
+      !partXnnMeetsFate(x, x->op, PartFateRounded))
+    return partXnnUnary(x, PartXnnRsqrt, self);
+  return finishUnary(x, (PartXnnNode){.kind = PartXnnRsqrt});
 }
 
 static PartXnnTensor *unary(PartXnn *x) {
@@ -166,7 +210,7 @@ static PartXnnTensor *elu(PartXnn *x) {
   PartXnnNode node = PART_XNN_NODE(PartXnnElu, PART_XNN_FLOAT(alpha));
   if (scale == 1)
     return finishUnary(x, node);
-  PartXnnOutput output = {.dtype = partXnnResultDtype(x)};
+  PartXnnOutput output = {.dtype = PartFloat32};
   return partXnnWith(x, PartXnnMul,
                      emitUnary(x, node, partXnnOperand(x, 0), output), scale);
 }
@@ -184,20 +228,21 @@ static PartXnnTensor *gelu(PartXnn *x) {
       x, PartXnnMul, partXnnUnary(x, PartXnnSquare, self), factor * Cubic);
   PartXnnTensor *inner = partXnnBinary(
       x, PartXnnMul, self, partXnnWith(x, PartXnnAdd, slope, factor));
-  return partXnnAsFloat(x,
-                        partXnnBinary(x, PartXnnMul, self,
-                                      partXnnUnary(x, PartXnnSigmoid, inner)),
-                        partXnnResultDtype(x));
+  return partXnnAsFloat(
+      x,
+      partXnnBinary(x, PartXnnMul, self,
+                    partXnnFunction(x, PartXnnSigmoid, inner)),
+      partXnnResultDtype(x));
 }
 
 static PartXnnTensor *power(PartXnn *x) {
-  PartXnnTensor *self =
-      partXnnAsFloat(x, partXnnOperand(x, 0), partXnnResultDtype(x));
+  PartXnnTensor *self = partXnnAsFloat(x, partXnnOperand(x, 0), PartFloat32);
   double exponent =
              x->detail ? x->detail : partGivenNumber(&x->call, "exponent", NAN),
          size = fabs(exponent);
   if (size == 0.5)
-    return partXnnUnary(x, exponent > 0 ? PartXnnSqrt : PartXnnRsqrt, self);
+    return exponent > 0 ? partXnnFunction(x, PartXnnSqrt, self)
+                        : reciprocalRoot(x);
   PART_XNN_NEEDS(
       x, size == 1 || size == 2 || size == 3, PartReasonArgument,
       "the exponent is %g, and must be 0.5, 1, 2 or 3, of either sign",
@@ -312,7 +357,7 @@ const PartXnnRow partXnnElementwiseRows[] = {
     {"hardswish", unary, PartXnnHardswish},
     {"log", unary, PartXnnLog},
     {"neg", unary, PartXnnNegate},
-    {"rsqrt", unary, PartXnnRsqrt},
+    {"rsqrt", reciprocalRoot, 0},
     {"sigmoid", unary, PartXnnSigmoid},
     {"sin", unary, PartXnnSin},
     {"sqrt", unary, PartXnnSqrt},

@@ -66,19 +66,9 @@ static PartXnnTensor *narrowConstant(PartXnn *x, PartXnnTensor *self, int dim,
   return result;
 }
 
-static PartXnnTensor *narrow(PartXnn *x, PartXnnTensor *self, int dim,
-                             int64_t start, int64_t count) {
+static PartXnnTensor *emitSlice(PartXnn *x, PartXnnTensor *self, int dim,
+                                int64_t start, int64_t count) {
   int rank = self->shape.count;
-  if (!PART_XNN_NEEDS(x, rank && self->shape.items[dim] > 0,
-                      PartReasonDynamicShape, "it cuts along a dynamic size") ||
-      !PART_XNN_NEEDS(
-          x, start >= 0 && count > 0 && count <= self->shape.items[dim] - start,
-          PartReasonArgument,
-          "it takes no element, or one that is out of range") ||
-      count == self->shape.items[dim])
-    return self;
-  if (!self->value)
-    return narrowConstant(x, self, dim, start, count);
   PartInts shape = self->shape, starts = {.count = rank},
            counts = {.count = rank}; // zero takes all
   int place = partXnnPlaceOf(&self->order, dim);
@@ -97,6 +87,19 @@ static PartXnnTensor *narrow(PartXnn *x, PartXnnTensor *self, int dim,
                      like(self), shape, self->order);
 }
 
+static PartXnnTensor *narrow(PartXnn *x, PartXnnTensor *self, int dim,
+                             int64_t start, int64_t count) {
+  if (!PART_XNN_NEEDS(x, self->shape.count && self->shape.items[dim] > 0,
+                      PartReasonDynamicShape, "it cuts along a dynamic size") ||
+      !PART_XNN_NEEDS(
+          x, start >= 0 && count > 0 && count <= self->shape.items[dim] - start,
+          PartReasonArgument,
+          "it takes no element, or one that is out of range") ||
+      count == self->shape.items[dim])
+    return self;
+  return (self->value ? emitSlice : narrowConstant)(x, self, dim, start, count);
+}
+
 // With a step, it takes the first of each run of that many.
 static PartXnnTensor *slice(PartXnn *x) {
   PartXnnTensor *self = partXnnOperand(x, 0);
@@ -106,6 +109,10 @@ static PartXnnTensor *slice(PartXnn *x) {
           count = range.count;
   if (PART_FAILED(x) || count == INT32_MAX)
     return self;
+  // The result's type says that a dynamic size has a first element.
+  if (size == PartDynamic && !start && count == 1 &&
+      partXnnResultShape(x).items[dim] == 1)
+    return emitSlice(x, self, dim, 0, 1);
   if (step == 1 || count == 1)
     return narrow(x, self, dim, start, count);
   int64_t first =

@@ -129,7 +129,8 @@ PartXnnTensor *partXnnWeight(PartXnn *x, const char *name) {
 MlirOperation partXnnSoleUser(const PartXnn *x, MlirValue value) {
   MlirOpOperand use = mlirValueGetFirstUse(value);
   if (x->isTrial || !use.ptr || mlirOpOperandGetNextUse(use).ptr ||
-      mlirOpOperandGetOperandNumber(use))
+      mlirOpOperandGetOperandNumber(use) ||
+      partXnnMeetsFate(x, partDefiningOp(value), PartFateTestedForNan))
     return (MlirOperation){0};
   return mlirOpOperandGetOwner(use);
 }

@@ -1,139 +1,53 @@
-// Reductions, softmax and norms. The delegate reduces only by pooling, and by a
-// product with a constant.
-#include "Xnnpack/Rows/Filters.h"
+// Reductions, softmax and norms.
+#include "Xnnpack/Rows/Means.h"
 
+#include <float.h>
 #include <math.h>
 
-enum { KeepsDims = 0x40 };
-
-static PartInts withLast(PartInts order, int dim) {
-  int place = partXnnPlaceOf(&order, dim);
-  return partSplice(partSplice(order, place, place + 1, (PartInts){0}),
-                    order.count - 1, order.count - 1, PART_INTS(dim));
-}
-
-// Needs no reshape, so any other size may be dynamic.
-static PartXnnTensor *meanByProduct(PartXnn *x, const PartXnnTensor *self,
-                                    int dim) {
-  PartInts order = withLast(self->order, dim), shape = self->shape;
-  PartXnnTensor *weights =
-      partXnnFilled(x, self->dtype, PART_INTS(1, shape.items[dim]),
-                    1 / (double)shape.items[dim]);
-  PartXnnValue *input = partXnnValueIn(x, self, order),
-               *filter = partXnnPackedFloats(x, weights, self->dtype);
-  shape.items[dim] = 1;
-  return partXnnEmit(
-      x,
-      partXnnLayerNode((PartXnnNode){.kind = PartXnnFullyConnected}, input,
-                       filter, NULL),
-      (PartXnnOutput){.dtype = self->dtype}, shape, order);
-}
-
-// Reduces `dims`, one bit each, to sizes of one. They are brought together, and
-// are the height of an image.
-static PartXnnTensor *reduce(PartXnn *x, PartXnnKind kind,
-                             const PartXnnTensor *self, unsigned dims,
-                             PartXnnOutput output) {
-  int rank = self->shape.count, dynamic = 0;
-  PartInts groups[3] = {0}, shape = self->shape; // before, among and after them
-  for (int i = 0; i < rank; ++i) {
-    int dim = (int)self->order.items[i];
-    bool isReduced = dims >> dim & 1;
-    partIntsPush(&groups[isReduced ? 1 : groups[1].count ? 2 : 0], dim);
-    dynamic += shape.items[dim] == PartDynamic;
-    shape.items[dim] = isReduced ? 1 : shape.items[dim];
-  }
-  PartInts order =
-      partSplice(partSplice(groups[2], 0, 0, groups[1]), 0, 0, groups[0]);
-  PartXnnTensor *ordered = partXnnPermute(x, self, order);
-  const int64_t *sizes = ordered->shape.items;
-  int first = groups[0].count, end = first + groups[1].count;
-  PartInts image =
-      PART_INTS(partProduct(sizes, 0, first), partProduct(sizes, first, end), 1,
-                partProduct(sizes, end, rank));
-  if (kind == PartXnnGlobalAvgPool && dynamic > 1 && groups[1].count == 1 &&
-      image.items[1] > 0)
-    return meanByProduct(x, partXnnAsFloat(x, self, output.dtype),
-                         (int)groups[1].items[0]);
-  // Here the node's own two dimensions serve, whatever is dynamic.
-  bool isImage = kind == PartXnnGlobalAvgPool && groups[1].count == 2 &&
-                 groups[2].count == 1;
-  PartXnnValue *input =
-      isImage ? partXnnValueIn(x, self, order)
-              : partXnnValueIn(x, partXnnReshape(x, ordered, image),
-                               partXnnPlainOrder(4));
-  PartXnnNode node = PART_XNN_NODE(kind, PART_XNN_ID(input));
-  node.flags = KeepsDims;
-  if (kind == PartXnnMaxPool) {
-    PART_XNN_NEEDS(x, image.items[1] > 0, PartReasonDynamicShape,
-                   "it reduces a dynamic size");
-    node = PART_XNN_NODE(kind, {0}, {0}, {0}, {0}, PART_XNN_INT(image.items[1]),
-                         PART_XNN_INT(1), PART_XNN_INT(1), PART_XNN_INT(1),
-                         PART_XNN_INT(1), PART_XNN_INT(1), PART_XNN_ID(input));
-  }
-  PartXnnTensor *result = partXnnEmit(x, node, output, shape, order);
-  image.items[1] = 1;
-  if (!isImage)
-    result->value->dims = image;
-  return result;
-}
-
-static PartXnnTensor *mean(PartXnn *x, const PartXnnTensor *self,
-                           unsigned dims) {
-  return reduce(x, PartXnnGlobalAvgPool, self, dims,
-                (PartXnnOutput){.dtype = self->dtype});
-}
-
-// None and an empty list mean all.
-static unsigned readDims(PartXnn *x, int rank) {
-  MlirValue given = partArgument(x->torch, x->op, "dim");
-  PartInts list = {1, {0}};
-  PART_XNN_NEEDS(x, rank > 0, PartReasonRank, "it reduces a tensor of rank 0");
-  if (partIsNone(given))
-    list.count = 0;
-  else if (!partConstantInt(given, &list.items[0]))
-    PART_XNN_NEEDS(x, partConstantInts(given, &list), PartReasonArgument,
-                   "`dim` is not constant");
-  unsigned dims = list.count ? 0 : (1U << rank) - 1;
-  for (int i = 0, dim = 0; i < list.count; ++i)
-    if (PART_XNN_NEEDS(x, partWrapDim(list.items[i], rank, &dim),
-                       PartReasonArgument, "`dim` is out of range"))
-      dims |= 1U << dim;
-  return dims;
-}
-
 enum { Mean, Sum, Maximum, Minimum };
+
+static bool isStatic(const PartXnnTensor *self, PartDims dims) {
+  for (int dim = 0; dim < self->shape.count; ++dim)
+    if ((dims & partDimBit(dim)) && self->shape.items[dim] == PartDynamic)
+      return false;
+  return true;
+}
 
 static PartXnnTensor *reduction(PartXnn *x) {
   int kind = x->detail;
   PartXnnTensor *self = partXnnOperand(x, 0);
   PartDtype dtype = partXnnResultDtype(x);
-  unsigned dims = readDims(x, self->shape.count);
+  PART_XNN_NEEDS(x, self->shape.count, PartReasonRank,
+                 "it reduces a tensor of rank 0");
+  PartDims dims = partGivenDims(&x->call, "dim", self->shape.count);
   if (PART_FAILED(x))
     return self;
   PartXnnTail tail = partXnnTailOf(x, partResult(x->op, 0), false,
                                    kind == Mean && self->value && self->quant);
   PartXnnTensor *result = NULL;
   if (tail.output.quant) {
-    result = reduce(x, PartXnnGlobalAvgPool, self, dims, tail.output);
+    result = partXnnReduce(x, PartXnnGlobalAvgPool, self, dims, tail.output);
   } else if (kind >= Maximum) {
-    self = partXnnAsFloat(x, self, dtype);
-    result =
-        reduce(x, PartXnnMaxPool,
-               kind == Minimum ? partXnnUnary(x, PartXnnNegate, self) : self,
-               dims, tail.output);
+    self = partXnnAsFloat(x, self, partXnnSumDtype(x, dtype));
+    result = partXnnReduce(
+        x, PartXnnMaxPool,
+        kind == Minimum ? partXnnUnary(x, PartXnnNegate, self) : self, dims,
+        (PartXnnOutput){.dtype = self->dtype});
     result = kind == Minimum ? partXnnUnary(x, PartXnnNegate, result) : result;
   } else {
-    result = mean(x, partXnnAsFloat(x, self, PartFloat32), dims);
-    double count = 1;
-    for (int i = 0; i < self->shape.count && kind == Sum; ++i)
-      if ((dims >> i & 1) &&
-          PART_XNN_NEEDS(x, self->shape.items[i] > 0, PartReasonDynamicShape,
-                         "it sums a dynamic size"))
-        count *= (double)self->shape.items[i];
-    result = partXnnAsFloat(
-        x, count == 1 ? result : partXnnWith(x, PartXnnMul, result, count),
-        dtype);
+    self = partXnnAsFloat(x, self, PartFloat32);
+    int64_t most = partXnnIsMeanSquare(x, partResult(x->op, 0))
+                       ? PartXnnLongNorm
+                       : PartXnnLongSum;
+    // Rewrites since the trial may have added an op that rounds.
+    bool isExact =
+        kind == Sum || (partXnnMeetsFate(x, x->op, PartFateRounded) &&
+                        (x->isTrial || isStatic(self, dims)));
+    result =
+        partXnnAsFloat(x,
+                       isExact ? partXnnExactSum(x, self, dims, kind == Mean)
+                               : partXnnMean(x, self, dims, most),
+                       dtype);
   }
   PartInts shape = partXnnResultShape(x);
   return partSameShape(&shape, &result->shape)
@@ -148,24 +62,30 @@ static PartXnnTensor *softmax(PartXnn *x) {
   if (!PART_XNN_NEEDS(x, self->shape.count, PartReasonRank,
                       "its tensor has rank 0"))
     return self;
-  PartInts order = withLast(self->order, dim);
+  PartInts order = partXnnWithLast(self->order, dim);
   PartXnnValue *input = partXnnValueIn(x, self, order);
   return partXnnEmit(x, PART_XNN_NODE(PartXnnSoftmax, PART_XNN_ID(input)),
                      (PartXnnOutput){.dtype = self->dtype}, self->shape, order);
 }
 
-// To a mean of zero and a variance of one, in f32.
+// To a mean of zero and a variance of one, in f32. What the first mean misses
+// would be all that is left of a flat row, so it is taken off too.
 static PartXnnTensor *normalize(PartXnn *x, const PartXnnTensor *self,
-                                unsigned dims) {
+                                PartDims dims) {
   self = partXnnAsFloat(x, self, PartFloat32);
-  PartXnnTensor *centered =
-      partXnnBinary(x, PartXnnSub, self, mean(x, self, dims));
+  for (int round = 0; round < 2; ++round)
+    self = partXnnBinary(x, PartXnnSub, self,
+                         partXnnMean(x, self, dims, PartXnnLongNorm));
+  double epsilon = partGivenNumber(&x->call, "eps", 0);
   PartXnnTensor *variance =
-      mean(x, partXnnUnary(x, PartXnnSquare, centered), dims);
-  variance =
-      partXnnWith(x, PartXnnAdd, variance, partGivenNumber(&x->call, "eps", 0));
-  return partXnnBinary(x, PartXnnMul, centered,
-                       partXnnUnary(x, PartXnnRsqrt, variance));
+      partXnnWith(x, PartXnnAdd,
+                  partXnnMean(x, partXnnUnary(x, PartXnnSquare, self), dims,
+                              PartXnnLongNorm),
+                  epsilon);
+  return partXnnBinary(x, PartXnnMul, self,
+                       epsilon >= FLT_MIN
+                           ? partXnnUnary(x, PartXnnRsqrt, variance)
+                           : partXnnFunction(x, PartXnnRsqrt, variance));
 }
 
 // The weight and the bias take `shape` unless it is null.
@@ -195,7 +115,7 @@ static PartXnnTensor *layerNorm(PartXnn *x) {
                       "`normalized_shape` is not constant"))
     return self;
   return finishNorm(
-      x, normalize(x, self, (1U << rank) - (1U << (rank - sizes.count))), NULL);
+      x, normalize(x, self, partDimRange(rank - sizes.count, rank)), NULL);
 }
 
 static PartXnnTensor *groupNorm(PartXnn *x) {
@@ -216,8 +136,9 @@ static PartXnnTensor *groupNorm(PartXnn *x) {
       x, self,
       PART_INTS(shape->items[0], groups, rest < 0 ? rest : rest / groups));
   PartInts channels = partShapeAlong(shape->count, 1, shape->items[1]);
-  return finishNorm(x, partXnnReshape(x, normalize(x, apart, 1U << 2), *shape),
-                    &channels);
+  return finishNorm(
+      x, partXnnReshape(x, normalize(x, apart, partDimBit(2)), *shape),
+      &channels);
 }
 
 const PartXnnRow partXnnReductionRows[] = {

@@ -49,10 +49,15 @@ static inline PartDtype partXnnSumDtype(const PartXnn *x, PartDtype dtype) {
   return x->sumsInF16 ? dtype : PartFloat32;
 }
 
+static inline bool partXnnMeetsFate(const PartXnn *x, MlirOperation op,
+                                    PartFate fate) {
+  return partMeetsFate(x->torch, x->fates, op, fate);
+}
+
 // Fusion
 
 // Returns the op whose first operand is the only use of `value`. Returns null
-// if there is none, and in a trial.
+// if there is none, in a trial, and if `value` must keep its NaNs.
 MlirOperation partXnnSoleUser(const PartXnn *x, MlirValue value);
 // Reads the bounds of a relu, hardtanh or clamp. Fails if not constant.
 bool partXnnReadBounds(PartTorch *torch, MlirOperation op, double *outLow,
@@ -85,6 +90,9 @@ PartXnnTensor *partXnnWith(PartXnn *x, PartXnnKind kind, const PartXnnTensor *a,
                            double b);
 PartXnnTensor *partXnnUnary(PartXnn *x, PartXnnKind kind,
                             const PartXnnTensor *tensor);
+// Works like partXnnUnary in f32, and is right for every operand.
+PartXnnTensor *partXnnFunction(PartXnn *x, PartXnnKind kind,
+                               const PartXnnTensor *self);
 PartXnnTensor *partXnnClamp(PartXnn *x, const PartXnnTensor *tensor, double low,
                             double high);
 

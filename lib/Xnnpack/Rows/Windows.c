@@ -151,7 +151,19 @@ static PartXnnTensor *pool(PartXnn *x) {
   if (!PART_XNN_NEEDS(x, !given.divisor, PartReasonArgument,
                       "XNNPACK has no `divisor_override`"))
     return self;
-  if (x->detail == PartXnnAvgPool)
+  int64_t area = window.kernel[Height] * window.kernel[Width];
+  bool isExact =
+      !(area & (area - 1)) && !given.roundsUp &&
+      (given.countsPadding || !(window.before[Height] || window.before[Width]));
+  PART_XNN_NEEDS(
+      x,
+      x->detail != PartXnnAvgPool || isExact || !x->isTrial ||
+          !partXnnMeetsFate(x, x->op, PartFateRounded),
+      PartReasonArgument,
+      "its result is rounded or compared later, and XNNPACK's average is "
+      "exact only for a power of two");
+  if (x->detail == PartXnnAvgPool ||
+      (self->dtype == PartFloat16 && !self->quant))
     self = partXnnAsFloat(x, self, partXnnSumDtype(x, self->dtype));
   else if (!self->value)
     self = partXnnAsFloat(x, self, self->dtype);

@@ -272,7 +272,8 @@ average(FLOAT_U55, None, 9)
 average(FLOAT_U55, None, 8, padding=1)
 average(FLOAT_U55, "hardware-limit: with padding, a side of the kernel", 9, padding=1)
 total(None, [2, 65536], 1)
-total("hardware-limit: a summed size is 65537", [2, 65537], 1)
+total(None, [2, 65537], 1)  # in two stages
+total("hardware-limit: a summed size is 65537", [1, 1, 1, 1, 2, 65537], 5)
 
 failures = []
 for spec, cases in CASES.items():

@@ -252,9 +252,8 @@ def masked(m, x):
     return [F.scaled_dot_product_attention(x, x, x, mask) for mask in masks]
 
 
-check(masked, (x,), only(VIEWS + "matmul mul add permute _softmax"))
-text = (folder / "m.mlir").read_text()
-assert text.count("aten.mul.Tensor %") == 2 and text.count(".folded") == 4 + 2
+check(masked, (x,), only(VIEWS + "matmul mul add permute clamp slice _softmax"))
+assert "= torch.aten.where" not in (folder / "m.mlir").read_text()
 
 
 def varying(m, ids, mask, image):

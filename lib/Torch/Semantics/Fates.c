@@ -1,23 +1,40 @@
-// One walk backwards over the module, from every op whose result jumps.
-#include "Tosa/Read/Rounding.h"
+// One walk backwards over the module, from every op that shows the fate.
+#include "Torch/Semantics/Fates.h"
 
+#include "Torch/Ops/Table.h"
 #include "Torch/Semantics/Quantized.h"
 
-static const char Jumps[] =
-    "ceil floor floor_divide fmod frac remainder round sgn sign trunc";
-// After these, and after any op with a weight, the last bit is not PyTorch's
+// After an op that blurs, or that has a weight, the last bit is not PyTorch's
 // anyway.
-static const char Blurs[] =
-    "_log_softmax _safe_softmax _softmax addmm baddbmm bmm cos einsum erf exp "
-    "gelu "
-    "log log_softmax matmul mm scaled_dot_product_attention sigmoid silu sin "
-    "softmax tanh";
+typedef enum Kind { Other, Jumps, Blurs, Tests, Compares } Kind;
+
+typedef struct Row {
+  const char *ops;
+  Kind kind;
+} Row;
+
+static const Row Rows[] = {
+    {"ceil floor floor_divide.* fmod.* frac remainder.* round.* sgn sign trunc",
+     Jumps},
+    {"_log_softmax _safe_softmax _softmax addmm baddbmm bmm cos einsum erf exp "
+     "gelu log log_softmax.* matmul mm scaled_dot_product_attention sigmoid "
+     "silu "
+     "sin softmax.* tanh",
+     Blurs},
+    {"isnan isfinite nan_to_num nansum nanmean nanmedian.* nanquantile.* fmax "
+     "fmin",
+     Tests},
+    {"eq.Tensor ne.Tensor not_equal.Tensor", Compares},
+    {0},
+};
 
 typedef struct Walk {
   PartTorch *torch;
+  PartFate fate;
   PartStringMap functions;
-  PartPointerMap *reached; // values, and ops whose operands all are
-  PartPointerMap calls;    // the PartOps that call each function
+  // Values, the locations of their ops, and ops whose operands all are reached.
+  PartPointerMap *reached;
+  PartPointerMap calls; // the PartOps that call each function
   PartValues pending;
 } Walk;
 
@@ -44,8 +61,10 @@ static void reachOperands(Walk *walk, MlirOperation op) {
   }
 }
 
-static bool isCalled(PartTorch *torch, MlirOperation op, const char *names) {
-  return partIsOneOf(partSchemaBaseName(partOpInfo(torch, op)->key), names);
+static Kind kindOf(PartTorch *torch, MlirOperation op) {
+  static const void *const Tables[] = {Rows, NULL};
+  const Row *row = partFindRow(torch, op, Tables, sizeof(Row));
+  return row ? row->kind : Other;
 }
 
 // A q rounds too, but a quantized result may be a step off anyway.
@@ -58,8 +77,23 @@ static bool jumps(PartTorch *torch, MlirOperation op) {
         mlirValueGetFirstUse(partResult(op, i)).ptr)
       return true;
   }
-  return isCalled(torch, op, Jumps) ||
+  return kindOf(torch, op) == Jumps ||
          !partIsNone(partArgument(torch, op, "rounding_mode"));
+}
+
+static bool testsForNan(PartTorch *torch, MlirOperation op) {
+  Kind kind = kindOf(torch, op);
+  return kind == Tests ||
+         (kind == Compares && partOperand(op, 0).ptr == partOperand(op, 1).ptr);
+}
+
+static bool passesOn(const Walk *walk, MlirOperation op, MlirValue result) {
+  PartTorch *torch = walk->torch;
+  if (walk->fate == PartFateTestedForNan)
+    return partIsFloatTensor(torch, result) ||
+           !partIsTensor(partTypeOf(torch, result));
+  return kindOf(torch, op) != Blurs && !partIsQuantize(torch, op) &&
+         !partArgument(torch, op, "weight").ptr;
 }
 
 static MlirOperation calleeOf(const Walk *walk, MlirOperation call) {
@@ -72,13 +106,18 @@ static void followArgument(Walk *walk, MlirValue value) {
   const PartOps *calls = partPointerMapGet(&walk->calls, owner.ptr).constant;
   if (!partOpIs(owner, "func.func"))
     reachOperands(walk, owner);
+  // A state holds what the call before has written.
+  PART_FOR_USES (use, value)
+    if (partOpIs(mlirOpOperandGetOwner(use),
+                 "torch.overwrite.tensor.contents") &&
+        mlirOpOperandGetOperandNumber(use))
+      reachOperands(walk, mlirOpOperandGetOwner(use));
   for (size_t i = 0; calls && i < calls->count; ++i)
     reach(walk,
           partOperand(calls->items[i], mlirBlockArgumentGetArgNumber(value)));
 }
 
 static void follow(Walk *walk, MlirValue value) {
-  PartTorch *torch = walk->torch;
   MlirOperation op = partDefiningOp(value);
   if (!op.ptr) {
     followArgument(walk, value);
@@ -87,9 +126,10 @@ static void follow(Walk *walk, MlirValue value) {
     if (callee.ptr && partIsDefinition(callee))
       reach(walk, partOperand(mlirBlockGetTerminator(partFirstBlock(callee)),
                               mlirOpResultGetResultNumber(value)));
-  } else if (!isCalled(torch, op, Blurs) && !partIsQuantize(torch, op) &&
-             !partArgument(torch, op, "weight").ptr) {
-    reachOperands(walk, op);
+  } else {
+    isNew(walk, mlirOperationGetLocation(op).ptr);
+    if (passesOn(walk, op, value))
+      reachOperands(walk, op);
   }
 }
 
@@ -97,7 +137,7 @@ static void walkModule(Walk *walk, MlirOperation module) {
   PartArena *arena = &walk->torch->arena;
   walk->functions = partFunctionsByName(arena, module);
   PART_FOR_NESTED_OPS (op, module) {
-    if (jumps(walk->torch, op))
+    if ((walk->fate == PartFateRounded ? jumps : testsForNan)(walk->torch, op))
       reachOperands(walk, op);
     if (!partOpIs(op, "func.call") || !calleeOf(walk, op).ptr)
       continue;
@@ -111,16 +151,20 @@ static void walkModule(Walk *walk, MlirOperation module) {
     follow(walk, PART_POP(&walk->pending));
 }
 
-bool partTosaIsRoundedLater(PartLowering *l) {
-  if (l->isTrial)
-    return false;
-  if (!l->roundedLater) {
-    MlirOperation module = l->op;
-    while (!partOpIs(module, "builtin.module"))
+bool partMeetsFate(PartTorch *torch, PartFates *fates, MlirOperation op,
+                   PartFate fate) {
+  if (!fates->reached[fate]) {
+    MlirOperation module = op;
+    while (!partOpIs(module, "builtin.module") &&
+           mlirOperationGetParentOperation(module).ptr)
       module = mlirOperationGetParentOperation(module);
-    l->roundedLater = PART_NEW(&l->torch->arena, PartPointerMap, 1);
-    walkModule(&(Walk){l->torch, .reached = l->roundedLater}, module);
+    fates->reached[fate] = PART_NEW(&torch->arena, PartPointerMap, 1);
+    walkModule(&(Walk){torch, fate, .reached = fates->reached[fate]}, module);
   }
-  MlirValue result = partResult(l->whole.ptr ? l->whole : l->op, 0);
-  return partPointerMapGet(l->roundedLater, result.ptr).index;
+  MlirLocation location = mlirOperationGetLocation(op);
+  bool isUnknown =
+      mlirLocationEqual(location, mlirLocationUnknownGet(torch->context));
+  return partPointerMapGet(fates->reached[fate],
+                           isUnknown ? partResult(op, 0).ptr : location.ptr)
+      .index;
 }
