@@ -93,7 +93,7 @@ def encode_input(x):
         tag = {type(None): NONE, bool: BOOL, int: INT, float: DOUBLE}[type(x)]
         return encode(tag) + encode(0 if x is None else x)
     order = list(range(x.dim()))
-    if x.dim() > 3 and not x.is_contiguous() and x.movedim(1, -1).is_contiguous():
+    if x.dim() in (4, 5) and not x.is_contiguous() and x.movedim(1, -1).is_contiguous():
         order.append(order.pop(1))
     flat = x.new_empty(x.numel()).copy_(x.detach().permute(order).reshape(-1))
     data = flat.view(torch.uint8).numpy().tobytes()

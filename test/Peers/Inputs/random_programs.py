@@ -97,22 +97,29 @@ class Source:
                 arrays[f"state_{name}"] = buffer
         return {"alt_" * is_alt + k: x.contiguous().numpy() for k, x in arrays.items()}
 
+    def dynamic_shapes(self):
+        size = torch.export.Dim.AUTO(min=2, max=LARGEST_SIZE)
+        return dict.fromkeys(self.inputs) | {"x0": {self.dynamic[0]: size}}
+
+    def drop_unused(self):
+        words = {"x0", *re.findall(r"\w+", " ".join(self.lines))}
+        for table in (self.inputs, self.buffers):
+            for name in table.keys() - words:
+                del table[name]
+
     def export(self):
-        shapes = None
-        if self.dynamic:
-            size = torch.export.Dim.AUTO(min=2, max=LARGEST_SIZE)
-            shapes = dict.fromkeys(self.inputs) | {"x0": {self.dynamic[0]: size}}
+        shapes = self.dynamic_shapes() if self.dynamic else None
         program = torch.export.export(*self.build(), dynamic_shapes=shapes)
         return program.run_decompositions() if self.is_core else program
 
     def agrees(self, program, is_alt):
         """Whether the exported program takes a call, and gives the eager results."""
-        module = program.module()
+        module, first = program.module(), self.tensors()
         try:
             with torch.no_grad():
                 for name, buffer in module.named_buffers():
                     if name in self.buffers:
-                        buffer.copy_(tensor(*self.buffers[name]))
+                        buffer.copy_(first[name])
             eager, arguments = self.build(is_alt)
             twins = self.build(is_alt)[1]
             got = [*module(*twins), *twins, *map(module.get_buffer, self.buffers)]
@@ -243,18 +250,19 @@ class Draw:
             # PyTorch is the judge of what is a program.
             with contextlib.suppress(Exception):
                 self.add_line()
-            words = {"x0", *re.findall(r"\w+", " ".join(source.lines))}
-            for table in (source.inputs, source.buffers):
-                for name in table.keys() - words:
-                    del table[name]
+            source.drop_unused()
             self.values = source.replay(source.lines)
+        self.choose_outputs()
+        return source
+
+    def choose_outputs(self):
+        source = self.source
         # With every value an output, the first mismatch names the op. With only
         # the unused ones, the ops between them can be fused.
         gives_all = source.kind == "quantized" or self.r.random() < 0.5
         used = re.findall(r"\w+", " ".join(x.partition("=")[2] for x in source.lines))
         names = [f"v{i}" for i in range(len(source.lines))]
         source.outputs = [name for name in names if gives_all or name not in used]
-        return source
 
 
 def save_program(seed, folder):
