@@ -148,6 +148,17 @@ static PartXnnTensor *finishUnary(PartXnn *x, PartXnnNode node) {
                            : partXnnFunction(x, node.kind, self));
 }
 
+static bool isMeanSquare(PartXnn *x, MlirValue value) {
+  if (!partOpIsOneOf(x->torch, partDefiningOp(value), "aten.mean.dim"))
+    return false;
+  MlirOperation op = partDefiningOp(partOperand(partDefiningOp(value), 0));
+  double exponent = 0;
+  return (partOpIsOneOf(x->torch, op, "aten.mul.Tensor") &&
+          partOperand(op, 0).ptr == partOperand(op, 1).ptr) ||
+         (partOpIsOneOf(x->torch, op, "aten.pow.Tensor_Scalar") &&
+          partConstantNumber(partOperand(op, 1), &exponent) && exponent == 2);
+}
+
 // As in an RMS norm. Such a number is above zero, and is infinite or far below
 // the largest float.
 static bool isMeanSquarePlusEpsilon(PartXnn *x, MlirValue value) {
@@ -155,7 +166,7 @@ static bool isMeanSquarePlusEpsilon(PartXnn *x, MlirValue value) {
   double epsilon = 0;
   return partOpIsOneOf(x->torch, sum, "aten.add.Scalar") &&
          partConstantNumber(partOperand(sum, 1), &epsilon) &&
-         epsilon >= FLT_MIN && partXnnIsMeanSquare(x, partOperand(sum, 0));
+         epsilon >= FLT_MIN && isMeanSquare(x, partOperand(sum, 0));
 }
 
 static PartXnnTensor *reciprocalRoot(PartXnn *x) {

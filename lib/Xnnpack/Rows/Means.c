@@ -3,6 +3,9 @@
 #include "Xnnpack/Rows/Filters.h"
 
 enum { KeepsDims = 0x40, ManyRows = 16, Run = 64 };
+// A kernel adds one by one in f32, so its error grows with the count. More
+// elements than this are added in stages.
+enum { LongSum = 256 };
 
 PartInts partXnnWithLast(PartInts order, int dim) {
   int place = partXnnPlaceOf(&order, dim);
@@ -60,7 +63,7 @@ PartXnnTensor *partXnnReduce(PartXnn *x, PartXnnKind kind,
                 partProduct(sizes, end, rank));
   // The pool works on many channels at once, so it is slow on one.
   bool isRows = image.items[3] == 1 && !output.quant &&
-                image.items[1] <= PartXnnLongNorm &&
+                image.items[1] <= LongSum &&
                 (image.items[0] == PartDynamic || image.items[0] >= ManyRows);
   if (kind == PartXnnGlobalAvgPool && (dynamic > 1 || isRows) &&
       groups[1].count == 1 && image.items[1] > 0)
@@ -125,9 +128,9 @@ static bool canSplit(const PartXnnTensor *self) {
 
 // A mean multiplies by the reciprocal of its count, which is exact for a power
 // of two. So if `isExact`, zeros fill the dimension up to one.
-static Sum sumAlong(PartXnn *x, Sum sum, int dim, int64_t most, bool isExact) {
+static Sum sumAlong(PartXnn *x, Sum sum, int dim, bool isExact) {
   int64_t size = sum.mean->shape.items[dim];
-  while (size > most && canSplit(sum.mean) && !PART_FAILED(x)) {
+  while (size > LongSum && canSplit(sum.mean) && !PART_FAILED(x)) {
     PartInts shape = sum.mean->shape;
     size = shape.items[dim] = (size + Run - 1) / Run;
     PartXnnTensor *runs =
@@ -145,11 +148,11 @@ static Sum sumAlong(PartXnn *x, Sum sum, int dim, int64_t most, bool isExact) {
 }
 
 static Sum sumByDims(PartXnn *x, const PartXnnTensor *self, PartDims dims,
-                     int64_t most, bool isExact) {
+                     bool isExact) {
   Sum sum = {self, 1};
   for (int dim = 0; dim < self->shape.count && !PART_FAILED(x); ++dim)
     if (dims & partDimBit(dim))
-      sum = sumAlong(x, sum, dim, most, isExact);
+      sum = sumAlong(x, sum, dim, isExact);
   return sum;
 }
 
@@ -159,11 +162,11 @@ static PartXnnTensor *divided(PartXnn *x, Sum sum, double divisor) {
   return partXnnWith(x, PartXnnDiv, sum.mean, divisor / sum.count);
 }
 
-PartXnnTensor *partXnnMean(PartXnn *x, const PartXnnTensor *self, PartDims dims,
-                           int64_t most) {
+PartXnnTensor *partXnnMean(PartXnn *x, const PartXnnTensor *self,
+                           PartDims dims) {
   int64_t count = countOf(self, dims);
-  if (count > most)
-    return divided(x, sumByDims(x, self, dims, most, false), (double)count);
+  if (count > LongSum)
+    return divided(x, sumByDims(x, self, dims, false), (double)count);
   PartXnnTensor *mean = meanInOneNode(x, self, dims);
   if (count != PartDynamic)
     return mean;
@@ -183,17 +186,6 @@ PartXnnTensor *partXnnExactSum(PartXnn *x, const PartXnnTensor *self,
                                 "XNNPACK has no exact mean of a dynamic size"
                               : "it sums a dynamic size"))
     return partXnnCopyOf(x, self);
-  return divided(x, sumByDims(x, self, dims, PartXnnLongSum, true),
+  return divided(x, sumByDims(x, self, dims, true),
                  divides ? (double)count : 1);
-}
-
-bool partXnnIsMeanSquare(PartXnn *x, MlirValue value) {
-  if (!partOpIsOneOf(x->torch, partDefiningOp(value), "aten.mean.dim"))
-    return false;
-  MlirOperation op = partDefiningOp(partOperand(partDefiningOp(value), 0));
-  double exponent = 0;
-  return (partOpIsOneOf(x->torch, op, "aten.mul.Tensor") &&
-          partOperand(op, 0).ptr == partOperand(op, 1).ptr) ||
-         (partOpIsOneOf(x->torch, op, "aten.pow.Tensor_Scalar") &&
-          partConstantNumber(partOperand(op, 1), &exponent) && exponent == 2);
 }

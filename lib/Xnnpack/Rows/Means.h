@@ -5,11 +5,6 @@
 
 #include "Xnnpack/Rows/Rows.h"
 
-// A kernel adds one by one in f32, so its error grows with the count. More
-// elements than this are added in stages. A norm is spared those nodes for
-// longer, since it takes only the root of its mean.
-enum { PartXnnLongSum = 256, PartXnnLongNorm = 1024 };
-
 // Returns `order` with `dim` moved to its end.
 PartInts partXnnWithLast(PartInts order, int dim);
 
@@ -18,13 +13,10 @@ PartXnnTensor *partXnnReduce(PartXnn *x, PartXnnKind kind,
                              const PartXnnTensor *self, PartDims dims,
                              PartXnnOutput output);
 
-// Returns whether `value` is the mean of a tensor times itself.
-bool partXnnIsMeanSquare(PartXnn *x, MlirValue value);
-
 // These take f32, and stay accurate however many elements they add. The mean
 // may be off in its last bit.
-PartXnnTensor *partXnnMean(PartXnn *x, const PartXnnTensor *self, PartDims dims,
-                           int64_t most);
+PartXnnTensor *partXnnMean(PartXnn *x, const PartXnnTensor *self,
+                           PartDims dims);
 // Gives the sum, or with `divides` the mean, exactly if the elements are whole
 // numbers. It refuses a dynamic size.
 PartXnnTensor *partXnnExactSum(PartXnn *x, const PartXnnTensor *self,

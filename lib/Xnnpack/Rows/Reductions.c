@@ -36,9 +36,6 @@ static PartXnnTensor *reduction(PartXnn *x) {
     result = kind == Minimum ? partXnnUnary(x, PartXnnNegate, result) : result;
   } else {
     self = partXnnAsFloat(x, self, PartFloat32);
-    int64_t most = partXnnIsMeanSquare(x, partResult(x->op, 0))
-                       ? PartXnnLongNorm
-                       : PartXnnLongSum;
     // Rewrites since the trial may have added an op that rounds.
     bool isExact =
         kind == Sum || (partXnnMeetsFate(x, x->op, PartFateRounded) &&
@@ -46,7 +43,7 @@ static PartXnnTensor *reduction(PartXnn *x) {
     result =
         partXnnAsFloat(x,
                        isExact ? partXnnExactSum(x, self, dims, kind == Mean)
-                               : partXnnMean(x, self, dims, most),
+                               : partXnnMean(x, self, dims),
                        dtype);
   }
   PartInts shape = partXnnResultShape(x);
@@ -74,14 +71,11 @@ static PartXnnTensor *normalize(PartXnn *x, const PartXnnTensor *self,
                                 PartDims dims) {
   self = partXnnAsFloat(x, self, PartFloat32);
   for (int round = 0; round < 2; ++round)
-    self = partXnnBinary(x, PartXnnSub, self,
-                         partXnnMean(x, self, dims, PartXnnLongNorm));
+    self = partXnnBinary(x, PartXnnSub, self, partXnnMean(x, self, dims));
   double epsilon = partGivenNumber(&x->call, "eps", 0);
-  PartXnnTensor *variance =
-      partXnnWith(x, PartXnnAdd,
-                  partXnnMean(x, partXnnUnary(x, PartXnnSquare, self), dims,
-                              PartXnnLongNorm),
-                  epsilon);
+  PartXnnTensor *variance = partXnnWith(
+      x, PartXnnAdd, partXnnMean(x, partXnnUnary(x, PartXnnSquare, self), dims),
+      epsilon);
   return partXnnBinary(x, PartXnnMul, self,
                        epsilon >= FLT_MIN
                            ? partXnnUnary(x, PartXnnRsqrt, variance)
