@@ -181,8 +181,12 @@ static MlirValue floorDivide(PartRewrite *r) {
   MlirValue whole =
       partAtenUnary(r, "round", partAtenDiv(r, partAtenSub(r, d.a, rest), d.b));
   whole = partAtenSub(r, whole, roundsApart(r, d, rest));
-  return partAtenWhere(r, partAtenWith(r, "eq", d.b, 0),
-                       partAtenDiv(r, d.a, d.b), whole);
+  // A zero has the quotient's sign.
+  MlirValue isPlain =
+      partAtenBinary(r, "logical_or", partAtenWith(r, "eq", d.b, 0),
+                     partAtenWith(r, "eq", whole, 0));
+  return partAtenWhere(
+      r, isPlain, partAtenUnary(r, "trunc", partAtenDiv(r, d.a, d.b)), whole);
 }
 
 static MlirValue roundedDivide(PartRewrite *r) {
@@ -228,8 +232,6 @@ static MlirValue divide(PartRewrite *r) {
 
 static MlirValue integerPower(PartRewrite *r) {
   PartDtype dtype = r->result->dtype;
-  if (!partRewriteNeeds(r, !partIsFloat(dtype)))
-    return (MlirValue){0};
   MlirValue base = partAtenAsTensor(r, r->self, dtype), power = {0};
   MlirValue one = partAtenInt(r, 1);
   int64_t known = 0;
@@ -252,6 +254,20 @@ static MlirValue integerPower(PartRewrite *r) {
       partAtenBinary(r, "logical_and", partAtenWith(r, "lt", exponent, 0),
                      partAtenWith(r, "ne", partAtenUnary(r, "abs", base), 1));
   return partAtenWhere(r, vanishes, partAtenInt(r, 0), power);
+}
+
+// Except in f16, PyTorch takes a root for a half, which differs at -0 and -inf.
+static MlirValue power(PartRewrite *r) {
+  PartDtype dtype = r->result->dtype;
+  if (!partIsFloat(dtype))
+    return integerPower(r);
+  double exponent = 0;
+  if (!partRewriteNeeds(r, dtype != PartFloat16 &&
+                               partConstantNumber(other(r), &exponent) &&
+                               fabs(exponent) == 0.5))
+    return (MlirValue){0};
+  return partAtenUnary(r, exponent > 0 ? "sqrt" : "rsqrt",
+                       partAtenAsTensor(r, r->self, dtype));
 }
 
 // Functions of floats
@@ -352,7 +368,7 @@ const PartRule partArithmeticSubstitutes[] = {
     {"fmod.Tensor fmod.Scalar", truncatedRemainder, NULL},
     {"floor_divide floor_divide.Scalar", floorDivide, NULL},
     {"div.Tensor_mode div.Scalar_mode", roundedDivide, NULL},
-    {"pow.Tensor_Tensor pow.Tensor_Scalar pow.Scalar", integerPower, NULL},
+    {"pow.Tensor_Tensor pow.Tensor_Scalar pow.Scalar", power, NULL},
     {"signbit", signBit, NULL},
     {"copysign.Tensor copysign.Scalar", copySign, NULL},
     {"fmax", ignoringNan, "maximum"},

@@ -45,13 +45,12 @@ static MlirValue sum(PartRewrite *r) {
       r, total, added | (partGivenFlag(&r->call, "keepdim") ? 0 : dims));
 }
 
-// The kernel aborts on a tensor that is empty, and gives NaN where there is no
-// degree of freedom and PyTorch divides by zero.
+// The kernel aborts on a tensor that is empty, does not give zero for a flat
+// row, and gives NaN where there is no degree of freedom and PyTorch divides by
+// zero.
 static MlirValue variance(PartRewrite *r) {
   double correction = partGivenNumber(&r->call, "correction", 1);
-  int64_t elements = partRewriteTensor(r, r->self)->elements;
-  if (!partRewriteNeeds(r, correction > 1 || elements <= 0 ||
-                               countOf(r).known > LongSum))
+  if (!partRewriteNeeds(r, partAtenRank(r, r->self) || correction > 1))
     return (MlirValue){0};
   MlirValue x = partAtenWiden(r, r->self);
   // It takes a second time to leave nothing of a flat row.

@@ -340,10 +340,15 @@ static MlirValue resizeAsPyTorch(PartRewrite *r) {
                                       : (MlirValue){0};
 }
 
-// The kernels truncate an integer, where PyTorch rounds it.
-static MlirValue interpolateIntegers(PartRewrite *r) {
+static MlirValue interpolate(PartRewrite *r) {
+  // The kernel would add to a line zero times itself, which is NaN if it is
+  // infinite.
+  bool isLine = r->result->rank == 4 && r->result->sizes[2] == 1 &&
+                partExtentIs(partExtentAt(r, r->self, 2), 1) &&
+                partOpIsOneOf(r->torch, r->op, "aten.upsample_bilinear2d.vec");
   if (partIsFloat(r->result->dtype))
-    return resizeAsPyTorch(r);
+    return isLine ? partRuleResampleAxes(r) : resizeAsPyTorch(r);
+  // The kernels truncate an integer, where PyTorch rounds it.
   PartOperands operands = partOperandsOf(r);
   operands.at[0] = partAtenWiden(r, r->self);
   return partAtenUnary(
@@ -356,8 +361,7 @@ const PartRule partWindowSubstitutes[] = {
     {"_adaptive_avg_pool3d", averageVolume, "adaptive"},
     {"max_pool3d_with_indices", largestOfVolume, NULL},
     {"max_pool2d_with_indices", largestOfImage, NULL},
-    {"upsample_bilinear2d.vec _upsample_bilinear2d_aa", interpolateIntegers,
-     "l2"},
+    {"upsample_bilinear2d.vec _upsample_bilinear2d_aa", interpolate, "l2"},
     {"upsample_nearest2d.vec", resizeAsPyTorch, "n2"},
     {"mm bmm", emptyProduct, NULL},
     {"addmm", emptyProduct, "adds"},

@@ -189,9 +189,10 @@ static MlirValue resampleAxis(PartRewrite *r, const Axis *axis, MlirValue x) {
   for (int dim = axis->dim + 1; dim < r->result->rank; ++dim)
     fraction = partAtenUnsqueeze(r, fraction, -1);
   if (method(r) == Linear) {
-    MlirValue low = tap(r, axis, x, whole, 0);
-    MlirValue rise = partAtenSub(r, tap(r, axis, x, whole, 1), low);
-    return partAtenAdd(r, low, partAtenMul(r, rise, fraction));
+    MlirValue rest = partAtenSub(r, partAtenInt(r, 1), fraction);
+    MlirValue low = partAtenMul(r, tap(r, axis, x, whole, 0), rest);
+    return partAtenAdd(r, low,
+                       partAtenMul(r, tap(r, axis, x, whole, 1), fraction));
   }
   for (int offset = -1; offset <= 2; ++offset) {
     MlirValue distance = offset > 0

@@ -84,7 +84,12 @@ def excused(source, is_alt, backend):
             tested |= set(read)
         elif has_nan and "xnnpack" in backend:
             free.add(made)
-        free |= {made} if spreads else set()
+        # Core ATen writes through an expand by adding a difference, which rounds.
+        free |= (
+            {made}
+            if spreads or (source.is_core and re.search(r"expand.*_\(", line))
+            else set()
+        )
     for _ in method_calls(source):
         for _, _, _, made, *read in steps:
             free |= {made} if free & set(read) else set()
@@ -172,14 +177,25 @@ class Judge:
         while len(self.runs) <= count:
             jitter = Jitter(len(self.runs))
             self.runs.append(in_pytorch(self.source, self.is_alt, jitter))
-        runs = [x[key] for x in self.runs]
-        return outliers(got, self.exact[key], runs, key[1] in self.keeps_whole)
+        # In f64 a cast may give a view, and then an op that changes a shape sees others.
+        exact, *runs = [
+            x[key] for x in (self.exact, *self.runs) if x[key].shape == got.shape
+        ]
+        return outliers(got, exact, runs, key[1] in self.keeps_whole)
+
+
+def must_run(source, error):
+    """A second call need not if a tensor is empty, or export has made the size static."""
+    is_static = re.search("resize a static tensor|but the function takes", str(error))
+    return not is_static and all(
+        x.numel() for x in source.replay(source.lines, True).values()
+    )
 
 
 def check(saved, target, judges):
     """Raises Refused, or Wrong with the name of the value. `judges` is a cache.
 
-    A second call may fail if the export does not take it, or if a size is zero.
+    A second call may fail if the export does not take it.
     """
     (flags, cpu), source = TARGETS[target], saved.source
     sizes = [size for _, size in (source.dynamic or {}).values()]
@@ -198,7 +214,11 @@ def check(saved, target, judges):
                 has_crashed = str(error).startswith("status -")
                 if not is_alt and isinstance(error, Refused):
                     raise
-                if has_crashed or not is_alt or (saved.promises_alt and all(sizes)):
+                if (
+                    has_crashed
+                    or not is_alt
+                    or (saved.promises_alt and must_run(source, error))
+                ):
                     raise Wrong(None, f"fails: {error}") from None
                 continue
             judge.check(results, "".join(flags).partition("=")[0])

@@ -14,124 +14,26 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves, tree_map_only
 
+words = str.split
 # These pick, move or compare their operands.
-EXACT = {
-    *[
-        "abs",
-        "neg",
-        "ceil",
-        "floor",
-        "round",
-        "trunc",
-        "sign",
-        "clone",
-        "cat",
-        "stack",
-        "flip",
-        "roll",
-        "repeat",
-    ],
-    *[
-        "where",
-        "masked_fill",
-        "index",
-        "index_select",
-        "gather",
-        "scatter",
-        "index_put",
-        "index_fill",
-    ],
-    *[
-        "embedding",
-        "tril",
-        "triu",
-        "sort",
-        "topk",
-        "constant_pad_nd",
-        "fill",
-        "zero",
-        "full",
-        "full_like",
-    ],
-    *[
-        "zeros_like",
-        "ones_like",
-        "scalar_tensor",
-        "_unsafe_view",
-        "_to_copy",
-        "copy",
-        "lift_fresh",
-    ],
-    *[
-        "eq",
-        "ne",
-        "lt",
-        "le",
-        "gt",
-        "ge",
-        "isnan",
-        "isinf",
-        "argmax",
-        "argmin",
-        "nan_to_num",
-        "frac",
-        "signbit",
-    ],
-}
+EXACT = words("""
+    abs neg ceil floor round trunc sign clone cat stack flip roll repeat where
+    masked_fill index index_select gather scatter index_put index_fill embedding tril
+    triu sort topk constant_pad_nd fill zero full full_like zeros_like ones_like
+    scalar_tensor _unsafe_view _to_copy copy lift_fresh eq ne lt le gt ge isnan isinf
+    argmax argmin nan_to_num frac signbit
+""")
 # These too, but which of two zeros they pick is left open.
-PICKS = {
-    *[
-        "relu",
-        "clamp",
-        "hardtanh",
-        "maximum",
-        "minimum",
-        "fmax",
-        "max",
-        "min",
-        "amax",
-        "amin",
-    ],
-    *["max_pool2d_with_indices", "max_pool3d_with_indices"],
-}
+PICKS = words("""
+    relu clamp hardtanh maximum minimum fmax max min amax amin max_pool2d_with_indices
+    max_pool3d_with_indices
+""")
 # These are exact on whole numbers, as long as those are small.
-KEEP_WHOLE = {
-    *[
-        "add",
-        "sub",
-        "rsub",
-        "mul",
-        "div",
-        "sum",
-        "mean",
-        "cumsum",
-        "prod",
-        "cumprod",
-        "mm",
-        "bmm",
-        "mv",
-        "dot",
-        "addmm",
-    ],
-    *[
-        "convolution",
-        "pow",
-        "sqrt",
-        "reciprocal",
-        "remainder",
-        "fmod",
-        "floor_divide",
-        "nansum",
-    ],
-    *[
-        "avg_pool2d",
-        "avg_pool3d",
-        "linalg_vector_norm",
-        "scatter_add",
-        "index_add",
-        "addcmul",
-    ],
-}
+KEEP_WHOLE = words("""
+    add sub rsub mul div sum mean cumsum prod cumprod mm bmm mv dot addmm convolution
+    pow sqrt reciprocal remainder fmod floor_divide nansum avg_pool2d avg_pool3d
+    linalg_vector_norm scatter_add index_add addcmul
+""")
 # These are a difference of numbers near one, so their error is not relative.
 CANCELS = {"gelu", "sin", "cos", "hardswish", "hardsigmoid", "_log_softmax"}
 # The same holds for these, with numbers near the largest of their result.
@@ -255,10 +157,11 @@ class Jitter(TorchDispatchMode):
             # Between two equal pixels a blend need not be flat.
             key = x if "norm" in name else self.noise(x)
             x += self.directions(key) * 2**-21 * largest(x).clamp(min=0.01)
-        if name in (
-            "var",
-            "std",
-        ):  # of a flat row, far below the last bit of its numbers
+        # PyTorch leaves a residue in the norm of a flat row, which is truly zero.
+        if name.endswith("_norm") and BLENDS.match(name) and self.r.random() < 0.25:
+            x *= x.abs() > 2**-12
+        # For a flat row, this is far below the last bit of its numbers.
+        if name in ("var", "std"):
             x += self.noise(x) * (2**-33 * largest(operand)) ** (1 + (name == "var"))
         if (
             name == "prod"
@@ -283,6 +186,7 @@ def outliers(got, exact, samples, keeps_whole):
     step = torch.finfo(got.dtype).eps if got.is_floating_point() else 0
     least = 2 * torch.finfo(got.dtype).tiny if got.is_floating_point() else 0
     runs = torch.stack([exact.double(), *(x.double() for x in samples)])
+    most = torch.finfo(got.dtype).max if got.is_floating_point() else torch.inf
     got, exact = got.double(), runs[0]
     is_finite = runs.isfinite().all(0)
     spread = (runs - exact).abs().amax(0)
@@ -294,6 +198,7 @@ def outliers(got, exact, samples, keeps_whole):
     is_special = (runs == got).any(0) | (runs.isnan().any(0) & got.isnan())
     is_special |= runs.isfinite().any(0) & ~got.isnan()
     is_special |= runs.isnan().any(0) & ~runs.isnan().all(0)
+    is_special |= (got.abs() > most / 2) & (runs == got * torch.inf).any(0)
     # Between large results of both signs lies a division by zero.
     is_pole = got.isinf() & (runs.amin(0) < -1e3) & (runs.amax(0) > 1e3)
     return ~torch.where(is_finite, ((got - exact).abs() <= limit) | is_pole, is_special)
