@@ -198,6 +198,11 @@ static MlirValue roundedDivide(PartRewrite *r) {
                : (MlirValue){0};
   if (partEquals(mode, "floor") && isFloat)
     return floorDivide(r);
+  if (isHalf(r->result->dtype) &&
+      !(isTensor(r, other(r)) && partAtenRank(r, other(r)))) {
+    Division d = divisionIn(r, PartFloat32);
+    return partAtenUnary(r, "trunc", partAtenDiv(r, d.a, d.b));
+  }
   if (!partRewriteNeeds(r, partEquals(mode, "floor") ||
                                r->result->dtype == PartInt64))
     return (MlirValue){0};

@@ -66,9 +66,14 @@ static MlirValue variance(PartRewrite *r) {
 }
 
 // `detail` is not null for the logarithm, whose optimized kernel takes no f64,
-// and divides by zero on a tensor that is empty at run time.
+// and divides by zero on a tensor that is empty at run time. At rank zero the
+// kernels do not read their input, and so lose a NaN.
 static MlirValue softmax(PartRewrite *r) {
-  bool isLarge = partAtenRank(r, r->self) && countOf(r).known > LongSoftmax;
+  if (!partAtenRank(r, r->self)) {
+    MlirValue zero = partAtenSub(r, r->self, r->self);
+    return r->detail ? zero : partAtenUnary(r, "exp", zero);
+  }
+  bool isLarge = countOf(r).known > LongSoftmax;
   if (!partRewriteNeeds(
           r, isLarge || (r->detail && (r->result->dtype == PartFloat64 ||
                                        r->result->elements == PartDynamic))))
