@@ -65,3 +65,9 @@ assert "cat" in kernels(g, g.op("op", "aten.mm", a, b, out="2x2xf32"))
 g = Graph()
 a = g.input("?x2xf32")
 assert "view_copy" in kernels(g, g.op("op", "aten.cat", [a, a], 1, out="?x4xf32"))
+
+# A beta of zero hides a NaN in the addend, so the addend must not be read.
+g = Graph()
+a = g.input("2x2xf32")
+called = kernels(g, g.op("op", "aten.addmm", a, a, a, 0, 2, out="2x2xf32"))
+assert "mm" in called and "addmm" not in called, called

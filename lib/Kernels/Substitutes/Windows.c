@@ -313,10 +313,25 @@ static MlirValue emptyProduct(PartRewrite *r) {
   PartExtents shape = partExtentsOf(r, left);
   shape.at[shape.rank - 1] =
       partExtentAt(r, partOperand(r->op, r->detail ? 2 : 1), -1);
-  if (!r->detail || partGivenIs(&r->call, "beta", 0))
+  if (!r->detail)
     return partAtenFull(r, &shape, partAtenInt(r, 0), r->result->dtype);
   return partAtenExpand(r, partAtenMul(r, r->self, partGiven(&r->call, "beta")),
                         &shape);
+}
+
+// With a beta of zero, PyTorch ignores even a NaN in the addend.
+static MlirValue addProduct(PartRewrite *r) {
+  if (!partGivenIs(&r->call, "beta", 0))
+    return emptyProduct(r);
+  MlirValue alpha = partGiven(&r->call, "alpha");
+  MlirValue product = PART_ATEN(r, "aten.mm.default", r->result->type,
+                                partOperand(r->op, 1), partOperand(r->op, 2));
+  if (partGivenIs(&r->call, "alpha", 1))
+    return product;
+  return partAtenMul(r, product,
+                     partIsFloat(r->result->dtype)
+                         ? alpha
+                         : partAtenAsTensor(r, alpha, r->result->dtype));
 }
 
 // The kernels use a factor even where PyTorch ignores it. `detail` is as for
@@ -364,6 +379,6 @@ const PartRule partWindowSubstitutes[] = {
     {"upsample_bilinear2d.vec _upsample_bilinear2d_aa", interpolate, "l2"},
     {"upsample_nearest2d.vec", resizeAsPyTorch, "n2"},
     {"mm bmm", emptyProduct, NULL},
-    {"addmm", emptyProduct, "adds"},
+    {"addmm", addProduct, "adds"},
     {0},
 };
