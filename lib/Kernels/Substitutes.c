@@ -9,10 +9,15 @@
 #include "Torch/Dialect/Effects.h"
 
 static const void *const Families[] = {
-    partArithmeticSubstitutes, partMovementSubstitutes,
-    partNormSubstitutes,       partOrderSubstitutes,
-    partQuantizedSubstitutes,  partSumSubstitutes,
-    partWindowSubstitutes,     NULL,
+    partArithmeticSubstitutes,
+    partMovementSubstitutes,
+    partNormSubstitutes,
+    partOrderSubstitutes,
+    partProductSubstitutes,
+    partQuantizedSubstitutes,
+    partSumSubstitutes,
+    partWindowSubstitutes,
+    NULL,
 };
 
 void partListSubstitutes(void (*visit)(const char *ops)) {

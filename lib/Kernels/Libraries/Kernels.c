@@ -315,8 +315,9 @@ const char *partKernelProblem(PartTorch *torch, MlirOperation op) {
   const PartSchema *schema = partOpInfo(torch, op)->schema;
   if (!kernel)
     return "ExecuTorch has no kernel for it";
-  if (writeProblem(torch, op))
-    return writeProblem(torch, op);
+  const char *ofWrites = writeProblem(torch, op);
+  if (ofWrites)
+    return ofWrites;
   if (schema && (intptr_t)partSchemaArgumentCount(schema) !=
                     mlirOperationGetNumOperands(op))
     return "its operands do not match its schema";

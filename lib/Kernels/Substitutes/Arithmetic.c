@@ -117,10 +117,15 @@ typedef struct Division {
   MlirValue a, b;
 } Division;
 
+// A number, or a tensor of rank zero, is not rounded to 16 bits first.
+static bool hasWideDivisor(PartRewrite *r) {
+  return isHalf(r->result->dtype) &&
+         !(isTensor(r, other(r)) && partAtenRank(r, other(r)));
+}
+
 static Division divisionIn(PartRewrite *r, PartDtype dtype) {
   MlirValue b = other(r);
-  // A number, or a tensor of rank zero, is not rounded to 16 bits first.
-  if (!isHalf(r->result->dtype) || (isTensor(r, b) && partAtenRank(r, b)))
+  if (!hasWideDivisor(r))
     b = partAtenAsTensor(r, b, r->result->dtype);
   return (Division){
       partAtenCast(r, partAtenAsTensor(r, r->self, r->result->dtype), dtype),
@@ -198,8 +203,7 @@ static MlirValue roundedDivide(PartRewrite *r) {
                : (MlirValue){0};
   if (partEquals(mode, "floor") && isFloat)
     return floorDivide(r);
-  if (isHalf(r->result->dtype) &&
-      !(isTensor(r, other(r)) && partAtenRank(r, other(r)))) {
+  if (hasWideDivisor(r)) {
     Division d = divisionIn(r, PartFloat32);
     return partAtenUnary(r, "trunc", partAtenDiv(r, d.a, d.b));
   }

@@ -8,8 +8,8 @@
 #include "Rewrite/Rules/Rules.h"
 
 extern const PartRule partArithmeticSubstitutes[], partMovementSubstitutes[],
-    partNormSubstitutes[], partOrderSubstitutes[], partQuantizedSubstitutes[],
-    partSumSubstitutes[], partWindowSubstitutes[];
+    partNormSubstitutes[], partOrderSubstitutes[], partProductSubstitutes[],
+    partQuantizedSubstitutes[], partSumSubstitutes[], partWindowSubstitutes[];
 // These rules match ops on plain numbers by name, less namespace and overload.
 extern const PartRule partNumberSubstitutes[];
 

@@ -18,8 +18,7 @@ static const Row Rows[] = {
      Jumps},
     {"_log_softmax _safe_softmax _softmax addmm baddbmm bmm cos einsum erf exp "
      "gelu log log_softmax.* matmul mm scaled_dot_product_attention sigmoid "
-     "silu "
-     "sin softmax.* tanh",
+     "silu sin softmax.* tanh",
      Blurs},
     {"isnan isfinite nan_to_num nansum nanmean nanmedian.* nanquantile.* fmax "
      "fmin",

@@ -6,8 +6,7 @@
 
 typedef enum PartFate {
   // It is rounded, cast or compared, so that an error in its last bit can
-  // become
-  // a whole unit. The ops on the way keep exact values exact.
+  // become a whole unit. The ops on the way keep exact values exact.
   PartFateRounded,
   PartFateTestedForNan,
   PartFateCount

@@ -51,7 +51,7 @@ PartTensor *partTosaReduceAll(const char *name, PartTensor *x, uint64_t axes);
 // A sum of more floats than this is taken in stages.
 enum { PartTosaLongSum = 256 };
 PartTensor *partTosaMean(PartTensor *x, uint64_t axes);
-// Subtracts the mean. It takes a second time to leave nothing of a flat row.
+// Subtracts the mean once. To leave nothing of a flat row, subtract it twice.
 PartTensor *partTosaCentre(PartTensor *x, uint64_t axes);
 // Returns a constant with 0, 1, 2... along `axis`, whose other sizes are one.
 PartTensor *partTosaIota(PartLowering *lowering, PartDtype dtype, int rank,

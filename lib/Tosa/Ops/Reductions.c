@@ -46,9 +46,13 @@ PartTensor *partTosaMean(PartTensor *x, uint64_t axes) {
                1 / countOf(x, axes));
 }
 
-PartTensor *partTosaCentre(PartTensor *x, uint64_t axes) {
+static PartTensor *meanByQuotient(PartTensor *x, uint64_t axes) {
   PartTensor *sum = partTosaReduceAll("tosa.reduce_sum", x, axes);
-  return subtract(x, partTosaQuotient(sum, like(x, countOf(x, axes))));
+  return partTosaQuotient(sum, like(x, countOf(x, axes)));
+}
+
+PartTensor *partTosaCentre(PartTensor *x, uint64_t axes) {
+  return subtract(x, meanByQuotient(x, axes));
 }
 
 uint64_t partTosaReadAxes(const PartTensor *x) {
@@ -164,8 +168,7 @@ static PartTensor *lowerVariance(PartLowering *l) {
   uint64_t axes = partTosaReadAxes(x);
   double correction = partGivenNumber(&l->call, "correction",
                                       partGivenNumber(&l->call, "unbiased", 1));
-  PartTensor *mean = partTosaQuotient(
-      partTosaReduceAll("tosa.reduce_sum", x, axes), like(x, countOf(x, axes)));
+  PartTensor *mean = meanByQuotient(x, axes);
   PartTensor *centred = partTosaCentre(subtract(x, mean), axes);
   PartTensor *variance = partTosaQuotient(
       reduce("tosa.reduce_sum", multiply(centred, centred), axes),

@@ -90,7 +90,7 @@ PartXnnTensor *partXnnWith(PartXnn *x, PartXnnKind kind, const PartXnnTensor *a,
                            double b);
 PartXnnTensor *partXnnUnary(PartXnn *x, PartXnnKind kind,
                             const PartXnnTensor *tensor);
-// Works like partXnnUnary in f32, and is right for every operand.
+// Works like partXnnUnary in f32, and keeps the operand in the kernel's range.
 PartXnnTensor *partXnnFunction(PartXnn *x, PartXnnKind kind,
                                const PartXnnTensor *self);
 PartXnnTensor *partXnnClamp(PartXnn *x, const PartXnnTensor *tensor, double low,
