@@ -2,7 +2,7 @@
 // error grows with their count, where PyTorch's hardly does.
 #include "Kernels/Substitutes/Families.h"
 
-enum { LongSum = 64, LongSoftmax = 4096 };
+enum { LongSum = 64, LongSoftmax = 512 };
 
 static PartDims reducedDims(PartRewrite *r) {
   return partGivenDims(&r->call, "dim", partAtenRank(r, r->self));

@@ -2,6 +2,7 @@
 // 41 just below one, so what is rounded afterwards is put right first.
 #include "Tosa/Ops/Formula.h"
 
+#include <float.h>
 #include <math.h>
 
 typedef struct Division {
@@ -65,12 +66,17 @@ static PartTensor *restAfter(PartTensor *top, PartTensor *quotient,
   return partTosaSelect(isLess, top, subtractProduct(top, quotient, bottom));
 }
 
-// Long division in digits of 21 bits, which brings a quotient below 2^63 down
-// to the last digit.
+// Long division in digits of 21 bits, which brings any quotient that f32 holds
+// down to the last digit. A unit that overflows takes nothing off.
 static PartTensor *dropHighDigits(PartTensor *top, PartTensor *bottom) {
-  enum { DigitBits = 21, HighDigits = 2 };
-  for (int digit = HighDigits; digit; --digit) {
-    PartTensor *unit = times(bottom, ldexp(1, digit * DigitBits));
+  enum { DigitBits = 21, MaxHighDigits = FLT_MAX_EXP / DigitBits };
+  PartTensor *units[MaxHighDigits + 1] = {bottom};
+  int highDigits =
+      partTosaResultDtype(top->lowering) == PartFloat16 ? 1 : MaxHighDigits;
+  for (int digit = 1; digit <= highDigits; ++digit)
+    units[digit] = times(units[digit - 1], 1 << DigitBits);
+  for (int digit = highDigits; digit; --digit) {
+    PartTensor *unit = units[digit];
     top = restAfter(top, roundDown(multiply(top, reciprocal(unit))), unit);
     PartTensor *isBelow = isNegative(top);
     top = partTosaSelect(isBelow, add(top, unit), top);

@@ -28,6 +28,26 @@ static PartTensor *multiplyStacks(const PartProduct *product, PartTensor *a,
   return partTosaEmit(l, product->sums, shape, &op);
 }
 
+// TOSA leaves the order of a sum open, and one by one its error grows with the
+// depth. So a product deeper than any usual layer is added up in runs.
+static PartTensor *multiplyInRuns(const PartProduct *product, PartTensor *a,
+                                  PartTensor *b) {
+  enum { LongDepth = 1 << 15, MaxRuns = 64 };
+  int64_t depth = a->sizes[2], run = (depth + MaxRuns - 1) / MaxRuns;
+  if (depth <= LongDepth || !partIsFloat(a->dtype) || partTosaElements(a) < 0 ||
+      partTosaElements(b) < 0)
+    return multiplyStacks(product, a, b);
+  PartTensor *sums = NULL;
+  for (int64_t start = 0; start < depth; start += run) {
+    int64_t size = depth - start < run ? depth - start : run;
+    PartTensor *left = partTosaSlice(a, 2, start, size);
+    PartTensor *part =
+        multiplyStacks(product, left, partTosaSlice(b, 1, start, size));
+    sums = sums ? add(sums, part) : part;
+  }
+  return sums;
+}
+
 PartTensor *partTosaMatMul(const PartProduct *product) {
   PartTensor *a = product->a, *b = product->b;
   PartLowering *l = a->lowering;
@@ -58,7 +78,7 @@ PartTensor *partTosaMatMul(const PartProduct *product) {
   }
   if (PART_FAILED(l))
     return a;
-  PartTensor *sums = multiplyStacks(product, a, b);
+  PartTensor *sums = multiplyInRuns(product, a, b);
   if (product->a->rank > 1)
     partIntsPush(&shape, rows);
   if (product->b->rank > 1)

@@ -268,6 +268,8 @@ PartTensor *partTosaResize(PartTensor *x, PartFinish finish,
   if (PART_FAILED(l))
     return x;
   bool blends = axes[0].mode >= Linear;
+  if (blends && partIsFloat(x->dtype))
+    x = partTosaCast(x, widened(x->dtype));
   if (isNative && findGrid(l, &axes[0], &grids[0]) &&
       findGrid(l, &axes[1], &grids[1])) {
     if (blends)
@@ -278,9 +280,10 @@ PartTensor *partTosaResize(PartTensor *x, PartFinish finish,
   if (blends && !partIsFloat(x->dtype))
     return partTosaRefuse(l, PartReasonHardwareLimit,
                           "no tosa.resize of integers has this scale");
-  x = partTosaChannelsLast(blends ? partTosaCast(x, widened(x->dtype)) : x);
+  x = partTosaChannelsLast(x);
   for (int i = 0; i < count; ++i)
-    x = resizeAxis(x, i + 1, &axes[i]);
+    if (axes[i].mode != Linear || axes[i].in != axes[i].out)
+      x = resizeAxis(x, i + 1, &axes[i]);
   return partTosaChannelsFirst(partTosaFinish(finish, x, 0));
 }
 

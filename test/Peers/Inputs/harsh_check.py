@@ -31,6 +31,9 @@ SPREADS = {
     "--xnnpack-partition": r"conv(_transpose)?\dd\({}\b|interpolate\({},.*linear",
     "--arm-partition": r"conv_transpose\dd\({}\b",
 }
+# PyTorch's own decompositions write through an expand by adding a difference, which
+# rounds, and through an unfold they zero what no window covers.
+LOSSY_IN_CORE = re.compile(r"(expand|unfold).*_\(")
 # What these make of whole numbers is exact, if it is whole too.
 KEEPS_WHOLE = re.compile(
     r"v\d+ = (\S+ [-+*/@] \S+|\w+\.(abs\(\)\.sqrt|sum)\(.*|F\.linear.*)"
@@ -84,12 +87,8 @@ def excused(source, is_alt, backend):
             tested |= set(read)
         elif has_nan and "xnnpack" in backend:
             free.add(made)
-        # Core ATen writes through an expand by adding a difference, which rounds.
-        free |= (
-            {made}
-            if spreads or (source.is_core and re.search(r"expand.*_\(", line))
-            else set()
-        )
+        if spreads or (source.is_core and LOSSY_IN_CORE.search(line)):
+            free.add(made)
     for _ in method_calls(source):
         for _, _, _, made, *read in steps:
             free |= {made} if free & set(read) else set()
@@ -204,6 +203,8 @@ def check(saved, target, judges):
         for is_alt in range(1 + bool(source.dynamic)):
             if is_alt and 1 in sizes and ".squeeze(" in " ".join(source.lines):
                 continue  # the export has fixed the rank
+            if is_alt and 0 in sizes and "shuffle(" in " ".join(source.lines):
+                continue  # eager PyTorch keeps an empty input's shape, against its docs
             judge = judges[is_alt] = judges.get(is_alt) or Judge(source, is_alt)
             try:
                 if cpu:

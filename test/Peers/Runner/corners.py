@@ -51,7 +51,12 @@ EXACT = {
         "torch.stack([3 * f, 4 * f]).norm(dim=0).int()",
         "torch.hypot(3 * f, 4 * f) == 5 * f",
     ],
-    "remainders": ["x * 1e9 % 7", "torch.fmod(x * 1e17, 0.3)", "2 % (x + 0.125)"],
+    "remainders": [
+        "x * 1e9 % 7",
+        "torch.fmod(x * 1e30, 0.3)",
+        "2 % (x + 0.125)",
+        "torch.fmod(x * 1e18, (x + 0.125) * 1e-18) * 1e18",
+    ],
     "nearest": [
         f"F.interpolate(line.view(1, 1, 9{', 1' * len(rest)}).repeat(1, 1, 1, *{rest}), "
         f"scale_factor=({factor},{' 1.0,' * len(rest)}), mode={mode!r})"
