@@ -9,6 +9,8 @@
 #define PART_ATTR_PASSES_CONSTANTS "part.passes_constants"
 #define PART_ATTR_COMPILED "part.compiled"
 #define PART_ATTR_REWRITES "part.rewrites"
+#define PART_ATTR_PURE_OPS "part.pure_ops"
+#define PART_ATTR_CONSTANT_OPS "part.constant_ops"
 // These go on a public function, if its signature was kept.
 #define PART_ATTR_INPUT_TREE "part.in_spec"
 #define PART_ATTR_OUTPUT_TREE "part.out_spec"

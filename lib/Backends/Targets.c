@@ -42,6 +42,34 @@ const PartTarget *partTargetOf(MlirOperation partition) {
   return target;
 }
 
+bool partHasAllPartitions(MlirOperation module) {
+  MlirAttribute tags = partGetAttribute(module, PART_ATTR_PARTITIONS);
+  if (!tags.ptr || !mlirAttributeIsADictionary(tags))
+    return true;
+  PartArena arena = {0};
+  PartStringMap found = {0};
+  PART_FOR_NESTED_OPS (op, module)
+    if (mlirOperationGetNumDiscardableAttributes(op) &&
+        partGetAttribute(op, PART_ATTR_TAG).ptr)
+      partStringMapAt(&arena, &found,
+                      partStringValue(partGetAttribute(op, PART_ATTR_TAG)))
+          ->index = true;
+  bool hasAll = true;
+  for (intptr_t i = 0; hasAll && i < mlirDictionaryAttrGetNumElements(tags);
+       ++i) {
+    MlirStringRef tag =
+        mlirIdentifierStr(mlirDictionaryAttrGetElement(tags, i).name);
+    hasAll = partStringMapGet(&found, tag).index ||
+             partError(mlirOperationGetLocation(module),
+                       PART_ATTR_PARTITIONS
+                       " names '%.*s', but that partition is gone; run passes "
+                       "such as --inline before the partition pass",
+                       PART_SLICE(tag));
+  }
+  partArenaRelease(&arena);
+  return hasAll;
+}
+
 void partWarnOfNoPartitions(MlirOperation module, const char *pass) {
   const char *advice = "it must come after a partition pass";
   PART_FOR_NESTED_OPS (op, module) {

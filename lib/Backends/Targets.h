@@ -27,6 +27,9 @@ static inline const PartFormat *partMlirFormatOf(const PartTarget *target) {
   return target->lowersToTosa ? &partTosaMlirFormat : &partMlirFormat;
 }
 
+// Emits an error if the module lists a partition that it no longer holds.
+PART_MUST_USE bool partHasAllPartitions(MlirOperation module);
+
 // Warns that `pass` found no partition, unless a partition pass has run and
 // taken nothing.
 void partWarnOfNoPartitions(MlirOperation module, const char *pass);

@@ -23,6 +23,9 @@ PART_PRINTF(2) void partRemark(MlirLocation location, const char *format, ...);
 // Runs MLIR's elimination of common subexpressions on `function`.
 void partMergeEqualOps(MlirOperation function);
 
+// Returns the dense `elements` as those of `type`, whose integers are as wide.
+MlirAttribute partBridgeBitcast(MlirAttribute elements, MlirType type);
+
 // These queries work on an op of any dialect.
 
 // Describes what an op itself may do. If the op has MLIR's trait for recursive
@@ -60,6 +63,11 @@ void partTosaRulesDestroy(PartTosaRules *rules);
 // If `op` is not allowed, passes upstream's explanation to `explain`.
 bool partTosaRulesAllow(PartTosaRules *rules, MlirOperation op,
                         MlirStringCallback explain, void *userData);
+// Works like partTosaRulesAllow, but runs all of `--tosa-validate`, slowly.
+bool partTosaRulesValidate(PartTosaRules *rules, MlirOperation op,
+                           MlirStringCallback explain, void *userData);
+// Runs `--tosa-infer-shapes`, which casts what any other op reads back.
+PART_MUST_USE bool partTosaInferShapes(MlirOperation function);
 
 // Passes
 
@@ -169,8 +177,9 @@ typedef struct PartOptJob {
   MlirStringRef input; // text or bytecode, aligned as malloc does
   const char *inputName;
   int outputDescriptor; // negative to print nothing
+  bool emitsBytecode;
   void *userData;
-  // If not null, runs on each new context before its passes.
+  // Runs on each new context before its passes.
   void (*prepareContext)(MlirContext context, bool verifiesDiagnostics,
                          void *userData);
   // If not null, fills the parsed module before any pass.
@@ -182,8 +191,10 @@ typedef struct PartOptJob {
   // `write` after all passes. Each may be null, and returns false on an error.
   bool (*compile)(MlirOperation module, void *userData);
   bool (*write)(MlirOperation module, void *userData);
-  // If not null, runs before each pass on the whole module.
+  // These run before and after each pass on the whole module. The second also
+  // runs before the first pass, with an empty name.
   void (*announcePass)(MlirStringRef name, void *userData);
+  void (*observe)(MlirStringRef name, MlirOperation module, void *userData);
   // Runs after the last pass. `options` starts zeroed, and any printing flag on
   // the command line overrides it.
   void (*choosePrinting)(MlirOperation module, PartPrintOptions *options,
@@ -193,7 +204,7 @@ typedef struct PartOptJob {
 typedef struct PartOptCommand {
   char *inputPath, *outputPath; // the caller frees both
   bool needsInput, namesInput;
-  bool emitsBytecode;
+  bool emitsBytecode, wantsStatistics;
 } PartOptCommand;
 
 // Describes an option of the driver that may be given several times.

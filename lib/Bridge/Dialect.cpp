@@ -107,8 +107,9 @@ public:
     bool needsQuotes = llvm::any_of(op->getName().getStringRef(), [](char c) {
       return !llvm::isAlnum(c) && !StringRef("_.$").contains(c);
     });
-    if (needsQuotes || op->getNumRegions() || op->getNumSuccessors() ||
-        op->getPropertiesAsAttribute())
+    // The real dialect's form of this op may have no place for attributes.
+    if (needsQuotes || !op->getAttrs().empty() || op->getNumRegions() ||
+        op->getNumSuccessors() || op->getPropertiesAsAttribute())
       return nullptr;
     return [syntax](Operation *op, OpAsmPrinter &printer) {
       part::printWithSyntax(syntax, op, printer);

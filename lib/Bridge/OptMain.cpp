@@ -1,12 +1,17 @@
-// Runs upstream's MlirOptMain between a first and a last step of the driver's.
+// Runs upstream's MlirOptMain, with the driver's work before and after the
+// user's pipeline. MlirOptMain shows the module only to passes. So its pass
+// manager gets one pass that does everything, and the user's pipeline gets a
+// pass manager of its own, whose dumps and reproducers hold nothing else.
 #include "Bridge/Bridge.h"
 
 #include "mlir/CAPI/IR.h"
 #include "mlir/CAPI/Support.h"
+#include "mlir/IR/Verifier.h"
 #include "mlir/Parser/Parser.h"
 #include "mlir/Pass/Pass.h"
 #include "mlir/Pass/PassInstrumentation.h"
 #include "mlir/Pass/PassManager.h"
+#include "mlir/Support/Timing.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/MemoryBuffer.h"
@@ -20,25 +25,28 @@ class Step : public PassWrapper<Step, OperationPass<>> {
 public:
   MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(Step)
 
-  Step(StringRef name, bool needsVerifying,
-       std::function<bool(Operation *)> action)
-      : name(name), needsVerifying(needsVerifying), action(std::move(action)) {}
+  Step(StringRef name, std::function<bool(Operation *)> action,
+       const PassManager *inner = nullptr)
+      : name(name), action(std::move(action)), inner(inner) {}
 
   StringRef getName() const override { return name; }
   StringRef getArgument() const override { return name; }
+  void getDependentDialects(DialectRegistry &registry) const override {
+    if (inner)
+      inner->getDependentDialects(registry);
+  }
 
 protected:
   void runOnOperation() override {
     if (!action(getOperation()))
       signalPassFailure();
-    else if (!needsVerifying)
-      markAllAnalysesPreserved();
+    markAllAnalysesPreserved(); // which spares the verifier
   }
 
 private:
   StringRef name;
-  bool needsVerifying;
   std::function<bool(Operation *)> action;
+  const PassManager *inner;
 };
 
 class Announcer : public PassInstrumentation {
@@ -46,47 +54,48 @@ public:
   explicit Announcer(const PartOptJob *job) : job(job) {}
 
   void runBeforePass(Pass *pass, Operation *op) override {
-    StringRef name = pass->getArgument();
     if (!op->getParentOp())
-      job->announcePass(wrap(name.empty() ? "nested passes" : name),
-                        job->userData);
+      job->announcePass(nameOf(pass), job->userData);
+  }
+
+  void runAfterPass(Pass *pass, Operation *op) override {
+    if (!op->getParentOp())
+      job->observe(nameOf(pass), wrap(op), job->userData);
   }
 
 private:
+  static MlirStringRef nameOf(Pass *pass) {
+    StringRef name = pass->getArgument();
+    return wrap(name.empty() ? "nested passes" : name);
+  }
+
   const PartOptJob *job;
 };
 
-// --pass-pipeline replaces whatever a pass manager holds, and a pass manager
-// can only append. So a step goes in last and is rotated to its place.
+// A pass manager can only append. So a step goes in last and is rotated to its
+// place.
 struct PassSlot : OpPassManager::pass_iterator {
   explicit PassSlot(OpPassManager::pass_iterator at)
       : OpPassManager::pass_iterator(at) {}
   std::unique_ptr<Pass> *get() const { return wrapped(); }
 };
 
-void insertStep(OpPassManager &passes, size_t place, StringRef name,
-                bool changesIr, bool (*action)(MlirOperation, void *),
-                void *userData) {
-  if (!action)
-    return;
-  passes.addPass(std::make_unique<Step>(name, changesIr, [=](Operation *op) {
-    return action(wrap(op), userData);
-  }));
-  std::unique_ptr<Pass> *end = PassSlot(passes.end()).get();
-  std::rotate(PassSlot(passes.begin()).get() + place, end - 1, end);
-}
-
-void addSteps(OpPassManager &passes, const PartOptJob &job) {
+// The step has the name of the pass that does the same, for a reproducer.
+void inspectAndAddCompiling(OpPassManager &passes, const PartOptJob &job) {
   size_t count = 0, changers = 0;
   for (Pass &pass : passes) {
     ++count;
     if (!job.inspectPass(wrap(pass.getArgument()), job.userData))
       changers = count;
   }
-  insertStep(passes, count, "export-program", false, job.write, job.userData);
-  insertStep(passes, changers, "compile-partitions", false, job.compile,
-             job.userData);
-  insertStep(passes, 0, "import", true, job.import, job.userData);
+  if (!job.compile)
+    return;
+  passes.addPass(
+      std::make_unique<Step>("compile-partitions", [&job](Operation *op) {
+        return job.compile(wrap(op), job.userData);
+      }));
+  std::unique_ptr<Pass> *end = PassSlot(passes.end()).get();
+  std::rotate(PassSlot(passes.begin()).get() + changers, end - 1, end);
 }
 
 // MlirOptMain reads its printing flags from the command line alone.
@@ -121,6 +130,73 @@ void preparePrinting(const PartOptJob &job, Operation *module,
     setUnlessGiven("mlir-elide-resource-strings-if-larger", 0);
   }
 }
+
+// Takes over from MlirOptMain whatever looks at its pass manager.
+class Driver : public MlirOptMainConfig {
+public:
+  explicit Driver(const PartOptJob &job)
+      : MlirOptMainConfig(createFromCLOptions()), job(job), asked(*this) {
+    applyDefaultTimingManagerCLOptions(timer);
+    printFlag("mlir-timing") = false;
+    total = timer.getRootScope();
+    stage = total.nest("Parser");
+    generateReproducerFileFlag.clear();
+    emitBytecodeFlag |= job.emitsBytecode;
+    setPassPipelineSetupFn([this](PassManager &outer) { return setUp(outer); });
+  }
+
+private:
+  LogicalResult setUp(PassManager &outer) {
+    MLIRContext *context = outer.getContext();
+    job.prepareContext(wrap(context), shouldVerifyDiagnostics(), job.userData);
+    if (failed(asked.setupPassPipeline(outer)))
+      return failure();
+    std::string anchor = outer.getOpAnchorName().str();
+    auto inner = std::make_shared<PassManager>(context, anchor);
+    static_cast<OpPassManager &>(*inner) = std::move(outer);
+    // Nothing else takes a pass manager's instruments off.
+    std::destroy_at(&outer);
+    new (&outer) PassManager(context, anchor);
+    outer.addPass(std::make_unique<Step>(
+        "part-opt", [this, inner](Operation *op) { return run(*inner, op); },
+        inner.get()));
+    inspectAndAddCompiling(*inner, job);
+    inner->enableVerifier(shouldVerifyPasses());
+    inner->enableTiming(total);
+    inner->addInstrumentation(std::make_unique<Announcer>(&job));
+    return applyPassManagerCLOptions(*inner);
+  }
+
+  bool runStage(const char *name, bool (*action)(MlirOperation, void *),
+                Operation *op) {
+    stage.stop();
+    if (!action)
+      return true;
+    TimingScope scope = total.nest(name);
+    job.announcePass(wrap(StringRef(name)), job.userData);
+    return action(wrap(op), job.userData);
+  }
+
+  bool run(PassManager &passes, Operation *op) {
+    if (!runStage("import", job.import, op) ||
+        (job.import && shouldVerifyPasses() && failed(verify(op))))
+      return false;
+    job.observe(wrap(StringRef()), wrap(op), job.userData);
+    if (failed(passes.run(op)) || !runStage("export", job.write, op))
+      return false;
+    if (!asked.getReproducerFilename().empty())
+      makeReproducer(PassManager::getAnyOpAnchorName(), passes.getPasses(), op,
+                     asked.getReproducerFilename());
+    preparePrinting(job, op, shouldVerifyPasses() && shouldVerifyOnParsing());
+    stage = total.nest("Output");
+    return true;
+  }
+
+  const PartOptJob &job;
+  const MlirOptMainConfig asked;
+  DefaultTimingManager timer;
+  TimingScope total, stage;
+};
 } // namespace
 
 MlirModule partBridgeParseModule(MlirContext context, MlirStringRef text,
@@ -148,33 +224,16 @@ PartOptCommand partBridgeParseCommandLine(int argc, char **argv,
       cl::SubCommand::getTopLevel().PositionalOpts,
       [](const cl::Option *option) { return option->getNumOccurrences(); });
   MlirOptMainConfig config = MlirOptMainConfig::createFromCLOptions();
-  return {strdup(input.c_str()), strdup(output.c_str()),
+  return {strdup(input.c_str()),
+          strdup(output.c_str()),
           !config.shouldShowDialects() && !config.shouldListPasses(),
-          namesInput, config.shouldEmitBytecode()};
+          namesInput,
+          config.shouldEmitBytecode(),
+          printFlag("mlir-pass-statistics")};
 }
 
 bool partBridgeRunOpt(const PartOptJob *job, MlirDialectRegistry registry) {
-  const MlirOptMainConfig asked = MlirOptMainConfig::createFromCLOptions();
-  MlirOptMainConfig config = asked;
-  config.setPassPipelineSetupFn([&](PassManager &passes) {
-    if (job->prepareContext)
-      job->prepareContext(wrap(passes.getContext()),
-                          asked.shouldVerifyDiagnostics(), job->userData);
-    if (failed(asked.setupPassPipeline(passes)))
-      return failure();
-    if (job->announcePass)
-      passes.addInstrumentation(std::make_unique<Announcer>(job));
-    addSteps(passes, *job);
-    passes.addPass(
-        std::make_unique<Step>("prepare-output", false, [&](Operation *op) {
-          preparePrinting(*job, op,
-                          asked.shouldVerifyPasses() &&
-                              asked.shouldVerifyOnParsing());
-          return true;
-        }));
-    return success();
-  });
-
+  Driver config(*job);
   // The lexer needs a terminator, which a mapped file may lack.
   StringRef input = unwrap(job->input);
   std::unique_ptr<llvm::MemoryBuffer> buffer =

@@ -5,11 +5,9 @@ extern "C" {
 
 #include "Bridge/Bridge.h"
 
-#include "mlir/AsmParser/AsmParser.h"
 #include "mlir/CAPI/IR.h"
 #include "mlir/CAPI/Support.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
-#include "mlir/Dialect/Tosa/IR/TosaProfileCompliance.h"
 #include "mlir/IR/Diagnostics.h"
 #include "mlir/IR/Dominance.h"
 #include "mlir/IR/PatternMatch.h"
@@ -123,40 +121,13 @@ bool partBridgeNeedsItsParent(MlirOperation handle) {
   return !verifies;
 }
 
-struct PartTosaRules {
-  tosa::TargetEnv target;
-  TosaProfileCompliance compliance;
-};
-
-PartTosaRules *partTosaRulesCreate(MlirLocation location,
-                                   const char *targetEnv) {
-  Location where = unwrap(location);
-  auto attribute = dyn_cast_if_present<tosa::TargetEnvAttr>(
-      parseAttribute(targetEnv, where.getContext()));
-  if (!attribute)
-    return nullptr;
-  std::optional<tosa::TargetEnv> target =
-      tosa::TargetEnv::createTargetEnvFromAttr(attribute, where);
-  if (!target)
-    return nullptr;
-  return new PartTosaRules{*target, TosaProfileCompliance()};
-}
-
-void partTosaRulesDestroy(PartTosaRules *rules) { delete rules; }
-
-bool partTosaRulesAllow(PartTosaRules *rules, MlirOperation handle,
-                        MlirStringCallback explain, void *userData) {
-  Operation *op = unwrap(handle);
-  ScopedDiagnosticHandler capture(op->getContext(), [&](Diagnostic &message) {
-    explain(wrap(message.str()), userData);
-  });
-  return succeeded(rules->compliance.checkProfile(op, rules->target)) &&
-         succeeded(rules->compliance.checkExtension(op, rules->target)) &&
-         succeeded(rules->compliance.checkInvalid(op));
-}
-
 void partMergeEqualOps(MlirOperation function) {
   IRRewriter rewriter(unwrap(function)->getContext());
   DominanceInfo dominance;
   eliminateCommonSubExpressions(rewriter, dominance, unwrap(function));
+}
+
+MlirAttribute partBridgeBitcast(MlirAttribute elements, MlirType type) {
+  return wrap(cast<DenseElementsAttr>(unwrap(elements))
+                  .bitcast(cast<ShapedType>(unwrap(type)).getElementType()));
 }

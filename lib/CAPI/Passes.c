@@ -6,7 +6,8 @@ extern const PartPassSpec partTagIoQuantPass, partReportPass,
     partLowerToTosaPass, partExportPartitionsPass, partDecomposePass,
     partPermuteFormatsPass, partMergeFormatsPass, partTagConstantsPass,
     partOutlinePass, partSetSizesPass, partChannelsLastIoPass, partCompilePass,
-    partExportProgramPass, partLowerToKernelsPass, partPrintXnnpackPass;
+    partExportProgramPass, partLowerToKernelsPass, partPrintXnnpackPass,
+    partStripQuantizedPass;
 
 const PartPassSpec *partPassAt(size_t index) {
   static const PartPassSpec *const Others[] = {
@@ -17,7 +18,7 @@ const PartPassSpec *partPassAt(size_t index) {
       &partMergeFormatsPass,   &partTagConstantsPass,
       &partOutlinePass,        &partSetSizesPass,
       &partChannelsLastIoPass, &partLowerToKernelsPass,
-      &partPrintXnnpackPass,
+      &partPrintXnnpackPass,   &partStripQuantizedPass,
   };
   size_t targets = 0;
   while (partTargetAt(targets))

@@ -152,7 +152,12 @@ static bool run(MlirOperation module, const PartOptions *options) {
         location,
         "--export-partitions has no format '%s'; it has mlir, tosa and blob",
         format);
-  bool succeeded = exportAll(&job);
+  // Its siblings would write the same files, perhaps at the same time.
+  if (mlirOperationGetParentOperation(module).ptr)
+    return partError(location,
+                     "--export-partitions must run on the outermost module, "
+                     "where it can tell whether two partitions have one name");
+  bool succeeded = partHasAllPartitions(module) && exportAll(&job);
   partArenaRelease(&job.arena);
   return succeeded;
 }

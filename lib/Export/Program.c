@@ -1,7 +1,7 @@
 #include "Export/Program.h"
 
 #include "Attributes/Attributes.h"
-#include "Bridge/Bridge.h"
+#include "Backends/Targets.h"
 #include "Export/Upgrade.h"
 #include "Pte/Pte.h"
 #include "Support/File.h"
@@ -31,6 +31,8 @@ static bool exportProgram(MlirOperation module, MlirStringCallback write,
 
 bool partExportProgram(MlirOperation module, MlirStringCallback write,
                        void *userData) {
+  if (!partHasAllPartitions(module))
+    return false;
   if (!partNeedsUpgrade(module))
     return exportProgram(module, write, userData);
   MlirOperation copy = mlirOperationClone(module);

@@ -32,6 +32,17 @@ static bool isOurs(MlirOperation op, const PartTarget *target) {
                         target->blobIdentifier);
 }
 
+static void forgetTag(PartArena *arena, MlirOperation partition) {
+  MlirOperation module = mlirOperationGetParentOperation(partition);
+  MlirAttribute tags = partGetAttribute(module, PART_ATTR_PARTITIONS);
+  MlirStringRef tag =
+      partStringValue(partGetAttribute(partition, PART_ATTR_TAG));
+  if (partDictionaryGet(tags, tag).ptr)
+    partSetAttribute(
+        module, PART_ATTR_PARTITIONS,
+        partDictionaryWith(tags, partCopy(arena, tag), (MlirAttribute){0}));
+}
+
 // XNNPACK once took some ops that it computes in another way. Such a
 // partition becomes a plain function, which the host runs.
 static bool givesBack(PartTorch *torch, PartFates *fates,
@@ -56,6 +67,7 @@ static bool givesBack(PartTorch *torch, PartFates *fates,
                 "'%.*s' now runs on the host, since %s; for speed, partition "
                 "the model again",
                 PART_SLICE(partSymbolName(partition)), refusal.message);
+    forgetTag(&torch->arena, partition);
     for (size_t i = 0; i < PART_COUNT(Attributes); ++i)
       partRemoveAttribute(partition, Attributes[i]);
     return true;

@@ -18,8 +18,9 @@ static const struct {
     {4, "ET1",
      "this is an ExecuTorch .pte program, which is compiled "
      "already" FROM_SOURCE},
-    {4, "TFL3", "this is a TFLite model" FROM_SOURCE},
-    {4, "TOSA", "this is a TOSA flatbuffer" FROM_SOURCE},
+    {4, "TFL3",
+     "this is a TFLite model; convert it with: tosa-converter-for-tflite "
+     "model.tflite --text -o model.mlir"},
     {0, "GGUF", "this is a GGUF model" FROM_SOURCE},
     {0, "\x89HDF", "this is an HDF5 file" WANTED},
     {0, "\x93NUMPY", "this is a NumPy array" WANTED},

@@ -7,9 +7,28 @@
 #include "Import/Graph/Program.h"
 #include "Import/Methods.h"
 #include "Import/Nesting.h"
+#include "Import/Tosa.h"
 #include "Torch/Dialect/Location.h"
 
 #include <errno.h>
+
+// The input becomes the text that spells it.
+static const char *spellTosa(PartArena *arena, PartInput *input) {
+  PartArena scratch = {0};
+  PartText text = {.arena = &scratch};
+  const char *problem = partSpellTosaFile(input->mlir, &text);
+  PartFile *spelt = problem ? NULL : partFileFromBytes(partTextRef(&text));
+  if (spelt) {
+    partFileRelease(input->file);
+    input->file = spelt;
+    input->mlir = partFileContents(spelt);
+  } else {
+    problem = partFormat(arena, "%s: error: %s", input->name,
+                         problem ? problem : strerror(errno));
+  }
+  partArenaRelease(&scratch);
+  return problem;
+}
 
 static const char *checkMlir(PartArena *arena, PartInput *input) {
   if (!partFileDecodeUtf16(&input->file))
@@ -43,7 +62,9 @@ const char *partInputTake(PartArena *arena, PartFile *file, const char *name,
   out->isArchive = partStartsWith(out->mlir, "PK\3") ||
                    partStartsWith(out->mlir, "PK\5\6") ||
                    partEquals(out->mlir, "PK");
-  const char *error = out->isArchive ? NULL : checkMlir(arena, out);
+  const char *error = out->isArchive              ? NULL
+                      : partIsTosaFile(out->mlir) ? spellTosa(arena, out)
+                                                  : checkMlir(arena, out);
   if (error)
     partFileRelease(out->file);
   return error;

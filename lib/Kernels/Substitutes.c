@@ -2,6 +2,7 @@
 
 #include "Attributes/Attributes.h"
 #include "Bridge/Bridge.h"
+#include "Kernels/Foreign/Foreign.h"
 #include "Kernels/Libraries/Kernels.h"
 #include "Kernels/Substitutes/Families.h"
 #include "Rewrite/Decompose.h"
@@ -110,6 +111,9 @@ static bool takeOneStep(PartTorch *torch, MlirOperation op) {
 
 // NOLINTNEXTLINE(misc-no-recursion): as deep as the regions nest.
 static PartOutcome substitute(MlirOperation op, void *torch) {
+  if (!partOpInfo(torch, op)->isTorch &&
+      (partReplaceTosaOp(torch, op) || partReplaceTosaRegions(torch, op)))
+    return PartRewritten;
   PART_FOR_BLOCKS (block, op)
     partWalkBlock(torch, block, substitute, torch);
   bool changes = partOpInfo(torch, op)->schema ? takeOneStep(torch, op)
@@ -121,12 +125,14 @@ void partLowerToKernels(PartTorch *torch, MlirOperation module,
                         const PartOps *functions) {
   PartStringMap helpers = {0};
   mlirContextGetOrLoadDialect(torch->context, partRef("torch"));
+  mlirContextGetOrLoadDialect(torch->context, partRef("torch_c"));
   PART_FOR_OPS (op, partFirstBlock(module))
     if (partOpIs(op, "func.func") && !partIsPartition(op))
       partStringMapAt(&torch->arena, &helpers, partSymbolName(op))->pointer =
           op.ptr;
   for (size_t i = 0; i < functions->count; ++i) {
     partInlineCalls(functions->items[i], &helpers);
+    partPassTosaVariables(torch, functions->items[i]);
     substitute(functions->items[i], torch);
   }
 }

@@ -3,6 +3,15 @@
 #include "Torch/Dialect/Effects.h"
 #include "Torch/Dialect/Location.h"
 
+void partExplain(PartChecker *checker, MlirOperation op, const char *fate) {
+  PartTorch *torch = checker->program->torch;
+  if (checker->job->explainsDecisions)
+    PART_PUSH(&torch->arena, &checker->decisions,
+              (PartDecision){mlirOperationGetLocation(op),
+                             partFormat(&torch->arena, "%s %s",
+                                        partOpInfo(torch, op)->name, fate)});
+}
+
 bool partCheckAlone(PartChecker *checker, MlirOperation op,
                     PartRefusal *refusal) {
   const PartBackend *backend = &checker->job->backend;

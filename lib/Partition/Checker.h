@@ -30,7 +30,11 @@ typedef struct PartChecker {
   PartPointerMap betterReasons;   // for a composite op: why its pieces failed
   PartPointerMap bounds;          // of dynamic tensors, if there is a budget
   PartFunctionState *functions;   // by index
+  PartDecisions decisions;
 } PartChecker;
+
+// Records what happens to `op`, if the job explains its decisions.
+void partExplain(PartChecker *checker, MlirOperation op, const char *fate);
 
 static inline bool partHasBrackets(const PartChecker *checker,
                                    const PartFunction *function) {

@@ -7,6 +7,7 @@
 #include "Partition/Plan.h"
 #include "Partition/Work.h"
 #include "Torch/Dialect/Location.h"
+#include "Torch/Semantics/Erase.h"
 
 enum { MostObstaclesListed = 20 };
 
@@ -42,11 +43,21 @@ static bool isCalledOnlyByPartitions(const PartFunction *function) {
   return count && count == function->callers.count;
 }
 
+// The importer of archives leaves these out, and torch-mlir's does not.
+static void dropProvedAssertions(PartTorch *torch, MlirOperation function) {
+  PartOps proved = {0};
+  PART_FOR_NESTED_OPS (op, function)
+    if (partIsProvedByType(torch, op))
+      PART_PUSH(&torch->arena, &proved, op);
+  partEraseUnused(&proved, NULL, NULL);
+}
+
 static void prepareFunction(Run *run, const PartFunction *function) {
   if (run->checker.skips)
     showOpsToSkips(run, function->op);
   if (function->isPartition || isCalledOnlyByPartitions(function))
     return;
+  dropProvedAssertions(run->program.torch, function->op);
   bool hasUnits = partHasUnits(&run->checker, function);
   // A unit may close only once a neighbour of its op has been split.
   if (partDecomposeForJob(&run->checker, function) && hasUnits)
@@ -209,22 +220,22 @@ static void tagPartitions(Run *run) {
   partTagTableWrite(&run->table, run->program.module);
 }
 
-static void explainDecisions(const Run *run) {
-  PartTorch *torch = run->program.torch;
+static void explainDecisions(Run *run) {
+  PartArena *arena = &run->program.torch->arena;
   for (size_t i = 0; i < run->plan.partitions.count; ++i) {
     const PartOps *ops = &run->plan.partitions.items[i]->ops;
     for (size_t j = 0; j < ops->count; ++j)
-      partRemark(mlirOperationGetLocation(ops->items[j]),
-                 "%s goes to %s as %.*s",
-                 partOpInfo(torch, ops->items[j])->name,
-                 run->checker.job->backend.name,
-                 PART_SLICE(partStringValue(
-                     partGetAttribute(ops->items[j], PART_ATTR_TAG))));
+      partExplain(&run->checker, ops->items[j],
+                  partFormat(arena, "goes to %s as %.*s",
+                             run->checker.job->backend.name,
+                             PART_SLICE(partStringValue(partGetAttribute(
+                                 ops->items[j], PART_ATTR_TAG)))));
   }
   for (size_t i = 0; i < run->plan.refused.count; ++i) {
     MlirOperation op = run->plan.refused.items[i];
-    partRemark(mlirOperationGetLocation(op), "%s stays on the host: %.*s",
-               partOpInfo(torch, op)->name, PART_SLICE(reasonOf(run, op)));
+    partExplain(&run->checker, op,
+                partFormat(arena, "stays on the host: %.*s",
+                           PART_SLICE(reasonOf(run, op))));
   }
 }
 
@@ -266,6 +277,7 @@ static bool finish(Run *run, PartJobResult *out) {
     out->hostWork += partWork(run->program.torch, run->plan.refused.items[i]);
   if (job->explainsDecisions)
     explainDecisions(run);
+  out->decisions = run->checker.decisions;
   mergeHostDequantizes(run);
   partArenaRelease(&run->plan.arena);
   if (!out->partitions)

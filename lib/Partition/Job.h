@@ -49,13 +49,20 @@ typedef struct PartJob {
   PartPointerMap (*findBounds)(PartTorch *torch, MlirOperation module,
                                const PartOps *functions);
   bool tagsOnly, requiresFull;
-  bool explainsDecisions; // as remarks
+  bool explainsDecisions;
   // If not null, tags are BACKEND_P_C instead of tagN, and that of an op that
   // stands alone is BACKEND_P_LABEL_C.
   const char *aloneLabel;
 } PartJob;
 
+typedef struct PartDecision {
+  MlirLocation location;
+  const char *text;
+} PartDecision;
+typedef PART_VECTOR(PartDecision) PartDecisions;
+
 typedef struct PartJobResult {
+  PartDecisions decisions; // if the job explains them; in the arena of `torch`
   size_t partitions;
   double hostWork; // of the ops that the backend did not get, by partWork
 } PartJobResult;

@@ -166,8 +166,8 @@ static double bytesOf(Finder *finder, MlirValue value) {
   for (int i = 0; sizes && sizes != type->sizes && i < type->rank; ++i)
     sizes = sizes[i] > LargestBound ? NULL : sizes;
   finder->step.isDynamic |= !sizes;
-  // TOSA's int48, and any other that is not in the table, take no more.
-  unsigned width = partDtypeInfo(type->dtype)->bytes;
+  // A dtype that is not known takes no more.
+  unsigned width = partElementBytes(type);
   double bytes = width ? width : 8;
   for (int i = 0; sizes && i < type->rank; ++i)
     bytes = fmin(bytes * (double)sizes[i], (double)INT64_MAX);

@@ -219,12 +219,16 @@ static void note(MlirOperation op, const char *change, void *userData) {
   Splitter *splitter = userData;
   PartTorch *torch = splitter->checker->program->torch;
   ++splitter->noteCount;
-  if (partOpRole(torch, op) == PartRoleNode)
-    partRewriteLogAdd(splitter->log,
-                      (PartRewrittenOps){
-                          partRef(splitter->checker->job->backend.name),
-                          partRef(change), partRef(partOpInfo(torch, op)->name),
-                          partNodeName(&torch->arena, op), 1});
+  if (partOpRole(torch, op) != PartRoleNode)
+    return;
+  if (splitter->checker->job->explainsDecisions)
+    partExplain(splitter->checker, op,
+                partFormat(&torch->arena, "is %s", change));
+  partRewriteLogAdd(
+      splitter->log,
+      (PartRewrittenOps){partRef(splitter->checker->job->backend.name),
+                         partRef(change), partRef(partOpInfo(torch, op)->name),
+                         partNodeName(&torch->arena, op), 1});
 }
 
 // Returns whether `op` was replaced, by the pieces of `trial`.
@@ -243,6 +247,8 @@ static bool trySplit(Splitter *splitter, MlirOperation op, Trial *trial) {
   forget(checker, op);
   if (trial->rewriter->isEquivalent)
     note(op, "replaced", splitter);
+  else
+    partExplain(checker, op, "is decomposed");
   size_t nodes = 0;
   for (size_t i = 0; i < trial->pieces.count; ++i)
     if (partOpRole(torch, trial->pieces.items[i]) == PartRoleNode)

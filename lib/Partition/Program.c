@@ -82,6 +82,8 @@ static void findEffects(PartProgram *program, PartArena *scratch) {
 
 PartProgram partProgramCreate(PartTorch *torch, MlirOperation module) {
   PartProgram program = {.torch = torch, .module = module};
+  partDeclareOps(torch, partGetAttribute(module, PART_ATTR_PURE_OPS),
+                 partGetAttribute(module, PART_ATTR_CONSTANT_OPS));
   findFunctions(&program);
   for (size_t i = 0; i < program.functions.count; ++i)
     survey(&program, program.functions.items[i]);
@@ -165,6 +167,13 @@ bool partHasEffects(const PartProgram *program, MlirOperation op) {
   PartRole role = partOpRole(program->torch, op);
   if (role == PartRoleTerminator)
     return false;
+  for (intptr_t i = 0; program->mutatedLists.count && partOperand(op, i).ptr;
+       ++i)
+    if (partListOp(partOperand(op, i)).ptr &&
+        partPointerMapGet(&program->mutatedLists,
+                          partListOp(partOperand(op, i)).ptr)
+            .index)
+      return true;
   if (role != PartRoleCall)
     return partOpEffect(program->torch, op) != PartEffectNone;
   const PartFunction *callee = partCallee(program, op);

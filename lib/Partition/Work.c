@@ -11,6 +11,8 @@ typedef enum Shape {
   PerInput,
   Convolution,   // the one or the other, as it is transposed
   SummedBatches, // each element of `operand` meets a row of the result
+  DotGeneral,    // StableHLO's, whose attributes name the dimensions
+  AnyLayout,     // and its convolution
   AlongDims,     // each element of the result sums over what `operand` names
   Attention,
   // Each row of the input meets the matrices among the operands from `first` up
@@ -39,7 +41,12 @@ static const struct Product {
      PerResult, 0, -1, End},
     {"addmm.* _addmm_activation.* addmv.* baddbmm.*", PerResult, 1, -1, End},
     {"addbmm.*", SummedBatches, .operand = 1},
-    {"linalg.batch_reduce_matmul", SummedBatches, .operand = 0},
+    {"stablehlo.dot onnx.MatMul*", PerResult, 0, -1, End},
+    {"stablehlo.dot_general", DotGeneral, .operand = 0},
+    {"stablehlo.convolution", AnyLayout, .operand = 1},
+    {"onnx.ConvTranspose*", PerInput, 1, 1, End},
+    {"onnx.Conv onnx.Conv.default onnx.ConvInteger*", PerResult, 1, 1, End},
+    {"linalg.batch_reduce_matmul onnx.Gemm*", SummedBatches, .operand = 0},
     {"tensordot.* linalg_vecdot.*", AlongDims, .operand = 2},
     {"bilinear.*", PerResult, 2, 1, End},
     {"chain_matmul.* linalg_multi_dot.*", .shape = Chain},
@@ -199,6 +206,42 @@ static double einsumWork(PartTorch *torch, MlirOperation op,
   return work;
 }
 
+// What follows `key` in the text of an attribute that no dialect here knows.
+static MlirStringRef textAfter(PartTorch *torch, MlirOperation op,
+                               const char *attribute, const char *key) {
+  PartText text = {.arena = &torch->arena};
+  if (partGetAttribute(op, attribute).ptr)
+    mlirAttributePrint(partGetAttribute(op, attribute), partTextCallback,
+                       &text);
+  const char *at = strstr(partTextRef(&text).data, key);
+  return partRef(at ? at + strlen(key) : "");
+}
+
+static double contractedSize(PartTorch *torch, MlirOperation op,
+                             const PartType *left) {
+  MlirStringRef rest = textAfter(torch, op, "dot_dimension_numbers",
+                                 "lhs_contracting_dimensions = [");
+  double size = 1;
+  int64_t dim = 0;
+  for (rest = partSplit(&rest, ']');
+       partParseInt(partTrim(partSplit(&rest, ',')), &dim);)
+    size *= sizeOf(left, dim);
+  return size;
+}
+
+// The kernel's layout reads like `x[0, 1, i, o]`.
+static double sizePerOutput(PartTorch *torch, MlirOperation op,
+                            const PartType *kernel) {
+  MlirStringRef rest = textAfter(torch, op, "dimension_numbers", "]x[");
+  double size = 1;
+  rest = partSplit(&rest, ']');
+  for (int dim = 0; rest.length; ++dim)
+    size *= partEquals(partTrim(partSplit(&rest, ',')), "o")
+                ? 1
+                : sizeOf(kernel, dim);
+  return size;
+}
+
 static double count(PartTorch *torch, MlirOperation op,
                     const struct Product *row) {
   const PartType *operand = itemType(torch, op, row->operand);
@@ -218,6 +261,10 @@ static double count(PartTorch *torch, MlirOperation op,
     return elementsOf(result) * elementsIn(operand, row->first, row->end);
   case SummedBatches:
     return elementsOf(operand) * sizeOf(result, -1);
+  case DotGeneral:
+    return elementsOf(result) * contractedSize(torch, op, operand);
+  case AnyLayout:
+    return elementsOf(result) * sizePerOutput(torch, op, operand);
   case AlongDims:
     return elementsOf(result) *
            summedSize(input, partOperand(op, row->operand));

@@ -85,10 +85,13 @@ MlirStringRef partPteMethodName(const PartPte *pte, MlirOperation function) {
 PartMethods partPtePlan(PartPte *pte, const PartOps *functions) {
   PartPteSource *source = &pte->source;
   PartMethods methods = {0};
-  partFindStates(source, functions);
+  PartOps copies = {0};
+  for (size_t i = 0; i < functions->count; ++i)
+    PART_PUSH(&pte->torch.arena, &copies, copyOf(pte, functions->items[i]));
+  partFindStates(source, &copies);
   for (size_t i = 0; i < functions->count && !source->failure.message; ++i) {
     PART_PUSH(&pte->torch.arena, &methods,
-              partEmitFunction(source, copyOf(pte, functions->items[i])));
+              partEmitFunction(source, copies.items[i]));
     PART_LAST(&methods)->name = partPteMethodName(pte, functions->items[i]);
   }
   if (source->failure.message)

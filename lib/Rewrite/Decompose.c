@@ -155,7 +155,8 @@ static void placePieces(PartRewrite *r, PartArena *scratch, MlirValue value,
 
 bool partApplyRule(PartTorch *torch, MlirOperation op, const PartRule *rule,
                    PartOps *created, PartValues *replacements) {
-  if (!rule->apply || !matchesItsSchema(torch, op))
+  if (!rule->apply ||
+      (partOpInfo(torch, op)->isTorch && !matchesItsSchema(torch, op)))
     return false;
   MlirValue values[MaxResults] = {0};
   PartRewrite r = {.call = partCallOf(torch, op),

@@ -17,7 +17,8 @@ bool partHasDecomposition(PartTorch *torch, MlirOperation op);
 PART_MUST_USE bool partDecomposeOnce(PartTorch *torch, MlirOperation op,
                                      PartOps *created,
                                      PartValues *replacements);
-// Works like partDecomposeOnce, but applies `rule`. `op` must have a schema.
+// Works like partDecomposeOnce, but applies `rule`. A torch op must have a
+// schema.
 struct PartRule;
 PART_MUST_USE bool partApplyRule(PartTorch *torch, MlirOperation op,
                                  const struct PartRule *rule, PartOps *created,
@@ -31,7 +32,7 @@ void partReplaceDecomposed(PartTorch *torch, MlirOperation op,
                            const PartValues *replacements);
 
 // Builds the pieces and replaces `op` by them. A null `rule` means the op's own
-// decomposition. With any other rule, `op` must have a schema.
+// decomposition. With any other rule, a torch op must have a schema.
 bool partRewriteOp(PartTorch *torch, MlirOperation op,
                    const struct PartRule *rule);
 

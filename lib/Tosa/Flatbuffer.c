@@ -4,69 +4,10 @@
 #include "Bridge/FlatBuffer.h"
 #include "Bridge/Resources.h"
 #include "Torch/Semantics/Gather.h"
+#include "Torch/Semantics/TosaSchema.h"
 #include "Tosa/Partitions.h"
 
-// The fields of TOSA's tosa.fbs that are written, table by table.
-enum { GraphVersion, GraphRegions };
-enum { VersionMajor, VersionMinor, VersionPatch, VersionDraft };
-enum { RegionName, RegionBlocks };
-enum {
-  BlockName,
-  BlockOperators,
-  BlockTensors,
-  BlockInputs,
-  BlockOutputs,
-  BlockShapes
-};
-enum {
-  OperatorOp,
-  OperatorAttributeType,
-  OperatorAttribute,
-  OperatorInputs,
-  OperatorOutputs
-};
-enum { TensorName, TensorShape, TensorType, TensorData };
-enum { ShapeName, ShapeRank, ShapeData };
-enum { DataAlignment = 8, Int48Bytes = 6, MostFields = 5 };
-
-// The schema's enums, each from 1 on, by their names in MLIR.
-static const char Types[] = "i1 i4 i8 i16 i32 i48 f32 f16 bf16 shape f8E4M3FN "
-                            "f8E5M2 f6E2M3FN f6E3M2FN f4E2M1FN f8E8M0FNU i64";
-static const char *const Enums[] = {"NEAREST_NEIGHBOR BILINEAR",
-                                    "PROPAGATE IGNORE",
-                                    "SINGLE_ROUND INEXACT_ROUND DOUBLE_ROUND"};
-static const char Ops[] =
-    "argmax avg_pool2d conv2d conv3d depthwise_conv2d fft2d matmul max_pool2d "
-    "rfft2d transpose_conv2d clamp erf sigmoid tanh add arithmetic_right_shift "
-    "bitwise_and bitwise_or bitwise_xor intdiv logical_and logical_left_shift "
-    "logical_right_shift logical_or logical_xor maximum minimum mul pow sub "
-    "table abs bitwise_not ceil clz cos exp floor log logical_not negate "
-    "reciprocal rsqrt sin select equal greater greater_equal reduce_all "
-    "reduce_any reduce_max reduce_min reduce_product reduce_sum concat pad "
-    "reshape reverse slice tile transpose gather scatter resize cast rescale "
-    "const identity - cond_if while_loop - - - const_shape";
-
-// The fields of an op's attribute table. Those of an op with regions name them.
-static const struct {
-  const char *ops, *fields;
-} Attributes[] = {
-    {"argmax reduce_max reduce_min", "axis nan_mode"},
-    {"reduce_all reduce_any reduce_product reduce_sum concat reverse", "axis"},
-    {"avg_pool2d", "kernel stride pad acc_type"},
-    {"max_pool2d", "kernel stride pad nan_mode"},
-    {"conv2d conv3d depthwise_conv2d",
-     "pad stride dilation local_bound acc_type"},
-    {"transpose_conv2d", "out_pad stride local_bound acc_type"},
-    {"fft2d", "inverse local_bound"},
-    {"rfft2d", "local_bound"},
-    {"clamp", "min_val max_val nan_mode"},
-    {"arithmetic_right_shift", "round"},
-    {"maximum minimum", "nan_mode"},
-    {"transpose", "perms"},
-    {"resize", "mode"},
-    {"rescale",
-     "scale32 rounding_mode per_channel input_unsigned output_unsigned"},
-};
+enum { DataAlignment = 8, MostFields = 5 };
 
 typedef PART_VECTOR(PartFlatRef) Refs;
 typedef struct Region {
@@ -96,17 +37,9 @@ static void fail(Writer *w, MlirLocation location, const char *what) {
   w->hasFailed = true;
 }
 
-// Zero if `word` is not among them.
-static unsigned numberOf(MlirStringRef word, const char *words) {
-  MlirStringRef rest = partRef(words);
-  for (unsigned number = 1; rest.length; ++number)
-    if (partSame(partSplit(&rest, ' '), word))
-      return number;
-  return 0;
-}
-
 static unsigned typeNumber(Writer *w, MlirType type) {
-  return numberOf(partRef(partTypeText(&w->torch.arena, type)), Types);
+  return partTosaNumberOf(partRef(partTypeText(&w->torch.arena, type)),
+                          partTosaTypes);
 }
 
 static PartFlatRef refs(Writer *w, const Refs *items) {
@@ -127,41 +60,47 @@ static size_t padded(size_t bytes) {
   return (bytes + DataAlignment - 1) / DataAlignment * DataAlignment;
 }
 
+// For the types that no tensor of PyTorch's has: sizes, int48 and int4.
+static PartFlatRef packedData(Writer *w, MlirAttribute values, size_t count) {
+  MlirType element = mlirShapedTypeGetElementType(mlirAttributeGetType(values));
+  size_t bits =
+      mlirTypeIsAIndex(element) ? 64 : mlirIntegerTypeGetWidth(element);
+  size_t width = (bits + 7) / 8, bytes = padded(((count * bits) + 7) / 8);
+  char *data = PART_NEW(&w->torch.arena, char, bytes);
+  const char *items = mlirDenseElementsAttrGetRawData(values);
+  size_t stride = mlirDenseElementsAttrIsSplat(values) ? 0 : width;
+  for (size_t i = 0; i < count; ++i)
+    if (bits == 4)
+      data[i / 2] =
+          (char)(data[i / 2] | ((items[i * stride] & 15) << (i % 2 * 4)));
+    else
+      memcpy(data + (i * width), items + (i * stride), width);
+  return partFlatScalars(w->flat, data, bytes, 1, DataAlignment);
+}
+
 static PartFlatRef dataOf(Writer *w, MlirOperation op) {
+  PartArena *arena = &w->torch.arena;
   MlirAttribute values = partGetAttribute(op, "values");
   const PartType *type = partTypeInfo(&w->torch, mlirAttributeGetType(values));
-  bool isShape = partOpIs(op, "tosa.const_shape");
-  bool isInt48 = partEquals(
-      partRef(partTypeText(&w->torch.arena,
-                           mlirShapedTypeGetElementType(type->type))),
-      "i48");
-  size_t width = isShape   ? sizeof(int64_t)
-                 : isInt48 ? Int48Bytes
-                           : partDtypeInfo(type->dtype)->bytes;
-  size_t count = (size_t)type->elements;
-  bool isWide = isShape || isInt48;
-  if (count > INT32_MAX || (isWide ? !mlirAttributeIsADenseElements(values)
-                                   : type->dtype >= PartDtypeOther ||
-                                         !partIsReadable(&w->torch, values))) {
+  bool isPacked = partIsOneOf(
+      partRef(partTypeText(arena, mlirShapedTypeGetElementType(type->type))),
+      "index i48 i4");
+  if (type->elements > INT32_MAX ||
+      (isPacked ? !mlirAttributeIsADenseElements(values)
+                : type->dtype >= PartDtypeOther ||
+                      !partIsReadable(&w->torch, values))) {
     fail(w, mlirOperationGetLocation(op),
          "a weight that has no values, or is of this type or size");
     return 0;
   }
-  PartArena *arena = &w->torch.arena;
-  if (!isWide) {
-    Hole hole = {
-        partFlatScalars(w->flat, NULL, padded(count * width), 1, DataAlignment),
-        partReadLiteral(&w->torch, arena, values)};
-    PART_PUSH(arena, &w->holes, hole);
-    return hole.vector;
-  }
-  char *data = PART_NEW(arena, char, padded(count * width));
-  const char *items = mlirDenseElementsAttrGetRawData(values);
-  size_t stride = mlirDenseElementsAttrIsSplat(values) ? 0 : width;
-  for (size_t i = 0; i < count; ++i)
-    memcpy(data + (i * width), items + (i * stride), width);
-  return partFlatScalars(w->flat, data, padded(count * width), 1,
-                         DataAlignment);
+  if (isPacked)
+    return packedData(w, values, (size_t)type->elements);
+  Hole hole = {partFlatScalars(w->flat, NULL,
+                               padded((size_t)partTypeBytes(type)), 1,
+                               DataAlignment),
+               partReadLiteral(&w->torch, arena, values)};
+  PART_PUSH(arena, &w->holes, hole);
+  return hole.vector;
 }
 
 static PartFlatRef declare(Writer *w, MlirValue value) {
@@ -227,19 +166,6 @@ static PartFlatRef boundOf(Writer *w, MlirOperation op, MlirAttribute bound) {
   return partFlatScalars(w->flat, bytes, sizeof(bytes), 1, DataAlignment);
 }
 
-// The C API shows TOSA's enums only as text, such as #tosa.nan_mode<IGNORE>.
-static unsigned enumNumber(Writer *w, MlirAttribute value) {
-  PartText text = {.arena = &w->torch.arena};
-  mlirAttributePrint(value, partTextCallback, &text);
-  MlirStringRef rest = partTextRef(&text);
-  partSplit(&rest, '<');
-  MlirStringRef word = partSplit(&rest, '>');
-  unsigned number = 0;
-  for (size_t i = 0; !number && i < PART_COUNT(Enums); ++i)
-    number = numberOf(word, Enums[i]);
-  return number;
-}
-
 static PartFlatField field(Writer *w, MlirOperation op, unsigned id,
                            MlirStringRef name) {
   MlirAttribute value = mlirOperationGetAttributeByName(op, name);
@@ -254,13 +180,9 @@ static PartFlatField field(Writer *w, MlirOperation op, unsigned id,
   if (mlirAttributeIsAType(value))
     return (PartFlatField)PART_FLAT_32(
         id, typeNumber(w, mlirTypeAttrGetValue(value)));
-  bool isWide = mlirAttributeIsADenseI64Array(value);
-  if (!isWide && !mlirAttributeIsADenseI32Array(value))
-    return (PartFlatField)PART_FLAT_32(id, enumNumber(w, value));
-  PartInts items = {0};
-  for (intptr_t i = 0; i < mlirDenseArrayGetNumElements(value); ++i)
-    partIntsPush(&items, isWide ? mlirDenseI64ArrayGetElement(value, i)
-                                : mlirDenseI32ArrayGetElement(value, i));
+  if (partTosaEnumOf(name))
+    return (PartFlatField)PART_FLAT_32(id, partTosaMode(op, name));
+  PartInts items = partArrayItems(value);
   return (PartFlatField)PART_FLAT_REF(id, int32s(w, items.items, items.count));
 }
 
@@ -268,10 +190,9 @@ static PartFlatRef attributeTable(Writer *w, MlirOperation op,
                                   MlirStringRef name) {
   PartFlatField fields[MostFields];
   unsigned count = 0;
-  for (size_t i = 0; i < PART_COUNT(Attributes); ++i)
-    for (MlirStringRef rest = partRef(Attributes[i].fields);
-         rest.length && partIsOneOf(name, Attributes[i].ops); ++count)
-      fields[count] = field(w, op, count, partSplit(&rest, ' '));
+  for (MlirStringRef rest = partRef(partTosaFieldsOf(name)); rest.length;
+       ++count)
+    fields[count] = field(w, op, count, partSplit(&rest, ' '));
   for (intptr_t i = 0; i < mlirOperationGetNumRegions(op); ++i, ++count) {
     const char *text =
         partFormat(&w->torch.arena, "region%zu", w->regions.count);
@@ -291,7 +212,8 @@ static PartFlatRef attributeTable(Writer *w, MlirOperation op,
 
 static PartFlatRef operatorTable(Writer *w, MlirOperation op) {
   MlirStringRef name = partOpName(op);
-  unsigned number = partConsume(&name, "tosa.") ? numberOf(name, Ops) : 0;
+  unsigned number =
+      partConsume(&name, "tosa.") ? partTosaNumberOf(name, partTosaOps) : 0;
   if (!number) {
     fail(w, mlirOperationGetLocation(op), partOpName(op).data);
     return 0;

@@ -34,7 +34,13 @@ bool partIsLowered(MlirOperation function) {
 bool partTosaSpecOf(PartArena *arena, MlirOperation function,
                     PartTosaSpec *out) {
   MlirStringRef text = partTosaSpecTextOf(function);
+  const char *own = partGetAttribute(function, PART_ATTR_COMPILE_SPECS).ptr
+                        ? NULL
+                        : partTosaSpecAround(arena, function);
+  text = own ? partRef(own) : text;
   const char *problem = partTosaSpecParse(arena, text, out);
+  if (!problem)
+    partTosaSpecAim(out, partCompileSpecOf(function, "target"));
   return !problem ||
          partError(mlirOperationGetLocation(function), "bad TOSA spec '%s': %s",
                    partPrintable(arena, text, false), problem);
@@ -53,7 +59,6 @@ static PartLowering *loweringFor(Job *job, MlirOperation function) {
   PartTosaSpec *spec = PART_NEW(arena, PartTosaSpec, 1);
   if (!partTosaSpecOf(arena, function, spec))
     return NULL;
-  partTosaSpecAim(spec, target);
   PartLowering *l = partLoweringCreate(&job->torch, spec);
   partTosaIndexFunctions(l, job->module);
   PART_PUSH(arena, &job->lowerings, l);

@@ -3,6 +3,7 @@
 #include "Tosa/Support.h"
 
 #include "Torch/Semantics/Symbols.h"
+#include "Tosa/Given.h"
 #include "Tosa/Integer/Integer.h"
 #include "Tosa/Lowering.h"
 
@@ -133,7 +134,7 @@ static MlirStringRef signatureOf(PartTosaSupport *support, MlirOperation op) {
 static void tryOp(PartLowering *l, MlirOperation op) {
   beginTrial(l, op);
   if (partStartsWith(partOpName(op), "tosa."))
-    partTosaCheck(l, op);
+    partTosaCheckGiven(l, op);
   else if (partTosaLowerOp(l, op))
     buildResults(l, op);
   // The shapes in a list are stated only where it is unpacked.

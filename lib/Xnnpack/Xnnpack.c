@@ -2,6 +2,7 @@
 
 #include "Attributes/Attributes.h"
 #include "Bridge/Bridge.h"
+#include "Rewrite/Decompose.h"
 #include "Support/File.h"
 #include "Torch/Semantics/Quantized.h"
 #include "Xnnpack/Build/Arguments.h"
@@ -233,6 +234,11 @@ static bool compile(PartTorch *torch, PartFates *fates, MlirOperation partition,
   return succeeded;
 }
 
+// An op that has none was spelt anew for torch-mlir, after it was accepted.
+static bool hasRow(MlirOperation op, void *torch) {
+  return partFindRow(torch, op, Families, sizeof(PartXnnRow));
+}
+
 static bool compileAll(MlirOperation module, const PartOps *partitions,
                        const char *delegate, PartText *printed) {
   PartTorch torch = partTorchCreate(module);
@@ -245,6 +251,8 @@ static bool compileAll(MlirOperation module, const PartOps *partitions,
     if (partIsPublicFunction(function))
       markCallees(&torch, function, &byName);
   bool succeeded = true;
+  for (size_t i = 0; i < partitions->count; ++i)
+    partDecomposeAll(&torch, partitions->items[i], hasRow, &torch);
   for (size_t i = 0; i < partitions->count && succeeded; ++i)
     succeeded = compile(&torch, &fates, partitions->items[i], delegate,
                         &resources, printed);

@@ -59,6 +59,14 @@ assert (
     == 0
 )
 
+# A misspelt name gets the same error, whether or not the job needs MLIR's passes.
+(scratch / "typo.yaml").write_text("name: npu\nops: [aten.relu, linalg.matmull]")
+typo = f"--custom-partition=target-file={scratch}/typo.yaml"
+assert b"nearest is 'linalg.matmul'" in check(cnn, typo, is_quick=False)[2]
+check(cnn, "--custom-partition=ops=linalg.matmull", is_quick=False)
+(scratch / "typo.yaml").write_text("name: npu\nops: [aten.relu]")
+assert check(cnn, typo, is_quick=True)[0] == 0
+
 # Each dialect is either built in or a reason to hand over.
 dialects = run("part-opt", "--show-dialects")[1].split()[-1].decode().split(",")
 assert len(dialects) >= 50

@@ -80,10 +80,12 @@ bool partArmCheckShapes(const PartArm *arm, const PartArmTensors *tensors,
                         nameOf(tensors, i, refusal), type->rank, MaxRank);
     if (type->elements == PartDynamic &&
         !partTosaHas(&arm->spec, PartTosaShape))
-      return partRefuse(
-          refusal, PartReasonDynamicShape,
-          "%s is %s, and %s needs static sizes", nameOf(tensors, i, refusal),
-          partTypeText(refusal->arena, type->type), arm->spec.text);
+      return partRefuse(refusal, PartReasonDynamicShape,
+                        "%s is %s, and %s needs static sizes; --set-sizes "
+                        "fixes those of the inputs",
+                        nameOf(tensors, i, refusal),
+                        partTypeText(refusal->arena, type->type),
+                        arm->spec.text);
   }
   return true;
 }

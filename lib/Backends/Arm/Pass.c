@@ -83,7 +83,6 @@ static bool setTarget(Settings *settings, const char *target, PartJob *job) {
     return partError(settings->location,
                      "target=%s has the spec %s, which conflicts with %s=%s",
                      target, spec.text, settings->specSource, arm->spec.text);
-  partTosaSpecAim(&arm->spec, partRef(target));
   job->compileSpecs =
       partAppendCompileSpec(&arm->torch->arena, job->compileSpecs,
                             partRef("target"), partRef(target));
@@ -105,9 +104,11 @@ static bool readSettings(PartArm *arm, MlirOperation module,
   const char *target = partOptionText(options, "target");
   if (target && !setTarget(&settings, target, job))
     return false;
-  if (!arm->spec.text)
-    partTosaSpecParse(&arm->torch->arena, partRef(PART_DEFAULT_TOSA_SPEC),
-                      &arm->spec);
+  const char *own = partTosaSpecAround(&arm->torch->arena, module);
+  if (!arm->spec.text && !setSpec(&settings, "tosa.target_env",
+                                  partRef(own ? own : PART_DEFAULT_TOSA_SPEC)))
+    return false;
+  partTosaSpecAim(&arm->spec, partRef(target ? target : ""));
   // The lowering, and Arm's compiler, read the spec from the partition.
   if (!settings.hasSpecKey)
     job->compileSpecs =
@@ -165,7 +166,7 @@ static bool partition(PartArm *arm, MlirOperation module, PartJob *job) {
       partArmMayLeave,
       .computes = partArmComputes};
   const char *verbose = getenv("TOSA_DBG_VERBOSE");
-  job->explainsDecisions = verbose && strcmp(verbose, "1") == 0;
+  job->explainsDecisions |= verbose && strcmp(verbose, "1") == 0;
   size_t count = 0;
   bool succeeded = partRunBestJob(arm->torch, module, job, &count);
   destroySupports(arm);

@@ -1,7 +1,9 @@
 #include "Backends/Common/Optimize.h"
 
 #include "Attributes/Attributes.h"
+#include "Bridge/Bridge.h"
 #include "Rewrite/Decompose.h"
+#include "Rewrite/Respell.h"
 #include "Transforms/Optimize/Equivalents.h"
 #include "Transforms/Optimize/Simplify.h"
 #include "mlir-c/Diagnostics.h"
@@ -72,6 +74,8 @@ bool partRunBestJob(PartTorch *torch, MlirOperation module, const PartJob *job,
   MlirOperation plain = job->optimizes && !job->requiresFull
                             ? mlirOperationClone(module)
                             : (MlirOperation){0};
+  bool needsRespelling =
+      job->rewriterCount && partIsInTorchMlirOps(torch, module);
   bool succeeded = partRunJob(torch, module, job, &best);
   if (plain.ptr && succeeded && best.partitions > 1 &&
       partGetAttribute(module, PART_ATTR_REWRITES).ptr !=
@@ -85,6 +89,11 @@ bool partRunBestJob(PartTorch *torch, MlirOperation module, const PartJob *job,
   }
   if (plain.ptr)
     mlirOperationDestroy(plain);
+  for (size_t i = 0; succeeded && i < best.decisions.count; ++i)
+    partRemark(best.decisions.items[i].location, "%s",
+               best.decisions.items[i].text);
+  if (succeeded && needsRespelling)
+    partSpellInTorchMlirOps(torch, module);
   *outCount = best.partitions;
   return succeeded;
 }

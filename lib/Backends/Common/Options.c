@@ -29,6 +29,7 @@ const PartOptionSpec partSharedOptions[] = {
      "Cut partitions so that each fits, with its constants, in such as 2MiB"},
     {"require-full", PartOptionFlag, NULL,
      "Fail, and list why, if an op stays on the host"},
+    {"remarks", PartOptionFlag, NULL, "Emit a remark for each decision"},
     {0},
 };
 
@@ -95,6 +96,7 @@ bool partReadSharedOptions(PartTorch *torch, MlirOperation module,
   if (problem)
     return partError(location, "memory is '%s', which %s", memory, problem);
   job->findBounds = partFindBounds;
+  job->explainsDecisions = partOptionFlag(options, "remarks");
   job->tagsOnly = partOptionFlag(options, "tag-only");
   job->requiresFull = partOptionFlag(options, "require-full");
   return readCompileSpecs(torch, location, options, job);

@@ -148,17 +148,41 @@ static bool readMemory(const PartYaml *node, int64_t *out) {
          partError(node->location, "memory is 0; leave it out for no budget");
 }
 
+static bool readPatterns(Reader *reader, const PartYaml *node,
+                         PartStrings *out) {
+  for (size_t i = 0; partYamlItem(node, i); ++i) {
+    if (!readOp(reader, partYamlItem(node, i), &(PartOpSet){0}))
+      return false;
+    PART_PUSH(reader->arena, out, partYamlItem(node, i)->text);
+  }
+  return true;
+}
+
 static bool readTarget(Reader *reader, const PartYaml *root) {
-  enum { Name = LimitCount, Ops, Memory, Brackets, Tensors, Optimize, Count };
+  enum {
+    Name = LimitCount,
+    Ops,
+    Memory,
+    Brackets,
+    Tensors,
+    Optimize,
+    Pure,
+    Constants,
+    Count
+  };
   const PartYaml *fields[Count] = {0};
   PartDeclared *target = reader->target;
   target->optimizes = true;
   if (!root ||
       !partYamlFields(
-          root, LIMIT_KEYS " name ops memory brackets tensors_only optimize",
+          root,
+          LIMIT_KEYS
+          " name ops memory brackets tensors_only optimize pure constants",
           fields) ||
       !readLimits(reader, fields, &target->limits) ||
       !readMemory(fields[Memory], &target->memory) ||
+      !readPatterns(reader, fields[Pure], &target->pureOps) ||
+      !readPatterns(reader, fields[Constants], &target->constantOps) ||
       !partYamlFlag(fields[Tensors], "tensors_only",
                     &target->passesOnlyTensors) ||
       !partYamlFlag(fields[Optimize], "optimize", &target->optimizes))

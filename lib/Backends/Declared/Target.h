@@ -39,7 +39,8 @@ typedef struct PartDeclared {
   PartOpSet fusedOps; // of all rows
   PartLimits limits;  // unless a row has its own
   PartBrackets brackets;
-  int64_t memory; // zero for no budget
+  PartStrings pureOps, constantOps; // patterns
+  int64_t memory;                   // zero for no budget
   bool passesOnlyTensors, optimizes, hasFusions;
   // If this is set, an op that it refuses is refused whatever the rows say.
   bool (*allows)(PartTorch *torch, MlirOperation op, PartRefusal *refusal);

@@ -285,6 +285,7 @@ static MlirValue rangeOfIntegers(PartRewrite *r) {
 }
 
 const PartRule partMovementSubstitutes[] = {
+    {"empty_strided", partRuleOverload, "aten.empty.memory_format"},
     {"arange.start_step", rangeOfIntegers, NULL},
     {"split_with_sizes", split, NULL},
     {"cat", concatenate, NULL},

@@ -123,7 +123,13 @@ static MlirValue hannWindow(PartRewrite *r) {
       0.5);
 }
 
+// torch-mlir has no bool scalars, and so converts each.
+static MlirValue truthAsInt(PartRewrite *r) {
+  return partAtenInt(r, partGivenFlag(&r->call, "a"));
+}
+
 const PartRule partFactoryRules[] = {
+    {"Int.bool", truthAsInt, NULL},
     {"to.dtype to.dtype_layout to.device to.other to.prim_Device to.prim_dtype "
      "type_as contiguous prims.convert_element_type",
      convert, NULL},

@@ -297,6 +297,30 @@ static MlirValue antialias(PartRewrite *r) {
   return x;
 }
 
+// torch-mlir's one op for every kind of resize.
+static MlirValue interpolate(PartRewrite *r) {
+  int axes = partAtenRank(r, r->self) - 2;
+  MlirStringRef mode = partGivenString(&r->call, "mode");
+  MlirValue size = partGiven(&r->call, "size");
+  bool isNearest = partStartsWith(mode, "nearest");
+  bool isExact = partEquals(mode, "nearest-exact");
+  partRewriteNeeds(
+      r, partIsOneOf(
+             mode, "nearest nearest-exact linear bilinear trilinear bicubic") &&
+             !partGivenFlag(&r->call, "antialias") &&
+             !partGivenFlag(&r->call, "recompute_scale_factor"));
+  const char *name = partFormat(
+      &r->torch->arena, "aten.%supsample_%.*s%dd.vec", isExact ? "_" : "",
+      PART_SLICE(isExact ? partRef("nearest_exact") : mode), axes);
+  MlirValue factors =
+      size.ptr ? (MlirValue){0} : partGiven(&r->call, "scale_factor");
+  return PART_ATEN(
+      r, name, r->result->type, r->self, size,
+      isNearest ? factors
+                : partAtenBool(r, partGivenFlag(&r->call, "align_corners")),
+      factors);
+}
+
 static MlirValue gridSampler(PartRewrite *r) {
   partRewriteNeeds(r, partAtenRank(r, r->self) == 4);
   return partRuleSynonym(r);
@@ -349,6 +373,7 @@ const PartRule partResizeRules[] = {
     {"upsample_bicubic2d upsample_bicubic2d.vec", upsample, "c2"},
     {"_upsample_bilinear2d_aa _upsample_bilinear2d_aa.vec", antialias, "l2"},
     {"_upsample_bicubic2d_aa _upsample_bicubic2d_aa.vec", antialias, "c2"},
+    {"__interpolate.size_list_scale_list", interpolate, NULL},
     {"grid_sampler", gridSampler, "aten.grid_sampler_2d.default"},
     {"affine_grid_generator", affineGrid, NULL},
     {0},

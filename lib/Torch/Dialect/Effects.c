@@ -24,7 +24,8 @@ static bool touchesMutableTensor(PartTorch *torch, MlirOperation op) {
 
 PartEffect partOpEffect(PartTorch *torch, MlirOperation op) {
   const PartOpInfo *info = partOpInfo(torch, op);
-  if (info->role == PartRoleCall || info->role == PartRoleConstant)
+  if (info->role == PartRoleCall || info->role == PartRoleConstant ||
+      info->isPure)
     return PartEffectNone;
   if (!info->isTorch)
     return partBridgeEffect(op);
@@ -42,6 +43,23 @@ PartEffect partOpEffect(PartTorch *torch, MlirOperation op) {
   return isPure ? PartEffectNone : PartEffectAny;
 }
 
+// In doubt, and with too many uses to look at, a list may change.
+static bool mayChange(PartTorch *torch, MlirValue list) {
+  enum { MostUses = 256 };
+  if (partTypeOf(torch, list)->kind != PartTypeContainer)
+    return false;
+  int count = 0;
+  PART_FOR_USES (use, list) {
+    MlirOperation user = mlirOpOperandGetOwner(use);
+    const PartOpInfo *info = partOpInfo(torch, user);
+    if (++count > MostUses ||
+        (info->schema ? info->schema->flags & PartSchemaMutates
+                      : info->role != PartRoleFollowsProducer))
+      return true;
+  }
+  return !partDefiningOp(list).ptr;
+}
+
 PartEffect partStandInEffect(MlirOperation op) {
   // A binding has no result to keep it alive.
   if (partOpIs(op, "torch.bind_symbolic_shape"))
@@ -51,6 +69,11 @@ PartEffect partStandInEffect(MlirOperation op) {
                                                  : PartEffectNone;
   PartTorch torch = partTorchCreate(op);
   PartEffect effect = partOpEffect(&torch, op);
+  for (intptr_t i = 0; !effect && partOperand(op, i).ptr; ++i)
+    effect = mayChange(&torch, partOperand(op, i)) ? PartEffectRead : effect;
+  // Two lists that change must stay two.
+  if (mayChange(&torch, partResult(op, 0)))
+    effect = PartEffectAny;
   partTorchDestroy(&torch);
   return effect;
 }

@@ -75,6 +75,37 @@ const char *partOpKey(PartArena *arena, MlirStringRef spelling) {
   return schema && (schema->flags & PartSchemaAliases) ? view : name;
 }
 
+static const char KnownPure[] = "stablehlo.* chlo.* onnx.*";
+static const char KnownEffects[] =
+    "stablehlo.custom_call stablehlo.send stablehlo.recv stablehlo.*feed "
+    "stablehlo.rng stablehlo.all_* stablehlo.collective_* stablehlo.async_* "
+    "stablehlo.reduce_scatter stablehlo.composite onnx.Random* onnx.Bernoulli "
+    "onnx.Multinomial onnx.Dropout onnx.Custom onnx.Print*";
+static const char KnownConstants[] =
+    "stablehlo.constant chlo.constant onnx.Constant onnx.NoValue";
+
+static bool isAmong(MlirStringRef name, const char *known,
+                    MlirAttribute declared) {
+  for (MlirStringRef rest = partRef(known); rest.length;)
+    if (partMatchesWildcard(name, partSplit(&rest, ' ')))
+      return true;
+  for (intptr_t i = 0; declared.ptr && mlirAttributeIsAArray(declared) &&
+                       i < mlirArrayAttrGetNumElements(declared);
+       ++i)
+    if (partMatchesWildcard(
+            name, partStringValue(mlirArrayAttrGetElement(declared, i))))
+      return true;
+  return false;
+}
+
+void partDeclareOps(PartTorch *torch, MlirAttribute pure,
+                    MlirAttribute constants) {
+  if (pure.ptr != torch->pureOps.ptr || constants.ptr != torch->constantOps.ptr)
+    torch->opInfos = (PartPointerMap){0};
+  torch->pureOps = pure;
+  torch->constantOps = constants;
+}
+
 static PartOpInfo *describe(PartTorch *torch, MlirOperation op,
                             MlirStringRef mlirName) {
   PartArena *arena = &torch->arena;
@@ -87,7 +118,13 @@ static PartOpInfo *describe(PartTorch *torch, MlirOperation op,
     info->key = partOpKey(arena, mlirName);
     info->schema = partSchemaFind(partRef(info->name));
   }
-  if (partBridgeIsConstant(op))
+  bool isKnownToAct = isAmong(mlirName, KnownEffects, (MlirAttribute){0});
+  info->isPure =
+      !info->schema &&
+      (isAmong(mlirName, isKnownToAct ? "" : KnownPure, torch->pureOps) ||
+       isAmong(partRef(info->name), "", torch->pureOps));
+  if (partBridgeIsConstant(op) ||
+      (!info->schema && isAmong(mlirName, KnownConstants, torch->constantOps)))
     info->role = PartRoleConstant;
   for (size_t i = 0; i < PART_COUNT(Roles); ++i)
     if (partMatchesWildcard(partOpName(op), partRef(Roles[i].pattern)))
@@ -130,6 +167,9 @@ PartRole partOpRole(PartTorch *torch, MlirOperation op) {
     return PartRoleTerminator;
   PartRole role = partOpInfo(torch, op)->role;
   int64_t index = 0;
+  // A user may call any op a constant.
+  if (role == PartRoleConstant && mlirOperationGetNumOperands(op))
+    return PartRoleNode;
   if (role == PartRoleFollowsProducer &&
       partOpIs(op, "torch.aten.__getitem__.t") &&
       !partConstantInt(partOperand(op, 1), &index))
@@ -228,5 +268,6 @@ bool partConstantInts(MlirValue value, PartInts *out) {
 
 bool partIsTensorConstant(PartTorch *torch, MlirOperation op) {
   return op.ptr && partOpInfo(torch, op)->role == PartRoleConstant &&
+         !mlirOperationGetNumOperands(op) &&
          partIsTensor(partTypeOf(torch, partResult(op, 0)));
 }

@@ -16,6 +16,8 @@ typedef struct PartTorch {
   PartPointerMap opInfos, typeInfos, memos;
   PartStringMap typesByText, buildNames;
   size_t opKindCount;
+  // These are null, or arrays of the patterns that partDeclareOps was given.
+  MlirAttribute pureOps, constantOps;
 } PartTorch;
 
 static inline PartTorch partTorchCreate(MlirOperation module) {
@@ -50,12 +52,18 @@ typedef struct PartType {
   int rank;
   const int64_t *sizes;
   int64_t elements; // PartDynamic unless every size is known; saturates
+  unsigned width;   // of a builtin integer, which may have no dtype, in bytes
 } PartType;
 
 const PartType *partTypeInfo(PartTorch *torch, MlirType type);
 // A null value has a type of kind PartTypeNone.
 const PartType *partTypeOf(PartTorch *torch, MlirValue value);
-// Returns zero if the size is not known.
+// Spells a builtin type's element, or the integer that stores a quantized one.
+MlirStringRef partStorageType(PartArena *arena, MlirType shaped);
+// These return zero if the size is not known.
+static inline unsigned partElementBytes(const PartType *type) {
+  return type->width ? type->width : partDtypeInfo(type->dtype)->bytes;
+}
 int64_t partTypeBytes(const PartType *type);
 
 static inline bool partIsTensor(const PartType *type) {
@@ -94,10 +102,15 @@ typedef struct PartOpInfo {
   const char *key;      // see partOpKey
   const PartSchema *schema;
   bool isTorch;
+  bool isPure;   // by its name, for an op that MLIR knows nothing of
   PartRole role; // as far as the name tells; see partOpRole
 } PartOpInfo;
 
 const PartOpInfo *partOpInfo(PartTorch *torch, MlirOperation op);
+// Adds to the ops of StableHLO and ONNX that are known to have no side effect,
+// or to be constants. Each array may be null.
+void partDeclareOps(PartTorch *torch, MlirAttribute pure,
+                    MlirAttribute constants);
 // Returns a slot, zero at first, in which `table` can cache its answer for this
 // kind of op. The slot is valid until the next call for that table.
 size_t *partKindMemo(PartTorch *torch, const void *table, const PartOpInfo *op);

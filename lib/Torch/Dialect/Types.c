@@ -51,12 +51,27 @@ static void readTensor(PartArena *arena, MlirStringRef text, PartType *type) {
   type->dtype = partDtypeFromMlirName(text);
 }
 
+MlirStringRef partStorageType(PartArena *arena, MlirType shaped) {
+  const char *text = partTypeText(arena, mlirShapedTypeGetElementType(shaped));
+  if (!partStartsWith(partRef(text), "!quant."))
+    return partRef(text);
+  text = strchr(text, '<') + 1;
+  bool isUnsigned = *text == 'u';
+  return partRef(partFormat(arena, "%s%.*s", isUnsigned ? "ui" : "",
+                            (int)strcspn(text, "<:>") - isUnsigned,
+                            text + isUnsigned));
+}
+
 static void readShaped(PartArena *arena, PartType *type) {
   MlirType shaped = type->type;
   if (mlirTypeIsATensor(shaped))
     type->kind = PartTypeTensor;
-  type->dtype = partDtypeFromMlirName(
-      partRef(partTypeText(arena, mlirShapedTypeGetElementType(shaped))));
+  MlirStringRef element = partStorageType(arena, shaped);
+  int64_t bits = 0;
+  type->dtype = partDtypeFromMlirName(element);
+  if ((partConsume(&element, "i") || partConsume(&element, "ui")) &&
+      partParseInt(element, &bits))
+    type->width = (unsigned)(bits + 7) / 8;
   if (!mlirShapedTypeHasRank(shaped) ||
       mlirShapedTypeGetRank(shaped) > PartMaxRank)
     return;
@@ -107,8 +122,7 @@ int64_t partTypeBytes(const PartType *type) {
   int64_t bytes = 0;
   if (type->elements == PartDynamic)
     return 0;
-  return __builtin_mul_overflow(type->elements,
-                                partDtypeInfo(type->dtype)->bytes, &bytes)
+  return __builtin_mul_overflow(type->elements, partElementBytes(type), &bytes)
              ? INT64_MAX
              : bytes;
 }

@@ -99,3 +99,25 @@ PartInts partMoveOrder(int rank, int from, int to) {
   }
   return order;
 }
+
+PartInts partTosaReadShape(MlirValue shape) {
+  MlirOperation op = partDefiningOp(shape);
+  PartInts items = {0};
+  MlirAttribute values = partOpIs(op, "tosa.const_shape")
+                             ? partGetAttribute(op, "values")
+                             : (MlirAttribute){0};
+  for (int64_t i = 0; values.ptr && i < mlirElementsAttrGetNumElements(values);
+       ++i)
+    partIntsPush(&items,
+                 (int64_t)mlirDenseElementsAttrGetIndexValue(values, i));
+  return items;
+}
+
+PartInts partArrayItems(MlirAttribute array) {
+  PartInts items = {0};
+  for (intptr_t i = 0; i < mlirDenseArrayGetNumElements(array); ++i)
+    partIntsPush(&items, mlirAttributeIsADenseI64Array(array)
+                             ? mlirDenseI64ArrayGetElement(array, i)
+                             : mlirDenseI32ArrayGetElement(array, i));
+  return items;
+}

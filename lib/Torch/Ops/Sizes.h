@@ -18,6 +18,10 @@ static inline bool partIntsPush(PartInts *ints, int64_t item) {
 
 // Returns an empty shape for an unknown rank, and for anything but a tensor.
 PartInts partShapeOf(const PartType *type);
+// Reads a dense array of int32 or int64.
+PartInts partArrayItems(MlirAttribute array);
+// Returns no items unless `shape` is a tosa.const_shape.
+PartInts partTosaReadShape(MlirValue shape);
 bool partSameSizes(const int64_t *a, const int64_t *b, int count);
 bool partSameShape(const PartInts *a, const PartInts *b);
 // Multiplies sizes[from] to sizes[to - 1], saturating, or gives PartDynamic.

@@ -1,6 +1,7 @@
 #include "Torch/Semantics/Erase.h"
 
 #include "Torch/Dialect/Effects.h"
+#include "Torch/Ops/Sizes.h"
 
 void partEraseUnused(PartOps *ops,
                      bool (*mayErase)(MlirOperation op, void *userData),
@@ -39,6 +40,22 @@ void partEraseWithOperands(PartTorch *torch, MlirOperation op) {
     mlirOperationDestroy(op);
   }
   partArenaRelease(&scratch);
+}
+
+bool partIsProvedByType(PartTorch *torch, MlirOperation op) {
+  if (mlirOperationGetNumResults(op) ||
+      !partOpIsOneOf(torch, op, "aten._assert_tensor_metadata.default"))
+    return false;
+  const PartType *type = partTypeOf(torch, partOperand(op, 0));
+  MlirValue size = partArgument(torch, op, "size"),
+            dtype = partArgument(torch, op, "dtype");
+  PartInts shape = partShapeOf(type), given;
+  int64_t code = 0;
+  return (partIsNone(dtype) ||
+          (partConstantInt(dtype, &code) &&
+           code == partDtypeInfo(type->dtype)->scalarType)) &&
+         (partIsNone(size) ||
+          (partConstantInts(size, &given) && partSameShape(&shape, &given)));
 }
 
 static bool isDead(PartTorch *torch, MlirOperation op) {

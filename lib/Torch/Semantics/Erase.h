@@ -14,6 +14,9 @@ void partEraseUnused(PartOps *ops,
 // have results, none of them used.
 void partEraseWithOperands(PartTorch *torch, MlirOperation op);
 
+// Returns whether `op` asserts of a tensor only what its type says.
+bool partIsProvedByType(PartTorch *torch, MlirOperation op);
+
 // Erases the torch ops under `root` that have no effect and that nothing needs,
 // with the shapes that are bound to them. `mayErase` is asked only about those.
 void partEraseDeadOps(PartTorch *torch, MlirOperation root,

@@ -373,16 +373,3 @@ bool partTosaReadBuilt(PartLowering *l, MlirValue value, PartConstant *out) {
   *out = partReadLiteral(l->torch, &l->arena, partGetAttribute(op, "values"));
   return true;
 }
-
-PartInts partTosaReadShape(MlirValue shape) {
-  MlirOperation op = partDefiningOp(shape);
-  PartInts items = {0};
-  MlirAttribute values = partOpIs(op, "tosa.const_shape")
-                             ? partGetAttribute(op, "values")
-                             : (MlirAttribute){0};
-  for (int64_t i = 0; values.ptr && i < mlirElementsAttrGetNumElements(values);
-       ++i)
-    partIntsPush(&items,
-                 (int64_t)mlirDenseElementsAttrGetIndexValue(values, i));
-  return items;
-}

@@ -42,10 +42,9 @@ MlirValue partTosaZeroPoint(PartLowering *lowering, PartDtype dtype,
                             int64_t value);
 MlirValue partTosaShapeValue(PartLowering *lowering, PartInts values);
 MlirValue partTosaBuildConstant(PartTensor *constant);
-// These read such operands back. The first fails except on a tosa.const.
+// Reads such an operand back. It fails except on a tosa.const.
 bool partTosaReadBuilt(PartLowering *lowering, MlirValue value,
                        PartConstant *out);
-PartInts partTosaReadShape(MlirValue shape);
 
 // These fold an op, or return null if it cannot be worked out now. The inputs
 // of an elementwise op must have the rank of `shape`.

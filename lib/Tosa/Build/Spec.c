@@ -25,6 +25,9 @@ static const struct {
     {"fft", V1, PartTosaFft, PartTosaFloat, "fft"},
     {"var", V1, PartTosaVariable, 0, "variable"},
     {"cf", V1, PartTosaControlFlow, 0, "controlflow"},
+    {"doubleround", V1, PartTosaDoubleRound, PartTosaInt, "doubleround"},
+    {"inexactround", V1, PartTosaInexactRound, PartTosaInt, "inexactround"},
+    {"dynamic", V1, PartTosaDynamic, 0, "dynamic"},
     {"shape", V11, PartTosaShape, 0, "shape"},
     {"int64", V11, PartTosaInt64, 0, "int64"},
     {"random", V11, PartTosaRandom, PartTosaFloat, NULL},
@@ -103,6 +106,38 @@ const char *partTosaSpecParse(PartArena *arena, MlirStringRef text,
   return combineTokens(arena, given, out);
 }
 
+static bool hasWord(const PartText *text, const char *word) {
+  const char *at = strstr(text->data, word);
+  while (at && !(strchr("[ \"", at[-1]) && strchr("],\"", at[strlen(word)])))
+    at = strstr(at + 1, word);
+  return at;
+}
+
+// The C API shows the attribute only as text.
+const char *partTosaSpecAround(PartArena *arena, MlirOperation op) {
+  while (op.ptr && !partGetAttribute(op, "tosa.target_env").ptr)
+    op = mlirOperationGetParentOperation(op);
+  if (!op.ptr)
+    return NULL;
+  PartText given = {.arena = arena}, text = {.arena = arena};
+  partTextAppend(&given, partRef(" "));
+  mlirAttributePrint(partGetAttribute(op, "tosa.target_env"), partTextCallback,
+                     &given);
+  bool isDraft = partContains(partTextRef(&given), partRef("1.1"));
+  unsigned profiles = (hasWord(&given, "pro_int") ? PartTosaInt : 0) |
+                      (hasWord(&given, "pro_fp") ? PartTosaFloat : 0);
+  partTextPrintf(&text, "TOSA-1.%d%s%s%s", isDraft,
+                 profiles & PartTosaInt ? "+INT" : "",
+                 profiles & PartTosaFloat ? "+FP" : "",
+                 hasWord(&given, "8k") ? "+8k" : "");
+  for (size_t i = 0; i < PART_COUNT(Tokens); ++i)
+    if (Tokens[i].extension && hasWord(&given, Tokens[i].extension) &&
+        (Tokens[i].versions & (isDraft ? V11 : V10)) &&
+        !(Tokens[i].needs & ~profiles))
+      partTextPrintf(&text, "+%s", Tokens[i].name);
+  return partTextRef(&text).data;
+}
+
 const char *partTosaTargetEnv(PartArena *arena, const PartTosaSpec *spec) {
   bool hasInt = partTosaHas(spec, PartTosaInt);
   bool hasFloat = partTosaHas(spec, PartTosaFloat);
@@ -121,7 +156,7 @@ const char *partTosaTargetEnv(PartArena *arena, const PartTosaSpec *spec) {
       separator = ", ";
     }
   // MLIR 22 prints an empty list but cannot parse one. This extension stands in
-  // for none: it only adds a rounding mode, which no lowering uses.
+  // for none: it only adds a rounding mode, which is checked apart.
   partTextPrintf(&text, "%s]>", *separator ? "" : "inexactround");
   return partTextRef(&text).data;
 }

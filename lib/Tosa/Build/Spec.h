@@ -2,7 +2,7 @@
 #ifndef PART_TOSA_BUILD_SPEC_H
 #define PART_TOSA_BUILD_SPEC_H
 
-#include "Support/Text.h"
+#include "Support/IR.h"
 
 typedef enum PartTosaFeature {
   PartTosaInt = 1 << 0,
@@ -22,6 +22,9 @@ typedef enum PartTosaFeature {
   PartTosaRandom = 1 << 14,
   PartTosaMxfp = 1 << 15,
   PartTosaBlockScale = 1 << 16,
+  PartTosaDoubleRound = 1 << 18,
+  PartTosaInexactRound = 1 << 19,
+  PartTosaDynamic = 1 << 20,
   // No spec's text names this. It marks an Ethos-U, so ops are shaped for Vela.
   PartTosaEthos = 1 << 17,
 } PartTosaFeature;
@@ -39,12 +42,17 @@ const char *partTosaSpecParse(PartArena *arena, MlirStringRef text,
 // Adds what `target=` says beyond the spec. `target` may be empty.
 static inline void partTosaSpecAim(PartTosaSpec *spec, MlirStringRef target) {
   spec->features |= partStartsWith(target, "ethos-") ? PartTosaEthos : 0;
+  if (spec->features & (PartTosaEthos | PartTosaU55))
+    spec->features |= PartTosaDoubleRound;
 }
 
 // Returns whether the spec has all of `features`.
 static inline bool partTosaHas(const PartTosaSpec *spec, unsigned features) {
   return (spec->features & features) == features;
 }
+
+// Returns the spec that the `tosa.target_env` around `op` says, or null.
+const char *partTosaSpecAround(PartArena *arena, MlirOperation op);
 
 // Returns the text of the #tosa.target_env attribute for `spec`.
 const char *partTosaTargetEnv(PartArena *arena, const PartTosaSpec *spec);

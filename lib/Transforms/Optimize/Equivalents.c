@@ -49,6 +49,24 @@ static MlirValue sumAsMean(PartRewrite *r) {
       count);
 }
 
+// The second mean takes off what the first has missed of a flat row.
+static MlirValue varianceByMeans(PartRewrite *r) {
+  MlirValue x = partAtenWiden(r, r->self);
+  PartExtents shape = partExtentsOf(r, x);
+  PartDims dims = partGivenDims(&r->call, "dim", shape.rank);
+  double correction = partGivenNumber(&r->call, "correction", 1);
+  for (int round = 0; round < 2; ++round)
+    x = partAtenSub(r, x, partAtenReduce(r, "mean", x, dims, true));
+  x = partAtenReduce(r, "mean", partAtenMul(r, x, x), dims,
+                     partGivenFlag(&r->call, "keepdim"));
+  if (correction == 0)
+    return x;
+  double count =
+      (double)partExtentKnown(r, partExtentsProduct(r, &shape, dims));
+  partRewriteNeeds(r, count > correction);
+  return partAtenWith(r, "mul", x, count / (count - correction));
+}
+
 // Each round adds what lies twice as far back.
 static MlirValue cumsumByDoubling(PartRewrite *r) {
   int dim = partGivenDim(&r->call, "dim", r->result->rank);
@@ -389,8 +407,10 @@ static const Row Rows[] = {
     {"any any.dim any.dims",
      {{NULL, anyAsReduction, "amax"}, {NULL, anyAsReduction, "mean"}}},
     {"sum.dim_IntList", {{.apply = sumAsMean}}},
+    {"var.correction", {{.apply = varianceByMeans}}},
     {"cumsum", {{.apply = cumsumByDoubling}}},
     {"flip", {{.apply = flipAsSlices}}},
+    {"index.Tensor", {{.apply = partIndexAsSlices}}},
     {"permute", {{.apply = permuteInPieces}}},
     {"slice.Tensor", {{.apply = sliceWithOwnEnd}}},
     {PART_ARANGES, {{.apply = arangeAsSlice}}},

@@ -3,7 +3,7 @@
 #ifndef PART_TRANSFORMS_OPTIMIZE_EQUIVALENTS_H
 #define PART_TRANSFORMS_OPTIMIZE_EQUIVALENTS_H
 
-#include "Torch/Dialect/Torch.h"
+#include "Rewrite/Rules/Rules.h"
 
 // These rebuild attention's softmax without the boolean ops around it.
 bool partIsGuardedSoftmax(PartTorch *torch, MlirOperation op);
@@ -19,5 +19,8 @@ PART_MUST_USE bool partBuildFirstEquivalent(PartTorch *torch, MlirOperation op,
 PART_MUST_USE bool partBuildSecondEquivalent(PartTorch *torch, MlirOperation op,
                                              PartOps *created,
                                              PartValues *replacements);
+
+// A rule for `index.Tensor` by constants.
+MlirValue partIndexAsSlices(PartRewrite *r);
 
 #endif

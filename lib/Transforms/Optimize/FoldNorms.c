@@ -7,6 +7,7 @@
 #include "Torch/Semantics/Gather.h"
 #include "Torch/Semantics/Quantization.h"
 #include "Torch/Semantics/Quantized.h"
+#include "Transforms/Optimize/Pattern.h"
 #include "Transforms/Optimize/Simplify.h"
 
 #include <math.h>
@@ -68,21 +69,12 @@ PartChannelMap partReadBatchNorm(PartRewrite *r) {
   return map;
 }
 
-static bool hasOneReader(MlirValue value) {
-  int count = 0;
-  PART_FOR_USES (use, value)
-    if (!partOpIs(mlirOpOperandGetOwner(use), "torch.bind_symbolic_shape") &&
-        ++count > 1)
-      break;
-  return count == 1;
-}
-
 // Training for quantization leaves a division and a bias before the norm.
 // Takes those into `map`, and gives the op before them.
 static MlirOperation absorbArithmetic(PartRewrite *r, PartChannelMap *map) {
   enum { MostOps = 2 };
   MlirValue value = r->self;
-  for (int step = 0; partRewriteNeeds(r, hasOneReader(value)); ++step) {
+  for (int step = 0; partRewriteNeeds(r, partHasOneReader(value)); ++step) {
     MlirOperation op = partDefiningOp(value);
     double alpha = 1;
     if (step == MostOps ||
@@ -164,7 +156,7 @@ static MlirValue scaleWeight(PartRewrite *r, Folding *folding, MlirValue weight,
   PartQuantization quant = {0};
   PartConstant old = {0};
   partRewriteNeeds(
-      r, hasOneReader(weight) && shape.count > 1 &&
+      r, partHasOneReader(weight) && shape.count > 1 &&
              partProduct(shape.items, 0, shape.count) > 0 &&
              (isTransposed ? !isQuantized && map->count % shape.items[1] == 0
                            : shape.items[0] == map->count) &&

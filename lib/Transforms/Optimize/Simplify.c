@@ -4,6 +4,7 @@
 #include "Rewrite/Infer.h"
 #include "Rewrite/Rules/Rules.h"
 #include "Torch/Semantics/Erase.h"
+#include "Transforms/Sizes/TosaTypes.h"
 
 // One dynamic size can be left to the op, so that no integer need be computed.
 static MlirValue withConstantSizes(PartRewrite *r) {
@@ -61,6 +62,9 @@ void partSimplify(const PartAdvisor *advisor, MlirOperation function) {
   PartTorch *torch = advisor->torch;
   void *userData = (void *)advisor;
   partEraseDeadOps(torch, function, dropAndNote, userData);
+  partStateTosaShapes(torch, function);
+  partReorderTosaOps(advisor, function);
+  partJoinIdioms(advisor, function);
   partFoldConstants(advisor, function);
   partFoldBatchNorms(advisor, function);
   partCloseBrackets(advisor, function);

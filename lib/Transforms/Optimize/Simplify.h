@@ -5,6 +5,12 @@
 
 #include "Torch/Semantics/Advisor.h"
 
+// Puts together the ops that torch-mlir has taken apart.
+void partJoinIdioms(const PartAdvisor *advisor, MlirOperation function);
+
+// Swaps two ops of TOSA if the backend takes them only the other way round.
+void partReorderTosaOps(const PartAdvisor *advisor, MlirOperation function);
+
 void partFoldConstants(const PartAdvisor *advisor, MlirOperation function);
 // Folds each batch norm into the convolution or linear before it.
 void partFoldBatchNorms(const PartAdvisor *advisor, MlirOperation function);

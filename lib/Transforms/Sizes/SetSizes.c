@@ -6,6 +6,7 @@
 #include "Torch/Dialect/Effects.h"
 #include "Torch/Semantics/Erase.h"
 #include "Torch/Semantics/Symbols.h"
+#include "Transforms/Sizes/TosaTypes.h"
 
 #include <inttypes.h>
 
@@ -18,6 +19,49 @@ typedef struct Sizes {
 static int64_t valueOf(const Sizes *s, MlirOperation symbol) {
   return (int64_t)partStringMapGet(&s->values, partSymbolNameOf(symbol)).index -
          1;
+}
+
+// Null unless the size is bound to a symbol, which other sizes may share.
+static MlirOperation symbolAt(MlirValue tensor, int dim) {
+  PartSymbolicSize size;
+  PART_FOR_USES (use, tensor)
+    if (partOpIs(mlirOpOperandGetOwner(use), "torch.bind_symbolic_shape") &&
+        partReadBoundSize(mlirOpOperandGetOwner(use), dim, &size))
+      return size.symbol;
+  return (MlirOperation){0};
+}
+
+// Sets the size `argN.D` in each public function in which it is dynamic and has
+// no symbol. Appends the names of all other such sizes to `known`.
+static bool setArgumentSize(Sizes *s, MlirOperation module, MlirStringRef name,
+                            int64_t value, PartText *known) {
+  bool isFound = false;
+  PART_FOR_OPS (function, partFirstBlock(module)) {
+    MlirBlock body = partFirstBlock(function);
+    for (intptr_t i = 0;
+         partIsPublicFunction(function) && i < mlirBlockGetNumArguments(body);
+         ++i) {
+      MlirValue argument = mlirBlockGetArgument(body, i);
+      const PartType *type = partTypeOf(&s->torch, argument);
+      PartInts shape = partShapeOf(type);
+      for (int dim = 0; partIsTensor(type) && dim < shape.count; ++dim) {
+        if (shape.items[dim] != PartDynamic || symbolAt(argument, dim).ptr)
+          continue;
+        const char *own = partFormat(known->arena, "arg%d.%d", (int)i, dim);
+        partTextPrintf(known, " %s", own);
+        if (!partEquals(name, own))
+          continue;
+        isFound = true;
+        shape.items[dim] = value;
+        if (mlirTypeIsATensor(type->type))
+          partResizeArgument(&s->torch, argument, &shape);
+        else
+          mlirValueSetType(argument, partTensorType(&s->torch, shape.count,
+                                                    shape.items, type->dtype));
+      }
+    }
+  }
+  return isFound;
 }
 
 static bool readSetting(Sizes *s, MlirOperation module, const char *text) {
@@ -46,7 +90,8 @@ static bool readSetting(Sizes *s, MlirOperation module, const char *text) {
     partStringMapAt(arena, &s->values, name)->index = (size_t)value + 1;
     return true;
   }
-  return partError(location,
+  return setArgumentSize(s, module, name, value, &known) ||
+         partError(location,
                    "--set-sizes: the model has no size '%s'; it has%s",
                    partPrintable(arena, name, false),
                    known.length ? known.data : " no dynamic sizes");
@@ -155,6 +200,9 @@ static PartOutcome visit(MlirOperation op, void *userData) {
     PartBuilder builder = partBuilderBefore(&s->torch, op);
     return partReplaceOp(op, partBuildInt(&builder, type->sizes[axis]));
   }
+  if (!partOpInfo(&s->torch, op)->isTorch &&
+      partOpRole(&s->torch, op) != PartRoleConversion)
+    return PartKept;
   // What has a size that stays symbolic is left to its binding.
   for (intptr_t i = 0; partOperand(op, i).ptr; ++i)
     if (partIsDynamic(&s->torch, partOperand(op, i)))
@@ -175,7 +223,8 @@ static bool setSizes(Sizes *s, MlirOperation module) {
     if (!partIsPublicFunction(function))
       continue;
     partInlineCalls(function, &functions);
-    if (!partWalkBlock(&s->torch, partFirstBlock(function), visit, s))
+    if (!partInferTosaSizes(&s->torch, function) ||
+        !partWalkBlock(&s->torch, partFirstBlock(function), visit, s))
       return false;
     partFunctionUpdateType(&s->torch.arena, function);
     PartOps ops = {0};
@@ -193,9 +242,10 @@ static bool run(MlirOperation module, const PartOptions *options) {
   if (succeeded && partGetAttribute(module, PART_ATTR_PARTITIONS).ptr)
     succeeded = partError(location,
                           "--set-sizes must come before the partition passes");
-  for (size_t i = 0; succeeded && partOptionItem(options, "sizes", i); ++i)
-    succeeded = readSetting(&s, module, partOptionItem(options, "sizes", i));
   MlirOperation copy = mlirOperationClone(module);
+  mlirContextGetOrLoadDialect(s.torch.context, partRef("torch"));
+  for (size_t i = 0; succeeded && partOptionItem(options, "sizes", i); ++i)
+    succeeded = readSetting(&s, copy, partOptionItem(options, "sizes", i));
   succeeded = succeeded && setSizes(&s, copy);
   if (succeeded)
     mlirRegionTakeBody(mlirOperationGetRegion(module, 0),
@@ -206,7 +256,7 @@ static bool run(MlirOperation module, const PartOptions *options) {
 }
 
 const PartPassSpec partSetSizesPass = {
-    "set-sizes", "Fix symbolic sizes, as in --set-sizes=s0=1,s1=128",
+    "set-sizes", "Fix dynamic sizes, as in --set-sizes=s0=128,arg0.0=1",
     (const PartOptionSpec[]){{"sizes", PartOptionList, "NAME=N,...",
                               "The sizes; `sizes=` may be left out"},
                              {0}},

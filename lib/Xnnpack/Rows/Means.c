@@ -127,8 +127,8 @@ static bool canSplit(const PartXnnTensor *self) {
 }
 
 // A mean multiplies by the reciprocal of its count, which is exact for a power
-// of two. So if `isExact`, zeros fill the dimension up to one.
-static Sum sumAlong(PartXnn *x, Sum sum, int dim, bool isExact) {
+// of two. So zeros fill the dimension up to one.
+static Sum sumAlong(PartXnn *x, Sum sum, int dim) {
   int64_t size = sum.mean->shape.items[dim];
   while (size > LongSum && canSplit(sum.mean) && !PART_FAILED(x)) {
     PartInts shape = sum.mean->shape;
@@ -140,19 +140,18 @@ static Sum sumAlong(PartXnn *x, Sum sum, int dim, bool isExact) {
         partXnnReshape(x, meanInOneNode(x, runs, partDimBit(dim + 1)), shape),
         sum.count * Run};
   }
-  size = isExact ? powerOfTwoFrom(size) : size;
+  size = powerOfTwoFrom(size);
   return size == 1 ? sum
                    : (Sum){meanInOneNode(x, padTo(x, sum.mean, dim, size),
                                          partDimBit(dim)),
                            sum.count * (double)size};
 }
 
-static Sum sumByDims(PartXnn *x, const PartXnnTensor *self, PartDims dims,
-                     bool isExact) {
+static Sum sumByDims(PartXnn *x, const PartXnnTensor *self, PartDims dims) {
   Sum sum = {self, 1};
   for (int dim = 0; dim < self->shape.count && !PART_FAILED(x); ++dim)
     if (dims & partDimBit(dim))
-      sum = sumAlong(x, sum, dim, isExact);
+      sum = sumAlong(x, sum, dim);
   return sum;
 }
 
@@ -166,7 +165,7 @@ PartXnnTensor *partXnnMean(PartXnn *x, const PartXnnTensor *self,
                            PartDims dims) {
   int64_t count = countOf(self, dims);
   if (count > LongSum)
-    return divided(x, sumByDims(x, self, dims, false), (double)count);
+    return divided(x, sumByDims(x, self, dims), (double)count);
   PartXnnTensor *mean = meanInOneNode(x, self, dims);
   if (count != PartDynamic)
     return mean;
@@ -186,6 +185,5 @@ PartXnnTensor *partXnnExactSum(PartXnn *x, const PartXnnTensor *self,
                                 "XNNPACK has no exact mean of a dynamic size"
                               : "it sums a dynamic size"))
     return partXnnCopyOf(x, self);
-  return divided(x, sumByDims(x, self, dims, true),
-                 divides ? (double)count : 1);
+  return divided(x, sumByDims(x, self, dims), divides ? (double)count : 1);
 }

@@ -219,8 +219,17 @@ def affine():
     yield make_case(ops.choose_qparams_affine.default, *arguments, keepdim=True)
 
 
+def of_torch_mlir():
+    resize = getattr(aten, "__interpolate").size_list_scale_list
+    yield make_case(resize, rand(1, 2, 4, 5), None, [2.0, 3.0])
+    yield make_case(resize, rand(1, 2, 4), [7], None, "linear", True)
+    yield make_case(resize, rand(1, 2, 4, 5), [7, 3], None, "bilinear", False)
+    yield make_case(resize, rand(1, 2, 4, 5), [7, 9], None, "bicubic", True)
+
+
 def extra_cases():
     with torch.no_grad():
         for family in (elementwise, shapes, primitives, layers, resampling, recurrent):
             yield from family()
         yield from affine()
+        yield from of_torch_mlir()

@@ -191,6 +191,13 @@ def must_run(source, error):
     )
 
 
+def shuffles_nothing(source, is_alt):
+    """Eager PyTorch then keeps the input's shape, unlike its docs and its export."""
+    names = re.findall(r"unshuffle\((\w+)", " ".join(source.lines))
+    values = source.replay(source.lines, is_alt) if names else {}
+    return any(not values[name].numel() for name in names)
+
+
 def check(saved, target, judges):
     """Raises Refused, or Wrong with the name of the value. `judges` is a cache.
 
@@ -203,8 +210,8 @@ def check(saved, target, judges):
         for is_alt in range(1 + bool(source.dynamic)):
             if is_alt and 1 in sizes and ".squeeze(" in " ".join(source.lines):
                 continue  # the export has fixed the rank
-            if is_alt and 0 in sizes and "shuffle(" in " ".join(source.lines):
-                continue  # eager PyTorch keeps an empty input's shape, against its docs
+            if shuffles_nothing(source, is_alt):
+                continue
             judge = judges[is_alt] = judges.get(is_alt) or Judge(source, is_alt)
             try:
                 if cpu:

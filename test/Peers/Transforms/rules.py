@@ -183,7 +183,8 @@ def main():
             matches[function.mode] += 1
         except Exception as error:
             failures[op].append(f"{name} {case}: {' '.join(str(error).split())[:200]}")
-    for op in wanted - checked:
+    # The one op that gives no tensor is checked in torch_mlir_forms.py.
+    for op in wanted - checked - {"aten.Int.bool"}:
         failures[op].append(f"no numbers of {op} were checked")
     print(f"{matches.total()} calls of {len(checked)} ops match")
     for op in sorted(failures):

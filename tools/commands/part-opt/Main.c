@@ -3,11 +3,13 @@
 #include "CAPI/Passes.h"
 #include "Export/Compile.h"
 #include "Export/Program.h"
+#include "Export/Tosa.h"
 #include "Folder.h"
 #include "Help.h"
 #include "Import/Input.h"
 #include "Methods.h"
 #include "Progress.h"
+#include "Statistics.h"
 #include "Support/Paths.h"
 #include "Torch/Dialect/Location.h"
 #include "Torch/Dialect/Torch.h"
@@ -21,18 +23,28 @@
 
 enum { MostElementsOnTerminal = 64 };
 
+// A kind of output that is not MLIR, and that its extension asks for.
+typedef struct Writer {
+  const char *extension;
+  bool (*write)(MlirOperation module, MlirStringCallback write, void *userData);
+} Writer;
+
+static const Writer Program = {".pte", partExportProgram};
+static const Writer Tosa = {".tosa", partExportTosa};
+
 typedef struct Run {
   PartOptCommand command;
   PartInput input;
   Methods methods;
   PartOutput output;
-  bool writesProgram, hasProgram;
+  Statistics statistics;
+  const Writer *writer; // null for MLIR
+  bool hasWritten;
   bool writesToTerminal, hasElided;
 } Run;
 
 static bool writesNothing(const Run *run) {
-  return run->writesProgram ||
-         strcmp(run->command.outputPath, "/dev/null") == 0;
+  return run->writer || strcmp(run->command.outputPath, "/dev/null") == 0;
 }
 
 // MLIR itself prints those that point into its text, with the line.
@@ -96,13 +108,19 @@ static bool compile(MlirOperation module, void *unused) {
   return partCompilePartitions(module, &(PartCompileSettings){0});
 }
 
-static bool writeProgram(MlirOperation module, void *userData) {
+static bool writeFile(MlirOperation module, void *userData) {
   Run *run = userData;
-  if (run->hasProgram)
+  if (run->hasWritten)
     return partError(mlirOperationGetLocation(module),
-                     "a .pte file holds one module");
-  run->hasProgram = true;
-  return partExportProgram(module, partStreamCallback, run->output.stream);
+                     "a %s file holds one module", run->writer->extension);
+  run->hasWritten = true;
+  return run->writer->write(module, partStreamCallback, run->output.stream);
+}
+
+static void observe(MlirStringRef pass, MlirOperation module, void *userData) {
+  Run *run = userData;
+  if (run->command.wantsStatistics)
+    countAfterPass(&run->statistics, pass, module);
 }
 
 static void announce(MlirStringRef stage, void *unused) {
@@ -153,35 +171,47 @@ static bool failToWrite(const Run *run) {
   return false;
 }
 
+static bool hasExtension(const char *path, const char *extension) {
+  const char *dot = strrchr(path, '.');
+  return dot && strcasecmp(dot, extension) == 0;
+}
+
 static bool transform(Run *run, MlirDialectRegistry registry) {
-  const char *path = run->command.outputPath, *extension = strrchr(path, '.');
-  run->input.isForProgram = run->writesProgram =
-      extension && strcasecmp(extension, ".pte") == 0;
+  const char *path = run->command.outputPath;
+  run->writer = hasExtension(path, Program.extension) ? &Program
+                : hasExtension(path, Tosa.extension)  ? &Tosa
+                                                      : NULL;
+  run->input.isForProgram = run->writer == &Program;
+  run->command.emitsBytecode |= hasExtension(path, ".mlirbc");
   // MLIR may replace the MLIR that it came from, as with mlir-opt.
-  if (!run->input.isArchive && !run->writesProgram && !run->methods.hasFiles &&
+  if (!run->input.isArchive && !run->writer && !run->methods.hasFiles &&
       partPathUse(path) == PartPathRead)
     partNotePath(path, PartPathUnused);
   if (!partOutputOpen(&run->output, path))
     return failToWrite(run);
   run->writesToTerminal =
       !run->command.emitsBytecode && isatty(fileno(run->output.stream));
-  run->input.passesWeightsOn = !writesNothing(run) && !run->writesToTerminal;
+  run->input.passesWeightsOn =
+      run->writer || (!writesNothing(run) && !run->writesToTerminal);
   PartOptJob job = {
       .input = run->input.isArchive ? partRef("module {}") : run->input.mlir,
       .inputName = run->input.name,
-      .outputDescriptor = run->writesProgram ? -1 : fileno(run->output.stream),
+      .outputDescriptor = run->writer ? -1 : fileno(run->output.stream),
+      .emitsBytecode = run->command.emitsBytecode,
       .userData = run,
       .prepareContext = prepareContext,
       .import = importsAny(run) ? import : NULL,
       .inspectPass = inspectPass,
-      .compile = run->writesProgram ? compile : NULL,
-      .write = run->writesProgram ? writeProgram : NULL,
+      .compile = run->writer == &Program ? compile : NULL,
+      .write = run->writer ? writeFile : NULL,
+      .observe = observe,
       .announcePass = announce,
       .choosePrinting = choosePrinting};
   announce(partRef("parsing"), NULL);
   bool succeeded = partBridgeRunOpt(&job, registry);
   int writeError = errno;
   progressStop();
+  printStatistics(&run->statistics);
   if (!succeeded) {
     errno = writeError;
     if (errno)

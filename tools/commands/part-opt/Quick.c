@@ -89,14 +89,6 @@ static bool isQuickArgument(const char *argument, bool isOutput) {
   return !name.length || partIsOneOf(name, Options) || isOurPass(name);
 }
 
-void handOverCommand(char **argv) {
-  arguments = argv;
-  pthread_sigmask(SIG_SETMASK, NULL, &inheritedMask);
-  for (size_t i = 1; argv[i]; ++i)
-    if (!isQuickArgument(argv[i], strcmp(argv[i - 1], "-o") == 0))
-      handOver();
-}
-
 static bool isInName(char c) { return isalnum((unsigned char)c) || c == '_'; }
 
 // Looks for `dialect.` and `#dialect<`, even in comments. What follows a dot or
@@ -122,6 +114,36 @@ static bool namesOtherDialect(MlirStringRef text) {
   }
   partArenaRelease(&arena);
   return isFound;
+}
+
+// The names in a target file or an op list are checked against their dialects.
+static bool listsOtherDialect(const char *argument) {
+  bool isFound =
+      strstr(argument, "ops=") && namesOtherDialect(partRef(argument));
+  PartArena arena = {0};
+  for (const char *at = argument; !isFound && (at = strstr(at, "-file="));) {
+    at += strlen("-file=");
+    const char *path = partCopy(&arena, (MlirStringRef){at, strcspn(at, " }")});
+    struct stat status;
+    PartFile *file = stat(path, &status) == 0 && S_ISREG(status.st_mode)
+                         ? partFileOpen(path)
+                         : NULL;
+    isFound = !file || !partFileDecodeUtf16(&file) ||
+              namesOtherDialect(partFileContents(file));
+    if (file)
+      partFileRelease(file);
+  }
+  partArenaRelease(&arena);
+  return isFound;
+}
+
+void handOverCommand(char **argv) {
+  arguments = argv;
+  pthread_sigmask(SIG_SETMASK, NULL, &inheritedMask);
+  for (size_t i = 1; argv[i]; ++i)
+    if (!isQuickArgument(argv[i], strcmp(argv[i - 1], "-o") == 0) ||
+        listsOtherDialect(argv[i]))
+      handOver();
 }
 
 static void restoreStandardInput(MlirStringRef text) {
