@@ -68,12 +68,11 @@ static MlirValue convolution(PartRewrite *r) {
   return partAtenAdd(r, partAtenMoveDim(r, x, 1, -1), IN(2));
 }
 
-static MlirValue maxPool(PartRewrite *r) {
+static MlirValue maximumOf(PartRewrite *r, MlirValue x) {
   PartInts shape = planarShape(r), kernel = partForeignInts(r, "kernel"),
            stride = partForeignInts(r, "stride");
   bool isFloat = partIsFloat(r->result->dtype);
-  partRewriteNeeds(r, !isFloat || !partTosaModeIs(r->op, "nan_mode", "IGNORE"));
-  MlirValue x = partAtenCast(r, IN(0), isFloat ? PartFloat32 : PartInt32);
+  x = partAtenCast(r, x, isFloat ? PartFloat32 : PartInt32);
   x = padded(r, partAtenMoveDim(r, x, -1, 1), partForeignInts(r, "pad"),
              isFloat ? partAtenFloat(r, -INFINITY) : partAtenInt(r, INT32_MIN));
   x = PART_ATEN(
@@ -82,6 +81,19 @@ static MlirValue maxPool(PartRewrite *r) {
       x, partAtenInts(r, &kernel), partAtenInts(r, &stride),
       partAtenInts(r, &PART_INTS(0, 0)), partAtenInts(r, &PART_INTS(1, 1)));
   return partAtenMoveDim(r, x, 1, -1);
+}
+
+// Where NaNs are ignored, a window of them alone still gives one.
+static MlirValue maxPool(PartRewrite *r) {
+  MlirValue x = IN(0);
+  if (!partIsFloat(r->result->dtype) ||
+      !partTosaModeIs(r->op, "nan_mode", "IGNORE"))
+    return maximumOf(r, x);
+  MlirValue isNumber = partAtenBinary(r, "eq", x, x);
+  return partAtenWhere(
+      r, maximumOf(r, isNumber),
+      maximumOf(r, partAtenWhere(r, isNumber, x, partAtenFloat(r, -INFINITY))),
+      partAtenFloat(r, NAN));
 }
 
 // How many elements of window `index` along `axis` are no padding.

@@ -121,3 +121,12 @@ PartInts partArrayItems(MlirAttribute array) {
                              : mlirDenseI32ArrayGetElement(array, i));
   return items;
 }
+
+MlirType partBuiltinTensorType(const PartInts *shape, MlirType element) {
+  PartInts sizes = *shape;
+  for (int i = 0; i < sizes.count; ++i)
+    if (sizes.items[i] == PartDynamic)
+      sizes.items[i] = mlirShapedTypeGetDynamicSize();
+  return mlirRankedTensorTypeGet(sizes.count, sizes.items, element,
+                                 (MlirAttribute){0});
+}

@@ -18,6 +18,7 @@ static inline bool partIntsPush(PartInts *ints, int64_t item) {
 
 // Returns an empty shape for an unknown rank, and for anything but a tensor.
 PartInts partShapeOf(const PartType *type);
+MlirType partBuiltinTensorType(const PartInts *shape, MlirType element);
 // Reads a dense array of int32 or int64.
 PartInts partArrayItems(MlirAttribute array);
 // Returns no items unless `shape` is a tosa.const_shape.

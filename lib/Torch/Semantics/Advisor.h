@@ -16,4 +16,13 @@ typedef struct PartAdvisor {
   void (*note)(MlirOperation op, const char *change, void *userData);
 } PartAdvisor;
 
+static inline bool partTakesAll(const PartAdvisor *advisor,
+                                const MlirOperation *ops, size_t count) {
+  for (size_t i = 0; i < count; ++i)
+    if (partOpRole(advisor->torch, ops[i]) == PartRoleNode &&
+        !advisor->takes(ops[i], advisor->userData))
+      return false;
+  return true;
+}
+
 #endif

@@ -65,7 +65,9 @@ static bool isDead(PartTorch *torch, MlirOperation op) {
       if (mlirOpOperandGetOperandNumber(use) ||
           !partOpIs(mlirOpOperandGetOwner(use), "torch.bind_symbolic_shape"))
         return false;
-  return count && partOpInfo(torch, op)->isTorch &&
+  return count &&
+         (partOpInfo(torch, op)->isTorch ||
+          partStartsWith(partOpName(op), "tosa.")) &&
          !mlirOperationGetNumRegions(op) &&
          !partOpIs(op, "torch.symbolic_int") &&
          partOpEffect(torch, op) == PartEffectNone;

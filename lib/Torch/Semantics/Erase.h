@@ -17,8 +17,9 @@ void partEraseWithOperands(PartTorch *torch, MlirOperation op);
 // Returns whether `op` asserts of a tensor only what its type says.
 bool partIsProvedByType(PartTorch *torch, MlirOperation op);
 
-// Erases the torch ops under `root` that have no effect and that nothing needs,
-// with the shapes that are bound to them. `mayErase` is asked only about those.
+// Erases the torch and TOSA ops under `root` that have no effect and that
+// nothing needs, with the shapes that are bound to them. `mayErase` is asked
+// only about those.
 void partEraseDeadOps(PartTorch *torch, MlirOperation root,
                       bool (*mayErase)(MlirOperation op, void *userData),
                       void *userData);

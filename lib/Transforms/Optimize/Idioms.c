@@ -255,15 +255,6 @@ static const PartRule Idioms[] = {
     {PART_BILINEAR_PIECES, partJoinBilinear, NULL},
 };
 
-static bool takesAll(const PartAdvisor *advisor, const MlirOperation *ops,
-                     size_t count) {
-  for (size_t i = 0; i < count; ++i)
-    if (partOpRole(advisor->torch, ops[i]) == PartRoleNode &&
-        !advisor->takes(ops[i], advisor->userData))
-      return false;
-  return true;
-}
-
 // A dead op must not count as a reader. An op that was matched twice is erased
 // at its last place, which is after those of its readers.
 static void erasePieces(PartMatch *match) {
@@ -284,8 +275,8 @@ static bool join(const PartAdvisor *advisor, PartMatch *match, PartRule rule) {
   if (rule.apply ? !partApplyRule(match->torch, op, &rule, &built, &results)
                  : !partDecomposeOnce(match->torch, op, &built, &results))
     return false;
-  bool isWanted = takesAll(advisor, built.items, built.count) ||
-                  !takesAll(advisor, match->ops, (size_t)match->opCount);
+  bool isWanted = partTakesAll(advisor, built.items, built.count) ||
+                  !partTakesAll(advisor, match->ops, (size_t)match->opCount);
   for (int i = 0; i < match->opCount; ++i)
     isWanted &= !advisor->keeps(match->ops[i], advisor->userData);
   while (!isWanted && built.count)

@@ -63,7 +63,7 @@ void partSimplify(const PartAdvisor *advisor, MlirOperation function) {
   void *userData = (void *)advisor;
   partEraseDeadOps(torch, function, dropAndNote, userData);
   partStateTosaShapes(torch, function);
-  partReorderTosaOps(advisor, function);
+  partTryTosaForms(advisor, function);
   partJoinIdioms(advisor, function);
   partFoldConstants(advisor, function);
   partFoldBatchNorms(advisor, function);

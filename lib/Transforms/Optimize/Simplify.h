@@ -8,8 +8,8 @@
 // Puts together the ops that torch-mlir has taken apart.
 void partJoinIdioms(const PartAdvisor *advisor, MlirOperation function);
 
-// Swaps two ops of TOSA if the backend takes them only the other way round.
-void partReorderTosaOps(const PartAdvisor *advisor, MlirOperation function);
+// Gives the few ops of TOSA that converters write badly a form that is taken.
+void partTryTosaForms(const PartAdvisor *advisor, MlirOperation function);
 
 void partFoldConstants(const PartAdvisor *advisor, MlirOperation function);
 // Folds each batch norm into the convolution or linear before it.

@@ -5,20 +5,11 @@
 #include "Torch/Ops/Sizes.h"
 #include "Torch/Semantics/Erase.h"
 
-static MlirType tensorOf(const PartInts *shape, MlirType element) {
-  PartInts sizes = *shape;
-  for (int i = 0; i < sizes.count; ++i)
-    if (sizes.items[i] == PartDynamic)
-      sizes.items[i] = mlirShapedTypeGetDynamicSize();
-  return mlirRankedTensorTypeGet(sizes.count, sizes.items, element,
-                                 (MlirAttribute){0});
-}
-
 void partResizeArgument(PartTorch *torch, MlirValue argument,
                         const PartInts *shape) {
   MlirType old = mlirValueGetType(argument);
-  mlirValueSetType(argument,
-                   tensorOf(shape, mlirShapedTypeGetElementType(old)));
+  mlirValueSetType(argument, partBuiltinTensorType(
+                                 shape, mlirShapedTypeGetElementType(old)));
   for (MlirOpOperand use = mlirValueGetFirstUse(argument), next; use.ptr;
        use = next) {
     MlirOperation user = mlirOpOperandGetOwner(use);
@@ -88,8 +79,9 @@ static void strip(PartTorch *torch, MlirValue value) {
   partConsume(&name, "u");
   MlirType element = partTypeFromText(torch, name.data);
   PartInts shape = partShapeOf(type);
-  mlirValueSetType(value, type->rank < 0 ? mlirUnrankedTensorTypeGet(element)
-                                         : tensorOf(&shape, element));
+  mlirValueSetType(value, type->rank < 0
+                              ? mlirUnrankedTensorTypeGet(element)
+                              : partBuiltinTensorType(&shape, element));
 }
 
 static bool stripAll(MlirOperation module, const PartOptions *options) {
