@@ -24,7 +24,6 @@ class WrongFiles(ImportTest):
             ({"m/data.pkl": "", "m/constants.pkl": ""}, "TorchScript"),
             ({"m/archive_format": "pt2", "m/data/aotinductor/m/a.so": ""}, "AOTInductor"),
             (b"\x1c\0\0\0ET12" + bytes(20), ".pte"),
-            (b"\x1c\0\0\0TFL3" + bytes(20), "TFLite"),
             (b"\x08\x0a\x12\x07pytorch", "ONNX"),
             (struct.pack("<Q", 8) + b'{"w":{}}', "safetensors"),
             (pickle.dumps([1]), "pickle"),
@@ -37,6 +36,7 @@ class WrongFiles(ImportTest):
         ]:  # fmt: skip
             with self.subTest(words):
                 self.refused(given, words, SAVE)
+        self.refused(b"\x1c\0\0\0TFL3" + bytes(20), "TFLite", "tosa-converter")
 
     def test_wrapped(self):
         self.refused(gzip.compress(MODEL), "gzip", "unpack")

@@ -16,6 +16,7 @@ keys = {x.removeprefix("torch.") for x in in_mlir}
 keys = {x if x.count(".") > 1 else x + ".default" for x in keys} | set(schemas())
 keys |= {"higher_order.cond", "higher_order.while_loop", "tosa.identity"}
 NAMES = {name for key in keys for name in spellings(key)} | in_mlir
+OTHER_DIALECTS = "tosa.", "linalg.", "arith.", "stablehlo.", "onnx."
 ROWS = re.compile(r"partFindRow|const PartIntegerRow \w+\[|Parametrized\[")
 STRINGS = re.compile(r'(?:"(?:[^"\\\n]|\\.)*"\s*)+')
 NAME = re.compile(
@@ -43,7 +44,7 @@ def misspelt_rows(source):
 
 
 def is_op(name):
-    return exists(name) or name.startswith(("tosa.", "linalg."))
+    return exists(name) or name.startswith(OTHER_DIALECTS)
 
 
 def is_excused(path, name):

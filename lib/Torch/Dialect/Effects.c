@@ -71,6 +71,10 @@ PartEffect partStandInEffect(MlirOperation op) {
   PartEffect effect = partOpEffect(&torch, op);
   for (intptr_t i = 0; !effect && partOperand(op, i).ptr; ++i)
     effect = mayChange(&torch, partOperand(op, i)) ? PartEffectRead : effect;
+  // MLIR would not look for effects in the regions of an op that it cannot
+  // know.
+  if (partOpIs(op, "torch.operator") && mlirOperationGetNumRegions(op))
+    effect = PartEffectAny;
   // Two lists that change must stay two.
   if (mayChange(&torch, partResult(op, 0)))
     effect = PartEffectAny;

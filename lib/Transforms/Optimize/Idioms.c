@@ -76,7 +76,8 @@ static MlirValue softmax(PartRewrite *r) {
 }
 
 static MlirValue safeSoftmax(PartRewrite *r) {
-  partRewriteNeeds(r, dimsIn(r, AT(d)) == dimsIn(r, AT(s)));
+  partRewriteNeeds(r, dimsIn(r, AT(d)) == dimsIn(r, AT(s)) &&
+                          input(r) == r->result);
   return JOIN("aten._safe_softmax.default", AT(x), AT(d));
 }
 
@@ -121,6 +122,7 @@ static MlirValue batchNorm(PartRewrite *r) {
   const char *root = "rsqrt(add.Scalar(v,e,1))";
   bool isLate = partMatch(partMatchOf(r), root, AT(s));
   MlirValue vector = perChannel(r, isLate ? AT(v) : AT(s));
+  partRewriteNeeds(r, input(r) == r->result);
   partRewriteNeeds(r, isLate || partMatch(partMatchOf(r), root, vector));
   return JOIN("aten.batch_norm.default", AT(x), None, None,
               perChannel(r, AT(m)), isLate ? vector : AT(v),
@@ -154,10 +156,10 @@ static MlirValue withParameter(PartRewrite *r) {
 // Activations
 
 static MlirValue between(PartRewrite *r) {
-  partRewriteNeeds(r, input(r) == r->result);
-  return JOIN("aten.hardtanh.default", AT(x),
-              partAtenFloat(r, numberIn(r, AT(a))),
-              partAtenFloat(r, numberIn(r, AT(b))));
+  double low = numberIn(r, AT(a)), high = numberIn(r, AT(b));
+  partRewriteNeeds(r, input(r) == r->result && low <= high);
+  return JOIN("aten.hardtanh.default", AT(x), partAtenFloat(r, low),
+              partAtenFloat(r, high));
 }
 
 static MlirValue hardSwish(PartRewrite *r) {
@@ -172,7 +174,11 @@ static MlirValue leakyRelu(PartRewrite *r) {
 // Products
 
 static MlirValue linear(PartRewrite *r) {
-  partRewriteNeeds(r, partAtenRank(r, AT(w)) == 2 && input(r)->rank > 1);
+  const PartType *x = input(r);
+  partRewriteNeeds(r,
+                   partAtenRank(r, AT(w)) == 2 && x->rank > 1 &&
+                       x->rank == r->result->rank &&
+                       partSameSizes(x->sizes, r->result->sizes, x->rank - 1));
   return JOIN("aten.linear.default", AT(x), AT(w));
 }
 

@@ -218,13 +218,16 @@ static bool isGlue(MlirOperation op, void *torch) {
 }
 
 static bool setSizes(Sizes *s, MlirOperation module) {
+  bool hasTorch =
+      mlirContextGetOrLoadDialect(s->torch.context, partRef("torch")).ptr;
   PartStringMap functions = partFunctionsByName(&s->torch.arena, module);
   PART_FOR_OPS (function, partFirstBlock(module)) {
     if (!partIsPublicFunction(function))
       continue;
     partInlineCalls(function, &functions);
     if (!partInferTosaSizes(&s->torch, function) ||
-        !partWalkBlock(&s->torch, partFirstBlock(function), visit, s))
+        (hasTorch &&
+         !partWalkBlock(&s->torch, partFirstBlock(function), visit, s)))
       return false;
     partFunctionUpdateType(&s->torch.arena, function);
     PartOps ops = {0};
@@ -243,7 +246,6 @@ static bool run(MlirOperation module, const PartOptions *options) {
     succeeded = partError(location,
                           "--set-sizes must come before the partition passes");
   MlirOperation copy = mlirOperationClone(module);
-  mlirContextGetOrLoadDialect(s.torch.context, partRef("torch"));
   for (size_t i = 0; succeeded && partOptionItem(options, "sizes", i); ++i)
     succeeded = readSetting(&s, copy, partOptionItem(options, "sizes", i));
   succeeded = succeeded && setSizes(&s, copy);

@@ -63,6 +63,10 @@ SMALL = [
     ("!layer_norm", lambda x: normalize(x, 1, 1)),
     ("batch_norm", nn.BatchNorm2d(4)),
     ("!batch_norm", nn.Sequential(nn.Conv2d(4, 3, 1), nn.BatchNorm2d(3))),
+    (
+        "!batch_norm",
+        lambda x: (x[:, :1] - x[0, :, :1, :1]) * (x[1, :, :1, :1].abs() + 1).rsqrt(),
+    ),
     ("mean", lambda x: x.var((1, 3))),
     ("mean", lambda x: x.mean(-1)),
     ("!mean", lambda x: x.sum(-1) / 5),
@@ -80,7 +84,7 @@ SMALL = [
     ("cat", lambda x: F.pad(x.relu(), (2, 1, 1, 3), "reflect")),
     ("slice", lambda x: x.relu().roll(2, 2)),
     ("relu", lambda x: x.relu().as_strided((8, 30), (30, 1))),
-    ("squeeze", lambda x: x[0, 0] @ x[1, 0, 0]),
+    ("squeeze", lambda x: x.relu()[:, :1].squeeze(1)),
     ("relu", lambda x: (x.to(torch.int32).float() / 255).relu()),
     ("neg", lambda x: torch.where(x.new_ones((), dtype=torch.bool) & (x > 0), x, -x)),
 ]
