@@ -13,6 +13,8 @@ static bool acceptsAll(MlirOperation op, PartRefusal *refusal, void *userData) {
 
 bool partCompileNested(MlirOperation module, const PartOps *partitions,
                        const char *delegate) {
+  if (!partNeedTorchDialect(module))
+    return false;
   PartPte pte;
   partPteOpen(&pte, module, partitions);
   bool succeeded = true;

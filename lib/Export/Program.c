@@ -15,6 +15,8 @@ static bool exportProgram(MlirOperation module, MlirStringCallback write,
           mlirOperationGetLocation(op),
           "this op is tagged, but in no partition; drop tag-only, or "
           "run --outline-partitions");
+  if (!partNeedTorchDialect(module))
+    return false;
   PartArena arena = {0};
   PartOps entries = partHostFunctions(&arena, module);
   PartPte pte;

@@ -121,11 +121,18 @@ static PartOutcome substitute(MlirOperation op, void *torch) {
   return changes ? PartRewritten : PartKept;
 }
 
+bool partNeedTorchDialect(MlirOperation module) {
+  MlirContext context = mlirOperationGetContext(module);
+  return (mlirContextGetOrLoadDialect(context, partRef("torch")).ptr &&
+          mlirContextGetOrLoadDialect(context, partRef("torch_c")).ptr) ||
+         partError(mlirOperationGetLocation(module),
+                   "the host's ops need the torch dialect; give mlir-opt "
+                   "--load-dialect-plugin too, or call partRegisterDialects");
+}
+
 void partLowerToKernels(PartTorch *torch, MlirOperation module,
                         const PartOps *functions) {
   PartStringMap helpers = {0};
-  mlirContextGetOrLoadDialect(torch->context, partRef("torch"));
-  mlirContextGetOrLoadDialect(torch->context, partRef("torch_c"));
   PART_FOR_OPS (op, partFirstBlock(module))
     if (partOpIs(op, "func.func") && !partIsPartition(op))
       partStringMapAt(&torch->arena, &helpers, partSymbolName(op))->pointer =
@@ -147,6 +154,8 @@ PartOps partHostFunctions(PartArena *arena, MlirOperation module) {
 
 static bool run(MlirOperation module, const PartOptions *options) {
   (void)options;
+  if (!partNeedTorchDialect(module))
+    return false;
   PartTorch torch = partTorchCreate(module);
   PartOps entries = partHostFunctions(&torch.arena, module);
   partLowerToKernels(&torch, module, &entries);

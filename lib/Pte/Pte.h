@@ -13,8 +13,8 @@ typedef struct PartPte {
   PartPteSource source;
 } PartPte;
 
-// Readies `functions`, which are in `module`, to become methods. The caller
-// closes `pte`, which must not move.
+// Readies `functions`, which are in `module`, to become methods. Call
+// partNeedTorchDialect first. The caller closes `pte`, which must not move.
 void partPteOpen(PartPte *pte, MlirOperation module, const PartOps *functions);
 void partPteClose(PartPte *pte);
 

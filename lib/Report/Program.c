@@ -119,7 +119,8 @@ static const char *describeFailure(PartArena *arena,
 }
 
 void partReportPlanProgram(PartReport *report, MlirOperation module) {
-  if (!partGetAttribute(module, PART_ATTR_COMPILED).ptr)
+  if (!partGetAttribute(module, PART_ATTR_COMPILED).ptr ||
+      !partNeedTorchDialect(module))
     return;
   PartArena *arena = &report->torch->arena;
   PartProgramSummary *program = PART_NEW(arena, PartProgramSummary, 1);

@@ -135,7 +135,8 @@ static PartPteValue tensorFor(PartEmitter *e, MlirValue value) {
                    "planned for it; %s",
                    i, partTypeText(&e->torch->arena, type->type),
                    partOpIs(e->op, "func.func")
-                       ? "export with torch.export.Dim(name, max=N)"
+                       ? "export with torch.export.Dim(name, max=N), or fix "
+                         "it with --set-sizes"
                        : "bound what it depends on with torch._check(n <= N)");
   tensor.sizes = bounds ? bounds : tensor.sizes;
   tensor.sizeTrace = bounds ? bounds[PartSizeTrace] : 0;
