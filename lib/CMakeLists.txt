@@ -12,9 +12,9 @@ target_link_libraries(PartCore PUBLIC PartMlir
                       ${PART_zip_LIBRARY} ${PART_yajl_LIBRARY} ${PART_yaml_LIBRARY}
                       ${PART_deflate_LIBRARY} Threads::Threads m)
 
-# The interpreter's loops are vectorized in every kind of build, and its integers wrap
-# around as PyTorch's do. Only products fuse a multiplication with an addition.
-file(GLOB_RECURSE loops Eval/*.c)
+# The loops of the interpreter and the quantizer are vectorized in every kind of build, and
+# integers wrap around as PyTorch's do. Only products fuse a multiplication with an addition.
+file(GLOB_RECURSE loops Eval/*.c Quantize/Numbers/*.c)
 set_property(SOURCE ${loops} PROPERTY COMPILE_OPTIONS -O3 -fwrapv -fno-math-errno -fno-trapping-math)
 set_property(SOURCE Eval/Tensors/Product.c APPEND PROPERTY COMPILE_OPTIONS -ffp-contract=fast)
 

@@ -53,7 +53,8 @@ MLIR_CAPI_EXPORTED MlirLogicalResult partModuleAddConstantMethod(
 // Runs `steps` in order. A step is one of our passes as part-opt takes it, such
 // as "--arm-partition=target=vgf require-full", or a target to partition for: a
 // backend's name, an Arm device, or a target file, whose path has a slash or
-// ends in .yaml or .yml. If any step is neither, no step is run.
+// ends in .yaml or .yml. A step such as "+ calibration=samples.npz" adds
+// options to the one before it. If any step is none of these, no step is run.
 MLIR_CAPI_EXPORTED MlirLogicalResult partModuleRunPipeline(
     MlirModule module, intptr_t count, const MlirStringRef *steps);
 

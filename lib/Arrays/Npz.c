@@ -1,7 +1,5 @@
 #include "Arrays/Npz.h"
 
-#include "Support/File.h"
-
 #include <errno.h>
 #include <inttypes.h>
 #include <time.h>
@@ -11,7 +9,7 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
                "arrays are kept as a little-endian .npy stores them");
 
 static const char Magic[] = "\x93NUMPY";
-static const char BrainSuffix[] = "_bf16";
+static const char BrainSuffix[] = "_bf16", Damaged[] = "is damaged";
 static const char *const Descriptors[PartDtypeCount] = {
     [PartBool] = "b1",    [PartUInt8] = "u1",   [PartInt8] = "i1",
     [PartInt16] = "i2",   [PartInt32] = "i4",   [PartInt64] = "i8",
@@ -43,145 +41,184 @@ static bool readShape(PartArena *arena, MlirStringRef text, PartArray *array) {
   return true;
 }
 
-// Copies the elements to memory that is aligned, little-endian and row-major.
-static void copyElements(PartArena *arena, PartArray *array, const char *from,
-                         bool isBigEndian, bool isColumnMajor) {
-  size_t bytes = partDtypeInfo(array->dtype)->bytes;
-  array->data = partArenaAlloc(arena, array->count + 1, bytes);
-  if (!isBigEndian && !isColumnMajor && array->dtype != PartBool) {
-    memcpy(array->data, from, partArrayBytes(array));
-    return;
+// Reads the header of a member, and leaves `file` at its first element.
+static const char *readHeader(PartArena *arena, zip_file_t *file, size_t size,
+                              PartNpy *npy) {
+  PartArray *array = &npy->array;
+  char lead[sizeof Magic + 1];
+  size_t length = 0;
+  if (zip_fread(file, lead, sizeof lead) != sizeof lead)
+    return size < sizeof lead ? "is not in the .npy format" : Damaged;
+  MlirStringRef version = {lead, sizeof lead};
+  if (!partConsume(&version, Magic) || *version.data < 1 || *version.data > 3)
+    return "is not in the .npy format";
+  size_t width = *version.data == 1 ? 2 : 4;
+  if (zip_fread(file, &length, width) != (zip_int64_t)width ||
+      (npy->start = sizeof lead + width + length) > size)
+    return "has a header that is cut short";
+  char *header = PART_NEW(arena, char, length + 1);
+  if (zip_fread(file, header, length) != (zip_int64_t)length)
+    return Damaged;
+
+  MlirStringRef descriptor = headerValue(arena, header, "descr");
+  bool isPlain = partConsume(&descriptor, "'");
+  descriptor = partSplit(&descriptor, '\'');
+  npy->isBigEndian = isPlain && partConsume(&descriptor, ">");
+  if (!partConsume(&descriptor, "<"))
+    partConsume(&descriptor, "|");
+  for (PartDtype dtype = PartBool; isPlain && dtype < PartDtypeCount; ++dtype)
+    if (Descriptors[dtype] && partEquals(descriptor, Descriptors[dtype]))
+      array->dtype = dtype;
+  if (!array->dtype) {
+    array->dtype = PartUInt8;
+    array->count = size - npy->start;
+    array->problem = isPlain
+                         ? partFormat(arena, "has the unsupported dtype '%.*s'",
+                                      PART_SLICE(descriptor))
+                         : "does not have a plain dtype";
+    return NULL;
   }
+  MlirStringRef order = headerValue(arena, header, "fortran_order");
+  npy->isColumnMajor = partStartsWith(order, "True");
+  if ((!npy->isColumnMajor && !partStartsWith(order, "False")) ||
+      !readShape(arena, headerValue(arena, header, "shape"), array))
+    return "has a malformed header";
+  if (!partArrayCount(array) || partArrayBytes(array) != size - npy->start)
+    return partFormat(arena, "is %s, but holds %zu bytes",
+                      partArrayShapeText(arena, array), size - npy->start);
+  return NULL;
+}
+
+const char *partNpyRewind(PartNpz *npz, PartNpy *npy) {
+  if (npy->file)
+    zip_fclose(npy->file);
+  npy->file = zip_fopen_index(npz->archive, npy->index, 0);
+  char skipped[BUFSIZ];
+  for (size_t left = npy->start, step = 0; npy->file && left; left -= step) {
+    step = left < sizeof skipped ? left : sizeof skipped;
+    if (zip_fread(npy->file, skipped, step) != (zip_int64_t)step)
+      return Damaged;
+  }
+  npy->left = partArrayBytes(&npy->array);
+  return npy->file ? NULL : Damaged;
+}
+
+// Asking for one byte more reaches the end, where the checksum is compared.
+const char *partNpyReadBytes(PartNpy *npy, char *to, size_t size) {
+  char spare = 0;
+  npy->left -= size;
+  return zip_fread(npy->file, to, size) == (zip_int64_t)size &&
+                 (npy->left || zip_fread(npy->file, &spare, 1) == 0)
+             ? NULL
+             : Damaged;
+}
+
+void partNpyArrange(PartArena *arena, const PartNpy *npy, PartArray *array) {
+  if (!npy->isBigEndian && !npy->isColumnMajor && array->dtype != PartBool)
+    return;
+  size_t bytes = partDtypeInfo(array->dtype)->bytes;
+  const char *from = array->data;
+  array->data = partArenaAlloc(arena, array->count + 1, bytes);
   for (size_t i = 0; i < array->count; ++i) {
-    size_t source = isColumnMajor ? 0 : i, rest = i;
-    for (int d = array->rank - 1; isColumnMajor && d >= 0; --d) {
+    size_t source = npy->isColumnMajor ? 0 : i, rest = i;
+    for (int d = array->rank - 1; npy->isColumnMajor && d >= 0; --d) {
       size_t size = (size_t)array->sizes[d];
       source = source * size + rest % size;
       rest /= size;
     }
     for (size_t b = 0; b < bytes; ++b)
       array->data[i * bytes + b] =
-          from[source * bytes + (isBigEndian ? bytes - 1 - b : b)];
+          from[source * bytes + (npy->isBigEndian ? bytes - 1 - b : b)];
     if (array->dtype == PartBool)
       array->data[i] = (char)(array->data[i] != 0);
   }
 }
 
-static const char *keepRaw(PartArena *arena, MlirStringRef raw,
-                           PartArray *array, const char *problem) {
-  *array = (PartArray){.dtype = PartUInt8,
-                       .count = raw.length,
-                       .data = (char *)partCopy(arena, raw),
-                       .problem = problem};
-  return NULL;
-}
-
-static const char *readNpy(PartArena *arena, MlirStringRef bytes,
-                           PartArray *array) {
-  if (!partConsume(&bytes, Magic) || bytes.length < 6 || bytes.data[0] < 1 ||
-      bytes.data[0] > 3)
-    return "is not in the .npy format";
-  size_t start = bytes.data[0] == 1 ? 4 : 6, length = 0;
-  memcpy(&length, bytes.data + 2, start - 2);
-  if (length > bytes.length - start)
-    return "has a header that is cut short";
-  const char *header =
-      partCopy(arena, mlirStringRefCreate(bytes.data + start, length));
-
-  MlirStringRef descriptor = headerValue(arena, header, "descr");
-  MlirStringRef raw = {bytes.data + start + length,
-                       bytes.length - start - length};
-  if (!partConsume(&descriptor, "'"))
-    return keepRaw(arena, raw, array, "does not have a plain dtype");
-  descriptor = partSplit(&descriptor, '\'');
-  bool isBigEndian = partConsume(&descriptor, ">");
-  if (!partConsume(&descriptor, "<"))
-    partConsume(&descriptor, "|");
-  for (PartDtype dtype = PartBool; dtype < PartDtypeCount; ++dtype)
-    if (Descriptors[dtype] && partEquals(descriptor, Descriptors[dtype]))
-      array->dtype = dtype;
-  if (!array->dtype)
-    return keepRaw(arena, raw, array,
-                   partFormat(arena, "has the unsupported dtype '%.*s'",
-                              PART_SLICE(descriptor)));
-  MlirStringRef order = headerValue(arena, header, "fortran_order");
-  bool isColumnMajor = partStartsWith(order, "True");
-  if ((!isColumnMajor && !partStartsWith(order, "False")) ||
-      !readShape(arena, headerValue(arena, header, "shape"), array))
-    return "has a malformed header";
-  if (!partArrayCount(array) || partArrayBytes(array) != raw.length)
-    return partFormat(arena, "is %s, but holds %zu bytes",
-                      partArrayShapeText(arena, array), raw.length);
-  copyElements(arena, array, raw.data, isBigEndian, isColumnMajor);
-  return NULL;
-}
-
 static const char *readMember(PartArena *arena, zip_t *archive,
-                              const zip_stat_t *member, PartArray *array) {
+                              const zip_stat_t *member, PartNpy *npy) {
   zip_file_t *file = zip_fopen_index(archive, member->index, 0);
   if (!file)
     return partFormat(arena, "cannot be read: %s", zip_strerror(archive));
-  PartArena scratch = {0};
-  char *bytes = partArenaAlloc(&scratch, member->size + 1, 1);
-  // Asking for one byte more reaches the end, where the checksum is compared.
-  bool isWhole =
-      zip_fread(file, bytes, member->size) == (zip_int64_t)member->size &&
-      zip_fread(file, bytes + member->size, 1) == 0;
+  const char *error = readHeader(arena, file, member->size, npy);
   zip_fclose(file);
-  const char *error =
-      isWhole ? readNpy(arena, mlirStringRefCreate(bytes, member->size), array)
-              : "is damaged";
-  partArenaRelease(&scratch);
   return error;
 }
 
-static const char *readMembers(PartArena *arena, zip_t *archive,
-                               size_t archiveBytes, PartArrays *out) {
+static const char *listMembers(PartArena *arena, size_t archiveBytes,
+                               PartNpz *npz) {
   PartStringMap names = {0};
   size_t total = 0;
-  for (zip_int64_t i = 0; i < zip_get_num_entries(archive, 0); ++i) {
+  for (zip_int64_t i = 0; i < zip_get_num_entries(npz->archive, 0); ++i) {
     zip_stat_t member;
-    if (zip_stat_index(archive, (zip_uint64_t)i, 0, &member) != 0)
-      return partCopy(arena, partRef(zip_strerror(archive)));
+    if (zip_stat_index(npz->archive, (zip_uint64_t)i, 0, &member) != 0)
+      return partCopy(arena, partRef(zip_strerror(npz->archive)));
     MlirStringRef name = partRef(member.name);
     if (!partEndsWith(name, ".npy"))
       return partFormat(arena, "not an .npz file: it holds '%s'", member.name);
     name.length -= strlen(".npy");
     total += member.size;
-    PartArray array = {0};
+    PartNpy npy = {.index = member.index};
     const char *error = member.size > PART_MAX_ARRAY_BYTES ||
                                 total / MostCompression > archiveBytes
                             ? "is too large"
-                            : readMember(arena, archive, &member, &array);
-    if (array.dtype == PartUInt16 && partEndsWith(name, BrainSuffix)) {
-      array.dtype = PartBFloat16;
+                            : readMember(arena, npz->archive, &member, &npy);
+    if (npy.array.dtype == PartUInt16 && partEndsWith(name, BrainSuffix)) {
+      npy.array.dtype = PartBFloat16;
       name.length -= strlen(BrainSuffix);
     }
     if (!error && partStringMapAt(arena, &names, name)->index++)
       error = "is there twice";
     if (error)
       return partFormat(arena, "array '%.*s' %s", PART_SLICE(name), error);
-    array.name = partCopy(arena, name);
-    PART_PUSH(arena, out, array);
+    npy.array.name = partCopy(arena, name);
+    PART_PUSH(arena, &npz->members, npy);
   }
   return NULL;
 }
 
-const char *partNpzRead(PartArena *arena, MlirStringRef bytes,
-                        PartArrays *out) {
+const char *partNpzOpen(PartArena *arena, const char *path, PartNpz *out) {
+  *out = (PartNpz){.file = partFileOpen(path)};
+  if (!out->file)
+    return strerror(errno);
+  MlirStringRef bytes = partFileContents(out->file);
   if (partStartsWith(bytes, Magic))
     return "this is one .npy array; save named arrays with numpy.savez";
   zip_source_t *source =
       bytes.length ? zip_source_buffer_create(bytes.data, bytes.length, 0, NULL)
                    : NULL;
-  zip_t *archive =
-      source ? zip_open_from_source(source, ZIP_RDONLY, NULL) : NULL;
-  if (!archive) {
-    zip_source_free(source);
-    return "not an .npz file";
+  out->archive = source ? zip_open_from_source(source, ZIP_RDONLY, NULL) : NULL;
+  if (out->archive)
+    return listMembers(arena, bytes.length, out);
+  zip_source_free(source);
+  return "not an .npz file";
+}
+
+void partNpzClose(PartNpz *npz) {
+  for (size_t i = 0; i < npz->members.count; ++i)
+    if (npz->members.items[i].file)
+      zip_fclose(npz->members.items[i].file);
+  if (npz->archive)
+    zip_discard(npz->archive);
+  if (npz->file)
+    partFileRelease(npz->file);
+  *npz = (PartNpz){0};
+}
+
+const char *partNpzRead(PartArena *arena, const char *path, PartArrays *out) {
+  PartNpz npz;
+  const char *error = partNpzOpen(arena, path, &npz);
+  for (size_t i = 0; !error && i < npz.members.count; ++i) {
+    PartNpy *npy = &npz.members.items[i];
+    PartArray array = npy->array;
+    array.data = partArenaAlloc(arena, partArrayBytes(&array) + 1, 1);
+    if (partNpyRewind(&npz, npy) ||
+        partNpyReadBytes(npy, array.data, partArrayBytes(&array)))
+      error = partFormat(arena, "array '%s' %s", array.name, Damaged);
+    if (!array.problem)
+      partNpyArrange(arena, npy, &array);
+    PART_PUSH(arena, out, array);
   }
-  const char *error = readMembers(arena, archive, bytes.length, out);
-  zip_discard(archive);
+  partNpzClose(&npz);
   return error;
 }
 

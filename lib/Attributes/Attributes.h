@@ -9,12 +9,17 @@
 #define PART_ATTR_PASSES_CONSTANTS "part.passes_constants"
 #define PART_ATTR_COMPILED "part.compiled"
 #define PART_ATTR_REWRITES "part.rewrites"
+#define PART_ATTR_ACCURACY "part.accuracy"
+#define PART_ATTR_IDLE_DEVICE "part.idle_device"
+#define PART_ATTR_UNPLANNED "part.unplanned"
 #define PART_ATTR_PURE_OPS "part.pure_ops"
 #define PART_ATTR_CONSTANT_OPS "part.constant_ops"
 // These go on a public function, if its signature was kept.
 #define PART_ATTR_INPUT_TREE "part.in_spec"
 #define PART_ATTR_OUTPUT_TREE "part.out_spec"
 #define PART_ATTR_FIXED_INPUTS "part.fixed_inputs"
+// This goes on a public function whose border --integer-io has changed.
+#define PART_ATTR_INTEGER_IO "part.integer_io"
 // These go on a partition's function, beside its tag.
 #define PART_ATTR_BACKEND "part.backend"
 #define PART_ATTR_COMPILE_SPECS "part.compile_specs"
@@ -55,13 +60,13 @@ static inline MlirStringRef partBackendOf(MlirOperation function) {
   return partStringValue(partGetAttribute(function, PART_ATTR_BACKEND));
 }
 
-// Returns the bytes in a `part.memory` or a tag's `memory`, or else zero.
-static inline int64_t partMemoryBudget(MlirAttribute budget) {
-  bool isValid = budget.ptr && mlirAttributeIsAInteger(budget) &&
-                 mlirTypeIsAInteger(mlirAttributeGetType(budget)) &&
-                 mlirIntegerTypeIsSignless(mlirAttributeGetType(budget)) &&
-                 mlirIntegerTypeGetWidth(mlirAttributeGetType(budget)) == 64;
-  return isValid ? mlirIntegerAttrGetValueInt(budget) : 0;
+// Reads an i64, such as the bytes in a `part.memory`. Anything else gives zero.
+static inline int64_t partInt64Value(MlirAttribute value) {
+  bool isValid = value.ptr && mlirAttributeIsAInteger(value) &&
+                 mlirTypeIsAInteger(mlirAttributeGetType(value)) &&
+                 mlirIntegerTypeIsSignless(mlirAttributeGetType(value)) &&
+                 mlirIntegerTypeGetWidth(mlirAttributeGetType(value)) == 64;
+  return isValid ? mlirIntegerAttrGetValueInt(value) : 0;
 }
 
 // Returns whether `value` is a function argument of rank 4 or 5 that is marked

@@ -19,7 +19,8 @@ static const struct {
         {"hardware-limit", "Split the op into smaller ones, or choose a larger "
                            "target."},
     [PartReasonNotQuantized] =
-        {"not-quantized", "Quantize the model, or choose a spec with +FP."},
+        {"not-quantized", "Quantize the model with calibration=samples.npz, or "
+                          "choose a spec with +FP."},
     [PartReasonBoundary] =
         {"boundary",
          "Fix the refused op next to it, or cast the value to a type "

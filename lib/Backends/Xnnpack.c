@@ -53,6 +53,19 @@ static bool computes(MlirOperation op, void *torch) {
          !partOpIsOneOf(torch, op, "aten.unsqueeze.default");
 }
 
+// Any other bracket runs in floats, which would only add to the error.
+static bool hasIntegerKernel(PartTorch *torch, MlirOperation op) {
+  static const char *const Rows[] = {
+      "linear addmm mm convolution conv1d conv2d add.Tensor sub.Tensor "
+      "mul.Tensor mean mean.dim max_pool2d max_pool2d_with_indices cat "
+      "split_with_sizes constant_pad_nd relu relu6 hardtanh clamp abs neg exp "
+      "log sqrt hardswish sigmoid tanh elu",
+      NULL};
+  static const void *const Tables[] = {(const void *)Rows, NULL};
+  return partIsShapeOnly(torch, op) ||
+         partFindRow(torch, op, Tables, sizeof *Rows);
+}
+
 static bool run(MlirOperation module, const PartOptions *options) {
   Context context = {.torch = partTorchCreate(module)};
   PartTorch *torch = &context.torch;
@@ -61,13 +74,18 @@ static bool run(MlirOperation module, const PartOptions *options) {
                              .computes = computes},
                  .decomposition = PartDecomposeOnDemand,
                  .optimizes = true,
-                 .mostBorderValues = PartXnnMostBorderValues};
+                 .mostBorderValues = PartXnnMostBorderValues,
+                 .hasIntegerKernel = hasIntegerKernel,
+                 .scalesAtRunTime = true};
   size_t count = 0;
   bool succeeded = partReadSharedOptions(torch, module, options, &job);
   if (succeeded && partOptionFlag(options, "f16-sums"))
     job.compileSpecs =
         partAppendCompileSpec(&torch->arena, job.compileSpecs,
                               partRef(PART_XNN_F16_SUMS), partRef("1"));
+  PART_FOR_OPS (op, partFirstBlock(module))
+    if (succeeded && partIsPublicFunction(op))
+      partXnnUnshareScales(torch, op);
   succeeded = succeeded && partRunBestJob(torch, module, &job, &count);
   // Each layer of a transformer leaves the host the same work on its mask.
   PART_FOR_OPS (op, partFirstBlock(module))

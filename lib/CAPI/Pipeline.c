@@ -26,24 +26,24 @@ static MlirPass createPass(MlirLocation location, const char *name,
 }
 
 static MlirPass createTargetPass(PartArena *arena, MlirLocation location,
-                                 MlirStringRef target) {
+                                 MlirStringRef target, const char *more) {
   for (size_t i = 0; i < PART_COUNT(TargetKinds); ++i) {
     if (!partMatchesWildcard(target, partRef(TargetKinds[i].pattern)))
       continue;
     // MLIR's options have no escapes.
     int quote = partContains(target, partRef("\"")) ? '\'' : '"';
     const char *option = TargetKinds[i].option;
-    return createPass(location, TargetKinds[i].pass,
-                      partRef(option
-                                  ? partFormat(arena, "%s=%c%.*s%c", option,
-                                               quote, PART_SLICE(target), quote)
-                                  : ""));
+    return createPass(
+        location, TargetKinds[i].pass,
+        partRef(option ? partFormat(arena, "%s=%c%.*s%c %s", option, quote,
+                                    PART_SLICE(target), quote, more)
+                       : more));
   }
   PartText names = {.arena = arena};
   for (size_t i = 0; partTargetAt(i); ++i) {
     const PartTarget *known = partTargetAt(i);
     if (known->backend && partEquals(target, known->backend))
-      return createPass(location, known->pass->name, partRef(""));
+      return createPass(location, known->pass->name, partRef(more));
     if (known->backend)
       partTextPrintf(&names, " %s", known->backend);
   }
@@ -55,11 +55,14 @@ static MlirPass createTargetPass(PartArena *arena, MlirLocation location,
 }
 
 static MlirPass createStep(PartArena *arena, MlirLocation location,
-                           MlirStringRef step) {
+                           MlirStringRef step, const char *more) {
   if (!partConsume(&step, "--"))
-    return createTargetPass(arena, location, step);
+    return createTargetPass(arena, location, step, more);
   const char *name = partCopy(arena, partSplit(&step, '='));
-  return createPass(location, name, step);
+  return createPass(
+      location, name,
+      *more ? partRef(partFormat(arena, "%.*s %s", PART_SLICE(step), more))
+            : step);
 }
 
 MlirLogicalResult partModuleRunPipeline(MlirModule module, intptr_t count,
@@ -69,7 +72,12 @@ MlirLogicalResult partModuleRunPipeline(MlirModule module, intptr_t count,
   PartArena arena = {0};
   bool isComplete = true;
   for (intptr_t i = 0; i < count && isComplete; ++i) {
-    MlirPass pass = createStep(&arena, mlirOperationGetLocation(op), steps[i]);
+    MlirStringRef step = steps[i],
+                  more = i + 1 < count ? steps[i + 1] : partRef("");
+    bool hasMore = partConsume(&more, "+ ");
+    i += hasMore;
+    MlirPass pass = createStep(&arena, mlirOperationGetLocation(op), step,
+                               hasMore ? partCopy(&arena, more) : "");
     isComplete = pass.ptr;
     if (isComplete)
       mlirPassManagerAddOwnedPass(passes, pass);

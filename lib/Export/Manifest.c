@@ -1,5 +1,6 @@
 #include "Export/Manifest.h"
 
+#include "Attributes/Border.h"
 #include "Attributes/Compiled.h"
 #include "Torch/Dialect/Location.h"
 #include "Torch/Semantics/Quantization.h"
@@ -21,6 +22,7 @@ typedef struct Port {
   MlirOperation quantizer; // a q that gives it or a dq that reads it, or null
   MlirValue argument;      // of the model, which it is read from or written to
   intptr_t output;         // of the model, or -1
+  MlirOperation method;    // that has this output
 } Port;
 
 static void text(Manifest *m, MlirStringRef value) {
@@ -128,6 +130,7 @@ static void traceOutput(Manifest *m, MlirValue value, Port *port, bool isFloat,
     } else if (partOpIs(user, "func.return") && partIsPublicFunction(owner) &&
                (port->output < 0 || position < port->output)) {
       port->output = position;
+      port->method = owner;
     }
   }
 }
@@ -135,13 +138,21 @@ static void traceOutput(Manifest *m, MlirValue value, Port *port, bool isFloat,
 // Writing
 
 static void writeQuantization(Manifest *m, const Port *port,
-                              const PartInts *shape) {
+                              const PartInts *shape, intptr_t input) {
   PartQuantization quant = {0};
   bool isKnown =
       port->quantizer.ptr &&
       !partReadQuantization(&m->torch, &m->torch.arena, port->quantizer, shape,
                             (PartConstantSource){0}, &quant) &&
       !quant.channelScales;
+  if (!isKnown && (input >= 0 || port->output >= 0))
+    isKnown = partBorderScale(
+        input < 0
+            ? port->method
+            : mlirBlockGetParentOperation(partDefiningBlock(port->argument)),
+        partPortName(&m->torch.arena, input < 0,
+                     (size_t)(input < 0 ? port->output : input)),
+        &quant);
   key(m, "scale");
   if (!isKnown || yajl_gen_double(m->json, quant.scale) != yajl_gen_status_ok)
     yajl_gen_null(m->json);
@@ -183,7 +194,7 @@ static void writePort(Manifest *m, const Port *port, const char *kind,
   textMember(m, "dtype",
              partRef(type->dtype ? partDtypeInfo(type->dtype)->name
                                  : partTypeText(&m->torch.arena, type->type)));
-  writeQuantization(m, port, &shape);
+  writeQuantization(m, port, &shape, state.data ? -1 : input);
   key(m, "model_input");
   integerOrNull(m, state.data ? -1 : input);
   key(m, "model_output");

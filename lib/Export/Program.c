@@ -15,6 +15,11 @@ static bool exportProgram(MlirOperation module, MlirStringCallback write,
           mlirOperationGetLocation(op),
           "this op is tagged, but in no partition; drop tag-only, or "
           "run --outline-partitions");
+  MlirStringRef idle =
+      partStringValue(partGetAttribute(module, PART_ATTR_IDLE_DEVICE));
+  if (idle.data)
+    return partError(mlirOperationGetLocation(module), "%.*s",
+                     PART_SLICE(idle));
   if (!partNeedTorchDialect(module))
     return false;
   PartArena arena = {0};
@@ -50,14 +55,34 @@ static bool fill(FILE *stream, void *module) {
 
 static bool run(MlirOperation module, const PartOptions *options) {
   MlirLocation location = mlirOperationGetLocation(module);
-  const char *path = partOptionText(options, "file");
-  return path ? partWriteFile(location, path, fill, module.ptr)
-              : partError(location, "--export-program needs file=FILE");
+  const char *path = partOptionText(options, "file"), *side = NULL;
+  bool isUnplanned[2] = {false};
+  for (size_t i = 0; (side = partOptionItem(options, "unplanned", i)); ++i) {
+    if (!partIsOneOf(partRef(side), "inputs outputs"))
+      return partError(location,
+                       "unplanned has '%s', and takes inputs, outputs or both",
+                       side);
+    isUnplanned[*side == 'o'] = true;
+  }
+  if (isUnplanned[0] || isUnplanned[1])
+    partSetAttribute(
+        module, PART_ATTR_UNPLANNED,
+        mlirStringAttrGet(mlirOperationGetContext(module),
+                          partRef(!isUnplanned[0]  ? "outputs"
+                                  : isUnplanned[1] ? "inputs,outputs"
+                                                   : "inputs")));
+  else if (!path)
+    return partError(location, "--export-program needs file=FILE");
+  return !path || partWriteFile(location, path, fill, module.ptr);
 }
 
 const PartPassSpec partExportProgramPass = {
     "export-program",
     "Write an ExecuTorch program, whose partitions are compiled",
-    (const PartOptionSpec[]){{"file", PartOptionText, "FILE", "Where it goes"},
-                             {0}},
+    (const PartOptionSpec[]){
+        {"file", PartOptionText, "FILE",
+         "Where it goes; without it, the other options are for -o X.pte"},
+        {"unplanned", PartOptionList, "inputs,outputs",
+         "Leave these out of the arena, for the caller to own"},
+        {0}},
     .run = run, .leavesIrUnchanged = true};

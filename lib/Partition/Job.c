@@ -289,16 +289,28 @@ static bool finish(Run *run, PartJobResult *out) {
   return true;
 }
 
+static bool prepare(Run *run, const PartJob *job) {
+  if (!partTagTableRead(&run->program, &run->table))
+    return false;
+  run->checker =
+      (PartChecker){&run->program, job, &run->table,
+                    .skips = partSkipsCreate(run->program.torch, job)};
+  for (size_t i = 0; i < run->program.functions.count; ++i)
+    prepareFunction(run, run->program.functions.items[i]);
+  return true;
+}
+
+bool partPrepareJob(PartTorch *torch, MlirOperation module,
+                    const PartJob *job) {
+  return prepare(&(Run){.program = partProgramCreate(torch, module)}, job);
+}
+
 bool partRunJob(PartTorch *torch, MlirOperation module, const PartJob *job,
                 PartJobResult *out) {
   Run run = {.program = partProgramCreate(torch, module)};
   *out = (PartJobResult){0};
-  if (!partTagTableRead(&run.program, &run.table))
+  if (!prepare(&run, job))
     return false;
-  run.checker = (PartChecker){&run.program, job, &run.table,
-                              .skips = partSkipsCreate(torch, job)};
-  for (size_t i = 0; i < run.program.functions.count; ++i)
-    prepareFunction(&run, run.program.functions.items[i]);
   partCheckerPrepare(&run.checker);
   bool succeeded =
       partPlanPartitions(&run.checker, &run.plan) && finish(&run, out);

@@ -53,6 +53,12 @@ typedef struct PartJob {
   // If not null, tags are BACKEND_P_C instead of tagN, and that of an op that
   // stands alone is BACKEND_P_LABEL_C.
   const char *aloneLabel;
+
+  // The rest is for the quantizer, which runs before the job if it is asked to.
+  const struct PartQuantizeRequest *quantizes;
+  // If this is null, any bracket that the backend takes runs on integers.
+  bool (*hasIntegerKernel)(PartTorch *torch, MlirOperation op);
+  bool scalesAtRunTime; // the inputs of linear layers
 } PartJob;
 
 typedef struct PartDecision {
@@ -67,7 +73,12 @@ typedef struct PartJobResult {
   double hostWork; // of the ops that the backend did not get, by partWork
 } PartJobResult;
 
-// On failure this emits an error and leaves valid IR.
+// On failure these two emit an error and leave valid IR.
+
+// Makes the changes to the graph that partRunJob would begin with, and no more.
+PART_MUST_USE bool partPrepareJob(PartTorch *torch, MlirOperation module,
+                                  const PartJob *job);
+
 PART_MUST_USE bool partRunJob(PartTorch *torch, MlirOperation module,
                               const PartJob *job, PartJobResult *out);
 

@@ -60,6 +60,14 @@ PartSkips *partSkipsCreate(PartTorch *torch, const PartJob *job) {
   return skips;
 }
 
+PartSkips *partSkipsOfModules(PartTorch *torch, const char *option,
+                              const PartStrings *modules) {
+  PartSkips *skips = PART_NEW(&torch->arena, PartSkips, 1);
+  *skips =
+      (PartSkips){torch, .modules = createList(torch, option, modules, false)};
+  return skips;
+}
+
 // The entry that matches `name`, or the type of `op` if that is not null.
 static const Entry *match(PartTorch *torch, List *list, MlirStringRef name,
                           const PartOpInfo *op) {

@@ -9,6 +9,9 @@ typedef struct PartSkips PartSkips;
 
 // Returns null if the job skips nothing. The functions below accept that null.
 PartSkips *partSkipsCreate(PartTorch *torch, const PartJob *job);
+// Makes skips of the `modules` that another option names.
+PartSkips *partSkipsOfModules(PartTorch *torch, const char *option,
+                              const PartStrings *modules);
 
 // Returns false, with a refusal, if `op` is skipped. Remembers what matched.
 bool partSkipsAllow(PartSkips *skips, MlirOperation op, PartRefusal *refusal);

@@ -116,7 +116,7 @@ static PartFlatRef tensorTable(Writer *w, const PartPteValue *tensor) {
       partFlatScalars(w->flat, sizes, rank, sizeof(*sizes), 0);
   PartFlatRef orderList = partFlatScalars(w->flat, order, rank, 1, 0);
   PartFlatRef place = 0;
-  if (tensor->buffer)
+  if (tensor->buffer && !tensor->buffer->isCallers)
     place = PART_FLAT_TABLE(
         w->flat, PART_FLAT_32(PlaceArena, 1 + tensor->buffer->isInStateArena),
         PART_FLAT_32(PlaceLow, (uint32_t)tensor->buffer->offset),

@@ -111,6 +111,11 @@ static void count(Json *json, const char *key, double value) {
   integer(json, key, value < (double)INT64_MAX ? (int64_t)value : INT64_MAX);
 }
 
+static void real(Json *json, const char *key, double value) {
+  begin(json, key);
+  put(json, partDoubleText(&json->names, value));
+}
+
 // Left out unless it is true.
 static void flag(Json *json, const char *key, bool value) {
   if (!value)
@@ -174,8 +179,7 @@ static void ports(Json *json, const char *key, const PartPorts *list) {
     flag(json, "converted", port->conversion.ptr);
     PartQuantization quant;
     if (partReadScale(json->report, port->conversion, &quant)) {
-      begin(json, "scale");
-      put(json, partDoubleText(&json->names, quant.scale));
+      real(json, "scale", quant.scale);
       integer(json, "zero_point", quant.zeroPoint);
     }
     closeWith(json, "}");
@@ -485,6 +489,92 @@ static void writeRewrites(Json *json) {
   closeWith(json, "]}");
 }
 
+static void writeLayer(Json *json, const PartAccuracyRow *layer) {
+  string(json, "name", partRef(layer->name));
+  string(json, "op", partRef(layer->op));
+  string(json, "module", partRef(layer->module));
+  string(json, "precision", partRef(layer->state));
+  real(json, "share", layer->share);
+  count(json, "multiply_accumulates", layer->count);
+  if (!*layer->raisedTo)
+    return;
+  openWith(json, "raised", "{");
+  string(json, "precision", partRef(layer->raisedTo));
+  real(json, "gain_db", layer->decibels);
+  count(json, "extra_bytes", layer->bytes);
+  closeWith(json, "}");
+}
+
+static void writeOutput(Json *json, const PartAccuracyRow *output) {
+  string(json, "function", partRef(output->name));
+  count(json, "output", output->count);
+  real(json, "sqnr_db", output->decibels);
+}
+
+static void writeStep(Json *json, const PartAccuracyRow *step) {
+  string(json, "name", partRef(step->name));
+  real(json, "gain_db", step->decibels);
+  flag(json, "kept", strcmp(step->state, "kept") == 0);
+}
+
+static void writeAccuracy(Json *json, const PartAccuracyRecord *record) {
+  const struct {
+    const char *key;
+    const PartAccuracyRows *rows;
+    void (*write)(Json *json, const PartAccuracyRow *row);
+  } lists[] = {{"outputs", &record->outputs, writeOutput},
+               {"steps", &record->steps, writeStep},
+               {"layers", &record->layers, writeLayer}};
+  newLine(json, "  ");
+  openWith(json, "accuracy", "{");
+  string(json, "backend", partRef(record->backend));
+  string(json, "scheme", partRef(record->scheme));
+  real(json, "min_sqnr_db", record->minSqnr);
+  count(json, "samples", record->samples);
+  count(json, "set_aside", record->setAside);
+  count(json, "tensors", record->tensors);
+  count(json, "int16_tensors", record->wideTensors);
+  for (size_t i = 0; i < PART_COUNT(lists); ++i) {
+    newLine(json, "    ");
+    openWith(json, lists[i].key, "[");
+    for (size_t j = 0; j < lists[i].rows->count; ++j) {
+      newLine(json, "      ");
+      openWith(json, NULL, "{");
+      lists[i].write(json, &lists[i].rows->items[j]);
+      closeWith(json, "}");
+    }
+    closeWith(json, "]");
+  }
+  closeWith(json, "}");
+}
+
+static void writeIntegerIo(Json *json) {
+  const PartReport *report = json->report;
+  bool isOpen = false;
+  for (size_t i = 0; i < report->nodes.count; ++i) {
+    const PartReportNode *node = &report->nodes.items[i];
+    PartQuantization quant;
+    if (!partReadBorder(report, node, &quant))
+      continue;
+    if (!isOpen) {
+      newLine(json, "  ");
+      openWith(json, "integer_io", "[");
+    }
+    isOpen = true;
+    newLine(json, "    ");
+    openWith(json, NULL, "{");
+    string(json, "function", partSymbolName(node->op));
+    integer(json, node->kind == PartNodeInput ? "input" : "output",
+            node->position);
+    string(json, "dtype", partRef(partDtypeInfo(quant.dtype)->name));
+    real(json, "scale", quant.scale);
+    integer(json, "zero_point", quant.zeroPoint);
+    closeWith(json, "}");
+  }
+  if (isOpen)
+    closeWith(json, "]");
+}
+
 static bool isHostOp(const PartReport *report, size_t index) {
   return report->nodes.items[index].kind == PartNodeOp &&
          report->nodes.items[index].partition == PART_NO_INDEX;
@@ -542,6 +632,9 @@ void partViewAsJson(const PartReport *report, MlirStringCallback write,
     writeDiff(&json, report->diff);
   if (report->program)
     writeProgram(&json, report->program);
+  if (report->accuracy)
+    writeAccuracy(&json, report->accuracy);
+  writeIntegerIo(&json);
   writeRewrites(&json);
   writeLists(&json);
   closeWith(&json, "\n}\n");

@@ -2,6 +2,7 @@
 #ifndef PART_REPORT_MODEL_H
 #define PART_REPORT_MODEL_H
 
+#include "Attributes/Accuracy.h"
 #include "Attributes/Refusal.h"
 #include "Attributes/Rewrites.h"
 #include "Partition/Graph.h"
@@ -214,8 +215,9 @@ typedef struct PartReport {
   PartRewriteLog rewrites;
   PartSavings savings;
   PART_VECTOR(PartProof) proofs;
-  const PartProgramSummary *program; // null unless partitions were compiled
-  const PartDiff *diff;              // null without a baseline
+  const PartProgramSummary *program;  // null unless partitions were compiled
+  const PartAccuracyRecord *accuracy; // null unless a pass quantized it
+  const PartDiff *diff;               // null without a baseline
 } PartReport;
 
 // These six steps fill a zeroed report, in this order. The program's tags must
@@ -235,6 +237,10 @@ static inline bool partIsConsequence(MlirStringRef code) {
 // Returns false unless the q or dq `op` has one constant scale.
 bool partReadScale(const PartReport *report, MlirOperation op,
                    PartQuantization *out);
+
+// Returns false unless `node` is an input or output that --integer-io changed.
+bool partReadBorder(const PartReport *report, const PartReportNode *node,
+                    PartQuantization *out);
 
 // Returns the index of a backend, which it adds if it is new.
 PartIndex partReportBackend(PartReport *report, MlirStringRef name);

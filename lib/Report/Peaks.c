@@ -56,7 +56,7 @@ void partReportMeasure(PartReport *report, const PartProgram *program) {
     PartPartition *partition = &report->partitions.items[i];
     MlirOperation function = mlirBlockGetParentOperation(partition->body);
     partition->budgetBytes =
-        partMemoryBudget(partGetAttribute(function, PART_ATTR_MEMORY));
+        partInt64Value(partGetAttribute(function, PART_ATTR_MEMORY));
     report->backends.items[partition->backend].hasBudget |=
         !!partition->budgetBytes;
     if (partition->budgetBytes)

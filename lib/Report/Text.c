@@ -1,4 +1,5 @@
 // The report for an 80-column terminal. Long lists are cut short.
+#include "Report/Text.h"
 #include "Attributes/Compiled.h"
 #include "Report/Views.h"
 #include "Torch/Dialect/Location.h"
@@ -6,7 +7,6 @@
 #include <inttypes.h>
 
 enum {
-  Width = 80,
   MostPartitions = 12,
   MostBlockers = 8,
   MostProofs = 2,
@@ -20,90 +20,23 @@ enum {
   MostChanges = 8,
 };
 
-typedef struct Page {
-  const PartReport *report;
-  PartArena *arena;
-  PartText text;
-} Page;
-
-static const char *safe(Page *page, MlirStringRef text) {
+static const char *safe(PartPage *page, MlirStringRef text) {
   return partPrintable(page->arena, text, false);
 }
 
-// Moves `at` back to the start of a UTF-8 character.
-static size_t characterStart(const char *text, size_t at) {
-  while (at && (text[at] & 0xC0) == 0x80)
-    --at;
-  return at;
-}
-
-// Keeps the end of a name, which is what tells names apart.
-static const char *fitted(Page *page, MlirStringRef name, size_t width) {
-  const char *text = safe(page, name);
-  size_t length = strlen(text);
-  if (length <= width)
-    return text;
-  size_t from = length - width + 3;
-  while ((text[from] & 0xC0) == 0x80)
-    ++from;
-  return partFormat(page->arena, "...%s", text + from);
-}
-
-// Wraps at spaces; later lines are indented by `hang`.
-PART_PRINTF(4)
-static void paragraph(Page *page, int indent, int hang, const char *format,
-                      ...) {
-  va_list args;
-  va_start(args, format);
-  const char *rest =
-      safe(page, partRef(partFormatList(page->arena, format, args)));
-  va_end(args);
-  for (size_t left = strlen(rest); left; indent = hang) {
-    size_t room = (size_t)(Width - indent), length = left;
-    if (length > room) {
-      for (length = room; length && rest[length] != ' ';)
-        --length;
-      length = length ? length : characterStart(rest, room);
-    }
-    partTextPrintf(&page->text, "%*s%.*s\n", indent, "", (int)length, rest);
-    length += rest[length] == ' ';
-    rest += length;
-    left -= length;
-  }
-}
-
-static const char *scaled(Page *page, double value, double step,
-                          const char *const *units) {
-  size_t unit = 0;
-  for (; value >= 1000 && units[unit + 1]; ++unit)
-    value /= step;
-  return partFormat(page->arena, unit && value < 1000 ? "%.1f%s" : "%.3g%s",
-                    value, units[unit]);
-}
-
-static const char *bytes(Page *page, double value) {
-  static const char *const Units[] = {" B",   " KiB", " MiB", " GiB",
-                                      " TiB", " PiB", " EiB", NULL};
-  return scaled(page, value, 1024, Units);
-}
-
 // A tensor of dynamic size adds an unknown amount.
-static const char *portBytes(Page *page, const PartPorts *ports,
+static const char *portBytes(PartPage *page, const PartPorts *ports,
                              int64_t known) {
   for (size_t i = 0; i < ports->count; ++i)
     if (ports->items[i].isDynamic)
-      return known ? partFormat(page->arena, ">%s", bytes(page, (double)known))
+      return known ? partFormat(page->arena, ">%s",
+                                partBytesText(page, (double)known))
                    : "dynamic";
-  return bytes(page, (double)known);
-}
-
-static const char *amount(Page *page, double value) {
-  static const char *const Units[] = {"", " k", " M", " G", " T", " P", NULL};
-  return scaled(page, value, 1000, Units);
+  return partBytesText(page, (double)known);
 }
 
 // Never rounds up to all, or down to none.
-static const char *share(Page *page, double part, double whole) {
+static const char *share(PartPage *page, double part, double whole) {
   if (whole <= 0)
     return "-";
   double percent = 100 * part / whole;
@@ -115,28 +48,21 @@ static const char *share(Page *page, double part, double whole) {
 
 static const char *plural(size_t count) { return count == 1 ? "" : "s"; }
 
-static void noteRest(Page *page, size_t count, size_t shown) {
-  if (count > shown)
-    partTextPrintf(&page->text,
-                   "  ... and %zu more; format=json has them all\n",
-                   count - shown);
-}
-
-static const char *backendName(Page *page, PartIndex backend) {
+static const char *backendName(PartPage *page, PartIndex backend) {
   return safe(page, page->report->backends.items[backend].name);
 }
 
-static void summaryRow(Page *page, MlirStringRef name, const char *partitions,
-                       size_t ops, double products) {
+static void summaryRow(PartPage *page, MlirStringRef name,
+                       const char *partitions, size_t ops, double products) {
   const PartReport *report = page->report;
   partTextPrintf(&page->text, "  %-18s %10s %9zu %7s %12s %7s\n",
-                 fitted(page, name, 18), partitions, ops,
+                 partFitted(page, name, 18), partitions, ops,
                  share(page, (double)ops, (double)report->opCount),
-                 amount(page, products),
+                 partAmountText(page, products),
                  share(page, products, report->multiplyAccumulates));
 }
 
-static void showSummary(Page *page) {
+static void showSummary(PartPage *page) {
   const PartReport *report = page->report;
   partTextPrintf(&page->text,
                  "%zu partition%s; %zu of %zu op%s delegated\n\n"
@@ -154,12 +80,12 @@ static void showSummary(Page *page) {
   summaryRow(page, partRef("host"), "", report->hostOpCount,
              report->hostMultiplyAccumulates);
   if (report->hasDynamicWork)
-    paragraph(page, 2, 2,
-              "A dynamic size counts as 1 in multiply-accumulates.");
+    partParagraph(page, 2, 2,
+                  "A dynamic size counts as 1 in multiply-accumulates.");
 }
 
 // Which of the partition's arguments and results are the model's own.
-static void showModelPorts(Page *page, const PartPartition *partition) {
+static void showModelPorts(PartPage *page, const PartPartition *partition) {
   PartText text = {.arena = page->arena};
   size_t shown = 0, total = partition->inputs.count + partition->outputs.count;
   for (size_t i = 0; i < total && shown <= MostPortsShown; ++i) {
@@ -179,10 +105,10 @@ static void showModelPorts(Page *page, const PartPartition *partition) {
           position, model);
   }
   if (shown)
-    paragraph(page, 6, 6, "%s", partTextRef(&text).data);
+    partParagraph(page, 6, 6, "%s", partTextRef(&text).data);
 }
 
-static void showPartitions(Page *page) {
+static void showPartitions(PartPage *page) {
   const PartReport *report = page->report;
   if (!report->partitions.count)
     return;
@@ -192,38 +118,39 @@ static void showPartitions(Page *page) {
     const PartPartition *partition = &report->partitions.items[i];
     int indent = partition->outer == PART_NO_INDEX ? 0 : 2;
     partTextPrintf(&page->text, "  %*s%-*s %7zu %9s %11s %11s %11s\n", indent,
-                   "", 22 - indent, fitted(page, partition->function, 20),
+                   "", 22 - indent, partFitted(page, partition->function, 20),
                    partition->nodes.count,
-                   amount(page, partition->multiplyAccumulates),
+                   partAmountText(page, partition->multiplyAccumulates),
                    portBytes(page, &partition->inputs, partition->inputBytes),
                    portBytes(page, &partition->outputs, partition->outputBytes),
-                   bytes(page, (double)partition->constantBytes));
+                   partBytesText(page, (double)partition->constantBytes));
     showModelPorts(page, partition);
     if (partition->budgetBytes)
-      paragraph(page, 6, 6, "peak %s, %s its budget of %s",
-                bytes(page, partition->peakBytes),
-                partition->peakBytes > (double)partition->budgetBytes
-                    ? "OVER"
-                    : "within",
-                bytes(page, (double)partition->budgetBytes));
+      partParagraph(page, 6, 6, "peak %s, %s its budget of %s",
+                    partBytesText(page, partition->peakBytes),
+                    partition->peakBytes > (double)partition->budgetBytes
+                        ? "OVER"
+                        : "within",
+                    partBytesText(page, (double)partition->budgetBytes));
     if (partition->sharedBytes)
-      paragraph(page, 6, 6, "%s of its constants are shared",
-                bytes(page, (double)partition->sharedBytes));
+      partParagraph(page, 6, 6, "%s of its constants are shared",
+                    partBytesText(page, (double)partition->sharedBytes));
   }
-  noteRest(page, report->partitions.count, MostPartitions);
+  partNoteRest(page, report->partitions.count, MostPartitions);
 }
 
-static void showBlocker(Page *page, const PartBlocker *blocker) {
+static void showBlocker(PartPage *page, const PartBlocker *blocker) {
   PartText ops = {.arena = page->arena};
   for (size_t i = 0; i < blocker->ops.count; ++i)
     partTextPrintf(&ops, "%s%s", i ? " + " : "", blocker->ops.items[i]);
-  paragraph(page, 2, 18, "%6" PRId64 " %7zu  %s%s", blocker->partitionsSaved,
-            blocker->count, partTextRef(&ops).data,
-            blocker->ops.count > 1 ? " (only together)" : "");
+  partParagraph(page, 2, 18, "%6" PRId64 " %7zu  %s%s",
+                blocker->partitionsSaved, blocker->count,
+                partTextRef(&ops).data,
+                blocker->ops.count > 1 ? " (only together)" : "");
 }
 
 // Merges the two sorted lists, and leaves out what would save nothing.
-static void showBlockers(Page *page, PartIndex backend) {
+static void showBlockers(PartPage *page, PartIndex backend) {
   const PartBlockers *kinds = &page->report->blockers;
   const PartBlockers *sets = &page->report->blockerSets;
   size_t count = 0;
@@ -238,16 +165,16 @@ static void showBlockers(Page *page, PartIndex backend) {
       continue;
     if (!count) {
       partTextPrintf(&page->text, "\n");
-      paragraph(page, 0, 0,
-                "What to fix first for %s: partitions saved if it "
-                "took the op",
-                backendName(page, backend));
+      partParagraph(page, 0, 0,
+                    "What to fix first for %s: partitions saved if it "
+                    "took the op",
+                    backendName(page, backend));
       partTextPrintf(&page->text, "  %6s %7s  Op\n", "Saved", "Count");
     }
     if (count++ < MostBlockers)
       showBlocker(page, blocker);
   }
-  noteRest(page, count, MostBlockers);
+  partNoteRest(page, count, MostBlockers);
 }
 
 // A long path keeps only its last folder.
@@ -263,19 +190,19 @@ static const char *shortPath(const char *path) {
 }
 
 // "topk, model.py:12", less what is not known.
-static const char *whereIs(Page *page, PartIndex node) {
+static const char *whereIs(PartPage *page, PartIndex node) {
   MlirOperation op = page->report->nodes.items[node].op;
   const char *line = shortPath(partSourceLine(page->arena, op));
   MlirStringRef name = partOriginOf(op).node;
-  return partFormat(page->arena, "%s%s%s", fitted(page, name, 40),
+  return partFormat(page->arena, "%s%s%s", partFitted(page, name, 40),
                     name.length && *line ? ", " : "",
-                    *line || name.length ? fitted(page, partRef(line), 60)
+                    *line || name.length ? partFitted(page, partRef(line), 60)
                                          : "no location");
 }
 
-static void showProof(Page *page, const PartProof *proof) {
+static void showProof(PartPage *page, const PartProof *proof) {
   partTextPrintf(&page->text, "\n");
-  paragraph(
+  partParagraph(
       page, 0, 0,
       "Why %s needs %zu partitions%s: a chain of ops leaves it at each of "
       "these",
@@ -297,17 +224,17 @@ static void showProof(Page *page, const PartProof *proof) {
     size_t more = (culprits ? culprits : next - i) - 1;
     if (gaps++ >= MostProofSteps)
       continue;
-    paragraph(page, 2, 8, "%4zu. %s (%s)%s", step->partitionsBefore,
-              partOpInfo(page->report->torch,
-                         page->report->nodes.items[step->node].op)
-                  ->name,
-              whereIs(page, step->node),
-              more ? partFormat(page->arena, ", then %zu more", more) : "");
+    partParagraph(page, 2, 8, "%4zu. %s (%s)%s", step->partitionsBefore,
+                  partOpInfo(page->report->torch,
+                             page->report->nodes.items[step->node].op)
+                      ->name,
+                  whereIs(page, step->node),
+                  more ? partFormat(page->arena, ", then %zu more", more) : "");
   }
-  noteRest(page, gaps, MostProofSteps);
+  partNoteRest(page, gaps, MostProofSteps);
 }
 
-static void showRefusals(Page *page, PartIndex backend) {
+static void showRefusals(PartPage *page, PartIndex backend) {
   const PartReport *report = page->report;
   const char *lastAdvice = NULL;
   size_t count = 0, followers = 0;
@@ -322,25 +249,25 @@ static void showRefusals(Page *page, PartIndex backend) {
       continue;
     if (count == 1) {
       partTextPrintf(&page->text, "\n");
-      paragraph(page, 0, 0, "Left on the host by %s",
-                backendName(page, backend));
+      partParagraph(page, 0, 0, "Left on the host by %s",
+                    backendName(page, backend));
     }
-    paragraph(page, 2, 6, "%zu x %s (%s)", group->count, group->op,
-              whereIs(page, group->firstNode));
-    paragraph(page, 6, 6, "%s: %s", safe(page, group->code),
-              safe(page, group->message));
+    partParagraph(page, 2, 6, "%zu x %s (%s)", group->count, group->op,
+                  whereIs(page, group->firstNode));
+    partParagraph(page, 6, 6, "%s: %s", safe(page, group->code),
+                  safe(page, group->message));
     if (*group->advice && group->advice != lastAdvice)
-      paragraph(page, 6, 6, "%s", group->advice);
+      partParagraph(page, 6, 6, "%s", group->advice);
     lastAdvice = group->advice;
   }
-  noteRest(page, count, MostRefusals);
+  partNoteRest(page, count, MostRefusals);
   if (followers)
-    paragraph(page, 2, 2, "%zu x q or dq, which stay with these ops",
-              followers);
+    partParagraph(page, 2, 2, "%zu x q or dq, which stay with these ops",
+                  followers);
 }
 
 // What a caller needs in order to feed the partitions integers.
-static void showBorder(Page *page) {
+static void showBorder(PartPage *page) {
   const PartReport *report = page->report;
   size_t count = 0, shown = 0;
   for (size_t i = 0; i < report->nodes.count; ++i)
@@ -361,43 +288,66 @@ static void showBorder(Page *page) {
     if (op->conversion == PartConversionBorder &&
         (isInput || to->kind == PartNodeOutput) &&
         partReadScale(report, op->op, &quant) && shown++ < MostBorderPorts)
-      paragraph(page, 2, 6, "%s %u: %s, scale %s, zero point %" PRId64,
-                isInput ? "input" : "output", (isInput ? from : to)->position,
-                partDtypeInfo(quant.dtype)->name,
-                partDoubleText(page->arena, quant.scale), quant.zeroPoint);
+      partParagraph(page, 2, 6, "%s %u: %s, scale %s, zero point %" PRId64,
+                    isInput ? "input" : "output",
+                    (isInput ? from : to)->position,
+                    partDtypeInfo(quant.dtype)->name,
+                    partDoubleText(page->arena, quant.scale), quant.zeroPoint);
   }
-  noteRest(page, shown, MostBorderPorts);
+  partNoteRest(page, shown, MostBorderPorts);
 }
 
-static void showMethod(Page *page, const PartMethodSummary *method) {
-  paragraph(page, 2, 6,
-            "%s: an arena of %" PRId64 " bytes (lower bound %" PRId64
-            "); %zu kernel call%s, %zu delegate call%s",
-            safe(page, method->name), method->arenaBytes,
-            method->lowerBoundBytes, method->kernelCalls,
-            plural(method->kernelCalls), method->delegateCalls,
-            plural(method->delegateCalls));
+static void showIntegerIo(PartPage *page) {
+  const PartReport *report = page->report;
+  size_t count = 0;
+  for (size_t i = 0; i < report->nodes.count; ++i) {
+    const PartReportNode *node = &report->nodes.items[i];
+    PartQuantization quant;
+    if (!partReadBorder(report, node, &quant))
+      continue;
+    if (!count)
+      partTextPrintf(&page->text, "\nThe model takes and gives integers\n");
+    if (count++ < MostBorderPorts)
+      partParagraph(page, 2, 6,
+                    "%s %u of %s: %s, scale %s, zero point %" PRId64,
+                    node->kind == PartNodeInput ? "input" : "output",
+                    node->position, safe(page, partSymbolName(node->op)),
+                    partDtypeInfo(quant.dtype)->name,
+                    partDoubleText(page->arena, quant.scale), quant.zeroPoint);
+  }
+  partNoteRest(page, count, MostBorderPorts);
+}
+
+static void showMethod(PartPage *page, const PartMethodSummary *method) {
+  partParagraph(page, 2, 6,
+                "%s: an arena of %" PRId64 " bytes (lower bound %" PRId64
+                "); %zu kernel call%s, %zu delegate call%s",
+                safe(page, method->name), method->arenaBytes,
+                method->lowerBoundBytes, method->kernelCalls,
+                plural(method->kernelCalls), method->delegateCalls,
+                plural(method->delegateCalls));
   if (method->stateArenaBytes)
-    paragraph(page, 4, 4,
-              "%" PRId64 " of those bytes are a second arena, for state.",
-              method->stateArenaBytes);
+    partParagraph(page, 4, 4,
+                  "%" PRId64 " of those bytes are a second arena, for state.",
+                  method->stateArenaBytes);
   for (size_t i = 0; i < method->channelsLastInputs.count; ++i)
-    paragraph(page, 4, 4,
-              "Input %zu must be channels-last, as its example was.",
-              method->channelsLastInputs.items[i]);
+    partParagraph(page, 4, 4,
+                  "Input %zu must be channels-last, as its example was.",
+                  method->channelsLastInputs.items[i]);
   if (method->peak.count)
-    paragraph(page, 4, 4, "Alive at the peak");
+    partParagraph(page, 4, 4, "Alive at the peak");
   for (size_t i = 0; i < method->peak.count && i < MostPeakTensors; ++i) {
     const PartPeakTensor *tensor = &method->peak.items[i];
-    paragraph(page, 4, 16, "%10s  %s%s%s", bytes(page, (double)tensor->bytes),
-              fitted(page, tensor->name, 40), *tensor->location ? ", " : "",
-              fitted(page, partRef(shortPath(tensor->location)), 60));
+    partParagraph(
+        page, 4, 16, "%10s  %s%s%s", partBytesText(page, (double)tensor->bytes),
+        partFitted(page, tensor->name, 40), *tensor->location ? ", " : "",
+        partFitted(page, partRef(shortPath(tensor->location)), 60));
   }
-  noteRest(page, method->peak.count, MostPeakTensors);
+  partNoteRest(page, method->peak.count, MostPeakTensors);
 }
 
 // Returns whether the delegate needs scratch memory of its own.
-static bool showCompiled(Page *page, MlirOperation function) {
+static bool showCompiled(PartPage *page, MlirOperation function) {
   PartText text = {.arena = page->arena};
   bool hasScratch = false;
   PartEstimate estimate;
@@ -406,35 +356,35 @@ static bool showCompiled(Page *page, MlirOperation function) {
                    safe(page, estimate.name), estimate.value);
     hasScratch = hasScratch || partEquals(estimate.name, "scratch_bytes");
   }
-  paragraph(page, 2, 6, "%s: %s, a blob of %zu bytes%s",
-            safe(page, partSymbolName(function)),
-            safe(page, partDelegateOf(function)), partBlobOf(function).length,
-            partTextRef(&text).data);
+  partParagraph(page, 2, 6, "%s: %s, a blob of %zu bytes%s",
+                safe(page, partSymbolName(function)),
+                safe(page, partDelegateOf(function)),
+                partBlobOf(function).length, partTextRef(&text).data);
   return hasScratch;
 }
 
-static const char *joined(Page *page, const PartNames *names) {
+static const char *joined(PartPage *page, const PartNames *names) {
   PartText text = {.arena = page->arena};
   for (size_t i = 0; i < names->count; ++i)
     partTextPrintf(&text, "%s%s", i ? ", " : "", names->items[i]);
   return text.length ? text.data : "none";
 }
 
-static void showSharedStates(Page *page, const PartNamedLists *states) {
+static void showSharedStates(PartPage *page, const PartNamedLists *states) {
   if (!states->count)
     return;
-  paragraph(
+  partParagraph(
       page, 2, 2,
       "These methods share state, so give them the same arenas: construct "
       "Module with share_memory_arenas=true, or use Python's "
       "Runtime.load_program. Otherwise each keeps a copy of its own.");
   for (size_t i = 0; i < states->count && i < MostStates; ++i)
-    paragraph(page, 4, 6, "%s: %s", states->items[i].name,
-              joined(page, &states->items[i].items));
-  noteRest(page, states->count, MostStates);
+    partParagraph(page, 4, 6, "%s: %s", states->items[i].name,
+                  joined(page, &states->items[i].items));
+  partNoteRest(page, states->count, MostStates);
 }
 
-static void showKernels(Page *page, const PartProgramSummary *program) {
+static void showKernels(PartPage *page, const PartProgramSummary *program) {
   PartNames libraries = {0};
   for (size_t i = 0; i < program->libraries.count; ++i) {
     const PartNamedList *library = &program->libraries.items[i];
@@ -444,18 +394,19 @@ static void showKernels(Page *page, const PartProgramSummary *program) {
                   : partFormat(page->arena, "%s (for %s)", library->name,
                                joined(page, &library->items)));
   }
-  paragraph(page, 2, 6, "Kernel libraries: %s", joined(page, &libraries));
-  paragraph(page, 2, 6, "Kernels to link: %s", joined(page, &program->kernels));
+  partParagraph(page, 2, 6, "Kernel libraries: %s", joined(page, &libraries));
+  partParagraph(page, 2, 6, "Kernels to link: %s",
+                joined(page, &program->kernels));
 }
 
-static void showProgram(Page *page) {
+static void showProgram(PartPage *page) {
   const PartReport *report = page->report;
   const PartProgramSummary *program = report->program;
   if (!program)
     return;
   partTextPrintf(&page->text, "\nExecuTorch program\n");
   if (program->failure)
-    paragraph(page, 2, 6, "There is none: %s", program->failure);
+    partParagraph(page, 2, 6, "There is none: %s", program->failure);
   for (size_t i = 0; i < program->methods.count; ++i)
     showMethod(page, &program->methods.items[i]);
   showSharedStates(page, &program->sharedStates);
@@ -467,69 +418,71 @@ static void showProgram(Page *page) {
     if (partIsCompiled(function) && compiled++ < MostPartitions)
       hasScratch |= showCompiled(page, function);
   }
-  noteRest(page, compiled, MostPartitions);
+  partNoteRest(page, compiled, MostPartitions);
   if (hasScratch)
-    paragraph(page, 2, 2, "The NPU's scratch is not part of the arena.");
+    partParagraph(page, 2, 2, "The NPU's scratch is not part of the arena.");
   if (!program->failure)
     showKernels(page, program);
 }
 
-static void showOpCounts(Page *page) {
+static void showOpCounts(PartPage *page) {
   const PartReport *report = page->report;
   partTextPrintf(&page->text, "\nOps by type\n  %-58s %9s %8s\n", "Op",
                  "Delegated", "Host");
   for (size_t i = 0; i < report->opCounts.count && i < MostOpKinds; ++i) {
     const PartOpCount *row = &report->opCounts.items[i];
     partTextPrintf(&page->text, "  %-58s %9zu %8zu\n",
-                   fitted(page, partRef(row->op), 58), row->delegated,
+                   partFitted(page, partRef(row->op), 58), row->delegated,
                    row->host);
   }
-  noteRest(page, report->opCounts.count, MostOpKinds);
+  partNoteRest(page, report->opCounts.count, MostOpKinds);
   partTextPrintf(&page->text, "  %-58s %9zu %8zu\n", "Total",
                  report->opCount - report->hostOpCount, report->hostOpCount);
 }
 
-static void showRewrites(Page *page) {
+static void showRewrites(PartPage *page) {
   PartRewriteLog log = page->report->rewrites;
   PartSavings savings = page->report->savings;
   if (log.rows.count)
     partTextPrintf(&page->text, "\nRewritten by optimize\n");
   for (size_t i = 0; i < log.rows.count && i < MostOpKinds; ++i) {
     const PartRewrittenOps *row = &log.rows.items[i];
-    paragraph(page, 2, 6, "%.*s %lld %.*s, first at %.*s",
-              PART_SLICE(row->change), (long long)row->count,
-              PART_SLICE(row->op), PART_SLICE(row->firstNode));
+    partParagraph(page, 2, 6, "%.*s %lld %.*s, first at %.*s",
+                  PART_SLICE(row->change), (long long)row->count,
+                  PART_SLICE(row->op), PART_SLICE(row->firstNode));
   }
-  noteRest(page, log.rows.count, MostOpKinds);
+  partNoteRest(page, log.rows.count, MostOpKinds);
   if (!partHasSavings(&savings))
     return;
   partTextPrintf(&page->text, "\nWhat the option optimize may save\n");
-  paragraph(page, 2, 2,
-            "Of %zu host ops, it can fold or drop %zu, narrow %zu to int32, "
-            "and try %zu in other forms.",
-            page->report->hostOpCount, savings.foldable, savings.wide,
-            savings.replaceable);
+  partParagraph(
+      page, 2, 2,
+      "Of %zu host ops, it can fold or drop %zu, narrow %zu to int32, "
+      "and try %zu in other forms.",
+      page->report->hostOpCount, savings.foldable, savings.wide,
+      savings.replaceable);
   for (PartIndex i = 0; i < page->report->backends.count; ++i) {
     const PartBackendSummary *backend = &page->report->backends.items[i];
     if (backend->savedByOptimize)
-      paragraph(page, 2, 2,
-                "That may save about %" PRId64 " of the %zu partitions for %s.",
-                backend->savedByOptimize, backend->partitions,
-                backendName(page, i));
+      partParagraph(
+          page, 2, 2,
+          "That may save about %" PRId64 " of the %zu partitions for %s.",
+          backend->savedByOptimize, backend->partitions, backendName(page, i));
   }
 }
 
-static const char *figureText(Page *page, PartFigure figure, int64_t value) {
+static const char *figureText(PartPage *page, PartFigure figure,
+                              int64_t value) {
   if (value < 0)
     return "none";
   if (figure >= PartFigureCrossing)
-    return bytes(page, (double)value);
+    return partBytesText(page, (double)value);
   return figure == PartFigureHostWork
-             ? amount(page, (double)value)
+             ? partAmountText(page, (double)value)
              : partFormat(page->arena, "%" PRId64, value);
 }
 
-static void showChange(Page *page, const PartChange *change) {
+static void showChange(PartPage *page, const PartChange *change) {
   const char *from = safe(page, change->from), *to = safe(page, change->to);
   const char *move =
       !change->from.data  ? partFormat(page->arena, "new on %s", to)
@@ -539,17 +492,17 @@ static void showChange(Page *page, const PartChange *change) {
   bool isRenamed =
       change->oldName.data && !partSame(change->oldName, change->name);
   const char *line = shortPath(safe(page, change->location));
-  paragraph(page, 2, 6, "%s: %zu x %s (%s%s%s%s%s)", move, change->count,
-            safe(page, change->op), fitted(page, change->name, 40),
-            isRenamed ? ", was " : "",
-            isRenamed ? fitted(page, change->oldName, 40) : "",
-            *line ? ", " : "", line);
+  partParagraph(page, 2, 6, "%s: %zu x %s (%s%s%s%s%s)", move, change->count,
+                safe(page, change->op), partFitted(page, change->name, 40),
+                isRenamed ? ", was " : "",
+                isRenamed ? partFitted(page, change->oldName, 40) : "",
+                *line ? ", " : "", line);
   if (change->code.data)
-    paragraph(page, 6, 6, "%s%s: %s", change->isOnHost ? "" : "was ",
-              safe(page, change->code), safe(page, change->message));
+    partParagraph(page, 6, 6, "%s%s: %s", change->isOnHost ? "" : "was ",
+                  safe(page, change->code), safe(page, change->message));
 }
 
-static void showDiff(Page *page, const PartDiff *diff) {
+static void showDiff(PartPage *page, const PartDiff *diff) {
   static const char *const Labels[PartFigureCount] = {
       "Partitions",        "Ops on the host", "MACs on the host",
       "Across boundaries", "Highest peak",    "Budget"};
@@ -560,24 +513,26 @@ static void showDiff(Page *page, const PartDiff *diff) {
       partTextPrintf(&rows, "  %-18s %10s -> %s\n", Labels[i],
                      figureText(page, i, diff->before[i]),
                      figureText(page, i, diff->after[i]));
-  paragraph(page, 0, 2, "Against %s: %s",
-            fitted(page, partRef(diff->baseline), 56),
-            diff->worse.count                    ? "worse"
-            : rows.length || diff->changes.count ? "no worse"
-                                                 : "no change");
+  partParagraph(page, 0, 2, "Against %s: %s",
+                partFitted(page, partRef(diff->baseline), 56),
+                diff->worse.count                    ? "worse"
+                : rows.length || diff->changes.count ? "no worse"
+                                                     : "no change");
   for (size_t i = 0; i < diff->worse.count; ++i)
-    paragraph(page, 2, 4, "! %s", diff->worse.items[i]);
+    partParagraph(page, 2, 4, "! %s", diff->worse.items[i]);
   partTextAppend(&page->text, partTextRef(&rows));
   if (diff->changes.count)
     partTextPrintf(&page->text, "\n");
   for (size_t i = 0; i < diff->changes.count && i < MostChanges; ++i)
     showChange(page, &diff->changes.items[i]);
-  noteRest(page, diff->changes.count, MostChanges);
+  partNoteRest(page, diff->changes.count, MostChanges);
 }
 
-static void showPlan(Page *page) {
+static void showPlan(PartPage *page) {
   const PartReport *report = page->report;
   showSummary(page);
+  if (report->accuracy)
+    partShowAccuracy(page, report->accuracy);
   showPartitions(page);
   for (PartIndex backend = 0; backend < report->backends.count; ++backend) {
     showBlockers(page, backend);
@@ -587,6 +542,7 @@ static void showPlan(Page *page) {
     showRefusals(page, backend);
   }
   showBorder(page);
+  showIntegerIo(page);
   showProgram(page);
   showOpCounts(page);
   showRewrites(page);
@@ -595,7 +551,7 @@ static void showPlan(Page *page) {
 void partViewAsText(const PartReport *report, MlirStringCallback write,
                     void *userData) {
   PartArena arena = {0};
-  Page page = {report, &arena, {.arena = &arena}};
+  PartPage page = {report, &arena, {.arena = &arena}};
   if (report->diff)
     showDiff(&page, report->diff);
   else

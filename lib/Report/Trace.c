@@ -1,5 +1,6 @@
 // Follows the program from its entry points, through calls and regions, and
 // notes each op, each partition and what flows between them.
+#include "Attributes/Border.h"
 #include "Partition/Work.h"
 #include "Report/Model.h"
 #include "Torch/Semantics/Quantized.h"
@@ -38,6 +39,17 @@ static int64_t addBytes(int64_t a, int64_t b) {
 static bool isDynamic(const PartType *type) {
   return type->elements == PartDynamic &&
          (partIsTensor(type) || type->rank > 0);
+}
+
+bool partReadBorder(const PartReport *report, const PartReportNode *node,
+                    PartQuantization *out) {
+  return node->kind != PartNodeOp &&
+         partGetAttribute(node->op, PART_ATTR_INTEGER_IO).ptr &&
+         partBorderScale(node->op,
+                         partPortName(&report->torch->arena,
+                                      node->kind == PartNodeOutput,
+                                      node->position),
+                         out);
 }
 
 bool partReadScale(const PartReport *report, MlirOperation op,

@@ -49,7 +49,9 @@ bool partShowDiff(MlirOperation module, PartStoredPlan *baseline,
   if (succeeded) {
     PartTorch torch = partTorchCreate(shown);
     PartProgram program = partProgramCreate(&torch, shown);
-    PartReport report = {.torch = &torch, .module = shown};
+    PartReport report = {.torch = &torch,
+                         .module = shown,
+                         .accuracy = partAccuracyRead(&torch.arena, shown)};
     partReportTrace(&report, &program);
     partReportSummarize(&report);
     partReportMeasure(&report, &program);

@@ -3,7 +3,8 @@
 #include "Bridge/Bridge.h"
 #include "Rewrite/Walk.h"
 
-static MlirOperation findFunction(MlirOperation module, const char *name) {
+MlirOperation partFindFunction(MlirOperation module, const char *name,
+                               const MlirLocation *errors) {
   PartNearest nearest = {.wanted = partRef(name ? name : "main")};
   MlirOperation last = {0}, lastPublic = {0};
   size_t count = 0, publicCount = 0;
@@ -20,9 +21,11 @@ static MlirOperation findFunction(MlirOperation module, const char *name) {
       ++publicCount;
     }
   }
-  MlirLocation location = mlirOperationGetLocation(module);
   if (!name && (count == 1 || publicCount == 1))
     return count == 1 ? last : lastPublic;
+  if (!errors)
+    return (MlirOperation){0};
+  MlirLocation location = *errors;
   if (!count)
     partError(location, "there is no function to run");
   else if (name)
@@ -44,7 +47,8 @@ static MlirOperation firstCall(MlirOperation function) {
 }
 
 MlirOperation partChooseFunction(MlirOperation module, const char *name) {
-  MlirOperation function = findFunction(module, name);
+  MlirLocation location = mlirOperationGetLocation(module);
+  MlirOperation function = partFindFunction(module, name, &location);
   if (!function.ptr)
     return function;
   PartArena arena = {0};

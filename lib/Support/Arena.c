@@ -1,5 +1,6 @@
 #include "Support/Arena.h"
 
+#include <malloc.h>
 #include <string.h>
 
 // AddressSanitizer sees an overrun only if each allocation is a chunk.
@@ -63,4 +64,10 @@ void *partArenaGrow(PartArena *arena, const void *items, size_t *capacity,
   if (used)
     memcpy(larger, items, used * size);
   return larger;
+}
+
+void partReuseMemory(void) {
+  enum { LargestReused = 32 << 20 };
+  (void)mallopt(M_MMAP_THRESHOLD, LargestReused);
+  (void)mallopt(M_TRIM_THRESHOLD, 8 * LargestReused);
 }

@@ -29,6 +29,10 @@ partArenaAlloc(PartArena *arena, size_t count, size_t size);
 // Frees everything and leaves the arena empty.
 void partArenaRelease(PartArena *arena);
 
+// Has the process keep freed blocks for reuse, since fresh pages cost the
+// interpreter more than most ops do. It is for a tool to call.
+void partReuseMemory(void);
+
 // Declares a growable array that is empty when zeroed. A push may move `items`.
 #define PART_VECTOR(Type)                                                      \
   struct {                                                                     \

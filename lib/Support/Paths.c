@@ -39,6 +39,8 @@ static int removeEntry(const char *path, const struct stat *status, int kind,
   return 0;
 }
 
+void (*partShowStage)(const char *text, size_t length);
+
 void partRemoveTree(const char *path) {
   enum { OpenFolders = 8 };
   nftw(path, removeEntry, OpenFolders, FTW_DEPTH | FTW_PHYS);

@@ -32,6 +32,9 @@ bool partHasInputChanged(void);
 // has started can be stopped with it.
 void partNoteChild(pid_t child, bool isRunning);
 
+// A tool may set this, to show what a long pass is doing.
+extern void (*partShowStage)(const char *text, size_t length);
+
 // Removes a file, or a folder with all that it holds.
 void partRemoveTree(const char *path);
 

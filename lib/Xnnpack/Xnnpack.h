@@ -19,6 +19,9 @@ bool partXnnAccepts(PartTorch *torch, PartFates *fates, MlirOperation op,
 // Returns whether `value` may enter or leave a partition.
 bool partXnnMayCross(PartTorch *torch, MlirValue value, PartRefusal *refusal);
 
+// Gives each layer in `function` its own ops for scales chosen at run time.
+void partXnnUnshareScales(PartTorch *torch, MlirOperation function);
+
 // Stores the blob and the weights of each partition. On failure emits an error.
 PART_MUST_USE bool partXnnCompile(MlirOperation module,
                                   const PartOps *partitions,

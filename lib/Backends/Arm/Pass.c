@@ -1,9 +1,11 @@
 // --arm-partition: its options, and the compile specs that stand for them.
+#include "Attributes/Refusal.h"
 #include "Backends/Arm/Arm.h"
 #include "Backends/Arm/Devices.h"
 #include "Backends/Common/Backends.h"
 #include "Backends/Common/Optimize.h"
 #include "Backends/Common/Options.h"
+#include "Partition/Work.h"
 #include "Torch/Dialect/Location.h"
 
 #include <stdlib.h>
@@ -154,7 +156,44 @@ static void destroySupports(PartArm *arm) {
   partTosaSupportDestroy(arm->anySupport);
 }
 
-static bool partition(PartArm *arm, MlirOperation module, PartJob *job) {
+// A program for a device that runs none of it is a mistake, so this records
+// why, by the refused op that does the most work.
+static void noteIdleDevice(PartArm *arm, MlirOperation module,
+                           const char *target) {
+  PartArena *arena = &arm->torch->arena;
+  MlirOperation worst = {0};
+  PART_FOR_NESTED_OPS (op, module) {
+    if (partEquals(partBackendOf(op), "tosa"))
+      return;
+    if (partRefusalText(op, partRef("tosa")).length &&
+        (!worst.ptr || partIsQuantizeOrDequantize(arm->torch, worst) ||
+         (!partIsQuantizeOrDequantize(arm->torch, op) &&
+          partWork(arm->torch, op) > partWork(arm->torch, worst))))
+      worst = op;
+  }
+  MlirStringRef reason =
+      worst.ptr ? partRefusalText(worst, partRef("tosa")) : partRef("");
+  const char *why = worst.ptr
+                        ? partFormat(arena, "%s at %.*s is refused (%.*s)",
+                                     partOpInfo(arm->torch, worst)->name,
+                                     PART_SLICE(partNodeName(arena, worst)),
+                                     PART_SLICE(reason))
+                        : "no op is left for it";
+  const char *message = partFormat(
+      arena,
+      "%s got nothing, so the whole program would run on the CPU: %s. %s",
+      target, why,
+      partStartsWith(reason, "not-quantized")
+          ? "To quantize the model, add calibration=samples.npz to the pass"
+          : "--partition-report explains each op");
+  partSetAttribute(module, PART_ATTR_IDLE_DEVICE,
+                   mlirStringAttrGet(
+                       arm->torch->context,
+                       partRef(partPrintable(arena, partRef(message), false))));
+}
+
+static bool partition(PartArm *arm, MlirOperation module, PartJob *job,
+                      const char *target) {
   createSupports(arm);
   job->backend = (PartBackend){
       sizeof(PartBackend),
@@ -170,6 +209,10 @@ static bool partition(PartArm *arm, MlirOperation module, PartJob *job) {
   size_t count = 0;
   bool succeeded = partRunBestJob(arm->torch, module, job, &count);
   destroySupports(arm);
+  if (count)
+    partRemoveAttribute(module, PART_ATTR_IDLE_DEVICE);
+  else if (succeeded && target)
+    noteIdleDevice(arm, module, target);
   return succeeded;
 }
 
@@ -178,9 +221,10 @@ static bool run(MlirOperation module, const PartOptions *options) {
   PartArm arm = {&torch, .takesExtraOps = partOptionFlag(options, "extra-ops")};
   PartJob job = {.decomposition = PartDecomposeOnDemand, .optimizes = true};
   readForced(&arm, module, options);
-  bool succeeded = partReadSharedOptions(&torch, module, options, &job) &&
-                   readSettings(&arm, module, options, &job) &&
-                   partition(&arm, module, &job);
+  bool succeeded =
+      partReadSharedOptions(&torch, module, options, &job) &&
+      readSettings(&arm, module, options, &job) &&
+      partition(&arm, module, &job, partOptionText(options, "target"));
   partTorchDestroy(&torch);
   return succeeded;
 }

@@ -142,16 +142,16 @@ static void addTensors(Packer *p, const char *name, const Tensor *tensors,
 }
 
 // The file of `folder` that ends in `suffix`. The caller owns it. May be null.
-static PartFile *openBySuffix(PartArena *arena, const char *folder,
-                              const char *suffix) {
+static const char *findBySuffix(PartArena *arena, const char *folder,
+                                const char *suffix) {
   DIR *entries = opendir(folder);
-  PartFile *file = NULL;
-  for (struct dirent *entry; entries && !file && (entry = readdir(entries));)
+  const char *path = NULL;
+  for (struct dirent *entry; entries && !path && (entry = readdir(entries));)
     if (partEndsWith(partRef(entry->d_name), suffix))
-      file = partFileOpen(partFormat(arena, "%s/%s", folder, entry->d_name));
+      path = partFormat(arena, "%s/%s", folder, entry->d_name);
   if (entries)
     closedir(entries);
-  return file;
+  return path;
 }
 
 // Vela's summary is a line of names and a line of values.
@@ -169,7 +169,8 @@ static double summaryValue(MlirStringRef summary, const char *name) {
 
 static void storeEstimates(const PartCompilerRun *run, int64_t scratchBytes) {
   enum { KiB = 1024 };
-  PartFile *file = openBySuffix(run->arena, run->output, ".csv");
+  const char *path = findBySuffix(run->arena, run->output, ".csv");
+  PartFile *file = path ? partFileOpen(path) : NULL;
   MlirStringRef summary = file ? partFileContents(file) : partRef("");
   double flash = summaryValue(summary, "on_chip_flash_memory_used") +
                  summaryValue(summary, "off_chip_flash_memory_used");
@@ -188,11 +189,10 @@ static void storeEstimates(const PartCompilerRun *run, int64_t scratchBytes) {
 
 const char *partCollectVelaBlob(const PartCompilerRun *run) {
   Packer p = {run->arena, .blob = {.arena = run->arena}};
-  PartFile *file = openBySuffix(run->arena, run->output, "_vela.npz");
-  if (!file)
+  const char *path = findBySuffix(run->arena, run->output, "_vela.npz");
+  if (!path)
     return "it wrote no output";
-  p.problem = partNpzRead(run->arena, partFileContents(file), &p.arrays);
-  partFileRelease(file);
+  p.problem = partNpzRead(run->arena, path, &p.arrays);
   MlirBlock body = partFirstBlock(run->partition);
   size_t inputCount = (size_t)mlirBlockGetNumArguments(body),
          outputCount =

@@ -2,6 +2,7 @@
 
 #include "Attributes/Attributes.h"
 #include "Bridge/Bridge.h"
+#include "Quantize/Quantize.h"
 #include "Rewrite/Decompose.h"
 #include "Rewrite/Respell.h"
 #include "Transforms/Optimize/Equivalents.h"
@@ -71,11 +72,13 @@ static void takePlan(MlirOperation module, MlirOperation plain) {
 bool partRunBestJob(PartTorch *torch, MlirOperation module, const PartJob *job,
                     size_t *outCount) {
   PartJobResult best;
+  bool needsRespelling =
+      job->rewriterCount && partIsInTorchMlirOps(torch, module);
+  if (job->quantizes && !partQuantize(torch, module, job))
+    return false;
   MlirOperation plain = job->optimizes && !job->requiresFull
                             ? mlirOperationClone(module)
                             : (MlirOperation){0};
-  bool needsRespelling =
-      job->rewriterCount && partIsInTorchMlirOps(torch, module);
   bool succeeded = partRunJob(torch, module, job, &best);
   if (plain.ptr && succeeded && best.partitions > 1 &&
       partGetAttribute(module, PART_ATTR_REWRITES).ptr !=

@@ -7,8 +7,9 @@
 // Sets the rewriters that `job->optimizes` and `job->decomposition` call for.
 void partChooseRewriters(PartArena *arena, PartJob *job);
 
-// Works like partRunJob, but keeps the original graph if that gives a cheaper
-// plan with fewer partitions. Sets `*outCount` to the number of partitions.
+// Works like partRunJob, but quantizes first if the job asks for that, and
+// keeps the unoptimized graph if that gives a cheaper plan with fewer
+// partitions. Sets `*outCount` to the number of partitions.
 PART_MUST_USE bool partRunBestJob(PartTorch *torch, MlirOperation module,
                                   const PartJob *job, size_t *outCount);
 

@@ -2,9 +2,11 @@
 
 #include "Backends/Common/Optimize.h"
 #include "Partition/Bytes.h"
+#include "Quantize/Quantize.h"
 #include "Transforms/Sizes/Bounds.h"
 
 #include <ctype.h>
+#include <math.h>
 
 const PartOptionSpec partSharedOptions[] = {
     {"tag-only", PartOptionFlag, NULL, "Tag the ops, and outline nothing"},
@@ -30,6 +32,18 @@ const PartOptionSpec partSharedOptions[] = {
     {"require-full", PartOptionFlag, NULL,
      "Fail, and list why, if an op stays on the host"},
     {"remarks", PartOptionFlag, NULL, "Emit a remark for each decision"},
+    {"calibration", PartOptionText, "PATH",
+     "Quantize with these sample inputs: an .npz, or a folder of them"},
+    {"quantize", PartOptionText, "SCHEME",
+     "auto, int8, int16, dynamic or int4. With samples the default is auto"},
+    {"min-sqnr", PartOptionText, "DB",
+     "The accuracy that quantizing must reach; by default it aims at 20"},
+    {"rounding", PartOptionText, "HOW",
+     "Round weights to the nearest step, or by gptq"},
+    {"group-size", PartOptionCount, "N",
+     "The 4-bit weights that share a scale; the default is 32"},
+    {"modules-to-keep-float", PartOptionList, "PATH,...",
+     "Do not quantize these modules"},
     {0},
 };
 
@@ -60,28 +74,81 @@ static bool readCompileSpecs(PartTorch *torch, MlirLocation location,
   return true;
 }
 
-static bool readDecomposition(MlirLocation location, const char *text,
-                              PartDecomposition *out) {
-  static const char *const Names[] = {[PartDecomposeNone] = "none",
-                                      [PartDecomposeOnDemand] = "on-demand",
-                                      [PartDecomposeAll] = "all"};
-  for (size_t i = 0; text && i < PART_COUNT(Names); ++i)
-    if (strcmp(text, Names[i]) == 0) {
-      *out = (PartDecomposition)i;
-      return true;
-    }
-  return !text || partError(location,
-                            "decompose is '%s', and must be none, on-demand or "
-                            "all",
-                            text);
+// Leaves `*out` alone if the option is not given. `choices` has spaces between
+// its words.
+static bool readChoice(MlirLocation location, const PartOptions *options,
+                       const char *name, const char *choices, int *out) {
+  const char *text = partOptionText(options, name);
+  MlirStringRef rest = partRef(choices);
+  PartArena arena = {0};
+  PartText listed = {.arena = &arena};
+  bool isKnown = !text;
+  for (int i = 0; !isKnown && rest.length; ++i) {
+    MlirStringRef word = partSplit(&rest, ' ');
+    partTextPrintf(&listed, "%s%.*s",
+                   !i            ? ""
+                   : rest.length ? ", "
+                                 : " or ",
+                   PART_SLICE(word));
+    isKnown = partEquals(word, text);
+    *out = i;
+  }
+  if (!isKnown)
+    partError(location, "%s is '%s', and must be %s", name, text, listed.data);
+  partArenaRelease(&arena);
+  return isKnown;
+}
+
+static bool readQuantizing(PartArena *arena, MlirLocation location,
+                           const PartOptions *options, PartJob *job) {
+  enum { GroupMultiple = 32 };
+  PartQuantizeRequest *request = PART_NEW(arena, PartQuantizeRequest, 1);
+  int scheme = PartSchemeAuto, rounding = -1;
+  const char *least = partOptionText(options, "min-sqnr");
+  unsigned groupSize = partOptionCount(options, "group-size");
+  if (!readChoice(location, options, "quantize", PART_SCHEMES, &scheme) ||
+      !readChoice(location, options, "rounding", "nearest gptq", &rounding))
+    return false;
+  *request =
+      (PartQuantizeRequest){(PartScheme)scheme,
+                            partOptionText(options, "calibration"),
+                            PartDefaultSqnr,
+                            least,
+                            .mayUseGptq = rounding != 0,
+                            rounding == 1,
+                            groupSize ? groupSize : GroupMultiple,
+                            readList(arena, options, "modules-to-keep-float")};
+  if (least && !(partParseDouble(partRef(least), &request->minSqnr) &&
+                 isfinite(request->minSqnr)))
+    return partError(location, "min-sqnr is '%s', and must be a number of dB",
+                     least);
+  if (groupSize % GroupMultiple || (groupSize && scheme != PartSchemeInt4))
+    return partError(location, "group-size is for quantize=int4, and must be a "
+                               "multiple of 32");
+  const char *given = partOptionText(options, "quantize");
+  const char *needsSamples = least           ? "min-sqnr"
+                             : rounding == 1 ? "rounding=gptq"
+                             : given && scheme < PartSchemeDynamic
+                                 ? partFormat(arena, "quantize=%s", given)
+                                 : NULL;
+  if (needsSamples && !request->calibration)
+    return partError(location, "%s needs sample inputs; give calibration=PATH",
+                     needsSamples);
+  job->quantizes = given || request->calibration ? request : NULL;
+  return job->quantizes || (rounding < 0 && !request->modulesToKeep.count) ||
+         partError(location, "%s does nothing without quantize or calibration",
+                   rounding < 0 ? "modules-to-keep-float" : "rounding");
 }
 
 bool partReadSharedOptions(PartTorch *torch, MlirOperation module,
                            const PartOptions *options, PartJob *job) {
   MlirLocation location = mlirOperationGetLocation(module);
-  if (!readDecomposition(location, partOptionText(options, "decompose"),
-                         &job->decomposition))
+  int decomposition = (int)job->decomposition;
+  if (!readChoice(location, options, "decompose", "none on-demand all",
+                  &decomposition) ||
+      !readQuantizing(&torch->arena, location, options, job))
     return false;
+  job->decomposition = (PartDecomposition)decomposition;
   job->optimizes = partOptionSwitch(options, "optimize", job->optimizes);
   partChooseRewriters(&torch->arena, job);
   job->typesToSkip = readList(&torch->arena, options, "op-types-to-skip");

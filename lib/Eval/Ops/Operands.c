@@ -90,6 +90,8 @@ void partEvalBind(PartEvalCall *c, MlirValue value, PartObject *object) {
   object->holders += !c->eval->depth;
   partPointerMapAt(&c->eval->arena, &c->eval->objects, value.ptr)->pointer =
       object;
+  if (c->eval->observe && c->eval->depth == 1)
+    c->eval->observe(c->eval, value, object);
 }
 
 void partEvalGive(PartEvalCall *c, intptr_t index, PartView x) {

@@ -48,18 +48,27 @@ static void quantize(PartEvalCall *c) {
       partPromote(p.dtype, addsFirst ? p.x.dtype : partWorkDtype(p.x.dtype));
   PartView factors = PART_APPLY(
       c, Reciprocal, c->detail == PerTensor ? PartFloat64 : p.dtype, p.scales);
-  PartView x = PART_APPLY(c, Multiply, dtype, p.x, factors);
-  x = addsFirst
-          ? PART_APPLY(c, Round, dtype, PART_APPLY(c, Sum, dtype, x, p.zeros))
-          : PART_APPLY(c, Sum, dtype, PART_APPLY(c, Round, dtype, x), p.zeros);
-  giveLikeInput(c,
-                PART_APPLY(c, Clamp, dtype, x, partEvalArgument(c, "quant_min"),
-                           partEvalArgument(c, "quant_max")));
+  PartView x = p.x;
+  if (addsFirst) {
+    x = PART_APPLY(c, Multiply, dtype, x, factors);
+    x = PART_APPLY(c, Round, dtype, PART_APPLY(c, Sum, dtype, x, p.zeros));
+  } else {
+    x = PART_APPLY(c, Quantize, dtype, x, factors, p.zeros);
+  }
+  PartView inputs[] = {x, partEvalArgument(c, "quant_min"),
+                       partEvalArgument(c, "quant_max")};
+  giveLikeInput(c, partEvalApply(c, PartFormulaClamp, dtype,
+                                 partEvalResultDtype(c), inputs));
 }
 
 static void dequantize(PartEvalCall *c) {
   Parameters p = readParameters(c);
   PartDtype dtype = c->detail == PerTensor ? partEvalResultDtype(c) : p.dtype;
+  if (dtype ==
+      PartFloat32) { // which saves a pass, as nothing is rounded between
+    giveLikeInput(c, PART_APPLY(c, Dequantize, dtype, p.x, p.zeros, p.scales));
+    return;
+  }
   PartView steps =
       PART_APPLY(c, Subtract, dtype, p.x, p.zeros, partEvalInteger(c, 1));
   giveLikeInput(c, PART_APPLY(c, Multiply, dtype, steps, p.scales));

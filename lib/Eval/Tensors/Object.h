@@ -32,6 +32,8 @@ typedef struct PartEval {
   // some that follow it. It binds the results that are read later, and returns
   // the last op that it ran. On failure it emits an error and returns null.
   MlirOperation (*runForeign)(struct PartEval *eval, MlirOperation first);
+  // If this is not null, it sees each value of the outermost block.
+  void (*observe)(struct PartEval *eval, MlirValue value, PartObject *object);
   void *userData;
 
   // After a failure, these say why and where, unless an error was emitted.

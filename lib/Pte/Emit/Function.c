@@ -73,6 +73,30 @@ static PartPteValue *forReaders(PartEmitter *e, PartPteValue *input,
   return input;
 }
 
+static bool isUnplanned(MlirOperation function, const char *side) {
+  return partContains(partStringValue(partGetAttribute(
+                          mlirOperationGetParentOperation(function),
+                          PART_ATTR_UNPLANNED)),
+                      partRef(side)) &&
+         !partIsPartition(function);
+}
+
+// The runtime gives the caller's address to one tensor, and not to its views.
+static PartPteValue *leaveToCaller(PartEmitter *e, PartPteValue *input,
+                                   PartPteValue *read, MlirValue argument) {
+  input->buffer->isCallers = true;
+  PART_FOR_USES (use, argument) {
+    MlirOperation user = mlirOpOperandGetOwner(use);
+    bool onlyReads = partOpIs(user, "func.call") || readsChannelsLast(e, use) ||
+                     (partOpRole(e->torch, user) == PartRoleNode &&
+                      !mlirOperationGetNumRegions(user) &&
+                      !partOnlyMovesData(e->torch, user));
+    if (!onlyReads && read == input)
+      return partEmitClone(e, input, argument);
+  }
+  return read;
+}
+
 static PartPteValue *addInput(PartEmitter *e, MlirOperation function,
                               MlirValue argument) {
   PartPteValue *input = partEmitVariable(e, contentsOf(argument));
@@ -88,7 +112,11 @@ static PartPteValue *addInput(PartEmitter *e, MlirOperation function,
   input->isChannelsLast = partIsChannelsLast(e->torch, argument);
   PART_PUSH(&e->torch->arena, &e->method->inputs, input);
   addFixedInputs(e, function);
-  return forReaders(e, input, argument);
+  PartPteValue *read = forReaders(e, input, argument);
+  return isUnplanned(function, "inputs") &&
+                 partIsTensor(partTypeOf(e->torch, argument))
+             ? leaveToCaller(e, input, read, argument)
+             : read;
 }
 
 static Mutables addArguments(PartEmitter *e, MlirOperation function) {
@@ -126,6 +154,27 @@ static void addOutput(PartEmitter *e, PartPteValue *value, MlirValue type) {
   PART_PUSH(&e->torch->arena, &e->method->outputs, value);
 }
 
+// An output gets a copy unless no other tensor has its buffer.
+static void leaveOutputsToCaller(PartEmitter *e, size_t first) {
+  PartPteValues *outputs = &e->method->outputs;
+  PartPointerMap holders = {0};
+  for (size_t i = 0; i < e->method->values.count; ++i)
+    if (e->method->values.items[i]->buffer)
+      ++partPointerMapAt(&e->torch->arena, &holders,
+                         partRootBuffer(e->method->values.items[i]->buffer))
+            ->index;
+  for (size_t i = first; i < outputs->count; ++i) {
+    PartBuffer *buffer = partRootBuffer(outputs->items[i]->buffer);
+    if (!buffer)
+      continue;
+    if (buffer->isInput || buffer->isCallers ||
+        partPointerMapGet(&holders, buffer).index > 1)
+      outputs->items[i] = partEmitClone(
+          e, outputs->items[i], partOperand(e->op, (intptr_t)(i - first)));
+    outputs->items[i]->buffer->isCallers = true;
+  }
+}
+
 // As in ExecuTorch's own files, the inputs that were written come first among
 // the outputs.
 static void finish(PartEmitter *e, Mutables *mutables) {
@@ -139,6 +188,9 @@ static void finish(PartEmitter *e, Mutables *mutables) {
   }
   for (intptr_t i = 0; i < mlirOperationGetNumOperands(e->op); ++i)
     addOutput(e, partEmitted(e, partOperand(e->op, i)), partOperand(e->op, i));
+  if (isUnplanned(mlirOperationGetParentOperation(e->op), "outputs"))
+    leaveOutputsToCaller(e, e->method->outputs.count -
+                                (size_t)mlirOperationGetNumOperands(e->op));
   for (Mutable *m = mutables->items; m && m < mutables->items + mutables->count;
        ++m) {
     if (!m->first->buffer->state || m->last->buffer == m->first->buffer)
@@ -158,6 +210,7 @@ static void mergeBuffers(PartMethod *method) {
   for (size_t i = 0; i < method->buffers.count; ++i) {
     PartBuffer *buffer = method->buffers.items[i];
     buffer->update = partRootBuffer(buffer->update);
+    buffer->bytes = buffer->isCallers ? 0 : buffer->bytes;
     if (buffer->owner == buffer)
       method->buffers.items[buffer->index = count++] = buffer;
   }

@@ -48,7 +48,8 @@ static bool areAlike(const PartPteValue *a, const PartPteValue *b) {
 
 static bool mayOverwrite(const PartPteStep *step, const PartBuffer *old) {
   const PartPteValue *result = step->writes.items[0];
-  if (!old || old->last != step->time || old->bytes != result->buffer->bytes ||
+  if (!old || old->isCallers || result->buffer->isCallers ||
+      old->last != step->time || old->bytes != result->buffer->bytes ||
       (old->state && old->update != result->buffer))
     return false;
   for (size_t i = 0; i < step->reads.count; ++i) {

@@ -34,6 +34,7 @@ typedef struct PartBuffer {
   size_t index;  // in the method's list
   MlirLocation origin;
   bool isInput, isOutput;
+  bool isCallers;            // it is in no arena, and counts as no bytes
   PartState *state;          // that it holds, or null
   struct PartBuffer *update; // of a state: what it is to hold next
 

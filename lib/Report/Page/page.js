@@ -387,6 +387,41 @@ function showOptimize(panel, { foldable, narrowable, replaceable, partitions_sav
     (saved ? ` That may save about ${counted(saved, "partition")}.` : ""));
 }
 
+// The plot has a bar for each layer in the order that they run, as high as its share of the error.
+function showAccuracy(panel, { backend, outputs, steps, layers, samples, set_aside: aside, min_sqnr_db: least }) {
+  element(panel, "h2", `Quantized for ${backend}`);
+  element(panel, "p", samples ? `Measured on ${counted(aside, "call")} that were set aside from ${counted(samples, "sample")}.`
+    : "The accuracy is not known; calibration=PATH measures it.", "faint");
+  for (const { function: name, output, sqnr_db: sqnr } of outputs.slice(0, MOST))
+    element(panel, "p", `Output ${output} of ${name}: an SQNR of ${sqnr.toFixed(1)} dB`, sqnr < least ? "worse" : "");
+  for (const { name, gain_db: gain, kept } of steps)
+    element(panel, "p", `${name}: ${gain < 0 ? "" : "+"}${gain.toFixed(1)} dB, ${kept ? "kept" : "undone"}`, "faint");
+  const describe = ({ precision, share, raised, multiply_accumulates: work }) =>
+    `${precision}, ${(100 * share).toFixed(1)}% of the error` + (raised ? `; ${raised.precision} would gain ` +
+      `${raised.gain_db.toFixed(1)} dB, for ${bytes(raised.extra_bytes)} and ${amount(work)} slower MACs` : "");
+  const show = layer => {
+    const node = nodes.findLastIndex(node => node.name === layer.name && node.op === layer.op);
+    return node < 0 ? searchFor(layer.name) : reveal(node);
+  };
+  const worst = layers.filter(layer => layer.share).sort((a, b) => b.share - a.share);
+  const precisions = [...new Set(layers.map(layer => layer.precision))];
+  const plot = element(panel, "div", "", "plot");
+  for (const layer of layers) {
+    const bar = element(plot, "div");
+    bar.style.height = `${worst.length ? 100 * layer.share / worst[0].share : 0}%`;
+    bar.style.setProperty("--colour", COLOURS[precisions.indexOf(layer.precision)]);
+    bar.title = `${layer.name}: ${describe(layer)}`;
+    bar.onclick = () => show(layer);
+  }
+  for (const [i, precision] of precisions.entries())
+    element(panel, "p", `${precision}: ${counted(layers.filter(layer => layer.precision === precision).length, "layer")}`, "key")
+      .style.setProperty("--colour", COLOURS[i]);
+  listSome(panel, "Most error from", worst, (line, layer) => {
+    link(line, layer.module || layer.name, () => show(layer));
+    element(line, "div", describe(layer), "faint");
+  });
+}
+
 // A chain less its q and dq, but for where it has nothing else.
 function culprits(chain) {
   const gaps = new Set(chain.filter(step => !conversions.get(step.node)).map(step => step.partitions_before));
@@ -406,6 +441,10 @@ function showSummary() {
   showShares(panel, "Share of ops", "ops", totals.ops);
   showShares(panel, "Share of multiply-accumulates", "multiply_accumulates", totals.multiply_accumulates);
   if (totals.dynamic) element(panel, "p", "A dynamic size counts as 1.", "faint");
+  if (report.accuracy) showAccuracy(panel, report.accuracy);
+  listSome(panel, "The model takes and gives integers", report.integer_io ?? [], (line, port) => line.append(
+    `${"input" in port ? `input ${port.input}` : `output ${port.output}`} of ${port.function}: ` +
+    `${port.dtype}, scale ${port.scale}, zero point ${port.zero_point}`));
   const fixes = [...report.blockers, ...report.blocker_sets]
     .filter(fix => fix.partitions_saved > 0).sort((a, b) => b.partitions_saved - a.partitions_saved);
   listSome(panel, "What to fix first", fixes, (line, fix) => {

@@ -28,6 +28,11 @@ PartConstant partReadLiteral(PartTorch *torch, PartArena *arena,
 bool partReadConstant(PartTorch *torch, PartArena *arena, MlirValue value,
                       PartConstant *out);
 
+static inline PartInts partShapeOfConstant(const PartConstant *constant) {
+  return partShapeOf(&(PartType){
+      .kind = PartTypeTensor, .rank = constant->rank, constant->sizes});
+}
+
 // Returns the address of an element. `index` counts in row-major order.
 static inline const char *partElementAt(const PartConstant *constant,
                                         int64_t index) {

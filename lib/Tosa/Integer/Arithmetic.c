@@ -11,6 +11,12 @@ static PartQuantized operand(PartUnitLowering *u, int position) {
   return value;
 }
 
+PartTensor *partMultiplyAndShift(PartTensor *a, PartTensor *b, int shift) {
+  PartTosaOp op = {"tosa.mul", .operands = {partTosaZeroPoint(
+                                   a->lowering, PartInt8, shift)}};
+  return partTosaElementwise(&op, PartInt32, 2, (PartTensor *[]){a, b});
+}
+
 PartQuantized partInt32WithReach(PartTensor *data, double scale, double reach) {
   if (reach > INT32_MAX)
     partTosaRefuse(data->lowering, PartReasonHardwareLimit,

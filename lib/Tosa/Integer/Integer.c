@@ -4,8 +4,8 @@
 #include "Tosa/Integer/Rows.h"
 
 static const void *const Families[] = {
-    partIntegerLinearRows, partIntegerArithmeticRows, partIntegerPoolingRows,
-    partIntegerMovementRows, NULL};
+    partIntegerLinearRows,   partIntegerArithmeticRows, partIntegerPoolingRows,
+    partIntegerMovementRows, partIntegerNormRows,       NULL};
 
 static const PartIntegerRow *findRow(const char *key) {
   static const PartIntegerRow ByTable = {.lower = partLowerByTable},

@@ -56,16 +56,13 @@ static PartQuantized divideSums(PartQuantized sums, const Divisors *divisors) {
         factors, i,
         rint(ldexp(1, Fraction + Shift) / (double)rows / (double)columns));
   }
-  PartTosaOp op = {"tosa.mul",
-                   .operands = {partTosaZeroPoint(l, PartInt8, Shift)}};
+
   PartQuantization quant =
       partPlainQuantization(PartInt32, ldexp(sums.quant.scale, -Fraction));
   quant.high = (int64_t)fmin(partReach(&sums.quant), INT16_MAX + 1) << Fraction;
   quant.low = -quant.high;
-  return (PartQuantized){
-      partTosaElementwise(&op, PartInt32, 2,
-                          (PartTensor *[]){sums.data, factors}),
-      quant};
+  return (PartQuantized){partMultiplyAndShift(sums.data, factors, Shift),
+                         quant};
 }
 
 static PartTensor *toInt32(PartTensor *sums, int64_t first, void *quant) {

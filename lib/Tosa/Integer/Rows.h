@@ -15,7 +15,7 @@ typedef struct PartIntegerRow {
 } PartIntegerRow;
 
 extern const PartIntegerRow partIntegerArithmeticRows[],
-    partIntegerLinearRows[], partIntegerMovementRows[],
+    partIntegerLinearRows[], partIntegerMovementRows[], partIntegerNormRows[],
     partIntegerPoolingRows[];
 
 PartQuantized partLowerShapeOp(PartUnitLowering *u);
@@ -35,6 +35,8 @@ typedef struct PartRealFunction {
 bool partIsFunction(const char *key);
 PartRealFunction partReadFunction(PartLowering *lowering);
 
+// Builds a tosa.table, whose result has `dtype`.
+PartTensor *partLookUp(PartTensor *x, PartTensor *entries, PartDtype dtype);
 // Looks the op's function up in a table of its results.
 PartQuantized partLowerByTable(PartUnitLowering *u);
 
@@ -43,6 +45,8 @@ PartQuantized partLowerByTable(PartUnitLowering *u);
 PartQuantization partSumQuantization(const PartQuantization *input,
                                      double scale, double reach);
 
+// Multiplies two int32 in 64 bits, and rounds off the lowest `shift` of those.
+PartTensor *partMultiplyAndShift(PartTensor *a, PartTensor *b, int shift);
 // Refuses a `reach` beyond int32.
 PartQuantized partInt32WithReach(PartTensor *data, double scale, double reach);
 PartQuantized partAddQuantized(PartQuantized a, PartQuantized b,

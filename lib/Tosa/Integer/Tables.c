@@ -26,7 +26,7 @@ static int64_t entryAt(const Table *table, int64_t input) {
                             table->function.arguments));
 }
 
-static PartTensor *lookUp(PartTensor *x, PartTensor *entries, PartDtype dtype) {
+PartTensor *partLookUp(PartTensor *x, PartTensor *entries, PartDtype dtype) {
   PartTosaOp op = {"tosa.table", .operands = {partTosaValue(entries)}};
   return partTosaElementwise(&op, dtype, 1, &x);
 }
@@ -151,8 +151,8 @@ static PartTensor *inPieces(PartTensor *x, const Curve *curve) {
     Piece piece = longestPiece(curve, start);
     PartTensor *term = NULL;
     if (piece.end > start) {
-      term =
-          lookUp(spreadOut(wide, piece), knotsOf(l, curve, piece), PartInt32);
+      term = partLookUp(spreadOut(wide, piece), knotsOf(l, curve, piece),
+                        PartInt32);
       excess += resultAt(curve, start);
     } else { // a jump that no table may hold
       int64_t rise = resultAt(curve, ++piece.end) - resultAt(curve, start);
@@ -182,7 +182,7 @@ static PartTensor *interpolate(PartTensor *x, const Table *table) {
   Piece whole = pieceFrom(&curve, INT16_MIN, Stride, Knots - 1);
   PartTensor *result = NULL;
   if (x->dtype == PartInt16 && whole.end >= curve.last)
-    result = lookUp(x, knotsOf(l, &curve, whole), PartInt32);
+    result = partLookUp(x, knotsOf(l, &curve, whole), PartInt32);
   else if (!hasGather(l))
     result = inPieces(x, &curve);
   partArenaRelease(&scratch);
@@ -194,8 +194,8 @@ static PartQuantized lowerUnary(PartQuantized x, PartRealFunction function,
   PartLowering *l = x.data->lowering;
   Table table = {function, &x.quant, target};
   if (x.quant.dtype == PartInt8 && target->dtype == PartInt8)
-    return (PartQuantized){lookUp(x.data, tabulate(l, &table, Bytes), PartInt8),
-                           *target};
+    return (PartQuantized){
+        partLookUp(x.data, tabulate(l, &table, Bytes), PartInt8), *target};
   PartTensor *fine = interpolate(x.data, &table);
   if (!fine)
     return (PartQuantized){

@@ -251,8 +251,7 @@ int main(int argc, char **argv) {
   PartArena arena = {0};
   PartInput input;
   PartArrays arrays = {0};
-  PartFile *file = argc > 3 ? partFileOpen(argv[2]) : NULL;
-  require(file && !partNpzRead(&arena, partFileContents(file), &arrays) &&
+  require(argc > 3 && !partNpzRead(&arena, argv[2], &arrays) &&
               !partInputOpen(&arena, argv[1], &input),
           "cannot read the files");
   MlirDialectRegistry registry = mlirDialectRegistryCreate();
@@ -288,7 +287,6 @@ int main(int argc, char **argv) {
   mlirContextDestroy(context);
   mlirDialectRegistryDestroy(registry);
   partFileRelease(input.file);
-  partFileRelease(file);
   partArenaRelease(&arena);
   return !agrees;
 }

@@ -1,5 +1,7 @@
 #include "Progress.h"
 
+#include "Support/Paths.h"
+
 #include <pthread.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -50,6 +52,7 @@ void progressStart(const char *tool) {
   if (!isatty(STDERR_FILENO) || (terminal && strcmp(terminal, "dumb") == 0))
     return;
   progress.tool = tool;
+  partShowStage = progressStage;
   progress.isRunning = true;
   if (pthread_create(&progress.thread, NULL, tick, NULL) != 0)
     progress.isRunning = false;

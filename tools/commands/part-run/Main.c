@@ -3,22 +3,23 @@
 #include "Import/Input.h"
 #include "Progress.h"
 #include "Runner/Against.h"
+#include "Runner/Each.h"
 #include "Support/Paths.h"
 #include "Torch/Dialect/Location.h"
 #include "Upstream.h"
 #include "mlir-c/Diagnostics.h"
 
 #include <errno.h>
-#include <malloc.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 
-enum { ElementsShown = 8, LargestReused = 32 << 20 };
+enum { ElementsShown = 8 };
 
 typedef struct Run {
   Options options;
   PartArena arena;
   PartInput model, reference; // the second is --against's
-  bool isAtReference, agrees;
+  bool isAtReference, agrees, hasFolder;
   PartText findings;
   PartArrays inputs, expected, outputs;
 } Run;
@@ -58,11 +59,7 @@ static MlirLogicalResult printDiagnostic(MlirDiagnostic diagnostic,
 static bool readArrays(Run *run, const char *path, PartArrays *out) {
   if (!path)
     return true;
-  PartFile *file = partFileOpen(path);
-  if (!file)
-    return fail(run, path, strerror(errno));
-  const char *error = partNpzRead(&run->arena, partFileContents(file), out);
-  partFileRelease(file);
+  const char *error = partNpzRead(&run->arena, path, out);
   for (size_t i = 0; !error && i < out->count; ++i) {
     MlirStringRef name = partRef(out->items[i].name);
     partConsume(&name, "alt_");
@@ -97,6 +94,11 @@ static MlirModule readModule(PartInput *input, MlirContext context) {
 
 static bool runCalls(Run *run, MlirOperation module) {
   static const char *const Prefixes[] = {"", "alt_"};
+  run->options.run.prefix = "";
+  if (run->hasFolder ||
+      partHasSampleAxis(module, &run->options.run, &run->inputs))
+    return partRunEach(module, &run->options.run, run->options.input,
+                       &run->arena, &run->outputs);
   size_t calls = partArrayFind(&run->inputs, "alt_input_0") ? 2 : 1;
   for (size_t i = 0; i < calls; ++i) {
     run->options.run.prefix = Prefixes[i];
@@ -183,9 +185,7 @@ static bool deliver(Run *run) {
 }
 
 int main(int argc, char **argv) {
-  // Tensors reuse freed memory, since fresh pages cost more than most ops do.
-  (void)mallopt(M_MMAP_THRESHOLD, LargestReused);
-  (void)mallopt(M_TRIM_THRESHOLD, 8 * LargestReused);
+  partReuseMemory();
   Run run = {.options = parseOptions(argc, argv), .agrees = true};
   handOverJob(&run.options, argv);
   partGuardPaths();
@@ -194,9 +194,15 @@ int main(int argc, char **argv) {
   bool isOpen = !error;
   if (isOpen && run.options.against)
     error = partInputOpen(&run.arena, run.options.against, &run.reference);
-  bool succeeded = !error && readArrays(&run, run.options.input, &run.inputs) &&
-                   readArrays(&run, run.options.expect, &run.expected) &&
-                   runModel(&run) && deliver(&run);
+  struct stat status;
+  run.hasFolder = run.options.input && !run.options.against &&
+                  stat(run.options.input, &status) == 0 &&
+                  S_ISDIR(status.st_mode);
+  bool succeeded =
+      !error &&
+      (run.hasFolder || readArrays(&run, run.options.input, &run.inputs)) &&
+      readArrays(&run, run.options.expect, &run.expected) && runModel(&run) &&
+      deliver(&run);
   if (error)
     (void)fprintf(stderr, "%s\n", error);
   if (isOpen)

@@ -14,7 +14,7 @@ import sysconfig
 import tempfile
 import time
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias, cast
@@ -22,6 +22,7 @@ from typing import TYPE_CHECKING, TypeAlias, cast
 from ._files import write_whole
 from ._progress import progress
 from ._report import Report
+from ._samples import save_samples
 
 if TYPE_CHECKING:
     from torch.export import ExportedProgram
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
     Model: TypeAlias = (
         ExportedProgram | str | os.PathLike[str] | bytes | bytearray | memoryview
     )
+    Samples: TypeAlias = str | os.PathLike[str] | Iterable[object]
 
 EMPTY_MODULE = "<methods>", b"module {} loc(unknown)"
 
@@ -74,6 +76,12 @@ def compile(
     target: str | os.PathLike[str] | Sequence[str | os.PathLike[str]] = "xnnpack",
     *,
     constants: Mapping[str, float | Sequence[float]] | None = None,
+    calibration: Samples | Mapping[str, Samples] | None = None,
+    quantize: str | None = None,
+    min_sqnr: float | None = None,
+    rounding: str | None = None,
+    group_size: int | None = None,
+    modules_to_keep_float: Sequence[str] = (),
 ) -> Program:
     """Partitions a model, compiles the partitions and plans the memory.
 
@@ -85,6 +93,11 @@ def compile(
             left, and [] leaves all to the CPU's kernels. An item may also be a
             pass as part-opt takes it, such as "--xnnpack-partition=require-full".
         constants: Methods that return a number, a bool or a list of them.
+        calibration: Sample inputs to quantize with, for the first target. They
+            are an .npz or a folder of them, or any iterable of inputs, such as
+            a DataLoader. A dict gives an iterable for each method.
+        quantize, min_sqnr, rounding, group_size, modules_to_keep_float: The
+            options of that partition pass which have these names.
 
     Raises:
         CompileError: with the diagnostics that part-opt would print.
@@ -97,8 +110,22 @@ def compile(
     ]
     with progress("saving the program", started):
         name, job = _job(model, constants or {})
-    with progress("compiling", started), _unchanged(model):
-        done = _run_worker(steps, job)
+    with tempfile.TemporaryDirectory(prefix="part-") as scratch:
+        if calibration is not None and not isinstance(calibration, str | os.PathLike):
+            with progress("saving the samples", started):
+                save_samples(calibration, model, Path(scratch, "samples"))
+            calibration = Path(scratch, "samples")
+        modules = modules_to_keep_float
+        options = {
+            "calibration": calibration and os.fsdecode(calibration),
+            "quantize": quantize,
+            "min-sqnr": min_sqnr,
+            "rounding": rounding,
+            "group-size": group_size,
+            "modules-to-keep-float": [modules] if isinstance(modules, str) else modules,
+        }
+        with progress("compiling", started), _unchanged(model):
+            done = _run_worker(_with_options(steps, options), job, scratch)
     printed = done.stderr.decode(errors="replace")
     if done.returncode:
         status = done.returncode
@@ -140,6 +167,23 @@ def _step(target: object) -> str:
     if not isinstance(target, str):
         raise TypeError(f"a target is a str or a path, not {type(target).__name__}")
     return target
+
+
+def _with_options(steps: list[str], options: Mapping[str, object]) -> list[str]:
+    """Gives the options that are set to the first step that partitions."""
+    words = []
+    for name, value in options.items():
+        items = value if isinstance(value, list | tuple) else [value]
+        # MLIR's options have no escapes.
+        quoted = [f"'{x}'" if '"' in str(x) else f'"{x}"' for x in items]
+        if value is not None and items:
+            words.append(f"{name}={','.join(quoted)}")
+    if not words:
+        return steps
+    for index, step in enumerate(steps, 1):
+        if not step.startswith("--") or step.split("=")[0].endswith("-partition"):
+            return [*steps[:index], f"+ {' '.join(words)}", *steps[index:]]
+    raise ValueError("a model is quantized for a target, and none is given")
 
 
 def _source(model: object) -> tuple[str, bytes | None]:
@@ -198,7 +242,7 @@ def _job(model: object, constants: Mapping[str, object]) -> tuple[str, bytes]:
 
 
 def _run_worker(
-    arguments: list[str], data: bytes
+    arguments: list[str], data: bytes, scratch: str
 ) -> subprocess.CompletedProcess[bytes]:
     worker = Path(__file__).with_name("_worker.py")
     # However this process ends, the worker sees the end of this pipe.
@@ -213,7 +257,6 @@ def _run_worker(
     with (
         open(watched, "rb"),
         open(held, "wb"),
-        tempfile.TemporaryDirectory(prefix="part-") as scratch,
         subprocess.Popen(
             command,
             stdin=subprocess.PIPE,
