@@ -54,14 +54,6 @@ static bool hasScheme(const PartQuantizer *q) {
                    name);
 }
 
-// Returns whether any node can have the precision that was asked for.
-static bool findsUse(const PartQuantizer *q, PartScheme precision) {
-  for (size_t i = 0; i < q->nodes.count; ++i)
-    if (q->nodes.items[i]->takes[precision])
-      return true;
-  return false;
-}
-
 static bool quantize(PartQuantizer *q) {
   MlirLocation location = mlirOperationGetLocation(q->module);
   PartScheme scheme = q->request->scheme;
@@ -69,7 +61,8 @@ static bool quantize(PartQuantizer *q) {
     return false;
   partReadGraph(q);
   partSkipsWarnOfUnmatched(q->keptModules, location);
-  if (!findsUse(q, scheme < PartSchemeDynamic ? PartSchemeInt8 : scheme)) {
+  if (!partAnyNodeTakes(q,
+                        scheme < PartSchemeDynamic ? PartSchemeInt8 : scheme)) {
     partWarning(location,
                 "nothing is quantized, as there is no float %s that %s would "
                 "run on integers",
@@ -77,7 +70,7 @@ static bool quantize(PartQuantizer *q) {
                 q->job->backend.name);
     return true;
   }
-  if (scheme == PartSchemeInt16 && !findsUse(q, scheme))
+  if (scheme == PartSchemeInt16 && !partAnyNodeTakes(q, scheme))
     return partError(location,
                      "%s takes none of these ops in int16; use quantize=auto",
                      q->job->backend.name);

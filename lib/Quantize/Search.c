@@ -4,7 +4,6 @@
 #include "Quantize/Numbers/Weights.h"
 
 #include <math.h>
-#include <stdio.h>
 
 // Few samples are set aside, so a smaller difference in dB means little, and a
 // mix aims this much higher than it must.
@@ -118,12 +117,12 @@ static bool tryOtherWay(PartQuantizer *q, PartStep step,
   return true;
 }
 
-static bool trySteps(PartQuantizer *q, PartSearchResult *out) {
+static bool trySteps(PartQuantizer *q, bool fallsShort, PartSearchResult *out) {
   const PartQuantizeRequest *request = q->request;
   for (int step = 0; step < PartStepGptq; ++step)
     if (q->takesStep[step] && !tryOtherWay(q, (PartStep)step, out))
       return false;
-  bool isNeeded = out->accuracy.least < request->minSqnr &&
+  bool isNeeded = (fallsShort || out->accuracy.least < request->minSqnr) &&
                   (request->scheme == PartSchemeAuto || request->isSqnrGiven);
   bool triesGptq =
       request->mustUseGptq ||
@@ -149,6 +148,19 @@ static int compareWorth(const void *left, const void *right) {
   return a->index < b->index ? -1 : 1;
 }
 
+// A constant gets more bits when its node's result does.
+static void chargeConstantsToResults(PartQuantizer *q) {
+  for (size_t i = 0; i < q->sites.count; ++i) {
+    PartSite *site = q->sites.items[i];
+    const PartQuantNode *node = site->nodes.items[0];
+    if (site->isWeight || !((PartGroup *)site)->isConstant ||
+        node->kind == PartQuantNorm || !node->outputs.count)
+      continue;
+    partGroupOf(node->outputs.items[0])->site.error += site->error;
+    site->error = 0;
+  }
+}
+
 // Raising a site slows the nodes at it, and costs a little of its own.
 static Candidates rankByWorth(PartQuantizer *q) {
   Candidates candidates = {0};
@@ -172,16 +184,13 @@ static bool raiseFirst(PartQuantizer *q, const Candidates *candidates,
                        size_t count, PartAccuracy *out) {
   for (size_t i = 0; i < candidates->count; ++i)
     candidates->items[i].site->isRaised = i < count;
-  if (!measure(q, false, out))
-    return false;
-  if (getenv("QD"))
-    fprintf(stderr, "%zu of %zu: %.1f\n", count, candidates->count, out->least);
-  return true;
+  return measure(q, false, out);
 }
 
 // Raises the fewest sites that reach the goal. If all of them fall short, the
 // goal is nearly as much as they give.
 static bool mix(PartQuantizer *q, PartAccuracy *out) {
+  chargeConstantsToResults(q);
   Candidates candidates = rankByWorth(q);
   size_t tooFew = 0, enough = candidates.count;
   if (!raiseFirst(q, &candidates, enough, out))
@@ -223,6 +232,23 @@ static bool suitsRunTimeScales(const PartQuantizer *q) {
   return balance > 0;
 }
 
+// Goes on from an int8 model that falls short. The noise of int8 would hide
+// what a step does for the weights, so those are judged in int16 if there is
+// any.
+static bool tryHarder(PartQuantizer *q, PartSearchResult *out) {
+  if (suitsRunTimeScales(q))
+    return start(q, PartSchemeDynamic, out) && trySteps(q, false, out);
+  if (!partAnyNodeTakes(q, PartSchemeInt16))
+    return trySteps(q, false, out);
+  if (!start(q, PartSchemeInt16, out) || !trySteps(q, true, out))
+    return false;
+  q->scheme = PartSchemeInt8;
+  q->takesStep[PartStepClipping] = true;
+  apply(q, PartStepClipping);
+  return measure(q, false, &out->accuracy) &&
+         tryOtherWay(q, PartStepClipping, out);
+}
+
 bool partSearch(PartQuantizer *q, PartSearchResult *out) {
   const PartQuantizeRequest *request = q->request;
   bool isAuto = request->scheme == PartSchemeAuto;
@@ -234,9 +260,8 @@ bool partSearch(PartQuantizer *q, PartSearchResult *out) {
   }
   const double *least = &out->accuracy.least;
   if (!calibrate(q) || !start(q, q->scheme, out) ||
-      (isAuto && *least < request->minSqnr && suitsRunTimeScales(q) &&
-       !start(q, PartSchemeDynamic, out)) ||
-      !trySteps(q, out))
+      !(isAuto && *least < request->minSqnr ? tryHarder(q, out)
+                                            : trySteps(q, false, out)))
     return false;
   partChooseScales(q);
   if (*least >= request->minSqnr)

@@ -25,9 +25,13 @@ void partXnnListOps(void (*visit)(const char *ops)) {
 static void checkResults(PartXnn *x, MlirOperation op) {
   MlirValue first = partResult(op, 0);
   const PartType *type = partTypeOf(x->torch, first);
-  if (partXnnIsChosenScale(x->torch, first) || type->kind == PartTypeContainer)
+  if (partXnnIsChosenScale(x->torch, first))
     return;
-  partXnnCheckType(x, first);
+  // The items of a list have the operand's dtype, and count as no constants.
+  if (type->kind == PartTypeContainer)
+    type = partTypeOf(x->torch, partOperand(op, 0));
+  else
+    partXnnCheckType(x, first);
   PART_XNN_NEEDS(
       x,
       type->dtype == PartFloat32 || type->dtype == PartFloat16 ||
@@ -92,6 +96,14 @@ bool partXnnMayCross(PartTorch *torch, MlirValue value, PartRefusal *refusal) {
   if (!type->elements)
     return partRefuse(refusal, PartReasonBoundary,
                       "an empty tensor would cross the partition's border");
+  if (type->dtype != PartFloat32 && type->dtype != PartFloat16 &&
+      type->dtype != PartInt8 && !partXnnIsConstant(torch, value) &&
+      !partXnnIsChosenScale(torch, value))
+    return partRefuse(
+        refusal, PartReasonBoundary,
+        "%s would cross the partition's border, and only f32, f16 "
+        "and quantized int8 can",
+        partDtypeInfo(type->dtype)->name);
   if (partXnnIsConstant(torch, value))
     return partRefuse(refusal, PartReasonBoundary,
                       "it shares a weight with an op outside the partition");

@@ -171,6 +171,7 @@ void partReadGraph(PartQuantizer *q);
 // Sets the precision of each node and group from the scheme and the raised
 // sites.
 void partAssignPrecisions(PartQuantizer *q);
+bool partAnyNodeTakes(const PartQuantizer *q, PartScheme precision);
 // Returns whether raising a site would change anything.
 bool partMayRaise(const PartSite *site);
 

@@ -113,3 +113,10 @@ void partAssignPrecisions(PartQuantizer *q) {
   for (size_t i = 0; i < q->nodes.count; ++i)
     assignNode(q, q->nodes.items[i]);
 }
+
+bool partAnyNodeTakes(const PartQuantizer *q, PartScheme precision) {
+  for (size_t i = 0; i < q->nodes.count; ++i)
+    if (q->nodes.items[i]->takes[precision])
+      return true;
+  return false;
+}

@@ -1,4 +1,4 @@
-# RUN: %python %s %t 0 80 302177 302459 302777 303604 304095
+# RUN: %python %s %t 0 80 302177 302459 302777 303604 304095 500071 500669
 """Harsh random programs on the host, on XNNPACK and as TOSA, against PyTorch in f64.
 
 usage: search.py FOLDER FIRST_SEED COUNT [SEED...]

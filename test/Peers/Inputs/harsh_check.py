@@ -125,7 +125,7 @@ def as_tosa(saved, flags, is_alt, path):
 
 
 def is_same(a, b):
-    return ((a == b) | (a.isnan() & b.isnan())).all()
+    return a.shape == b.shape and ((a == b) | (a.isnan() & b.isnan())).all()
 
 
 def exact_values(source):
