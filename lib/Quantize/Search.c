@@ -75,7 +75,7 @@ static bool measure(PartQuantizer *q, bool isQuick, PartAccuracy *out) {
 }
 
 // Works out anew what depends on `step`, or on any step if it is PartStepCount.
-static void apply(PartQuantizer *q, PartStep step) {
+static void apply(PartQuantizer *q, PartRecipeStep step) {
   partShowProgress("rounding weights");
   partAssignPrecisions(q);
   partChooseRanges(q);
@@ -99,7 +99,7 @@ static bool start(PartQuantizer *q, PartScheme scheme, PartSearchResult *out) {
 }
 
 // Takes the step or leaves it out, whichever it has not, and keeps the better.
-static bool tryOtherWay(PartQuantizer *q, PartStep step,
+static bool tryOtherWay(PartQuantizer *q, PartRecipeStep step,
                         PartSearchResult *out) {
   bool wasTaken = q->takesStep[step];
   PartAccuracy other;
@@ -120,7 +120,7 @@ static bool tryOtherWay(PartQuantizer *q, PartStep step,
 static bool trySteps(PartQuantizer *q, bool fallsShort, PartSearchResult *out) {
   const PartQuantizeRequest *request = q->request;
   for (int step = 0; step < PartStepGptq; ++step)
-    if (q->takesStep[step] && !tryOtherWay(q, (PartStep)step, out))
+    if (q->takesStep[step] && !tryOtherWay(q, (PartRecipeStep)step, out))
       return false;
   bool isNeeded = (fallsShort || out->accuracy.least < request->minSqnr) &&
                   (request->scheme == PartSchemeAuto || request->isSqnrGiven);
@@ -153,7 +153,7 @@ static void chargeConstantsToResults(PartQuantizer *q) {
   for (size_t i = 0; i < q->sites.count; ++i) {
     PartSite *site = q->sites.items[i];
     const PartQuantNode *node = site->nodes.items[0];
-    if (site->isWeight || !((PartGroup *)site)->isConstant ||
+    if (site->isWeight || !((PartQuantGroup *)site)->isConstant ||
         node->kind == PartQuantNorm || !node->outputs.count)
       continue;
     partGroupOf(node->outputs.items[0])->site.error += site->error;
@@ -226,7 +226,7 @@ static bool suitsRunTimeScales(const PartQuantizer *q) {
   double balance = 0;
   for (size_t i = 0; i < q->nodes.count; ++i) {
     const PartQuantNode *node = q->nodes.items[i];
-    if (node->weight)
+    if (node->weight && node->kind != PartQuantTable)
       balance += node->takes[PartSchemeDynamic] ? node->work : -node->work;
   }
   return balance > 0;

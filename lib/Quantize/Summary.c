@@ -35,7 +35,10 @@ static PartAccuracyRow describe(PartTorch *torch, const PartQuantNode *node,
                                 Charge charge, double total) {
   PartArena *arena = &torch->arena;
   PartAccuracyRow row = {partCopy(arena, partNodeName(arena, node->op)),
-                         Precisions[node->precision],
+                         Precisions[node->kind == PartQuantTable &&
+                                            node->precision == PartSchemeDynamic
+                                        ? PartSchemeInt8
+                                        : node->precision],
                          partOpInfo(torch, node->op)->name,
                          partCopy(arena, partOriginOf(node->op).module),
                          .count = partMultiplyAccumulates(torch, node->op)};
@@ -75,7 +78,8 @@ static void addLayers(PartQuantizer *q, PartAccuracyRecord *record) {
         arena, partPointerMapAt(arena, &charges, *node), sizeof(Charge));
     *(site->isWeight ? &charge->ofWeight : &charge->ofTensors) += site->error;
     total += site->error;
-    const PartGroup *group = site->isWeight ? NULL : (const PartGroup *)site;
+    const PartQuantGroup *group =
+        site->isWeight ? NULL : (const PartQuantGroup *)site;
     record->tensors += group && !group->isConstant;
     record->wideTensors +=
         group && !group->isConstant && group->precision == PartSchemeInt16;

@@ -39,8 +39,8 @@ static void findPeak(PartArena *arena, const PartMethod *method,
   const char **names = nameBuffers(arena, method);
   for (size_t i = 0; i < method->buffers.count; ++i) {
     const PartBuffer *buffer = method->buffers.items[i];
-    if (buffer->owner != buffer || buffer->first > method->peakTime ||
-        buffer->last < method->peakTime)
+    if (buffer->owner != buffer || buffer->isCallers ||
+        buffer->first > method->peakTime || buffer->last < method->peakTime)
       continue;
     PartOrigin origin = partOriginAt(buffer->origin);
     PartPeakTensor tensor = {origin.node, "", buffer->bytes, i};

@@ -407,8 +407,17 @@ static void showProgram(PartPage *page) {
   partTextPrintf(&page->text, "\nExecuTorch program\n");
   if (program->failure)
     partParagraph(page, 2, 6, "There is none: %s", program->failure);
-  for (size_t i = 0; i < program->methods.count; ++i)
-    showMethod(page, &program->methods.items[i]);
+  PartNames constants = {0};
+  for (size_t i = 0; i < program->methods.count; ++i) {
+    const PartMethodSummary *method = &program->methods.items[i];
+    if (method->arenaBytes || method->kernelCalls || method->delegateCalls)
+      showMethod(page, method);
+    else
+      PART_PUSH(page->arena, &constants, safe(page, method->name));
+  }
+  if (constants.count)
+    partParagraph(page, 2, 6, "Methods that return constants: %s",
+                  joined(page, &constants));
   showSharedStates(page, &program->sharedStates);
   size_t compiled = 0;
   bool hasScratch = false;

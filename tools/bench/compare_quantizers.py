@@ -152,7 +152,9 @@ def main() -> None:
     args = parser.parse_args()
     for case in args.cases:
         with tempfile.TemporaryDirectory() as work:
-            rows = {"part-opt": measure_ours(args.model, case, Path(work), args.samples)}
+            rows = {
+                "part-opt": measure_ours(args.model, case, Path(work), args.samples)
+            }
             if args.peer:
                 rows["ExecuTorch"] = measure_peer(args.model, case, Path(work))
         for tool, row in rows.items():

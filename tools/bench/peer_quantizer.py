@@ -49,7 +49,11 @@ def main(model: Path, target: str, scheme: str, out: Path) -> None:
     # XNNPACKQuantizer would make floats of integer positions.
     for node in graph.graph.nodes:
         is_sum = node.target == torch.ops.aten.add.Tensor
-        if is_sum and type(node.args[1]) is int and node.meta["val"].dtype == torch.long:
+        if (
+            is_sum
+            and type(node.args[1]) is int
+            and node.meta["val"].dtype == torch.long
+        ):
             node.target = torch.ops.aten.add.Scalar
     graph.recompile()
     prepared = prepare_pt2e(graph, quantizer)

@@ -265,6 +265,9 @@ def main() -> None:
             case.model, case.inputs, dynamic_shapes=case.dynamic_shapes
         )
         save(program, folder / f"{name}.pt2")
+    torch.manual_seed(0)
+    samples = torch.randn(16, 1, 3, 16, 16).half()
+    np.savez(folder / "cnn_samples.npz", input_0=samples.numpy())
 
 
 if __name__ == "__main__":

@@ -10,7 +10,9 @@ static bool accepts(MlirOperation op, PartRefusal *refusal, void *userData) {
   PartQuantizer *q = userData;
   const PartBackend *real = &q->job->backend;
   PartScheme scheme = q->request->scheme;
-  return real->accepts(op, refusal, real->userData) ||
+  // The pieces of a softmax would not survive being rounded.
+  return partQuantRow(q->torch, op)->kind == PartQuantSoftmax ||
+         real->accepts(op, refusal, real->userData) ||
          (partMayQuantize(q, op) &&
           partBackendTakes(
               q, op, scheme < PartSchemeDynamic ? PartSchemeInt8 : scheme));

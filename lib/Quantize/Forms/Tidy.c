@@ -205,6 +205,23 @@ static MlirValue dropIdentity(PartRewrite *r) {
   return r->self;
 }
 
+// The cast of a mask or a count can then stay on the host without its reader.
+static MlirValue castOperands(PartRewrite *r) {
+  MlirValue operands[PartMaxArguments];
+  bool casts = false;
+  for (intptr_t i = 0; i < PartMaxArguments; ++i) {
+    operands[i] = partOperand(r->op, i);
+    const PartType *type = partTypeOf(r->torch, operands[i]);
+    if (partIsTensor(type) && !partIsFloat(type->dtype)) {
+      operands[i] = partAtenCast(r, operands[i], PartFloat32);
+      casts = true;
+    }
+  }
+  partRewriteNeeds(r, casts);
+  return partAten(r, partOpInfo(r->torch, r->op)->name, r->result->type,
+                  PartMaxArguments, operands);
+}
+
 static bool needsIntegers(const PartRewrite *r) {
   PartQuantizer *q = quantizerOf(r);
   return q->request->scheme < PartSchemeDynamic &&
@@ -244,6 +261,24 @@ static MlirValue joinRmsNorm(PartRewrite *r) {
                    (MlirValue){0}, partAtenFloat(r, epsilon));
 }
 
+static MlirValue joinSafeSoftmax(PartRewrite *r) {
+  PartMatch match = {.torch = r->torch};
+  return partRewriteNeeds(
+             r, partMatch(&match, PART_GUARDED_SOFTMAX, partResult(r->op, 0)))
+             ? PART_ATEN(r, "aten._safe_softmax.default", r->result->type,
+                         partMatched(&match, 'x'), partMatched(&match, 'd'))
+             : r->self;
+}
+
+// With no mask, integer scores are never -inf.
+static MlirValue dropGuard(PartRewrite *r) {
+  partRewriteNeeds(
+      r, partMatch(&(PartMatch){.torch = r->torch}, PART_SCORES, r->self) &&
+             partTypeOf(r->torch, r->self) == r->result && needsIntegers(r));
+  return PART_ATEN(r, "aten._softmax.default", r->result->type, r->self,
+                   partOperand(r->op, 1), partAtenBool(r, false));
+}
+
 // Each row is tried in turn.
 static const PartRule Rules[] = {
     {"dropout alias detach contiguous clone _to_copy view _unsafe_view reshape "
@@ -255,8 +290,11 @@ static const PartRule Rules[] = {
      settleWeights, NULL},
     {"add.Tensor add.Scalar mul.Tensor mul.Scalar div.Tensor div.Scalar",
      foldIntoLayer, NULL},
+    {"add.Tensor sub.Tensor mul.Tensor div.Tensor", castOperands, NULL},
     {"div.Tensor", divideByReciprocal, NULL},
     {"mul.Tensor", joinRmsNorm, NULL},
+    {"where.self", joinSafeSoftmax, NULL},
+    {"_safe_softmax", dropGuard, NULL},
 };
 
 static PartOutcome tidy(MlirOperation op, void *userData) {
@@ -318,6 +356,8 @@ void partGuardMaskedRows(PartQuantizer *q, MlirOperation function) {
     if (partOpIsOneOf(q->torch, op, "aten._safe_softmax.default"))
       PART_PUSH(&q->torch->arena, &softmaxes, op);
   for (size_t i = 0; i < softmaxes.count; ++i)
-    if (!partBackendTakes(q, softmaxes.items[i], PartSchemeFloat))
+    if (q->request->scheme < PartSchemeDynamic &&
+        partBackendTakes(q, softmaxes.items[i], PartSchemeInt8) &&
+        !partBackendTakes(q, softmaxes.items[i], PartSchemeFloat))
       partRewriteOp(q->torch, softmaxes.items[i], &Rule);
 }

@@ -15,11 +15,11 @@ typedef struct Reader {
   PartPointerMap weights[2];
 } Reader;
 
-PartGroup *partGroupOf(PartQuantTensor *tensor) {
-  PartGroup *root = tensor->group;
+PartQuantGroup *partGroupOf(PartQuantTensor *tensor) {
+  PartQuantGroup *root = tensor->group;
   while (root->joined)
     root = root->joined;
-  for (PartGroup *next; tensor->group != root; tensor->group = next) {
+  for (PartQuantGroup *next; tensor->group != root; tensor->group = next) {
     next = tensor->group->joined;
     tensor->group->joined = root;
   }
@@ -44,13 +44,13 @@ static PartQuantTensor *tensorFor(PartQuantizer *q, MlirValue value) {
     return tensor;
   tensor = PART_NEW(arena, PartQuantTensor, 1);
   *tensor = (PartQuantTensor){value,
-                              PART_NEW(arena, PartGroup, 1),
+                              PART_NEW(arena, PartQuantGroup, 1),
                               .isObserved = true,
                               partIsDequantize(q->torch, source) ||
                                   feedsOnlyQuantizes(q->torch, value),
                               .low = -INFINITY,
                               INFINITY};
-  *tensor->group = (PartGroup){
+  *tensor->group = (PartQuantGroup){
       .seen.lowestPeak = INFINITY, .mustNotClip = isConstant, isConstant};
   if (!isConstant)
     partPointerMapAt(arena, &q->tensorsByValue, value.ptr)->pointer = tensor;
@@ -79,7 +79,7 @@ static void addInputs(PartQuantizer *q, PartQuantNode *node) {
 }
 
 // Layers that read one literal in one way share its steps.
-static PartWeight *weightFor(Reader *r, const PartQuantNode *node) {
+static PartQuantWeight *weightFor(Reader *r, const PartQuantNode *node) {
   PartTorch *torch = r->q->torch;
   PartCall call = partCallOf(torch, node->op);
   MlirValue value = partGiven(&call, "weight");
@@ -90,15 +90,15 @@ static PartWeight *weightFor(Reader *r, const PartQuantNode *node) {
   PartMapValue *known =
       partPointerMapAt(&torch->arena, &r->weights[isTransposed],
                        partGetAttribute(partDefiningOp(value), "value").ptr);
-  PartWeight *weight = known->pointer;
+  PartQuantWeight *weight = known->pointer;
   if (weight && weight->groups == groups)
     return weight;
-  weight = known->pointer = PART_NEW(&torch->arena, PartWeight, 1);
-  *weight = (PartWeight){.site.isWeight = true,
-                         .axis = !isTransposed ? 0
-                                 : groups == 1 ? 1
-                                               : -1,
-                         .groups = groups};
+  weight = known->pointer = PART_NEW(&torch->arena, PartQuantWeight, 1);
+  *weight = (PartQuantWeight){.site.isWeight = true,
+                              .axis = !isTransposed ? 0
+                                      : groups == 1 ? 1
+                                                    : -1,
+                              .groups = groups};
   if (!partReadConstant(torch, &torch->arena, value, &weight->floats))
     return known->pointer = NULL;
   PartConstant *floats = &weight->floats;
@@ -152,14 +152,14 @@ static MlirOperation fusedClamp(Reader *r, const PartQuantNode *node) {
 // A move's result needs no look of its own, unless an input is not rounded with
 // it.
 static void shareScale(PartQuantNode *node) {
-  PartGroup *group = NULL;
+  PartQuantGroup *group = NULL;
   bool isObserved = false;
   for (size_t i = 0; i < node->inputs.count + node->outputs.count; ++i) {
     bool isInput = i < node->inputs.count;
     PartQuantTensor *tensor = isInput
                                   ? node->inputs.items[i]
                                   : node->outputs.items[i - node->inputs.count];
-    PartGroup *own = partGroupOf(tensor);
+    PartQuantGroup *own = partGroupOf(tensor);
     isObserved |= isInput && tensor->isRounded;
     if (tensor->isRounded)
       continue;
@@ -243,9 +243,9 @@ static size_t countUses(MlirValue value, bool *outIsReturned) {
 
 // The tensors after `tensor` have been looked at.
 static void lookAtReaders(PartTorch *torch, PartQuantTensor *tensor) {
-  PartGroup *group = partGroupOf(tensor);
+  PartQuantGroup *group = partGroupOf(tensor);
   bool isConstant = partIsTensorConstant(torch, partDefiningOp(tensor->value));
-  bool knowsAll = isConstant || countUses(tensor->value, &group->mustNotClip) ==
+  bool knowsAll = isConstant || countUses(tensor->value, &group->isReturned) ==
                                     tensor->readers.count;
   float low = INFINITY, high = -INFINITY;
   tensor->feedsOnlySoftmax = knowsAll;
@@ -257,7 +257,8 @@ static void lookAtReaders(PartTorch *torch, PartQuantTensor *tensor) {
     bool leadsOn = reader->kind == PartQuantSoftmax ||
                    (reader->passesMasks && next && next->feedsSoftmax);
     tensor->feedsSoftmax |= leadsOn;
-    tensor->feedsOnlySoftmax &= leadsOn;
+    tensor->feedsOnlySoftmax &=
+        leadsOn && (reader->kind == PartQuantSoftmax || next->feedsOnlySoftmax);
     bool isMove = reader->kind == PartQuantMove && next,
          ignores = row->low != row->high;
     low = fminf(low, isMove ? next->low : ignores ? row->low : -INFINITY);

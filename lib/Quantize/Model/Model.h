@@ -33,18 +33,19 @@ typedef struct PartHistogram {
   bool hasFractions, hasMasked, hasNonFinite;
 } PartHistogram;
 
-typedef struct PartGroup {
+typedef struct PartQuantGroup {
   PartSite site;
-  struct PartGroup *joined; // null for the group that stands for the others
+  struct PartQuantGroup
+      *joined; // null for the group that stands for the others
   PartHistogram seen;
-  bool mustNotClip;
+  bool mustNotClip, isReturned;
   // A constant's group has the precision of its node's result.
   bool isConstant;
   PartScheme precision;
   double floor; // the least that the range must hold, for the sake of a mask
   double low, high, scale;
   int64_t zeroPoint;
-} PartGroup;
+} PartQuantGroup;
 
 // Some rows of the input of linear layers, and how their channels are evened.
 typedef struct PartSmoothing {
@@ -56,7 +57,7 @@ typedef struct PartSmoothing {
 // An f32 tensor that a node reads or gives.
 typedef struct PartQuantTensor {
   MlirValue value;
-  PartGroup *group;
+  PartQuantGroup *group;
   PartQuantNode *producer; // may be null
   PartQuantNodes readers;
   bool isObserved; // as it is no mere move of others in its group
@@ -71,7 +72,7 @@ typedef struct PartQuantTensor {
 typedef PART_VECTOR(PartQuantTensor *) PartQuantTensors;
 
 // A weight is read as `rows` output channels of `depth` elements each.
-typedef struct PartWeight {
+typedef struct PartQuantWeight {
   PartSite site;
   PartConstant floats; // row-major and aligned
   int axis;            // of the output channels, or -1 for one scale
@@ -82,7 +83,7 @@ typedef struct PartWeight {
   MlirAttribute literal;
   int8_t *steps; // the bytes of `literal`
   float *scales;
-} PartWeight;
+} PartQuantWeight;
 
 typedef enum PartQuantKind {
   PartQuantOther,
@@ -106,7 +107,7 @@ struct PartQuantNode {
   double work;
 
   // The rest is for a node with a weight.
-  PartWeight *weight;
+  PartQuantWeight *weight;
   PartObject *inputSum; // of the samples since its shape last changed
   double inputCount;
   double *means, patchCount; // of what meets each element of a weight's row
@@ -128,14 +129,14 @@ typedef struct PartQuantMethod {
 } PartQuantMethod;
 
 // The steps of the recipe, each of which is undone if it hurts.
-typedef enum PartStep {
+typedef enum PartRecipeStep {
   PartStepClipping,
   PartStepBiasCorrection,
   PartStepBalancing,
   PartStepSmoothing,
   PartStepGptq,
   PartStepCount
-} PartStep;
+} PartRecipeStep;
 
 typedef struct PartQuantizer {
   PartTorch *torch;
@@ -164,7 +165,7 @@ static inline bool partIsStatic(PartScheme scheme) {
 }
 
 // Returns the group that stands for the tensor's.
-PartGroup *partGroupOf(PartQuantTensor *tensor);
+PartQuantGroup *partGroupOf(PartQuantTensor *tensor);
 
 // Fills in the nodes, tensors and sites of the methods.
 void partReadGraph(PartQuantizer *q);

@@ -11,12 +11,12 @@ static bool allTake(const PartSite *site, PartScheme precision) {
 bool partMayRaise(const PartSite *site) {
   if (site->isWeight)
     return allTake(site, PartSchemeFloat);
-  return !((const PartGroup *)site)->isConstant &&
+  return !((const PartQuantGroup *)site)->isConstant &&
          (allTake(site, PartSchemeInt16) || allTake(site, PartSchemeFloat));
 }
 
 static PartScheme precisionOfGroup(const PartQuantizer *q,
-                                   const PartGroup *group) {
+                                   const PartQuantGroup *group) {
   const PartSite *site = &group->site;
   if (!partIsStatic(q->scheme) || group->seen.hasNonFinite)
     return PartSchemeFloat;
@@ -30,7 +30,7 @@ static PartScheme precisionOfGroup(const PartQuantizer *q,
 }
 
 static bool mayRound(const PartQuantNode *node, PartQuantTensor *tensor) {
-  const PartGroup *group = partGroupOf(tensor);
+  const PartQuantGroup *group = partGroupOf(tensor);
   if (tensor->isRounded || !group->seen.hasMasked)
     return tensor->isRounded || group->precision;
   bool leadsToSoftmax = tensor->producer == node
@@ -48,6 +48,10 @@ static bool runsOnIntegers(const PartQuantNode *node) {
     return false;
   bool needsIntegers = node->weight || !node->takes[PartSchemeFloat];
   bool getsIntegers = false;
+  // Most squares would be less than a step.
+  if (!needsIntegers && node->kind == PartQuantOther &&
+      node->inputs.count == 2 && node->inputs.items[0] == node->inputs.items[1])
+    return false;
   for (size_t i = 0; i < node->inputs.count; ++i) {
     PartQuantTensor *input = node->inputs.items[i];
     bool isConstant =
@@ -66,7 +70,7 @@ static bool runsOnIntegers(const PartQuantNode *node) {
 
 static PartScheme widest(const PartQuantTensors *tensors) {
   for (size_t i = 0; i < tensors->count; ++i) {
-    const PartGroup *group = partGroupOf(tensors->items[i]);
+    const PartQuantGroup *group = partGroupOf(tensors->items[i]);
     if (!group->isConstant && !tensors->items[i]->isRounded &&
         group->precision == PartSchemeInt16)
       return PartSchemeInt16;
@@ -75,7 +79,7 @@ static PartScheme widest(const PartQuantTensors *tensors) {
 }
 
 static void assignNode(const PartQuantizer *q, PartQuantNode *node) {
-  PartWeight *weight = node->weight;
+  PartQuantWeight *weight = node->weight;
   node->precision = PartSchemeFloat;
   if (partIsStatic(q->scheme) && runsOnIntegers(node))
     node->precision = widest(&node->inputs) == PartSchemeInt16
@@ -93,7 +97,7 @@ static void assignNode(const PartQuantizer *q, PartQuantNode *node) {
   for (size_t i = 0; i < node->outputs.count; ++i)
     partGroupOf(node->outputs.items[i])->site.isUsed = true;
   for (size_t i = 0; i < node->inputs.count; ++i) {
-    PartGroup *group = partGroupOf(node->inputs.items[i]);
+    PartQuantGroup *group = partGroupOf(node->inputs.items[i]);
     group->site.isUsed = true;
     if (group->isConstant && !group->seen.hasMasked)
       group->precision =
@@ -108,7 +112,8 @@ void partAssignPrecisions(PartQuantizer *q) {
     PartSite *site = q->sites.items[i];
     site->isUsed = false;
     if (!site->isWeight)
-      ((PartGroup *)site)->precision = precisionOfGroup(q, (PartGroup *)site);
+      ((PartQuantGroup *)site)->precision =
+          precisionOfGroup(q, (PartQuantGroup *)site);
   }
   for (size_t i = 0; i < q->nodes.count; ++i)
     assignNode(q, q->nodes.items[i]);

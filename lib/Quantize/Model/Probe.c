@@ -103,14 +103,17 @@ static MlirOperation firstRefused(const Probe *p, MlirOperation first,
   return refused;
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): once, for floats.
 bool partBackendTakes(PartQuantizer *q, MlirOperation op,
                       PartScheme precision) {
   enum { MostSplits = 4 };
   PartTorch *torch = q->torch;
   if (precision && !partIsStatic(precision)) {
     PartQuantKind kind = partQuantRow(torch, op)->kind;
-    return q->job->scalesAtRunTime &&
-           (kind == PartQuantLinear || kind == PartQuantTable);
+    // The host looks up a table of int8 as fast as one of floats.
+    return kind == PartQuantTable
+               ? !partBackendTakes(q, op, PartSchemeFloat)
+               : kind == PartQuantLinear && q->job->scalesAtRunTime;
   }
   Probe p = {q, partBuilderBefore(torch, op), .precision = precision};
   MlirOperation first = partDefiningOp(partBuildNone(&p.builder));

@@ -15,7 +15,7 @@ static bool hasPatches(const PartQuantNode *node) {
 // group, and a column for each place where the weight is applied.
 static PartView patchesOf(PartEvalCall *c, const PartQuantNode *node,
                           PartView x) {
-  const PartWeight *weight = node->weight;
+  const PartQuantWeight *weight = node->weight;
   int64_t depth = weight->depth * weight->groups;
   if (node->kind == PartQuantLinear)
     return partViewPermute(
@@ -90,16 +90,17 @@ void partFinishMeans(PartEvalCall *c, PartQuantNode *node) {
   }
 }
 
-int64_t partBlockSize(const PartWeight *weight) {
+int64_t partBlockSize(const PartQuantWeight *weight) {
   int64_t blocks = (weight->depth + LargestBlock - 1) / LargestBlock;
   return (weight->depth + blocks - 1) / blocks;
 }
 
-static int64_t blocksOf(const PartWeight *weight) {
+static int64_t blocksOf(const PartQuantWeight *weight) {
   return (weight->depth + partBlockSize(weight) - 1) / partBlockSize(weight);
 }
 
-float *partHessianOf(const PartWeight *weight, int64_t group, int64_t first) {
+float *partHessianOf(const PartQuantWeight *weight, int64_t group,
+                     int64_t first) {
   int64_t size = partBlockSize(weight);
   return weight->hessians +
          (((group * blocksOf(weight)) + (first / size)) * size * size);
@@ -107,7 +108,7 @@ float *partHessianOf(const PartWeight *weight, int64_t group, int64_t first) {
 
 // The bias makes up for the mean, so the patches are taken without it.
 void partObserveHessian(PartEvalCall *c, PartQuantNode *node, PartView x) {
-  PartWeight *weight = node->weight;
+  PartQuantWeight *weight = node->weight;
   if (!node->means || !weight->site.isUsed || !partViewCount(&x))
     return;
   int64_t size = partBlockSize(weight);

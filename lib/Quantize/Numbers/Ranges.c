@@ -9,6 +9,8 @@ static const float Masked = -1e4F;
 // These keep every product and quotient of scales a normal float.
 static const double LeastScale = 0x1p-40, FlatScale = 0x1p-8;
 
+static const double OutputRoom = 1.25;
+
 // Observing
 
 static void widen(PartArena *arena, PartHistogram *seen, float reach) {
@@ -95,7 +97,7 @@ static void observePeaks(PartHistogram *seen, const PartQuantTensor *tensor,
 }
 
 void partObserveRange(PartEvalCall *c, PartQuantTensor *tensor, PartView x) {
-  PartGroup *group = partGroupOf(tensor);
+  PartQuantGroup *group = partGroupOf(tensor);
   if (!group->site.nodes.count || !(tensor->isObserved || tensor->feedsSoftmax))
     return;
   x = partEvalPacked(c, x, PartFloat32);
@@ -131,7 +133,7 @@ static void sumClipping(const PartHistogram *seen, int direction,
 }
 
 // Finds the range with the least squared error, in widths of a bin.
-static void chooseRange(PartGroup *group, bool clips) {
+static void chooseRange(PartQuantGroup *group, bool clips) {
   const PartHistogram *seen = &group->seen;
   group->low = seen->least;
   group->high = seen->most;
@@ -161,14 +163,19 @@ static void chooseRange(PartGroup *group, bool clips) {
   group->low = fmax(group->low, -edges[0] * width);
   group->high = fmin(group->high, edges[1] * width);
   group->site.noise = best / (errors[0][0] + errors[1][0]);
+  // An output has few elements, so new samples often go beyond those seen.
+  if (group->isReturned && !group->mustNotClip && seen->hasFractions) {
+    group->low *= OutputRoom;
+    group->high *= OutputRoom;
+  }
 }
 
 // What a mask hides must end so far below a row's peak that it adds nothing.
 static void lowerFloors(const PartQuantNode *node) {
   enum { Margin = 12 };
   for (size_t i = 0; i < node->inputs.count; ++i) {
-    PartGroup *input = partGroupOf(node->inputs.items[i]);
-    const PartGroup *output =
+    PartQuantGroup *input = partGroupOf(node->inputs.items[i]);
+    const PartQuantGroup *output =
         node->outputs.count ? partGroupOf(node->outputs.items[0]) : input;
     if (node->kind == PartQuantSoftmax && isfinite(input->seen.lowestPeak)) {
       double floor = input->seen.lowestPeak - Margin;
@@ -185,10 +192,11 @@ static void lowerFloors(const PartQuantNode *node) {
 
 void partChooseRanges(PartQuantizer *q) {
   for (size_t i = 0; i < q->sites.count; ++i) {
-    PartGroup *group = (PartGroup *)q->sites.items[i];
+    PartQuantGroup *group = (PartQuantGroup *)q->sites.items[i];
     if (!group->site.isWeight)
       chooseRange(group, q->takesStep[PartStepClipping] &&
-                             !group->mustNotClip && group->seen.hasFractions);
+                             !group->mustNotClip && !group->isReturned &&
+                             group->seen.hasFractions);
   }
   for (size_t i = q->nodes.count; i--;)
     lowerFloors(q->nodes.items[i]);
@@ -197,7 +205,7 @@ void partChooseRanges(PartQuantizer *q) {
 // Scales
 
 // New samples reach about twice as far as those seen, and int16 has the room.
-static double ownScale(const PartGroup *group) {
+static double ownScale(const PartQuantGroup *group) {
   const PartHistogram *seen = &group->seen;
   bool isWide = group->precision == PartSchemeInt16;
   double reach = fmax(fmax(-seen->least, -group->floor), seen->most);
@@ -210,7 +218,7 @@ static double ownScale(const PartGroup *group) {
   return scale;
 }
 
-static void raiseScale(PartGroup *group, double least) {
+static void raiseScale(PartQuantGroup *group, double least) {
   group->scale = (float)fmax(group->scale, least);
   double low = fmin(group->low, group->floor), span = group->high - low;
   // The room that is left over goes to both sides alike.
@@ -224,7 +232,7 @@ static void raiseScale(PartGroup *group, double least) {
 static double leastScaleAfter(const PartQuantNode *node, bool isFlat) {
   double least = LeastScale;
   for (size_t i = 0; i < node->inputs.count; ++i) {
-    const PartGroup *input = partGroupOf(node->inputs.items[i]);
+    const PartQuantGroup *input = partGroupOf(node->inputs.items[i]);
     double factor = isFlat ? 1 : 0;
     if (node->kind == PartQuantSum)
       factor =
@@ -238,7 +246,7 @@ static double leastScaleAfter(const PartQuantNode *node, bool isFlat) {
 
 void partChooseScales(PartQuantizer *q) {
   for (size_t i = 0; i < q->sites.count; ++i) {
-    PartGroup *group = (PartGroup *)q->sites.items[i];
+    PartQuantGroup *group = (PartQuantGroup *)q->sites.items[i];
     if (group->site.isWeight)
       continue;
     group->scale = ownScale(group);
@@ -247,7 +255,7 @@ void partChooseScales(PartQuantizer *q) {
   for (size_t i = 0; i < q->nodes.count; ++i) {
     const PartQuantNode *node = q->nodes.items[i];
     for (size_t j = 0; j < node->outputs.count; ++j) {
-      PartGroup *group = partGroupOf(node->outputs.items[j]);
+      PartQuantGroup *group = partGroupOf(node->outputs.items[j]);
       if (partIsStatic(node->precision) && node->kind != PartQuantMove)
         raiseScale(group, leastScaleAfter(node, !group->seen.bins));
     }

@@ -14,7 +14,7 @@ enum { Lanes = 16, RowsAtOnce = 16, Int4Least = -8, Int4Most = 7 };
 
 typedef struct Job {
   const PartQuantizer *q;
-  PartWeight *weight;
+  PartQuantWeight *weight;
   const PartSmoothing *smoothing; // may be null
   float least, most;              // of the steps
   double inputScale;              // the finest of its layers', or zero
@@ -54,19 +54,19 @@ static float nearest(const Job *job, float steps) {
 }
 
 // The rows of a transposed convolution's weight run along its second axis.
-static int64_t runOf(const PartWeight *weight) {
+static int64_t runOf(const PartQuantWeight *weight) {
   return weight->axis > 0 ? weight->depth / weight->floats.sizes[0]
                           : weight->depth;
 }
 
-static void readRow(const PartWeight *weight, int64_t row, float *out) {
+static void readRow(const PartQuantWeight *weight, int64_t row, float *out) {
   const char *floats = weight->floats.bytes;
   for (int64_t k = 0, run = runOf(weight); k < weight->depth; k += run)
     memcpy(out + k, floats + (((k * weight->rows) + (row * run)) * sizeof *out),
            (size_t)run * sizeof *out);
 }
 
-int64_t partTapsOf(const PartWeight *weight) {
+int64_t partTapsOf(const PartQuantWeight *weight) {
   enum { MostTaps = 256 };
   int64_t taps = partProduct(weight->floats.sizes, 2, weight->floats.rank);
   return !weight->axis && taps > 1 && taps <= MostTaps ? taps : 0;
@@ -111,7 +111,7 @@ static float leastScale(const Job *job, int64_t row) {
   const PartQuantNodes *nodes = &job->weight->site.nodes;
   for (size_t i = 0; job->inputScale > 0 && i < nodes->count; ++i) {
     const PartQuantNode *node = nodes->items[i];
-    const PartGroup *output =
+    const PartQuantGroup *output =
         node->outputs.count ? node->outputs.items[0]->group : NULL;
     double bias = job->biases[i] && job->weight->axis >= 0
                       ? fabs(job->biases[i][row])
@@ -123,7 +123,7 @@ static float leastScale(const Job *job, int64_t row) {
 }
 
 static void chooseScales(const Job *job, int64_t row, const float *items) {
-  const PartWeight *weight = job->weight;
+  const PartQuantWeight *weight = job->weight;
   int64_t count = weight->depth / weight->groupSize;
   for (int64_t i = 0; i < count; ++i)
     weight->scales[(row * count) + i] =
@@ -171,7 +171,7 @@ static float *feedbackOf(const Job *job, int64_t group, int64_t first) {
 }
 
 static void factorizeAll(Job *job, PartArena *arena) {
-  const PartWeight *weight = job->weight;
+  const PartQuantWeight *weight = job->weight;
   int64_t size = partBlockSize(weight);
   job->feedback = PART_NEW(
       arena, float,
@@ -187,7 +187,7 @@ static void factorizeAll(Job *job, PartArena *arena) {
 // Moves `targets` from the floats to what GPTQ would round in their place.
 static void passErrorsOn(const Job *job, int64_t firstRow, int64_t rows,
                          const float *floats, float *targets) {
-  const PartWeight *weight = job->weight;
+  const PartQuantWeight *weight = job->weight;
   int64_t size = partBlockSize(weight), depth = weight->depth;
   for (int64_t k = depth; k--;)
     for (int64_t i = 0, first = k / size * size; i < rows; ++i) {
@@ -228,7 +228,7 @@ static void balance(const Job *job, float scale, float *items, int64_t count) {
 // Stores the steps, and leaves each element's error in `targets`.
 static void storeRow(Job *job, int64_t row, const float *floats, float *targets,
                      int8_t *steps) {
-  const PartWeight *weight = job->weight;
+  const PartQuantWeight *weight = job->weight;
   for (int64_t first = 0; first < weight->depth; first += weight->groupSize) {
     float scale =
         weight->scales[((row * weight->depth) + first) / weight->groupSize];
@@ -260,7 +260,7 @@ static float *meansOf(const Job *job, const PartQuantNode *node,
 }
 
 static void roundRows(Job *job, PartArena *arena) {
-  const PartWeight *weight = job->weight;
+  const PartQuantWeight *weight = job->weight;
   const PartQuantNodes *nodes = &weight->site.nodes;
   const PartSmoothing *s = job->smoothing;
   int64_t depth = weight->depth, most = job->feedback ? RowsAtOnce : 1;
@@ -331,7 +331,7 @@ static const float *resetBias(PartTorch *torch, PartQuantNode *node,
 }
 
 // The steps are stored once, and each later rounding overwrites them.
-static void makeRoom(PartTorch *torch, PartWeight *weight) {
+static void makeRoom(PartTorch *torch, PartQuantWeight *weight) {
   PartInts shape = partShapeOfConstant(&weight->floats);
   size_t count = (size_t)(weight->rows * weight->depth);
   const char *name = partFormat(
@@ -345,7 +345,8 @@ static void makeRoom(PartTorch *torch, PartWeight *weight) {
       PART_NEW(&torch->arena, float, count / (size_t)weight->groupSize);
 }
 
-static Job *planJob(PartQuantizer *q, PartWeight *weight, PartArena *scratch) {
+static Job *planJob(PartQuantizer *q, PartQuantWeight *weight,
+                    PartArena *scratch) {
   const PartQuantNodes *nodes = &weight->site.nodes;
   Job *job = PART_NEW(scratch, Job, 1);
   *job = (Job){q,
@@ -365,9 +366,9 @@ static Job *planJob(PartQuantizer *q, PartWeight *weight, PartArena *scratch) {
       job->least = Int4Least;
       job->most = Int4Most;
     }
-    const PartGroup *input = partIsStatic(node->precision)
-                                 ? partGroupOf(node->inputs.items[0])
-                                 : NULL;
+    const PartQuantGroup *input = partIsStatic(node->precision)
+                                      ? partGroupOf(node->inputs.items[0])
+                                      : NULL;
     double scale = input ? (input->high - input->low) / UINT8_MAX : 0;
     if (scale > 0 && (job->inputScale == 0 || scale < job->inputScale))
       job->inputScale = scale;
@@ -384,7 +385,7 @@ void partRoundWeights(PartQuantizer *q) {
   for (size_t i = 0; i < q->sites.count; ++i)
     if (q->sites.items[i]->isWeight && q->sites.items[i]->isUsed)
       PART_PUSH(&scratch, &jobs,
-                planJob(q, (PartWeight *)q->sites.items[i], &scratch));
+                planJob(q, (PartQuantWeight *)q->sites.items[i], &scratch));
   for (size_t i = 0; i < jobs.count; ++i)
     partTasksAdd(&tasks,
                  (size_t)partConstantBytes(&jobs.items[i]->weight->floats), run,

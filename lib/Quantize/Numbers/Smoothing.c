@@ -89,7 +89,7 @@ static void measureInput(Channels *ch) {
 }
 
 static void measureWeight(PartArena *arena, Channels *ch,
-                          const PartWeight *weight) {
+                          const PartQuantWeight *weight) {
   for (int64_t row = 0; row < weight->rows; ++row) {
     const float *items =
         (const float *)weight->floats.bytes + (row * ch->depth);

@@ -13,10 +13,11 @@ void partFinishMeans(PartEvalCall *c, PartQuantNode *node);
 void partObserveHessian(PartEvalCall *c, PartQuantNode *node, PartView x);
 
 // GPTQ treats a row as blocks of this many elements, and a shorter last one.
-int64_t partBlockSize(const PartWeight *weight);
+int64_t partBlockSize(const PartQuantWeight *weight);
 // Gives the Hessian of the block that starts at `first`, for a group of rows.
 // Its rows are partBlockSize long.
-float *partHessianOf(const PartWeight *weight, int64_t group, int64_t first);
+float *partHessianOf(const PartQuantWeight *weight, int64_t group,
+                     int64_t first);
 
 // Smoothing
 
@@ -32,7 +33,7 @@ const PartSmoothing *partSmoothingOf(const PartQuantizer *q,
 // Rounding
 
 // Gives the elements of a kernel that are balanced together, or else zero.
-int64_t partTapsOf(const PartWeight *weight);
+int64_t partTapsOf(const PartQuantWeight *weight);
 // Rounds each weight that is used, by the steps that are taken, and sets the
 // biases of its layers. The ranges must be chosen by then.
 void partRoundWeights(PartQuantizer *q);

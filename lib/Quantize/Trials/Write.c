@@ -50,13 +50,13 @@ static bool isRoundedHere(PartQuantTensor *tensor) {
 
 static MlirValue roundTensor(PartBuilder *builder, MlirValue value,
                              void *tensor) {
-  const PartGroup *group = partGroupOf(tensor);
+  const PartQuantGroup *group = partGroupOf(tensor);
   return partBuildRounding(builder, value, group->precision, group->scale,
                            group->zeroPoint);
 }
 
 static MlirValue roundConstant(Writer *w, const PartConstant *floats,
-                               const PartGroup *group) {
+                               const PartQuantGroup *group) {
   PartDtype dtype = group->precision == PartSchemeInt16 ? PartInt16 : PartInt8;
   PartQuantization quant = {dtype, group->scale, group->zeroPoint,
                             (int64_t)partLowest(dtype),
@@ -131,7 +131,7 @@ static MlirValue roundAtRunTime(Writer *w, MlirValue x) {
 }
 
 static MlirValue dequantizeWeight(Writer *w, MlirValue floats) {
-  const PartWeight *weight = w->node->weight;
+  const PartQuantWeight *weight = w->node->weight;
   MlirValue steps =
       partBuildSteps(&w->builder, floats, PartInt8, weight->literal);
   if (weight->axis < 0)
@@ -145,11 +145,12 @@ static MlirValue dequantizeWeight(Writer *w, MlirValue floats) {
   MlirValue least = buildInt(w, isInt4 ? -8 : -INT8_MAX),
             most = buildInt(w, isInt4 ? 7 : INT8_MAX);
   if (isInt4) {
-    MlirValue block =
-        partBuildInts(&w->builder, 2, (int64_t[]){1, weight->groupSize});
+    MlirValue block = partBuildInts(&w->builder, 2,
+                                    (int64_t[]){1, weight->groupSize}),
+              none = partBuildNone(&w->builder);
     return PART_BUILD(&w->builder, "torchao.dequantize_affine.default",
-                      mlirValueGetType(floats), steps, block, scales,
-                      (MlirValue){0}, int8, least, most);
+                      mlirValueGetType(floats), steps, block, scales, none,
+                      int8, least, most);
   }
   MlirValue zeros =
       buildLiteral(w, PartInt64, shape,
@@ -170,7 +171,7 @@ static void setArgument(Writer *w, MlirOperation op, const char *name,
 // The interpreter would dequantize the whole table in each call.
 static void lookUpSteps(Writer *w, MlirOperation op) {
   PartTorch *torch = w->q->torch;
-  const PartWeight *weight = w->node->weight;
+  const PartQuantWeight *weight = w->node->weight;
   MlirValue result = partResult(op, 0), indices = partOperand(op, 1);
   PartInts shape = partShapeOf(partTypeOf(torch, result));
   shape.items[shape.count - 1] = 1;

@@ -15,7 +15,11 @@ static PartTensor *shiftLeft(PartTensor *x, PartTensor *bits) {
 }
 
 static PartTensor *shiftRight(PartTensor *x, PartTensor *bits) {
-  return partTosaBinary("tosa.logical_right_shift", x, bits);
+  PartTosaOp op = {
+      "tosa.arithmetic_right_shift",
+      .attributes = {
+          {"round", mlirBoolAttrGet(x->lowering->torch->context, false)}}};
+  return partTosaElementwise(&op, PartInt32, 2, (PartTensor *[]){x, bits});
 }
 
 // Gives how far a positive int32 can be shifted left.

@@ -11,8 +11,6 @@
 // It is less than the step from the lowest float to the next.
 static const double Large = 0x1p100;
 
-#define PRODUCT "?view|_unsafe_view(?view|_unsafe_view(bmm|matmul|mm(_)))"
-
 static MlirValue atLeast(PartRewrite *r, MlirValue x, double low) {
   return partAtenClamp(r, x, partAtenFloat(r, low), (MlirValue){0});
 }
@@ -34,13 +32,13 @@ static MlirValue softmaxOfAttention(PartRewrite *r, MlirValue scores, int dim) {
   partRewriteNeeds(r, dim == type->rank - 1 && type->dtype == PartFloat32 &&
                           r->result->dtype == PartFloat32);
   PartMatch match = {r->torch, .opCount = 0};
-  if (partMatch(&match, "add.Tensor(p@" PRODUCT ",m,1)", scores))
+  if (partMatch(&match, "add.Tensor(p@" PART_SCORES ",m,1)", scores))
     scores = partAtenAdd(
         r, partMatched(&match, 'p'),
         withRoomBelow(
             r, partAtenAsTensor(r, partMatched(&match, 'm'), PartFloat32)));
   else
-    partRewriteNeeds(r, partMatch(&match, PRODUCT, scores));
+    partRewriteNeeds(r, partMatch(&match, PART_SCORES, scores));
   scores = atLeast(r, scores, -FLT_MAX);
   MlirValue weights = PART_ATEN(r, "aten._softmax.default", type->type, scores,
                                 partAtenInt(r, dim), partAtenBool(r, false));
@@ -63,11 +61,9 @@ static MlirValue safeSoftmax(PartRewrite *r) {
 static MlirValue guardedSoftmax(PartRewrite *r) {
   PartMatch match = {r->torch, .opCount = 0};
   int64_t dim = 0;
-  partRewriteNeeds(r, partMatch(&match,
-                                "where.self(logical_not(any.dim(logical_not(eq."
-                                "Scalar(x,-inf)),d,1)),0,_softmax(x,d))",
-                                partResult(r->op, 0)) &&
-                          partConstantInt(partMatched(&match, 'd'), &dim));
+  partRewriteNeeds(
+      r, partMatch(&match, PART_GUARDED_SOFTMAX, partResult(r->op, 0)) &&
+             partConstantInt(partMatched(&match, 'd'), &dim));
   MlirValue scores = partMatched(&match, 'x');
   return softmaxOfAttention(
       r, scores, partCheckDim(&r->call, dim, partAtenRank(r, scores)));

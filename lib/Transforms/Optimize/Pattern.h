@@ -14,6 +14,12 @@
 
 #include "Torch/Dialect/Torch.h"
 
+// These match attention's product, and `_safe_softmax` as Core ATen spells it.
+#define PART_SCORES "?view|_unsafe_view(?view|_unsafe_view(bmm|matmul|mm(_)))"
+#define PART_GUARDED_SOFTMAX                                                   \
+  "where.self(logical_not(any.dim(logical_not(eq.Scalar(x,-inf)),d,1)),0,"     \
+  "_softmax(x,d))"
+
 enum { PartMostMatchedOps = 64 };
 
 // Set `torch`, and zero the rest.

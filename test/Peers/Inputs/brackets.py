@@ -19,6 +19,7 @@ class Mode:
     magnitude: float = 1  # of the inputs
     zoom: float = 1  # above one, the output saturates
     target: str = ""
+    has_norms: bool = False  # and nothing else
 
 
 def grid(dtype, low, high):
@@ -335,6 +336,26 @@ def movement_cases():
     yield lambda b: b.op(aten.linspace.default, -2, 3, 17)
 
 
+def norm_cases():
+    def affine(b, *shape):
+        spec = grid(torch.int16, -2, 2)
+        steps = torch.randint(spec[2], spec[3], shape).to(spec[4])
+        weight = b.op(quantized.dequantize_per_tensor.default, b.literal(steps), *spec)
+        return weight, b.literal(torch.randn(shape))
+
+    def scores(b, *shape):
+        return b.x(*shape, low=-9, high=9)
+
+    yield lambda b: b.op(aten._softmax.default, scores(b, 3, 5, 40), -1, False)
+    yield lambda b: b.op(aten._safe_softmax.default, scores(b, 2, 7, 9), 1)
+    yield lambda b: b.op(aten.softmax.int, scores(b, 2, 3000), 1)
+    yield lambda b: b.op(aten.layer_norm.default, b.x(9, 384), [384], *affine(b, 384))
+    yield lambda b: b.op(aten.layer_norm.default, b.x(3, 4, 5), [4, 5], None, None, 0.3)
+    yield lambda b: b.op(aten.layer_norm.default, b.x(2, 4096), [4096])
+    yield lambda b: b.op(aten.rms_norm.default, b.x(9, 64), [64], affine(b, 64)[0])
+    yield lambda b: b.op(aten.group_norm.default, b.x(2, 6, 4, 5), 3, *affine(b, 6))
+
+
 def chained(b, value):
     """Quantizes and dequantizes a value within a case."""
     spec = grid(torch.int8, value.tensor.min().item(), value.tensor.max().item())
@@ -365,6 +386,7 @@ def ethos_cases():
     """What is lowered in another way for an Ethos-U."""
     transposed = aten.conv_transpose2d.input
     yield from (causal, gated, lone_norm)
+    yield from norm_cases()
     yield convolution((1, 3, 16, 18), (4, 3, 7, 7), [2, 2], [3, 3])
     yield convolution((2, 3, 9, 12), (4, 3, 3, 4), [1, 3], [1, 0], axis=None)
     yield convolution((1, 8, 17, 17), (4, 8, 3, 3), [4, 5], [1, 1])
@@ -400,6 +422,9 @@ def ethos_cases():
 
 
 def cases_for(mode):
+    if mode.has_norms:
+        yield from norm_cases()
+        return
     if mode.target:
         yield from ethos_cases()
         return

@@ -32,6 +32,12 @@ MODES = [
     Mode(torch.int16, torch.int8),
     Mode(torch.int16, torch.int16),
     Mode(torch.int16, torch.int16, zoom=16),
+    Mode(zoom=16, has_norms=True),
+    Mode(magnitude=1e-4, has_norms=True),
+    Mode(magnitude=1e4, has_norms=True),
+    Mode(torch.int8, torch.int16, has_norms=True),
+    Mode(torch.int16, torch.int8, has_norms=True),
+    Mode(torch.int16, torch.int16, has_norms=True),
     Mode(target="ethos-u55-128"),
     Mode(target="ethos-u85-256"),
 ]
@@ -44,7 +50,9 @@ def describe(bracket):
 
 def lower(folder, brackets, mode):
     """Returns the ops that stayed on the host."""
-    extension = "+int16" if torch.int16 in (mode.inputs, mode.outputs) else ""
+    extension = "+int16" * (
+        mode.has_norms or torch.int16 in (mode.inputs, mode.outputs)
+    )
     spec = f"tosa-spec=TOSA-1.0+INT{extension} optimize=false"
     spec = f"target={mode.target}" if mode.target else spec
     (folder / "source.mlir").write_text(function_text("@main", brackets))
@@ -83,7 +91,9 @@ def differences_from_pytorch(brackets, outputs):
     for (bracket, expected), actual in zip(wanted, outputs, strict=True):
         assert (actual.dtype, actual.shape) == (expected.dtype, expected.shape)
         error = (actual.long() - expected.long()).abs().max()
-        if error > (0 if expected.dtype in (torch.bool, torch.int32) else 1):
+        # A norm or a softmax is within 2^-12 of the range.
+        limit = 8 if bracket.mode.has_norms and expected.dtype == torch.int16 else 1
+        if error > (0 if expected.dtype in (torch.bool, torch.int32) else limit):
             yield f"{describe(bracket)} is off by {error}"
 
 
