@@ -53,8 +53,9 @@ static const char *readHeader(PartArena *arena, zip_file_t *file, size_t size,
   if (!partConsume(&version, Magic) || *version.data < 1 || *version.data > 3)
     return "is not in the .npy format";
   size_t width = *version.data == 1 ? 2 : 4;
-  if (zip_fread(file, &length, width) != (zip_int64_t)width ||
-      (npy->start = sizeof lead + width + length) > size)
+  bool hasLength = zip_fread(file, &length, width) == (zip_int64_t)width;
+  npy->start = sizeof lead + width + length;
+  if (!hasLength || npy->start > size)
     return "has a header that is cut short";
   char *header = PART_NEW(arena, char, length + 1);
   if (zip_fread(file, header, length) != (zip_int64_t)length)

@@ -9,6 +9,15 @@
 
 #include <math.h>
 
+// A method that takes nothing, such as a constant one, has no samples.
+static bool takesInputs(MlirOperation function) {
+  for (intptr_t i = 0; i < mlirBlockGetNumArguments(partFirstBlock(function));
+       ++i)
+    if (!partArgumentAttribute(function, i, PART_ATTR_BUFFER).ptr)
+      return true;
+  return false;
+}
+
 static bool findMethods(PartQuantizer *q) {
   PartArena *arena = &q->torch->arena;
   PartStringMap helpers = {0};
@@ -18,7 +27,7 @@ static bool findMethods(PartQuantizer *q) {
   PART_FOR_OPS (function, partFirstBlock(q->module)) {
     MlirBlock body = partFirstBlock(function);
     if (!partIsPublicFunction(function) || partIsPartition(function) ||
-        partNextBlock(body).ptr)
+        partNextBlock(body).ptr || !takesInputs(function))
       continue;
     partInlineCalls(function, &helpers);
     PART_FOR_NESTED_OPS (op, function)

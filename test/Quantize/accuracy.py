@@ -134,6 +134,14 @@ assert (
     opt(flag, text=partly).count("torch.quantized_decomposed.quantize_per_tensor ") == 2
 )
 
+# A constant method needs no samples, and an infinite weight stays a float.
+assert (
+    precisions(report("--constant-method=n=1", XNNPACK, text=text))["first"] == "int8"
+)
+infinite = network([float("inf")] + [1] * 31)
+result = report("--xnnpack-partition=quantize=dynamic", text=infinite)
+assert "first" not in precisions(result) and precisions(result)["third"] == "dynamic"
+
 # The integers at the border are in the report, the manifest and constant methods.
 flags = U85, "--integer-io", "--lower-to-tosa", "--export-partitions=dir=parts"
 module = opt(*flags, text=text)

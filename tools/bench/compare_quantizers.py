@@ -13,12 +13,15 @@ vela must be on PATH.
 
 import argparse
 import json
+import math
 import os
 import re
 import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -49,7 +52,7 @@ def read_samples(path: Path) -> list[list[Any]]:
 
 def sqnr(got: Any, model: Path) -> float:
     want = np.load(model / "evaluation.npz")["output_0"][: len(got)].astype(float)
-    return round(10 * np.log10((want**2).sum() / ((got - want) ** 2).sum()), 1)
+    return round(10 * math.log10((want**2).sum() / ((got - want) ** 2).sum()), 1)
 
 
 def run_in_runtime(program: Path, model: Path) -> Row:
@@ -65,6 +68,12 @@ def run_in_runtime(program: Path, model: Path) -> Row:
         outputs.append(method.execute(inputs)[0].numpy().copy())
         times.append(time.perf_counter() - started)
     return {"sqnr": sqnr(np.stack(outputs), model), "ms": round(1e3 * min(times), 2)}
+
+
+def apart(function: Callable[..., Row], *arguments: object) -> Row:
+    """Keeps this process small, as a child's peak memory starts at its parent's."""
+    with ProcessPoolExecutor(1) as pool:
+        return pool.submit(function, *arguments).result()
 
 
 def partition_inputs(module: Path, model: Path) -> list[list[Any]]:
@@ -119,14 +128,14 @@ def measure_ours(model: Path, case: str, work: Path, count: int | None) -> Row:
         "reported": accuracy["outputs"][0]["sqnr_db"],
     }
     if target == "xnnpack":
-        return row | run_in_runtime(program, model)
+        return row | apart(run_in_runtime, program, model)
     row |= {
         "int16": f"{accuracy['int16_tensors']} of {accuracy['tensors']}",
         "cycles": partition["estimates"]["cycles"],
     }
     if others:
         return row
-    return row | run_on_reference(work, model, partition["outputs"][0], count)
+    return row | apart(run_on_reference, work, model, partition["outputs"][0], count)
 
 
 def measure_peer(model: Path, case: str, work: Path) -> Row:
@@ -136,7 +145,7 @@ def measure_peer(model: Path, case: str, work: Path) -> Row:
     flow = scheme[1] if scheme else "int8"
     row = run(sys.executable, PEER, model, target, flow, program)
     row |= json.loads(program.with_suffix(".json").read_text())
-    return row | (run_in_runtime(program, model) if target == "xnnpack" else {})
+    return row | (apart(run_in_runtime, program, model) if target == "xnnpack" else {})
 
 
 def main() -> None:

@@ -26,7 +26,7 @@ static bool setSpec(Settings *settings, const char *source,
   if (problem)
     return partError(settings->location, "unknown TOSA spec '%.*s': %s",
                      PART_SLICE(text), problem);
-  if (settings->specSource && strcmp(spec.text, arm->spec.text) != 0)
+  if (arm->spec.text && strcmp(spec.text, arm->spec.text) != 0)
     return partError(settings->location,
                      "the compile spec %s is %s, which conflicts with %s=%s",
                      source, spec.text, settings->specSource, arm->spec.text);
@@ -107,8 +107,10 @@ static bool readSettings(PartArm *arm, MlirOperation module,
   if (target && !setTarget(&settings, target, job))
     return false;
   const char *own = partTosaSpecAround(&arm->torch->arena, module);
-  if (!arm->spec.text && !setSpec(&settings, "tosa.target_env",
-                                  partRef(own ? own : PART_DEFAULT_TOSA_SPEC)))
+  if (!arm->spec.text)
+    setSpec(&settings, "tosa.target_env",
+            partRef(own ? own : PART_DEFAULT_TOSA_SPEC));
+  if (!arm->spec.text)
     return false;
   partTosaSpecAim(&arm->spec, partRef(target ? target : ""));
   // The lowering, and Arm's compiler, read the spec from the partition.

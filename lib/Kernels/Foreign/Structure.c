@@ -51,8 +51,10 @@ static PartValues splice(PartBuilder *builder, MlirOperation op,
 static void addTested(PartBuilder *builder, MlirOperation loop,
                       const PartValues *values, PartValues *out) {
   MlirOperation copy = mlirOperationClone(loop);
-  PART_PUSH(&builder->torch->arena, out,
-            truthOf(builder, splice(builder, copy, 0, values).items[0]));
+  PartValues tested = splice(builder, copy, 0, values);
+  // The verifier has seen to it that there is one.
+  if (tested.count)
+    PART_PUSH(&builder->torch->arena, out, truthOf(builder, tested.items[0]));
   mlirOperationDestroy(copy);
   for (size_t i = 0; i < values->count; ++i)
     PART_PUSH(&builder->torch->arena, out, values->items[i]);

@@ -39,7 +39,9 @@ static bool needsWidening(PartQuantizer *q, MlirOperation op) {
   PartTorch *torch = q->torch;
   bool hasHalves =
       isHalf(torch, partResult(op, 0)) || isHalf(torch, partOperand(op, 0));
-  if (!hasHalves || !partMayQuantize(q, op))
+  // An update of a cache would otherwise convert all of it, twice.
+  if (!hasHalves || !partMayQuantize(q, op) ||
+      partOpIs(partDefiningOp(partOperand(op, 0)), "torch.copy.to_vtensor"))
     return false;
   return q->request->scheme < PartSchemeDynamic
              ? !partOpIsOneOf(torch, op, "aten.view.dtype")

@@ -1,11 +1,13 @@
 // Reads the nodes of the methods, and joins the tensors that share a scale.
 #include "Partition/Work.h"
 #include "Quantize/Model/Probe.h"
+#include "Support/File.h"
 #include "Torch/Semantics/Fates.h"
 #include "Torch/Semantics/Gather.h"
 #include "Torch/Semantics/Quantized.h"
 #include "Transforms/Optimize/Pattern.h"
 
+#include <float.h>
 #include <math.h>
 
 typedef struct Reader {
@@ -78,7 +80,18 @@ static void addInputs(PartQuantizer *q, PartQuantNode *node) {
   }
 }
 
-// Layers that read one literal in one way share its steps.
+static bool isFinite(const PartConstant *floats) {
+  const float *items = (const float *)floats->bytes;
+  int isOdd = 0;
+  for (int64_t i = 0, n = partProduct(floats->sizes, 0, floats->rank); i < n;
+       ++i)
+    isOdd |= !(fabsf(items[i]) <= FLT_MAX);
+  partDropPages(partStorageOf(floats));
+  return !isOdd;
+}
+
+// Returns null for a weight that cannot be rounded. Layers that read one
+// literal in one way share its steps.
 static PartQuantWeight *weightFor(Reader *r, const PartQuantNode *node) {
   PartTorch *torch = r->q->torch;
   PartCall call = partCallOf(torch, node->op);
@@ -111,8 +124,8 @@ static PartQuantWeight *weightFor(Reader *r, const PartQuantNode *node) {
   }
   weight->rows = weight->axis < 0 ? 1 : floats->sizes[weight->axis];
   weight->depth = partProduct(floats->sizes, 0, floats->rank) / weight->rows;
-  return groups > 0 && (weight->axis || weight->rows % groups == 0) ? weight
-                                                                    : NULL;
+  bool fits = groups > 0 && (weight->axis || weight->rows % groups == 0);
+  return known->pointer = fits && isFinite(floats) ? weight : NULL;
 }
 
 static void askBackend(Reader *r, PartQuantNode *node) {
@@ -192,7 +205,8 @@ static void addNode(Reader *r, MlirOperation op) {
   askBackend(r, node);
   if (node->kind == PartQuantTable && node->takes[PartSchemeInt8])
     node->kind = PartQuantMove;
-  if (node->kind >= PartQuantLinear && !(node->weight = weightFor(r, node)))
+  node->weight = node->kind >= PartQuantLinear ? weightFor(r, node) : NULL;
+  if (node->kind >= PartQuantLinear && !node->weight)
     *node = (PartQuantNode){op, .last = op};
   node->last = fusedClamp(r, node);
   partPointerMapAt(arena, &r->isTaken, node->last.ptr)->index = true;

@@ -56,9 +56,13 @@ const PartQuantRow *partQuantRow(PartTorch *torch, MlirOperation op) {
     return row ? row : &Other;
   MlirValue bias = partArgument(torch, op, "bias"),
             weight = partArgument(torch, op, "weight");
-  bool hasWeights = isWeight(torch, weight, 2) &&
-                    (partIsNone(bias) || (isWeight(torch, bias, 1) &&
-                                          partTypeOf(torch, bias)->rank == 1));
+  bool hasWeights =
+      isWeight(torch, weight, 2) &&
+      (partIsNone(bias) ||
+       (isWeight(torch, bias, 1) && partTypeOf(torch, bias)->rank == 1 &&
+        (row->kind != PartQuantLinear ||
+         partTypeOf(torch, bias)->elements ==
+             partTypeOf(torch, weight)->sizes[0])));
   return hasWeights ? row : &Other;
 }
 

@@ -4,6 +4,8 @@
 #include "Eval/Tensors/Product.h"
 #include "Torch/Ops/Windows.h"
 
+#include <math.h>
+
 // This bounds the Hessians to 4 KiB for each element of a row.
 enum { LargestBlock = 1024 };
 
@@ -85,7 +87,7 @@ void partFinishMeans(PartEvalCall *c, PartQuantNode *node) {
   int64_t count = node->means ? node->weight->depth * node->weight->groups : 0;
   for (int64_t i = 0; i < count; ++i) {
     node->means[i] /= node->patchCount;
-    if (!__builtin_isfinite(node->means[i]))
+    if (!isfinite(node->means[i]))
       node->means[i] = 0;
   }
 }
@@ -95,15 +97,11 @@ int64_t partBlockSize(const PartQuantWeight *weight) {
   return (weight->depth + blocks - 1) / blocks;
 }
 
-static int64_t blocksOf(const PartQuantWeight *weight) {
-  return (weight->depth + partBlockSize(weight) - 1) / partBlockSize(weight);
-}
-
-float *partHessianOf(const PartQuantWeight *weight, int64_t group,
-                     int64_t first) {
-  int64_t size = partBlockSize(weight);
-  return weight->hessians +
-         (((group * blocksOf(weight)) + (first / size)) * size * size);
+int64_t partHessianAt(const PartQuantWeight *weight, int64_t group,
+                      int64_t first) {
+  int64_t size = partBlockSize(weight),
+          blocks = (weight->depth + size - 1) / size;
+  return ((group * blocks) + (first / size)) * size * size;
 }
 
 // The bias makes up for the mean, so the patches are taken without it.
@@ -115,7 +113,7 @@ void partObserveHessian(PartEvalCall *c, PartQuantNode *node, PartView x) {
   if (!weight->hessians)
     weight->hessians =
         PART_NEW(&c->torch->arena, float,
-                 (size_t)(weight->groups * blocksOf(weight) * size * size));
+                 (size_t)partHessianAt(weight, weight->groups, 0));
   x = patchesOf(c, node, x);
   int64_t places = x.shape.items[1];
   PartInts column = PART_INTS(x.shape.items[0], 1);
@@ -147,7 +145,8 @@ void partObserveHessian(PartEvalCall *c, PartQuantNode *node, PartView x) {
             partViewAt(&x, start),
             depths,
             columns,
-            (char *)(partHessianOf(weight, group, first) + (row * size)),
+            (char *)(weight->hessians + partHessianAt(weight, group, first) +
+                     (row * size)),
             size,
             1};
         partEvalMultiply(c, &tasks, &product, size / Strip + 1);

@@ -114,7 +114,7 @@ static float leastScale(const Job *job, int64_t row) {
     const PartQuantGroup *output =
         node->outputs.count ? node->outputs.items[0]->group : NULL;
     double bias = job->biases[i] && job->weight->axis >= 0
-                      ? fabs(job->biases[i][row])
+                      ? fabsf(job->biases[i][row])
                       : 0;
     double span = output ? output->high - output->low : 0;
     least = fmax(least, fmax(bias, span) * 0x1p-28 / job->inputScale);
@@ -166,19 +166,17 @@ static void factorize(const float *hessian, const float *factors, int64_t size,
 }
 
 static float *feedbackOf(const Job *job, int64_t group, int64_t first) {
-  return job->feedback +
-         (partHessianOf(job->weight, group, first) - job->weight->hessians);
+  return job->feedback + partHessianAt(job->weight, group, first);
 }
 
 static void factorizeAll(Job *job, PartArena *arena) {
   const PartQuantWeight *weight = job->weight;
   int64_t size = partBlockSize(weight);
-  job->feedback = PART_NEW(
-      arena, float,
-      (size_t)(partHessianOf(weight, weight->groups, 0) - weight->hessians));
+  job->feedback =
+      PART_NEW(arena, float, (size_t)partHessianAt(weight, weight->groups, 0));
   for (int64_t group = 0; group < weight->groups; ++group)
     for (int64_t first = 0; first < weight->depth; first += size)
-      factorize(partHessianOf(weight, group, first),
+      factorize(weight->hessians + partHessianAt(weight, group, first),
                 job->smoothing ? job->smoothing->factors + first : NULL,
                 first + size < weight->depth ? size : weight->depth - first,
                 size, feedbackOf(job, group, first));

@@ -77,7 +77,7 @@ static int compareFloats(const void *a, const void *b) {
 // mean with them.
 static void measureInput(Channels *ch) {
   float column[KeptRows];
-  for (int64_t k = 0; k < ch->depth; ++k) {
+  for (int64_t k = 0; k < ch->depth && ch->rowCount > 0; ++k) {
     for (int64_t i = 0; i < ch->rowCount; ++i)
       column[i] = ch->rows[(i * ch->depth) + k];
     qsort(column, (size_t)ch->rowCount, sizeof *column, compareFloats);

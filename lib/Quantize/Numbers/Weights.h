@@ -14,10 +14,10 @@ void partObserveHessian(PartEvalCall *c, PartQuantNode *node, PartView x);
 
 // GPTQ treats a row as blocks of this many elements, and a shorter last one.
 int64_t partBlockSize(const PartQuantWeight *weight);
-// Gives the Hessian of the block that starts at `first`, for a group of rows.
-// Its rows are partBlockSize long.
-float *partHessianOf(const PartQuantWeight *weight, int64_t group,
-                     int64_t first);
+// Gives the offset of the Hessian of the block that starts at `first`, for a
+// group of rows. Its rows are partBlockSize long.
+int64_t partHessianAt(const PartQuantWeight *weight, int64_t group,
+                      int64_t first);
 
 // Smoothing
 

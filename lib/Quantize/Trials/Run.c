@@ -41,7 +41,8 @@ static MlirValue judgedFor(PartTorch *torch, MlirValue result) {
 
 static void observe(PartEval *eval, MlirValue value, PartObject *object) {
   Watching *w = eval->userData;
-  PartObject **kept = partPointerMapGet(&w->results, value.ptr).pointer;
+  PartObject **kept =
+      (PartObject **)partPointerMapGet(&w->results, value.ptr).pointer;
   if (kept)
     *kept = partObjectHold(object);
   if (w->call->watch && object->kind == PartTypeTensor)

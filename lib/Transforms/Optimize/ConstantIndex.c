@@ -19,13 +19,14 @@ static int64_t countOf(const PartConstant *index) {
 // Whether the indices read every element, in order.
 static bool readsInOrder(const PartType *self, const PartConstant *indices,
                          int64_t count) {
-  for (int dim = 0; dim < self->rank; ++dim)
+  int rank = self->rank;
+  for (int dim = 0; dim < rank; ++dim)
     if (!indices[dim].bytes || countOf(&indices[dim]) != count)
       return false;
   for (int64_t i = 0; i < count; ++i) {
-    int64_t rest = i;
-    for (int dim = self->rank; dim--; rest /= self->sizes[dim])
-      if (indexAt(&indices[dim], i) != rest % self->sizes[dim])
+    for (int dim = 0; dim < rank; ++dim)
+      if (indexAt(&indices[dim], i) !=
+          i / partProduct(self->sizes, dim + 1, rank) % self->sizes[dim])
         return false;
   }
   return true;

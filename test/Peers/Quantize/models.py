@@ -17,8 +17,8 @@ import torch
 import torch.nn.functional as F
 from quantized_check import quantize, save_samples, sqnr
 from random_programs import fq
-from tosa_check import run
 from torch import nn
+from tosa_check import run
 
 torch.manual_seed(0)
 U55, U85 = "ethos-u55-128", "ethos-u85-256"
