@@ -5,10 +5,10 @@ samples as docs/quantizing.md describes them, and the last has the float model's
 results as `output_0`. A case is a target and options, such as
 "xnnpack quantize=int8" or "ethos-u85-256 min-sqnr=30".
 
-The SQNR is measured on the evaluation samples: in ExecuTorch's runtime for XNNPACK,
-and on Arm's reference model for an Ethos-U. Seconds are those of the CPU, from the
-float .pt2 to the .pte, without Vela and Python's imports. part-opt, part-run and
-vela must be on PATH.
+The SQNR is measured on the evaluation samples: in ExecuTorch's runtime with a phone's
+settings for XNNPACK, and on Arm's reference model for an Ethos-U. Seconds are those
+of the CPU, from the float .pt2 to the .pte, without Vela and Python's imports.
+part-opt, part-run and vela must be on PATH.
 """
 
 import argparse
@@ -19,7 +19,6 @@ import re
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
@@ -57,16 +56,13 @@ def sqnr(got: Any, model: Path) -> float:
 
 def run_in_runtime(program: Path, model: Path) -> Row:
     import torch
-    from executorch.runtime import Runtime
+    from on_device import load
 
-    loaded = Runtime.get().load_program(program)
-    method = loaded.load_method("forward")
+    [loaded] = load([str(program)])
     outputs, times = [], []
     for sample in read_samples(model / "evaluation.npz"):
-        inputs = [torch.tensor(x) for x in sample]
-        started = time.perf_counter()
-        outputs.append(method.execute(inputs)[0].numpy().copy())
-        times.append(time.perf_counter() - started)
+        outputs.append(loaded.run(*map(torch.tensor, sample))[0].numpy())
+        times.append(loaded.seconds)
     return {"sqnr": sqnr(np.stack(outputs), model), "ms": round(1e3 * min(times), 2)}
 
 
