@@ -112,9 +112,21 @@ static PartQuantized lowerSoftmax(PartUnitLowering *u) {
 
 // Norms
 
+enum { SquareShift = 32 };
+
+static PartTensor *shiftAndSumSquares(PartTensor **row, PartTensor **spare,
+                                      PartTensor *bits) {
+  *row = shiftLeft(*row, bits);
+  *spare = shiftLeft(*spare, bits);
+  PartTensor *squares = partTosaReduce(
+      "tosa.reduce_sum", partMultiplyAndShift(*row, *row, SquareShift),
+      (*row)->rank - 1);
+  return add(squares, partMultiplyAndShift(*spare, *spare, SquareShift));
+}
+
 // Works on the last axis. Epsilon counts as one more element of the row.
 static PartQuantized normalize(PartQuantized x, bool centres, double epsilon) {
-  enum { SquareShift = 32, ResultBits = 24 };
+  enum { LongRow = 512, ResultBits = 24 };
   PartLowering *l = x.data->lowering;
   int axis = x.data->rank - 1;
   int64_t length = x.data->sizes[axis];
@@ -122,6 +134,8 @@ static PartQuantized normalize(PartQuantized x, bool centres, double epsilon) {
   double reach = (2 * partReach(&x.quant) * (double)length) + extra, factor = 0;
   if (!fitsRow(l, length))
     return x;
+  // An epsilon that outweighs the row keeps the result small.
+  double peak = fmax(fmin(2 * partReach(&x.quant) / extra, 1), 0x1p-16);
   double finer = exp2(floor(log2(0x1.fp30 / reach)));
   x = partWiden(x, x.quant.scale / finer);
   if (centres) {
@@ -130,21 +144,28 @@ static PartQuantized normalize(PartQuantized x, bool centres, double epsilon) {
     x.data = subtract(x.data, partWiden(sum, x.quant.scale).data);
   }
   PartTensor *spare = like(x.data, fmax(rint(extra * finer), 1));
+  PartTensor *row = x.data;
   PartTensor *shift = headroom(
-      add(partTosaReduce("tosa.reduce_sum", absolute(x.data), axis), spare));
-  PartTensor *row = shiftLeft(x.data, shift);
-  spare = shiftLeft(spare, shift);
-  PartTensor *squares = partTosaReduce(
-      "tosa.reduce_sum", partMultiplyAndShift(row, row, SquareShift), axis);
-  squares = add(squares, partMultiplyAndShift(spare, spare, SquareShift));
+      add(partTosaReduce("tosa.reduce_sum", absolute(row), axis), spare));
+  PartTensor *squares = shiftAndSumSquares(&row, &spare, shift);
   // The sizes add up to 2^30 at least, which bounds the sum of their squares.
-  squares = inverse(squares, 2, 27 - bitsFor(length + 1), &factor);
+  int leastBits = 27 - bitsFor(length + 1);
+  // A long row's squares have few bits each, but show how much room is left.
+  if (length > LongRow) {
+    shift = plus(headroom(plus(squares, (double)length)), -1);
+    shift = larger(shift, like(shift, 0));
+    squares =
+        shiftAndSumSquares(&row, &spare, shiftRight(shift, like(shift, 1)));
+    leastBits = 25;
+  }
+  squares = inverse(squares, 2, leastBits, &factor);
   // The product is `factor` times the row over its length as a vector.
   factor = ldexp(factor, SquareShift / 2);
-  int excess = ilogb(factor) - ResultBits;
+  int excess = ilogb(factor * peak) - ResultBits;
   factor = ldexp(factor, -excess);
   return partInt32WithReach(partMultiplyAndShift(row, squares, excess),
-                            sqrt((double)length) / factor, 1.01 * factor);
+                            sqrt((double)length) / factor,
+                            1.01 * factor * peak);
 }
 
 // The weight and the bias take `shape`.

@@ -354,6 +354,9 @@ def norm_cases():
     yield lambda b: b.op(aten.layer_norm.default, b.x(2, 4096), [4096])
     yield lambda b: b.op(aten.rms_norm.default, b.x(9, 64), [64], affine(b, 64)[0])
     yield lambda b: b.op(aten.group_norm.default, b.x(2, 6, 4, 5), 3, *affine(b, 6))
+    yield lambda b: b.op(aten.layer_norm.default, b.x(8, 512), [512])
+    yield lambda b: b.op(aten.layer_norm.default, b.x(2, 1024), [1024], None, None, 1e3)
+    yield lambda b: b.op(aten.rms_norm.default, b.x(2, 16384), [16384])
 
 
 def chained(b, value):
