@@ -23,6 +23,7 @@ from tosa_check import run
 torch.manual_seed(0)
 U55, U85 = "ethos-u55-128", "ethos-u85-256"
 FLOORS = {"int8": 22, "int16": 34, "dynamic": 32, "int4": 15, "auto": 22}
+SAMPLES, SET_ASIDE = 32, [3, 6, 8, 14, 17, 23, 25, 28]
 STATIC = [("xnnpack", "int8"), (U55, "int8"), (U85, "int16")]
 LINEAR = [("xnnpack", "dynamic"), ("xnnpack", "int4")]
 
@@ -248,8 +249,8 @@ CASES = [
 
 def check(folder, name, model, draw, runs):
     model.eval()
-    calibration = save_samples(folder / "samples.npz", [draw() for _ in range(32)])
-    calls = [draw() for _ in range(16)]
+    calls = [draw() for _ in range(SAMPLES + 16)]
+    calibration = save_samples(folder / "samples.npz", calls[:SAMPLES])
     program = torch.export.export(model, calls[0])
     program = program.run_decompositions() if "Core ATen" in name else program
     torch.export.save(program, folder / "model.pt2")
@@ -258,21 +259,24 @@ def check(folder, name, model, draw, runs):
     for target, scheme in runs:
         options = f"quantize={scheme}"
         report, execute = quantize(folder / "model.pt2", calibration, target, options)
+        got = [outputs[0] for outputs in execute(calls)]
         # A rare value beyond its range would decide a sum over so few numbers.
-        pairs = zip(execute(calls), wanted, strict=True)
-        measured = statistics.median(sqnr(got[:1], [want]) for got, want in pairs)
+        fresh = range(SAMPLES, len(calls))
+        measured = statistics.median(sqnr([got[i]], [wanted[i]]) for i in fresh)
+        aside = sqnr([got[i] for i in SET_ASIDE], [wanted[i] for i in SET_ASIDE])
         reported = report["accuracy"]["outputs"][0]["sqnr_db"]
         totals, count = report["totals"], len(report["partitions"])
         floats = [x for x in report["accuracy"]["layers"] if x["precision"] == "float"]
         problems = {
             "inexact": measured < FLOORS[scheme],
-            "misreported": not -3 < measured - reported < 8,
+            "misreported": abs(aside - reported) > 2,
             "products on the host": totals["host_multiply_accumulates"],
             "several partitions": count != 1,
             "layers in floats": floats and target.startswith("ethos"),
         }
         found = [what for what, holds in problems.items() if holds]
-        print(f"{name}, {target} {scheme}: {measured:.1f} dB, {reported:.1f}", *found)
+        figures = f"{measured:.1f} dB, {aside:.1f} reported as {reported:.1f}"
+        print(f"{name}, {target} {scheme}: {figures}", *found)
         if target.startswith("ethos") and importlib.util.find_spec("ethosu"):
             run("part-opt", folder / "m.mlir", "-o", folder / "m.pte")
         yield from found
