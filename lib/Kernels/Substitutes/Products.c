@@ -39,15 +39,9 @@ static MlirValue emptyProduct(PartRewrite *r) {
 static MlirValue addProduct(PartRewrite *r) {
   if (!partGivenIs(&r->call, "beta", 0))
     return emptyProduct(r);
-  MlirValue alpha = partGiven(&r->call, "alpha");
   MlirValue product = PART_ATEN(r, "aten.mm.default", r->result->type,
                                 partOperand(r->op, 1), partOperand(r->op, 2));
-  if (partGivenIs(&r->call, "alpha", 1))
-    return product;
-  return partAtenMul(r, product,
-                     partIsFloat(r->result->dtype)
-                         ? alpha
-                         : partAtenAsTensor(r, alpha, r->result->dtype));
+  return partAtenScaled(r, product, "alpha");
 }
 
 const PartRule partProductSubstitutes[] = {

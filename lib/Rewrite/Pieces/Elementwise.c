@@ -146,3 +146,12 @@ MlirValue partAtenIota(PartRewrite *r, PartExtent count, PartDtype dtype) {
 bool partAtenTableFits(PartRewrite *r, int64_t count) {
   return partRewriteNeeds(r, count > 0 && count <= MaxTableItems);
 }
+
+MlirValue partAtenScaled(PartRewrite *r, MlirValue x, const char *name) {
+  MlirValue factor = partGiven(&r->call, name);
+  if (partGivenIs(&r->call, name, 1))
+    return x;
+  if (!partIsFloat(r->result->dtype))
+    factor = partAtenAsTensor(r, factor, r->result->dtype);
+  return partAtenMul(r, x, factor);
+}

@@ -45,6 +45,9 @@ static inline MlirValue partAtenDiv(PartRewrite *r, MlirValue a, MlirValue b) {
 
 // Converts a number or a tensor to a tensor of `dtype`.
 MlirValue partAtenAsTensor(PartRewrite *r, MlirValue value, PartDtype dtype);
+// Multiplies `x` by the op's argument `name`, which does not make floats of an
+// integer result.
+MlirValue partAtenScaled(PartRewrite *r, MlirValue x, const char *name);
 MlirValue partAtenFull(PartRewrite *r, const PartExtents *shape,
                        MlirValue number, PartDtype dtype);
 // Builds the tensor 0, 1, 2 and so on.

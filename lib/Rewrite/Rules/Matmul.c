@@ -103,21 +103,12 @@ static MlirValue inner(PartRewrite *r) {
 }
 
 // A factor is truncated for tensors that are not floats.
-static MlirValue scaled(PartRewrite *r, MlirValue x, const char *name) {
-  MlirValue factor = partGiven(&r->call, name);
-  if (partGivenIs(&r->call, name, 1))
-    return x;
-  if (!partIsFloat(r->result->dtype))
-    factor = partAtenAsTensor(r, factor, r->result->dtype);
-  return partAtenMul(r, x, factor);
-}
-
 // beta * self + alpha * term, where a beta of zero hides even a NaN.
 static MlirValue accumulate(PartRewrite *r, MlirValue term) {
-  term = scaled(r, term, "alpha");
+  term = partAtenScaled(r, term, "alpha");
   if (!partGivenFlag(&r->call, "beta"))
     return term;
-  return partAtenAdd(r, term, scaled(r, r->self, "beta"));
+  return partAtenAdd(r, term, partAtenScaled(r, r->self, "beta"));
 }
 
 // `detail` is not null if the batches are summed.
