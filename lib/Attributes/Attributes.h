@@ -20,6 +20,8 @@
 #define PART_ATTR_FIXED_INPUTS "part.fixed_inputs"
 // This goes on a public function whose border --integer-io has changed.
 #define PART_ATTR_INTEGER_IO "part.integer_io"
+// This goes on a public function whose state is set up by its first call.
+#define PART_ATTR_LAZY_STATE "part.lazy_state"
 // These go on a partition's function, beside its tag.
 #define PART_ATTR_BACKEND "part.backend"
 #define PART_ATTR_COMPILE_SPECS "part.compile_specs"

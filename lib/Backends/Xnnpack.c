@@ -75,6 +75,7 @@ static bool run(MlirOperation module, const PartOptions *options) {
                  .decomposition = PartDecomposeOnDemand,
                  .optimizes = true,
                  .mostBorderValues = PartXnnMostBorderValues,
+                 .followsRunTimeSizes = true,
                  .hasIntegerKernel = hasIntegerKernel,
                  .scalesAtRunTime = true};
   size_t count = 0;

@@ -7,7 +7,7 @@ extern const PartPassSpec partTagIoQuantPass, partReportPass,
     partPermuteFormatsPass, partMergeFormatsPass, partTagConstantsPass,
     partOutlinePass, partSetSizesPass, partChannelsLastIoPass, partCompilePass,
     partExportProgramPass, partLowerToKernelsPass, partPrintXnnpackPass,
-    partStripQuantizedPass, partIntegerIoPass;
+    partStripQuantizedPass, partIntegerIoPass, partLanguageModelPass;
 
 const PartPassSpec *partPassAt(size_t index) {
   static const PartPassSpec *const Others[] = {
@@ -19,7 +19,7 @@ const PartPassSpec *partPassAt(size_t index) {
       &partOutlinePass,        &partSetSizesPass,
       &partChannelsLastIoPass, &partLowerToKernelsPass,
       &partPrintXnnpackPass,   &partStripQuantizedPass,
-      &partIntegerIoPass,
+      &partIntegerIoPass,      &partLanguageModelPass,
   };
   size_t targets = 0;
   while (partTargetAt(targets))

@@ -52,10 +52,14 @@ static void dropProvedAssertions(PartTorch *torch, MlirOperation function) {
   partEraseUnused(&proved, NULL, NULL);
 }
 
+static bool isOnHost(const PartFunction *function) {
+  return !function->isPartition && !isCalledOnlyByPartitions(function);
+}
+
 static void prepareFunction(Run *run, const PartFunction *function) {
   if (run->checker.skips)
     showOpsToSkips(run, function->op);
-  if (function->isPartition || isCalledOnlyByPartitions(function))
+  if (!isOnHost(function))
     return;
   dropProvedAssertions(run->program.torch, function->op);
   bool hasUnits = partHasUnits(&run->checker, function);
@@ -289,12 +293,28 @@ static bool finish(Run *run, PartJobResult *out) {
   return true;
 }
 
-static bool prepare(Run *run, const PartJob *job) {
-  if (!partTagTableRead(&run->program, &run->table))
-    return false;
+static bool start(Run *run, const PartJob *job) {
   run->checker =
       (PartChecker){&run->program, job, &run->table,
                     .skips = partSkipsCreate(run->program.torch, job)};
+  return partTagTableRead(&run->program, &run->table);
+}
+
+bool partChangeForJob(PartTorch *torch, MlirOperation module,
+                      const PartJob *job, PartGraphChange *change) {
+  Run run = {.program = partProgramCreate(torch, module)};
+  if (!start(&run, job))
+    return false;
+  for (size_t i = 0; i < run.program.functions.count; ++i)
+    if (isOnHost(run.program.functions.items[i]))
+      partChangeFunction(&run.checker, run.program.functions.items[i], change);
+  return true;
+}
+
+static bool prepare(Run *run, const PartJob *job) {
+  if (!start(run, job))
+    return false;
+
   for (size_t i = 0; i < run->program.functions.count; ++i)
     prepareFunction(run, run->program.functions.items[i]);
   return true;

@@ -50,6 +50,7 @@ typedef struct PartJob {
                                const PartOps *functions);
   bool tagsOnly, requiresFull;
   bool explainsDecisions;
+  bool followsRunTimeSizes; // at no cost, so a smaller tensor is less work
   // If not null, tags are BACKEND_P_C instead of tagN, and that of an op that
   // stands alone is BACKEND_P_LABEL_C.
   const char *aloneLabel;
@@ -73,7 +74,14 @@ typedef struct PartJobResult {
   double hostWork; // of the ops that the backend did not get, by partWork
 } PartJobResult;
 
-// On failure these two emit an error and leave valid IR.
+// On failure these emit an error and leave valid IR.
+
+// Makes one change to each function, for the job's backend.
+typedef void PartGraphChange(const PartAdvisor *advisor,
+                             MlirOperation function);
+PART_MUST_USE bool partChangeForJob(PartTorch *torch, MlirOperation module,
+                                    const PartJob *job,
+                                    PartGraphChange *change);
 
 // Makes the changes to the graph that partRunJob would begin with, and no more.
 PART_MUST_USE bool partPrepareJob(PartTorch *torch, MlirOperation module,

@@ -334,6 +334,17 @@ static bool simplify(PartChecker *checker, const PartFunction *function,
   return splitter.noteCount;
 }
 
+void partChangeFunction(PartChecker *checker, const PartFunction *function,
+                        PartGraphChange *change) {
+  PartTorch *torch = checker->program->torch;
+  PartRewriteLog log =
+      partRewriteLogRead(&torch->arena, checker->program->module);
+  Splitter splitter = {checker, .log = &log, .wantsAll = true};
+  change(&(PartAdvisor){torch, &splitter, keeps, takes, note}, function->op);
+  partArenaRelease(&splitter.arena);
+  partRewriteLogWrite(&log, checker->program->module);
+}
+
 bool partDecomposeForJob(PartChecker *checker, const PartFunction *function) {
   const PartJob *job = checker->job;
   PartTorch *torch = checker->program->torch;

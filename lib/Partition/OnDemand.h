@@ -8,4 +8,8 @@
 // call could split more.
 bool partDecomposeForJob(PartChecker *checker, const PartFunction *function);
 
+// Makes `change`, and logs what it notes.
+void partChangeFunction(PartChecker *checker, const PartFunction *function,
+                        PartGraphChange *change);
+
 #endif

@@ -116,11 +116,13 @@ static PartFlatRef tensorTable(Writer *w, const PartPteValue *tensor) {
       partFlatScalars(w->flat, sizes, rank, sizeof(*sizes), 0);
   PartFlatRef orderList = partFlatScalars(w->flat, order, rank, 1, 0);
   PartFlatRef place = 0;
-  if (tensor->buffer && !tensor->buffer->isCallers)
+  if (tensor->buffer && !tensor->buffer->isCallers) {
+    int64_t offset = tensor->buffer->offset + tensor->offset;
     place = PART_FLAT_TABLE(
         w->flat, PART_FLAT_32(PlaceArena, 1 + tensor->buffer->isInStateArena),
-        PART_FLAT_32(PlaceLow, (uint32_t)tensor->buffer->offset),
-        PART_FLAT_32(PlaceHigh, tensor->buffer->offset >> 32));
+        PART_FLAT_32(PlaceLow, (uint32_t)offset),
+        PART_FLAT_32(PlaceHigh, offset >> 32));
+  }
   // The runtime finds a state by its name.
   PartFlatRef extra =
       tensor->text.data ? pair(w, 0, partFlatString(w->flat, tensor->text)) : 0;

@@ -5,6 +5,7 @@
 #include "Quantize/Quantize.h"
 #include "Rewrite/Decompose.h"
 #include "Rewrite/Respell.h"
+#include "Transforms/Language/Language.h"
 #include "Transforms/Optimize/Equivalents.h"
 #include "Transforms/Optimize/Simplify.h"
 #include "mlir-c/Diagnostics.h"
@@ -69,12 +70,23 @@ static void takePlan(MlirOperation module, MlirOperation plain) {
   }
 }
 
+// No plan is compared with one that lacks these changes, as a plan's cost does
+// not know how small a dynamic size will be.
+static bool shrink(PartTorch *torch, MlirOperation module, const PartJob *job,
+                   PartGraphChange *change) {
+  return !job->optimizes || !job->followsRunTimeSizes ||
+         partChangeForJob(torch, module, job, change);
+}
+
 bool partRunBestJob(PartTorch *torch, MlirOperation module, const PartJob *job,
                     size_t *outCount) {
   PartJobResult best;
   bool needsRespelling =
       job->rewriterCount && partIsInTorchMlirOps(torch, module);
-  if (job->quantizes && !partQuantize(torch, module, job))
+  // The quantizer learns from every row of the samples, and not only the last.
+  if (!shrink(torch, module, job, partRewriteAttention) ||
+      (job->quantizes && !partQuantize(torch, module, job)) ||
+      !shrink(torch, module, job, partKeepLastRows))
     return false;
   MlirOperation plain = job->optimizes && !job->requiresFull
                             ? mlirOperationClone(module)

@@ -75,6 +75,7 @@ static const Row Portable[] = {
      "scatter.src scatter.value scatter_add"},
     {{.dtypes = Reals, .reuse = PartReuseFirst},
      "slice_scatter select_scatter index_put"},
+    {{"aten::index_put_", .dtypes = Any}, "index_copy"},
     {{.dtypes = Numbers},
      "argmax argmin topk=values max_pool2d_with_indices "
      "upsample_nearest2d.vec upsample_bilinear2d.vec"},
@@ -217,7 +218,8 @@ static PartKernel findKernel(PartTorch *torch, MlirOperation op) {
         MlirStringRef overload = partSplit(&rest, ' ');
         if (partSame(partSplit(&overload, '='), name)) {
           PartKernel kernel = row->kernel;
-          kernel.name = kernelName(&torch->arena, info->key, overload);
+          if (!kernel.name)
+            kernel.name = kernelName(&torch->arena, info->key, overload);
           return kernel;
         }
       }
@@ -244,6 +246,20 @@ bool partIsAlwaysEmpty(const PartType *type) {
   return false;
 }
 
+bool partWritesRowsOfState(PartTorch *torch, MlirValue state, int dim,
+                           MlirValue index, MlirValue rows) {
+  const PartType *whole = partTypeOf(torch, state),
+                 *places = partTypeOf(torch, index),
+                 *given = partTypeOf(torch, rows);
+  if (!partOpIs(partDefiningOp(state), "torch.copy.to_vtensor") ||
+      whole->elements < 1 || dim >= whole->rank || places->rank != 1 ||
+      (places->dtype != PartInt64 && places->dtype != PartInt32))
+    return false;
+  PartInts wanted = partShapeOf(whole), shape = partShapeOf(given);
+  wanted.items[dim] = places->sizes[0];
+  return given->dtype == whole->dtype && partSameShape(&shape, &wanted);
+}
+
 static const char *formProblem(PartTorch *torch, MlirOperation op,
                                const PartKernel *kernel) {
   int rank = partTypeOf(torch, partOperand(op, 0))->rank;
@@ -255,6 +271,12 @@ static const char *formProblem(PartTorch *torch, MlirOperation op,
                      "aten.full_like.default aten.permute.default "
                      "aten.nonzero.default"))
     return "its kernel may fail on an empty tensor of dynamic sizes";
+  int dim = 0;
+  if (strcmp(kernel->name, "aten::index_put_") == 0 &&
+      !(partArgumentDim(torch, op, "dim", rank, &dim) &&
+        partWritesRowsOfState(torch, partOperand(op, 0), dim,
+                              partOperand(op, 2), partOperand(op, 3))))
+    return "its kernel serves only for whole rows of a state";
   if (rank > 4 && strcmp(kernel->name, "aten::convolution.out") == 0)
     return "a convolution of volumes needs a static window";
   if (!rank && strcmp(kernel->name, "aten::unfold_copy.out") == 0)

@@ -44,6 +44,11 @@ const char *partKernelLibrary(const char *name);
 // Returns whether one of a tensor's static sizes is zero.
 bool partIsAlwaysEmpty(const PartType *type);
 
+// Returns whether `rows` are whole slices of `state` along `dim`, one for each
+// item of `index`, which ExecuTorch can copy in place.
+bool partWritesRowsOfState(PartTorch *torch, MlirValue state, int dim,
+                           MlirValue index, MlirValue rows);
+
 // Returns whether there is a kernel that casts from and to `dtype`.
 bool partKernelCasts(PartDtype dtype);
 

@@ -231,9 +231,33 @@ static MlirValue scatterThroughView(PartRewrite *r) {
   return partAtenView(r, flat, &shape);
 }
 
+// Gives null unless the op writes whole rows of a state. The kernel for that
+// takes no negative index.
+static MlirValue putRows(PartRewrite *r) {
+  MlirOperation list = partListOp(partGiven(&r->call, "indices"));
+  MlirValue index = {0}, rows = partGiven(&r->call, "values");
+  int dim = 0, count = 0;
+  for (int i = 0; list.ptr && partOperand(list, i).ptr; ++i)
+    if (!partIsNone(partOperand(list, i))) {
+      index = partOperand(list, dim = i);
+      ++count;
+    }
+  if (count != 1 || !partGivenIs(&r->call, "accumulate", 0) ||
+      !partWritesRowsOfState(r->torch, r->self, dim, index, rows))
+    return (MlirValue){0};
+  index = partAtenWhere(
+      r, partAtenWith(r, "lt", index, 0),
+      partAtenWith(r, "add", index, (double)r->result->sizes[dim]), index);
+  return PART_ATEN(r, "aten.index_copy.default", r->result->type, r->self,
+                   partAtenInt(r, dim), index, rows);
+}
+
 // The kernel takes values of the tensor's dtype and at most the selection's
 // rank.
 static MlirValue putIndexed(PartRewrite *r) {
+  MlirValue rows = putRows(r);
+  if (rows.ptr)
+    return rows;
   MlirValue given = partGiven(&r->call, "values");
   const PartType *type = partRewriteTensor(r, given);
   int ones = 0;

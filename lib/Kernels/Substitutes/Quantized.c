@@ -48,66 +48,6 @@ static MlirValue byGroups(PartRewrite *r) {
   return partAtenView(r, x, &shape);
 }
 
-bool partIsQuantizedTable(PartTorch *torch, MlirOperation op) {
-  PartInts block;
-  int64_t axis = 0;
-  if (partOpIsOneOf(torch, op, "torchao.dequantize_affine.default")) {
-    const PartType *scales =
-        partTypeOf(torch, partArgument(torch, op, "scale"));
-    if (!partConstantInts(partOperand(op, 1), &block) || block.count != 2 ||
-        block.items[0] != 1 || scales->elements < 1)
-      return false;
-  } else if (!partOpIsOneOf(
-                 torch, op,
-                 "quantized_decomposed.dequantize_per_channel.default") ||
-             !partConstantInt(partArgument(torch, op, "axis"), &axis) || axis) {
-    return false;
-  }
-  const PartType *table = partTypeOf(torch, partResult(op, 0));
-  PART_FOR_USES (use, partResult(op, 0))
-    if (!partOpIsOneOf(torch, mlirOpOperandGetOwner(use),
-                       "aten.embedding.default"))
-      return false;
-  return table->rank == 2 && table->elements > 0;
-}
-
-// Dequantizes only the rows that are looked up.
-MlirValue partEmbedQuantized(PartRewrite *r) {
-  MlirOperation table = partDefiningOp(r->self);
-  bool isAffine =
-      partOpIsOneOf(r->torch, table, "torchao.dequantize_affine.default");
-  MlirValue indices = partGiven(&r->call, "indices"),
-            given[] = {partOperand(table, 0),
-                       partOperand(table, isAffine + Scales),
-                       partOperand(table, isAffine + ZeroPoints)};
-  MlirValue places =
-      partAtenRank(r, indices)
-          ? partAtenFlatten(r, indices, 0, partAtenRank(r, indices))
-          : partAtenLift(r, indices);
-  const PartType *type = partRewriteTensor(r, r->self);
-  int64_t groups =
-      partRewriteTensor(r, given[Scales])->elements / type->sizes[0];
-  if (!partRewriteNeeds(r, groups > 0))
-    return places;
-  for (size_t i = 0; i < PART_COUNT(given) && !partIsNone(given[i]); ++i) {
-    int64_t width = i ? 1 : type->sizes[1] / groups;
-    given[i] = partAtenView(r, given[i],
-                            PART_EXTENTS(partKnown(type->sizes[0]),
-                                         partKnown(groups), partKnown(width)));
-    given[i] = partAtenIndexSelect(r, given[i], 0, places);
-    given[i] =
-        i == Scales && isAffine
-            ? given[i]
-            : partAtenCast(r, given[i], isAffine ? type->dtype : PartFloat32);
-  }
-  MlirValue steps = partIsNone(given[ZeroPoints])
-                        ? given[0]
-                        : partAtenSub(r, given[0], given[ZeroPoints]);
-  PartExtents shape = partExtentsOf(r, indices);
-  partExtentsAppend(r, &shape, partKnown(type->sizes[1]));
-  return partAtenView(r, partAtenMul(r, steps, given[Scales]), &shape);
-}
-
 #define OPS "quantized_decomposed."
 
 const PartRule partQuantizedSubstitutes[] = {

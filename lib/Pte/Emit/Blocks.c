@@ -17,8 +17,13 @@ static void yield(PartEmitter *e, PartPteValue *value, MlirValue given,
     partEmitCopy(e, value, result);
     return;
   }
-  if (!value->buffer || partRootBuffer(value->buffer)->index < firstBuffer)
+  if (value->buffer && value->buffer->state) {
+    PartPteValue *kept = value;
+    partEmitCopyInPlace(e, kept, value = partEmitVariable(e, given));
+  } else if (!value->buffer ||
+             partRootBuffer(value->buffer)->index < firstBuffer) {
     value = partEmitClone(e, value, given);
+  }
   PartBuffer *buffer = partRootBuffer(value->buffer);
   buffer->owner = result->buffer;
   if (result->buffer->bytes < buffer->bytes)

@@ -3,6 +3,7 @@
 #include "Attributes/Attributes.h"
 #include "Attributes/Compiled.h"
 #include "Kernels/Libraries/Kernels.h"
+#include "Pte/Emit/Caches.h"
 #include "Pte/Emit/Checks.h"
 #include "Torch/Dialect/Effects.h"
 #include "Torch/Ops/Indexing.h"
@@ -107,8 +108,7 @@ static void writeToCopies(PartEmitter *e, PartPteValues *arguments,
       continue;
     PartPteValue *old = arguments->items[i];
     arguments->items[i] = outputs->items[next++];
-    partEmitCopy(e, old, arguments->items[i])->reuse =
-        old->buffer ? PartReuseFirst : PartReuseNone;
+    partEmitCopyInPlace(e, old, arguments->items[i]);
   }
   outputs->count = schema->results;
 }
@@ -196,6 +196,8 @@ void partEmitKernelOp(PartEmitter *e) {
         mayDecompose(e) ? "try program.run_decompositions(), " : "");
     return;
   }
+  if (partEmitCacheOp(e))
+    return;
   const PartKernel *kernel = partKernelOf(e->torch, e->op);
   PartPteValue *known = withoutCall(e, kernel);
   if (known) {

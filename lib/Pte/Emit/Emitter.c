@@ -195,6 +195,7 @@ PartPteValue *partEmitView(PartEmitter *e, PartPteValue *base,
   PartPteValue *view = add(e, tensorFor(e, value));
   view->producer = base->producer;
   view->buffer = base->buffer;
+  view->offset = base->offset;
   if (!base->buffer)
     view->contents = base->contents;
   else if (base->buffer->bytes < alignedBytes(view))
@@ -287,6 +288,12 @@ PartPteStep *partEmitCopy(PartEmitter *e, PartPteValue *from,
   return partEmitKernel(
       e, "aten::clone.out",
       PART_PTE_VALUES(e, from, partEmitConstant(e, PartPteNone, 0)), to);
+}
+
+void partEmitCopyInPlace(PartEmitter *e, PartPteValue *from, PartPteValue *to) {
+  PartPteStep *step = partEmitCopy(e, from, to);
+  step->reuse = from->buffer ? PartReuseFirst : PartReuseNone;
+  step->isIdleInPlace = from->buffer && !to->isDynamic;
 }
 
 PartPteValue *partEmitClone(PartEmitter *e, PartPteValue *from,

@@ -77,6 +77,8 @@ PartPteStep *partEmitKernel(PartEmitter *e, const char *kernel,
                             PartPteValues arguments, PartPteValue *result);
 // Gives `to` the contents of `from`: a tensor's elements, or a number.
 PartPteStep *partEmitCopy(PartEmitter *e, PartPteValue *from, PartPteValue *to);
+// Copies a tensor, at no cost if nothing reads `from` later.
+void partEmitCopyInPlace(PartEmitter *e, PartPteValue *from, PartPteValue *to);
 // Copies `from`, which stands for `value`, into a new variable.
 PartPteValue *partEmitClone(PartEmitter *e, PartPteValue *from,
                             MlirValue value);

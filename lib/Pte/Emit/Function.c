@@ -196,7 +196,7 @@ static void finish(PartEmitter *e, Mutables *mutables) {
     if (!m->first->buffer->state || m->last->buffer == m->first->buffer)
       continue;
     PartPteStep *step = partEmitCopy(e, m->last, m->first);
-    step->isPinned = step->updatesState = true;
+    step->isPinned = step->updatesState = step->isIdleInPlace = true;
     m->first->buffer->update = m->last->buffer;
   }
 }

@@ -3,7 +3,6 @@
 #include "Attributes/Attributes.h"
 #include "Bridge/Resources.h"
 #include "Kernels/Libraries/Kernels.h"
-#include "Support/File.h"
 #include "Torch/Semantics/Gather.h"
 
 static MlirStringRef stateName(MlirOperation function, intptr_t argument) {
@@ -54,6 +53,7 @@ static void addState(PartEmitter *e, MlirStringRef name, MlirValue argument,
                  PART_SLICE(partSymbolName(e->op)),
                  haveOneType(&first, &state->first) ? "first values" : "types");
   }
+  state->isLazy = partGetAttribute(e->op, PART_ATTR_LAZY_STATE).ptr;
   PART_PUSH(arena, &state->users, e->op);
 }
 
@@ -101,7 +101,7 @@ static PartPteValue *tensorOf(PartEmitter *e, PartState *state) {
         e, first->dtype, first->rank, first->sizes, state->origin);
     tensor->text = state->name;
     tensor->buffer->state = state;
-    tensor->contents = state->users.count == 1 ? first : NULL;
+    tensor->contents = state->users.count == 1 && !state->isLazy ? first : NULL;
   }
   return known->pointer;
 }
@@ -110,12 +110,6 @@ PartPteValue *partEmitState(PartEmitter *e, MlirOperation function,
                             intptr_t argument) {
   PartState *state = stateOf(e->source, function, argument);
   return state ? tensorOf(e, state) : NULL;
-}
-
-static void findNonzero(MlirStringRef bytes, void *isFound) {
-  *(bool *)isFound |=
-      bytes.length && (bytes.data[0] || memcmp(bytes.data, bytes.data + 1,
-                                               bytes.length - 1) != 0);
 }
 
 static PartPteStep *fill(PartEmitter *e, PartPteValue *tensor,
@@ -128,16 +122,41 @@ static PartPteStep *fill(PartEmitter *e, PartPteValue *tensor,
 
 // Zeros, as in a cache, take no room in the file.
 static PartPteStep *giveFirstValue(PartEmitter *e, PartState *state) {
-  bool hasNonzero = !partKernelCasts(state->first.dtype);
-  partReadOnce(partStorageOf(&state->first), findNonzero, &hasNonzero);
-  return hasNonzero
+  return !partKernelCasts(state->first.dtype) || !partIsAllZeros(&state->first)
              ? partEmitCopy(e, partEmitWeight(e, state->first),
                             tensorOf(e, state))
              : fill(e, tensorOf(e, state), partEmitConstant(e, PartPteInt, 0));
 }
 
+// Loading the method sets a flag, which its first call clears.
+static void setUpLazyStates(PartEmitter *e, MlirOperation function) {
+  static const int64_t One = 1;
+  PartState *isNew = NULL;
+  PartPteStep *skip = NULL;
+  for (intptr_t i = 0; i < argumentCount(function); ++i) {
+    PartState *state = stateOf(e->source, function, i);
+    if (!state || !state->isLazy || partIsShared(state))
+      continue;
+    if (!isNew) {
+      isNew = PART_NEW(&e->torch->arena, PartState, 1);
+      *isNew = (PartState){.first = {PartBool, 1, &One, &One, "\1"},
+                           state->origin,
+                           state->users};
+      PART_PUSH(&e->torch->arena, &e->source->states, isNew);
+      skip = partEmitJumpUnless(e, tensorOf(e, isNew));
+    }
+    giveFirstValue(e, state)->isPinned = true;
+  }
+  if (!isNew)
+    return;
+  fill(e, tensorOf(e, isNew), partEmitConstant(e, PartPteInt, 0))->isPinned =
+      true;
+  skip->target = partEmitLabel(e);
+}
+
 void partEmitStateSetup(PartEmitter *e, MlirOperation function) {
   PartPteSource *source = e->source;
+  setUpLazyStates(e, function);
   bool shares = false;
   for (intptr_t i = 0; source->mark && i < argumentCount(function); ++i)
     shares |= partIsShared(stateOf(source, function, i));

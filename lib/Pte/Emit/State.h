@@ -13,6 +13,7 @@ void partFindStates(PartPteSource *source, const PartOps *functions);
 // may load one long after another has run. So if `function` has a state that
 // other methods have too, this starts its method with steps that give all such
 // states their first values, unless a mark in their arena says that they have.
+// Lazy states get theirs in such steps too.
 void partEmitStateSetup(PartEmitter *e, MlirOperation function);
 
 // Returns the method's tensor for the state that `argument` of `function`

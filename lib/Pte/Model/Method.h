@@ -19,6 +19,7 @@ typedef struct PartState {
   PartConstant first; // value
   MlirLocation origin;
   PartOps users; // the functions that read or write it
+  bool isLazy;   // it gets its first value in a call, and not when loaded
   int64_t bytes, offset;
 } PartState;
 typedef PART_VECTOR(PartState *) PartStates;
@@ -35,6 +36,7 @@ typedef struct PartBuffer {
   MlirLocation origin;
   bool isInput, isOutput;
   bool isCallers;            // it is in no arena, and counts as no bytes
+  bool isCache;              // a state with new rows
   PartState *state;          // that it holds, or null
   struct PartBuffer *update; // of a state: what it is to hold next
 
@@ -81,6 +83,7 @@ struct PartPteValue {
   bool isDynamic, isChannelsLast;
   PartPteValue *asGiven;        // of an input's copy: the input, channels-last
   PartBuffer *buffer;           // null for a constant
+  int64_t offset;               // in the buffer
   const PartConstant *contents; // of a constant; a state's first ones
 
   int32_t number; // one more than its place in the file
@@ -105,18 +108,19 @@ struct PartPteStep {
   PartPteValues reads, writes; // the same, with lists opened
   PartReuse reuse;
   bool readsOnlySizes;
-  bool isPinned;     // no step may move past it
-  bool isCheck;      // it only serves to make a bad call fail
-  bool updatesState; // it is idle if the update was computed in the state
+  bool isPinned; // no step may move past it
+  bool isCheck;  // it only serves to make a bad call fail
+  bool updatesState;
+  bool isIdleInPlace; // a copy that is left out if it is planned onto itself
   size_t time;
 };
 
 // Returns whether the file has an instruction for `step`, after planning.
 static inline bool partStepRuns(const PartPteStep *step) {
   return step->kind != PartStepLabel &&
-         !(step->updatesState && step->reads.count &&
+         !(step->isIdleInPlace && step->reads.count &&
            step->reads.items[0]->buffer->owner ==
-               step->writes.items[0]->buffer);
+               step->writes.items[0]->buffer->owner);
 }
 
 typedef struct PartMethod {

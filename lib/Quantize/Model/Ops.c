@@ -110,11 +110,6 @@ PartValues partTensorResults(PartTorch *torch, MlirOperation op) {
 
 // Building
 
-MlirType partTypeAs(PartTorch *torch, MlirValue value, PartDtype dtype) {
-  const PartType *type = partTypeOf(torch, value);
-  return partTensorType(torch, type->rank, type->sizes, dtype);
-}
-
 static MlirValue buildConversion(PartBuilder *b, MlirValue x, PartDtype steps,
                                  double scale, int64_t zeroPoint) {
   bool quantizes = partIsF32(b->torch, x);

@@ -29,8 +29,6 @@ MlirValue partBuildRounding(PartBuilder *builder, MlirValue floats,
                             int64_t zeroPoint);
 MlirValue partBuildDequantize(PartBuilder *builder, MlirValue steps,
                               double scale, int64_t zeroPoint);
-// Returns the type of `value` with another dtype.
-MlirType partTypeAs(PartTorch *torch, MlirValue value, PartDtype dtype);
 // Builds a literal that has the shape of `like`, from a dense or resource
 // attribute.
 MlirValue partBuildSteps(PartBuilder *builder, MlirValue like, PartDtype dtype,

@@ -80,6 +80,12 @@ MlirType partTypeFromText(PartTorch *torch, const char *text);
 // Returns a !torch.vtensor. `rank` must be at most PartMaxRank.
 MlirType partTensorType(PartTorch *torch, int rank, const int64_t *sizes,
                         PartDtype dtype);
+// Returns the !torch.vtensor that has the shape of `value` and another dtype.
+static inline MlirType partTypeAs(PartTorch *torch, MlirValue value,
+                                  PartDtype dtype) {
+  const PartType *type = partTypeOf(torch, value);
+  return partTensorType(torch, type->rank, type->sizes, dtype);
+}
 
 // Ops
 

@@ -81,7 +81,7 @@ void partEraseDeadOps(PartTorch *torch, MlirOperation root,
   partCollectOps(&scratch, root, &ops);
   while (ops.count) {
     MlirOperation op = PART_POP(&ops);
-    if (!isDead(torch, op) || !mayErase(op, userData))
+    if (!isDead(torch, op) || (mayErase && !mayErase(op, userData)))
       continue;
     for (intptr_t i = 0, n = mlirOperationGetNumResults(op); i < n; ++i)
       for (MlirOpOperand use;

@@ -19,7 +19,7 @@ bool partIsProvedByType(PartTorch *torch, MlirOperation op);
 
 // Erases the torch and TOSA ops under `root` that have no effect and that
 // nothing needs, with the shapes that are bound to them. `mayErase` is asked
-// only about those.
+// only about those, and may be null.
 void partEraseDeadOps(PartTorch *torch, MlirOperation root,
                       bool (*mayErase)(MlirOperation op, void *userData),
                       void *userData);

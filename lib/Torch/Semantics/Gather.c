@@ -195,3 +195,15 @@ void partStreamElements(const PartConstant *constant, MlirStringCallback write,
   partArenaRelease(&arena);
   partDropPages(partStorageOf(constant));
 }
+
+static void findNonzero(MlirStringRef bytes, void *isFound) {
+  *(bool *)isFound |=
+      bytes.length && (bytes.data[0] || memcmp(bytes.data, bytes.data + 1,
+                                               bytes.length - 1) != 0);
+}
+
+bool partIsAllZeros(const PartConstant *constant) {
+  bool hasNonzero = false;
+  partReadOnce(partStorageOf(constant), findNonzero, &hasNonzero);
+  return !hasNonzero;
+}

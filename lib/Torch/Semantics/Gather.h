@@ -26,4 +26,7 @@ void partGatherElements(const PartConstant *constant, char *to);
 void partStreamElements(const PartConstant *constant, MlirStringCallback write,
                         void *userData);
 
+// Returns whether every byte of its storage is zero.
+bool partIsAllZeros(const PartConstant *constant);
+
 #endif

@@ -1,0 +1,241 @@
+// Builds attention anew, as products that repeat no head and copy no cache.
+#include "Bridge/Bridge.h"
+#include "Rewrite/Decompose.h"
+#include "Rewrite/Rules/Rules.h"
+#include "Torch/Ops/Indexing.h"
+#include "Torch/Semantics/Erase.h"
+#include "Transforms/Language/Language.h"
+#include "Transforms/Language/Masks.h"
+#include "Transforms/Optimize/Simplify.h"
+
+// Finding the visible keys takes longer than reading a shorter cache whole.
+enum { ShortestCache = 64, MostHeadsApart = 128 };
+
+// With no cache, a product broadcasts each head's keys over its group.
+
+static MlirValue withGroupDim(PartRewrite *r, MlirValue x, int64_t batch,
+                              int64_t heads, int64_t group) {
+  return partAtenView(
+      r, x,
+      PART_EXTENTS(partKnown(batch), partKnown(heads), partKnown(group),
+                   partAtenRank(r, x) > 1 ? partExtentAt(r, x, -2)
+                                          : partKnown(1),
+                   partExtentAt(r, x, -1)));
+}
+
+static MlirValue asResult(PartRewrite *r, MlirValue x) {
+  PartExtents shape = {.rank = r->result->rank};
+  for (int dim = 0; dim < shape.rank; ++dim)
+    shape.at[dim] = dim < shape.rank - 2 ? partKnown(r->result->sizes[dim])
+                                         : partExtentAt(r, x, dim - shape.rank);
+  return partAtenView(r, x, &shape);
+}
+
+static MlirValue broadcastHeads(PartRewrite *r) {
+  const PartAttention *a = (const void *)r->detail;
+  int64_t heads = a->heads / a->batch;
+  PartDtype dtype = r->result->dtype;
+  MlirValue query = withGroupDim(r, partAtenCast(r, a->query, dtype), a->batch,
+                                 heads, a->group),
+            mask = partGiven(&r->call, "attn_mask");
+  if (mask.ptr) {
+    partRewriteNeeds(r, partMatrixCount(r->torch, mask) == a->batch);
+    mask = a->batch > 1 ? partAtenUnsqueeze(r, mask, 1) : mask;
+  }
+  PartExtents shape = partExtentsOf(r, query);
+  shape.at[4] = partExtentAt(r, a->value, -1);
+  return asResult(r, PART_ATEN(r, "aten.scaled_dot_product_attention.default",
+                               partExtentsType(r, &shape, dtype), query,
+                               withGroupDim(r, partAtenCast(r, a->key, dtype),
+                                            a->batch, heads, 1),
+                               withGroupDim(r, partAtenCast(r, a->value, dtype),
+                                            a->batch, heads, 1),
+                               mask, {0}, partGiven(&r->call, "is_causal"),
+                               partAtenFloat(r, a->scale)));
+}
+
+// With a cache, the queries of a group become the rows of one matrix.
+
+// `head` is negative for all heads. The start of one head is a single block,
+// which a program reads where it lies.
+static MlirValue visiblePart(PartRewrite *r, const PartAttention *a,
+                             MlirValue whole, const PartVisible *visible,
+                             int64_t head) {
+  PartCache cache = partCacheOf(r->torch, whole);
+  int64_t length = partExtentKnown(r, partExtentAt(r, whole, -2)),
+          width = partExtentKnown(r, partExtentAt(r, whole, -1));
+  PartExtents shape = *PART_EXTENTS(partKnown(1), partKnown(1), visible->count,
+                                    partKnown(width));
+  if (head >= 0)
+    return PART_ATEN(r, "aten.as_strided.default",
+                     partExtentsType(r, &shape, partAtenDtype(r, whole)), whole,
+                     partExtentsValue(r, &shape),
+                     partAtenInts(r, &PART_INTS(0, 0, width, 1)),
+                     partAtenInt(r, head * length * width));
+  MlirValue x = partAtenNarrow(r, cache.tensor, cache.dim, visible->start,
+                               visible->count);
+  if (cache.permute.ptr) {
+    PartCall call = partCallOf(r->torch, cache.permute);
+    PartInts order = partReadOrder(&call, partAtenRank(r, whole));
+    x = partAtenPermute(r, x, &order);
+  }
+  shape.at[0] = partKnown(a->batch);
+  shape.at[1] = partKnown(a->heads / a->batch);
+  return partAtenView(r, x, &shape);
+}
+
+static MlirValue attend(PartRewrite *r, const PartAttention *a, MlirValue query,
+                        const PartVisible *visible, int64_t head) {
+  MlirValue keys = partAtenWiden(r, visiblePart(r, a, a->key, visible, head)),
+            values =
+                partAtenWiden(r, visiblePart(r, a, a->value, visible, head));
+  MlirValue scores = partAtenAdd(
+      r, partAtenMatmul(r, query, partAtenTranspose(r, keys, -2, -1)),
+      visible->bias);
+  MlirType type = partRewriteTensor(r, scores)->type;
+  MlirValue weights =
+      a->mask.zeroesEmptyRows && !visible->isFromPositions
+          ? PART_ATEN(r, "aten._safe_softmax.default", type, scores,
+                      partAtenInt(r, -1))
+          : PART_ATEN(r, "aten._softmax.default", type, scores,
+                      partAtenInt(r, -1), partAtenBool(r, false));
+  return partAtenMatmul(r, weights, values);
+}
+
+static MlirValue attendToVisible(PartRewrite *r, const PartAttention *a,
+                                 const PartVisible *visible) {
+  PartExtent count = partExtentAt(r, a->query, -2);
+  MlirValue x = partAtenWith(r, "mul", partAtenWiden(r, a->query), a->scale);
+  x = partAtenView(r, x,
+                   PART_EXTENTS(partKnown(a->batch),
+                                partKnown(a->heads / a->batch),
+                                partExtentMul(r, count, partKnown(a->group)),
+                                partExtentAt(r, x, -1)));
+  if (a->batch > 1 || a->heads > MostHeadsApart || visible->start.value.ptr ||
+      partCacheOf(r->torch, a->key).permute.ptr ||
+      partCacheOf(r->torch, a->value).permute.ptr) {
+    x = attend(r, a, x, visible, -1);
+  } else {
+    MlirValue heads[MostHeadsApart];
+    for (int64_t i = 0; i < a->heads; ++i)
+      heads[i] =
+          attend(r, a, partAtenNarrow(r, x, 1, partKnown(i), partKnown(1)),
+                 visible, i);
+    x = partAtenCat(r, 1, (size_t)a->heads, heads);
+  }
+  x = partAtenView(r, x,
+                   PART_EXTENTS(partKnown(a->heads * a->group), count,
+                                partExtentAt(r, x, -1)));
+  x = visible->hasKeys.ptr ? partAtenMul(r, x, visible->hasKeys) : x;
+  return partAtenCast(r, asResult(r, x), r->result->dtype);
+}
+
+// All layers with one mask share the pieces that are built for the first.
+static PartVisible *slotFor(PartTorch *torch, PartStringMap *known,
+                            const PartAttention *a) {
+  const char *key = partFormat(
+      &torch->arena, "%p %p %lld %d %d %a", mlirOperationGetBlock(a->op).ptr,
+      a->mask.value.ptr, (long long)a->group, a->mask.isNegated,
+      a->mask.zeroesEmptyRows, a->mask.fill);
+  return partMapObject(&torch->arena,
+                       partStringMapAt(&torch->arena, known, partRef(key)),
+                       sizeof(PartVisible));
+}
+
+static void narrow(const PartAdvisor *advisor, const PartAttention *a,
+                   PartStringMap *masks) {
+  PartTorch *torch = advisor->torch;
+  PartRewrite r = {.call = partCallOf(torch, a->op),
+                   .builder = partBuilderBefore(torch, a->op),
+                   .result = partTypeOf(torch, partResult(a->op, 0))};
+  PartVisible *visible = slotFor(torch, masks, a);
+  if (!visible->bias.ptr)
+    *visible = partBuildVisible(&r, a);
+  MlirValue result = attendToVisible(&r, a, visible);
+  if (PART_FAILED(&r) ||
+      !mlirTypeEqual(mlirValueGetType(result), r.result->type)) {
+    advisor->note(a->op, "kept: the sizes of its operands do not fit",
+                  advisor->userData);
+    return;
+  }
+  advisor->note(a->op,
+                visible->isFromPositions
+                    ? "shortened"
+                    : "shortened: its mask does not just compare positions, so "
+                      "each call computes and searches all of it",
+                advisor->userData);
+  mlirValueReplaceAllUsesOfWith(partResult(a->op, 0), result);
+}
+
+static bool hasLongCache(PartTorch *torch, const PartAttention *a) {
+  PartCache cache = partCacheOf(torch, a->value);
+  return cache.tensor.ptr &&
+         partTypeOf(torch, cache.tensor)->sizes[cache.dim] >= ShortestCache;
+}
+
+static const char *obstacleOf(PartTorch *torch, const PartAttention *a) {
+  if (a->obstacle)
+    return a->obstacle;
+  if (partTypeOf(torch, partResult(a->op, 0))->dtype == PartFloat64)
+    return "it computes in f64";
+  if (!partCacheOf(torch, a->key).tensor.ptr)
+    return "its keys are changed after they are read from the cache";
+  return partArgumentFlag(torch, a->op, "is_causal", false)
+             ? "is_causal counts from the start of the cache; give it a mask"
+             : NULL;
+}
+
+static bool mayDrop(MlirOperation op, void *userData) {
+  const PartAdvisor *advisor = userData;
+  return !advisor->keeps(op, advisor->userData);
+}
+
+// Lists the ops for which `wanted` holds.
+static PartOps findAttention(const PartAdvisor *advisor, MlirOperation function,
+                             bool (*wanted)(PartTorch *,
+                                            const PartAttention *)) {
+  PartOps ops = {0};
+  PartAttention a;
+  PART_FOR_NESTED_OPS (op, function)
+    if (partReadAttention(advisor->torch, op, &a) &&
+        wanted(advisor->torch, &a) && mayDrop(op, (void *)advisor))
+      PART_PUSH(&advisor->torch->arena, &ops, op);
+  return ops;
+}
+
+static bool repeatsHeads(PartTorch *torch, const PartAttention *a) {
+  return !a->obstacle && a->group > 1 &&
+         partArgument(torch, a->op, "is_causal").ptr &&
+         mlirValueGetFirstUse(partResult(a->op, 0)).ptr;
+}
+
+void partRewriteAttention(const PartAdvisor *advisor, MlirOperation function) {
+  PartTorch *torch = advisor->torch;
+  PartAttention a;
+  PartStringMap masks = {0};
+  PartOps cached = findAttention(advisor, function, hasLongCache);
+  // The positions of the keys become a literal, and equal masks become one.
+  if (cached.count) {
+    partFoldConstants(advisor, function);
+    partMergeEqualOps(function);
+    cached = findAttention(advisor, function, hasLongCache);
+  }
+  for (size_t i = 0; i < cached.count; ++i) {
+    partReadAttention(torch, cached.items[i], &a);
+    const char *obstacle = obstacleOf(torch, &a);
+    if (obstacle)
+      advisor->note(a.op, partFormat(&torch->arena, "kept: %s", obstacle),
+                    advisor->userData);
+    else if (a.mask.value.ptr)
+      narrow(advisor, &a, &masks);
+  }
+  PartOps grouped = findAttention(advisor, function, repeatsHeads);
+  for (size_t i = 0; i < grouped.count; ++i) {
+    partReadAttention(torch, grouped.items[i], &a);
+    partApplyAndNote(advisor, a.op,
+                     &(PartRule){.apply = broadcastHeads, (const char *)&a},
+                     "regrouped");
+  }
+  if (cached.count || grouped.count)
+    partEraseDeadOps(torch, function, mayDrop, (void *)advisor);
+}
