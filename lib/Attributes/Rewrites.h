@@ -6,6 +6,7 @@
 
 // Counts the ops of one kind that were changed in one way for one backend.
 typedef struct PartRewrittenOps {
+  // A colon in `change` is followed by what kept it from going further.
   MlirStringRef backend, change, op, firstNode;
   int64_t count;
 } PartRewrittenOps;

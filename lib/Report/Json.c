@@ -480,7 +480,10 @@ static void writeRewrites(Json *json) {
     newLine(json, "    ");
     openWith(json, NULL, "{");
     string(json, "backend", row->backend);
-    string(json, "change", row->change);
+    MlirStringRef reason = row->change;
+    string(json, "change", partSplit(&reason, ':'));
+    if (reason.length)
+      string(json, "reason", partTrim(reason));
     string(json, "op", row->op);
     string(json, "first", row->firstNode);
     integer(json, "count", row->count);

@@ -456,9 +456,11 @@ static void showRewrites(PartPage *page) {
     partTextPrintf(&page->text, "\nRewritten by optimize\n");
   for (size_t i = 0; i < log.rows.count && i < MostOpKinds; ++i) {
     const PartRewrittenOps *row = &log.rows.items[i];
-    partParagraph(page, 2, 6, "%.*s %lld %.*s, first at %.*s",
-                  PART_SLICE(row->change), (long long)row->count,
-                  PART_SLICE(row->op), PART_SLICE(row->firstNode));
+    MlirStringRef reason = row->change, change = partSplit(&reason, ':');
+    partParagraph(page, 2, 6, "%.*s %lld %.*s, first at %.*s%s%.*s",
+                  PART_SLICE(change), (long long)row->count,
+                  PART_SLICE(row->op), PART_SLICE(row->firstNode),
+                  reason.length ? ":" : "", PART_SLICE(reason));
   }
   partNoteRest(page, log.rows.count, MostOpKinds);
   if (!partHasSavings(&savings))

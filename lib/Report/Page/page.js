@@ -376,9 +376,9 @@ function showProgram(panel, { failure, methods, kernels, kernel_libraries: libra
 }
 
 function showOptimize(panel, { foldable, narrowable, replaceable, partitions_saved: saved, rewrites }) {
-  listSome(panel, "Rewritten by optimize", rewrites, (line, { change, count, op, first }) => {
+  listSome(panel, "Rewritten by optimize", rewrites, (line, { change, count, op, first, reason }) => {
     line.append(`${change} ${count} \u00d7 ${op} `);
-    element(line, "span", `first at ${first}`, "faint");
+    element(line, "span", `first at ${first}${reason ? `: ${reason}` : ""}`, "faint");
   });
   if (!(foldable + narrowable + replaceable)) return;
   element(panel, "h2", "What the option optimize may save");

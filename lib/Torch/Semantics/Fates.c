@@ -2,11 +2,10 @@
 #include "Torch/Semantics/Fates.h"
 
 #include "Torch/Ops/Table.h"
-#include "Torch/Semantics/Quantized.h"
 
 // After an op that blurs, or that has a weight, the last bit is not PyTorch's
 // anyway.
-typedef enum Kind { Other, Jumps, Blurs, Tests, Compares } Kind;
+typedef enum Kind { Other, Jumps, Blurs, Tests, Compares, Quantizes } Kind;
 
 typedef struct Row {
   const char *ops;
@@ -24,6 +23,7 @@ static const Row Rows[] = {
      "fmin",
      Tests},
     {"eq.Tensor ne.Tensor not_equal.Tensor", Compares},
+    {"*.quantize_per_* torchao.quantize_affine *.choose_qparams*", Quantizes},
     {0},
 };
 
@@ -68,7 +68,7 @@ static Kind kindOf(PartTorch *torch, MlirOperation op) {
 
 // A q rounds too, but a quantized result may be a step off anyway.
 static bool jumps(PartTorch *torch, MlirOperation op) {
-  if (!partOpInfo(torch, op)->schema || partIsQuantize(torch, op))
+  if (!partOpInfo(torch, op)->schema || kindOf(torch, op) == Quantizes)
     return false;
   for (intptr_t i = 0; partResult(op, i).ptr; ++i) {
     const PartType *type = partTypeOf(torch, partResult(op, i));
@@ -91,7 +91,7 @@ static bool passesOn(const Walk *walk, MlirOperation op, MlirValue result) {
   if (walk->fate == PartFateTestedForNan)
     return partIsFloatTensor(torch, result) ||
            !partIsTensor(partTypeOf(torch, result));
-  return kindOf(torch, op) != Blurs && !partIsQuantize(torch, op) &&
+  return kindOf(torch, op) != Blurs && kindOf(torch, op) != Quantizes &&
          !partArgument(torch, op, "weight").ptr;
 }
 

@@ -9,7 +9,7 @@
 #include "Transforms/Optimize/Simplify.h"
 
 // Finding the visible keys takes longer than reading a shorter cache whole.
-enum { ShortestCache = 64, MostHeadsApart = 128 };
+enum { ShortestCache = 64, MostHeads = 256 };
 
 // With no cache, a product broadcasts each head's keys over its group.
 
@@ -54,44 +54,45 @@ static MlirValue broadcastHeads(PartRewrite *r) {
                                partAtenFloat(r, a->scale)));
 }
 
-// With a cache, the queries of a group become the rows of one matrix.
+// With a cache, each head's keys meet the queries of its whole group at once.
 
-// `head` is negative for all heads. The start of one head is a single block,
-// which a program reads where it lies.
-static MlirValue visiblePart(PartRewrite *r, const PartAttention *a,
-                             MlirValue whole, const PartVisible *visible,
-                             int64_t head) {
+// Gives the visible keys, or values, of one head. The start of a head is one
+// block, which a program reads where it lies. Any other part is copied.
+static MlirValue visiblePart(PartRewrite *r, MlirValue whole,
+                             const PartVisible *visible, int64_t head) {
   PartCache cache = partCacheOf(r->torch, whole);
-  int64_t length = partExtentKnown(r, partExtentAt(r, whole, -2)),
-          width = partExtentKnown(r, partExtentAt(r, whole, -1));
-  PartExtents shape = *PART_EXTENTS(partKnown(1), partKnown(1), visible->count,
-                                    partKnown(width));
-  if (head >= 0)
-    return PART_ATEN(r, "aten.as_strided.default",
-                     partExtentsType(r, &shape, partAtenDtype(r, whole)), whole,
-                     partExtentsValue(r, &shape),
-                     partAtenInts(r, &PART_INTS(0, 0, width, 1)),
-                     partAtenInt(r, head * length * width));
-  MlirValue x = partAtenNarrow(r, cache.tensor, cache.dim, visible->start,
-                               visible->count);
+  PartExtent length = partExtentAt(r, whole, -2),
+             width = partExtentAt(r, whole, -1);
   if (cache.permute.ptr) {
     PartCall call = partCallOf(r->torch, cache.permute);
     PartInts order = partReadOrder(&call, partAtenRank(r, whole));
-    x = partAtenPermute(r, x, &order);
+    MlirValue x = partAtenNarrow(r, cache.tensor, cache.dim, visible->start,
+                                 visible->count);
+    x = partAtenView(r, partAtenPermute(r, x, &order),
+                     PART_EXTENTS(partKnown(partMatrixCount(r->torch, whole)),
+                                  visible->count, width));
+    return partAtenSelect(r, x, 0, head);
   }
-  shape.at[0] = partKnown(a->batch);
-  shape.at[1] = partKnown(a->heads / a->batch);
-  return partAtenView(r, x, &shape);
+  bool isWindow = visible->start.value.ptr;
+  const PartExtents *shape =
+      PART_EXTENTS(isWindow ? length : visible->count, width);
+  MlirValue x = PART_ATEN(r, "aten.as_strided.default",
+                          partExtentsType(r, shape, partAtenDtype(r, whole)),
+                          whole, partExtentsValue(r, shape),
+                          partAtenInts(r, &PART_INTS(width.known, 1)),
+                          partAtenInt(r, head * length.known * width.known));
+  return isWindow ? partAtenNarrow(r, x, 0, visible->start, visible->count) : x;
 }
 
-static MlirValue attend(PartRewrite *r, const PartAttention *a, MlirValue query,
-                        const PartVisible *visible, int64_t head) {
-  MlirValue keys = partAtenWiden(r, visiblePart(r, a, a->key, visible, head)),
-            values =
-                partAtenWiden(r, visiblePart(r, a, a->value, visible, head));
+static MlirValue attend(PartRewrite *r, const PartAttention *a,
+                        MlirValue queries, const PartVisible *visible,
+                        int64_t head) {
+  MlirValue keys = partAtenWiden(r, visiblePart(r, a->key, visible, head)),
+            values = partAtenWiden(r, visiblePart(r, a->value, visible, head));
+  MlirValue bias = partAtenNarrow(
+      r, visible->bias, 0, partKnown(head * a->batch / a->heads), partKnown(1));
   MlirValue scores = partAtenAdd(
-      r, partAtenMatmul(r, query, partAtenTranspose(r, keys, -2, -1)),
-      visible->bias);
+      r, partAtenMatmul(r, queries, partAtenTranspose(r, keys, 0, 1)), bias);
   MlirType type = partRewriteTensor(r, scores)->type;
   MlirValue weights =
       a->mask.zeroesEmptyRows && !visible->isFromPositions
@@ -102,41 +103,35 @@ static MlirValue attend(PartRewrite *r, const PartAttention *a, MlirValue query,
   return partAtenMatmul(r, weights, values);
 }
 
+// Queries are [1, n, heads, width] here, as a linear layer gives and takes
+// them.
 static MlirValue attendToVisible(PartRewrite *r, const PartAttention *a,
                                  const PartVisible *visible) {
-  PartExtent count = partExtentAt(r, a->query, -2);
   MlirValue x = partAtenWith(r, "mul", partAtenWiden(r, a->query), a->scale);
   x = partAtenView(r, x,
-                   PART_EXTENTS(partKnown(a->batch),
-                                partKnown(a->heads / a->batch),
-                                partExtentMul(r, count, partKnown(a->group)),
+                   PART_EXTENTS(partKnown(1), partKnown(a->heads * a->group),
+                                partExtentAt(r, x, -2),
                                 partExtentAt(r, x, -1)));
-  if (a->batch > 1 || a->heads > MostHeadsApart || visible->start.value.ptr ||
-      partCacheOf(r->torch, a->key).permute.ptr ||
-      partCacheOf(r->torch, a->value).permute.ptr) {
-    x = attend(r, a, x, visible, -1);
-  } else {
-    MlirValue heads[MostHeadsApart];
-    for (int64_t i = 0; i < a->heads; ++i)
-      heads[i] =
-          attend(r, a, partAtenNarrow(r, x, 1, partKnown(i), partKnown(1)),
-                 visible, i);
-    x = partAtenCat(r, 1, (size_t)a->heads, heads);
-  }
-  x = partAtenView(r, x,
-                   PART_EXTENTS(partKnown(a->heads * a->group), count,
-                                partExtentAt(r, x, -1)));
+  x = partAtenTranspose(r, x, 1, 2);
+  MlirValue heads[MostHeads];
+  for (int64_t i = 0; i < a->heads; ++i)
+    heads[i] = attend(
+        r, a,
+        partAtenNarrow(r, x, 2, partKnown(i * a->group), partKnown(a->group)),
+        visible, i);
+  x = partAtenCat(r, 2, (size_t)a->heads, heads);
   x = visible->hasKeys.ptr ? partAtenMul(r, x, visible->hasKeys) : x;
-  return partAtenCast(r, asResult(r, x), r->result->dtype);
+  return partAtenCast(r, asResult(r, partAtenTranspose(r, x, 1, 2)),
+                      r->result->dtype);
 }
 
 // All layers with one mask share the pieces that are built for the first.
 static PartVisible *slotFor(PartTorch *torch, PartStringMap *known,
                             const PartAttention *a) {
-  const char *key = partFormat(
-      &torch->arena, "%p %p %lld %d %d %a", mlirOperationGetBlock(a->op).ptr,
-      a->mask.value.ptr, (long long)a->group, a->mask.isNegated,
-      a->mask.zeroesEmptyRows, a->mask.fill);
+  const char *key =
+      partFormat(&torch->arena, "%p %p %d %d %a",
+                 mlirOperationGetBlock(a->op).ptr, a->mask.value.ptr,
+                 a->mask.isNegated, a->mask.zeroesEmptyRows, a->mask.fill);
   return partMapObject(&torch->arena,
                        partStringMapAt(&torch->arena, known, partRef(key)),
                        sizeof(PartVisible));
@@ -178,6 +173,8 @@ static const char *obstacleOf(PartTorch *torch, const PartAttention *a) {
     return a->obstacle;
   if (partTypeOf(torch, partResult(a->op, 0))->dtype == PartFloat64)
     return "it computes in f64";
+  if (a->heads > MostHeads)
+    return "it has more than 256 heads of keys in all";
   if (!partCacheOf(torch, a->key).tensor.ptr)
     return "its keys are changed after they are read from the cache";
   return partArgumentFlag(torch, a->op, "is_causal", false)

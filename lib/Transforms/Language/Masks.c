@@ -160,15 +160,6 @@ static PartExtent asExtent(PartRewrite *r, MlirValue scalar, int64_t least,
   return (PartExtent){.value = number};
 }
 
-static MlirValue forEachHead(PartRewrite *r, MlirValue rows, int64_t group) {
-  if (partExtentIs(partExtentAt(r, rows, -2), 1))
-    return rows;
-  MlirValue *copies = PART_NEW(&r->torch->arena, MlirValue, (size_t)group);
-  for (int64_t i = 0; i < group; ++i)
-    copies[i] = rows;
-  return partAtenCat(r, -2, (size_t)group, copies);
-}
-
 // Gives a column with the tightest bound of one side, or null if there is none.
 static MlirValue tightest(PartRewrite *r, const Reader *reader, bool isUpper) {
   MlirValue result = {0};
@@ -180,7 +171,8 @@ static MlirValue tightest(PartRewrite *r, const Reader *reader, bool isUpper) {
                            ? partExtentAt(r, b->rows, -2)
                            : partKnown(1);
     MlirValue x = partAtenCast(r, b->rows, PartInt64);
-    x = partAtenView(r, x, PART_EXTENTS(count, partKnown(1)));
+    x = partAtenView(
+        r, x, PART_EXTENTS(partKnown(1), count, partKnown(1), partKnown(1)));
     x = b->shift ? partAtenWith(r, "add", x, (double)b->shift) : x;
     result = result.ptr
                  ? partAtenBinary(r, isUpper ? "minimum" : "maximum", result, x)
@@ -196,6 +188,33 @@ static bool hasShortWindow(const Reader *reader) {
     if (!b->isUpper && -b->shift < reader->length / 2)
       return true;
   return false;
+}
+
+// Whether each query sees the place that it writes in the cache. A call fails
+// if that is out of range, so then no query is left without a key.
+static bool seesItself(const Reader *reader, const PartAttention *a) {
+  PartMatch match = {.torch = reader->torch};
+  PartCache cache = partCacheOf(reader->torch, a->key);
+  bool holds = partMatch(&match, "index_copy(_,_,i)", cache.tensor);
+  MlirValue places = partMatched(&match, 'i');
+  int dim = 0;
+  holds =
+      holds &&
+      partArgumentDim(reader->torch, partDefiningOp(cache.tensor), "dim",
+                      partTypeOf(reader->torch, cache.tensor)->rank, &dim) &&
+      dim == cache.dim;
+  for (const Bound *b = reader->bounds;
+       holds && b < reader->bounds + reader->count; ++b) {
+    MlirValue rows = b->rows;
+    for (int i = 0; i < MostTerms && rows.ptr != places.ptr &&
+                    partOpIsOneOf(reader->torch, partDefiningOp(rows),
+                                  "aten.unsqueeze.default aten.view.default");
+         ++i)
+      rows = partOperand(partDefiningOp(rows), 0);
+    holds =
+        rows.ptr == places.ptr && (b->isUpper ? b->shift >= 0 : b->shift <= 0);
+  }
+  return holds;
 }
 
 // A query that sees no key is given all of them, as a softmax would weigh all.
@@ -223,16 +242,15 @@ static PartVisible fromBounds(PartRewrite *r, const PartAttention *a,
 
   // How far a key lies within the bounds is negative just if it is hidden.
   MlirValue keys = partAtenIota(r, visible.count, PartFloat32);
-  MlirValue depth = partAtenSub(
-      r, forEachHead(r, partAtenCast(r, last, PartFloat32), a->group), keys);
+  MlirValue depth = partAtenSub(r, partAtenCast(r, last, PartFloat32), keys);
   if (first.ptr)
     depth = partAtenBinary(
         r, "minimum", depth,
-        partAtenSub(
-            r, keys,
-            forEachHead(r, partAtenCast(r, first, PartFloat32), a->group)));
+        partAtenSub(r, keys, partAtenCast(r, first, PartFloat32)));
   visible.bias = partAtenWith(r, "mul", within(r, depth, -1, 0),
                               fmin(-a->mask.fill, FLT_MAX));
+  if (seesItself(reader, a))
+    return visible;
   if (isinf(a->mask.fill) && a->mask.zeroesEmptyRows)
     visible.hasKeys = partAtenCast(r, hasKeys, PartFloat32);
   else if (isinf(a->mask.fill))
@@ -250,7 +268,7 @@ static PartVisible fromElements(PartRewrite *r, const PartAttention *a,
       partAtenRank(r, mask) > 1 ? partExtentAt(r, mask, -2) : partKnown(1);
   mask = partAtenView(
       r, isBools ? mask : partAtenWiden(r, mask),
-      PART_EXTENTS(partKnown(a->batch), partKnown(1), rows, partKnown(length)));
+      PART_EXTENTS(partKnown(a->batch), rows, partKnown(1), partKnown(length)));
   MlirValue isHidden = !isBools ? partAtenWith(r, "le", mask, Hides)
                        : a->mask.isNegated
                            ? mask
@@ -268,7 +286,7 @@ static PartVisible fromElements(PartRewrite *r, const PartAttention *a,
   if (isBools)
     mask = partAtenWhere(r, mask, partAtenFloat(r, a->mask.fill),
                          partAtenFloat(r, 0));
-  visible.bias = forEachHead(r, mask, a->group);
+  visible.bias = mask;
   return visible;
 }
 

@@ -8,8 +8,7 @@
 // No query gives any weight to a key outside these.
 typedef struct PartVisible {
   PartExtent start, count;
-  // This is added to their scores. It has a row for each query of each head of
-  // a group, or one for all.
+  // This is added to their scores, as [batch, queries, 1, keys].
   MlirValue bias;
   // If not null, the result of each query is multiplied by its row of this.
   MlirValue hasKeys;

@@ -68,6 +68,23 @@ static PartXnnTensor *batchProduct(PartXnn *x, PartXnnTensor *a,
   return rank == shape.count ? product : partXnnReshape(x, product, shape);
 }
 
+// This node packs `filter` in each run, and takes all of the other operand as
+// the rows of one product. A batch product would make one for each matrix.
+static PartXnnTensor *byVaryingMatrix(PartXnn *x, PartXnnTensor *a,
+                                      PartXnnTensor *filter) {
+  a = partXnnAsFloat(x, a, PartFloat32);
+  filter = partXnnAsFloat(x, filter, PartFloat32);
+  bool isTransposed = filter->order.items[0];
+  PartInts plain = partXnnPlainOrder(a->shape.count);
+  PartXnnValue *input = partXnnValueIn(x, a, plain),
+               *matrix = partXnnValueIn(x, filter, filter->order);
+  PartXnnNode node = PART_XNN_NODE(PartXnnFullyConnected, PART_XNN_ID(input),
+                                   PART_XNN_ID(matrix), PART_XNN_ID(NULL));
+  node.flags = isTransposed ? TransposesSecond : 0;
+  return partXnnEmit(x, node, (PartXnnOutput){.dtype = PartFloat32},
+                     partXnnResultShape(x), plain);
+}
+
 enum { IsLinear = 1, AddsFirst = 2 };
 
 static PartXnnTensor *product(PartXnn *x) {
@@ -99,7 +116,11 @@ static PartXnnTensor *product(PartXnn *x) {
                         fusesBias ? bias : NULL,
                         .result = partResult(x->op, 0),
                         .mayFuse = alpha == 1 && (fusesBias || !bias)};
+  bool varies = a->shape.count > 2 && b->shape.count == 2 &&
+                partXnnDynamicCount(&b->shape) &&
+                partXnnResultDtype(x) == PartFloat32;
   PartXnnTensor *result = isPacked ? fullyConnected(x, &layer)
+                          : varies ? byVaryingMatrix(x, a, filter)
                                    : batchProduct(x, a, transposed(x, filter));
   if (!result)
     return NULL;

@@ -1,0 +1,211 @@
+# RUN: rm -rf %t && %python %s %t
+"""Attention over a cache, in the ways that people write it, against PyTorch."""
+
+import copy
+import json
+import subprocess
+
+import numpy as np
+import torch
+from device import HOST
+from device_checks import ALL_CPUS, FOLDER, XNNPACK, device_of, error, run_checks, write
+from part import opt
+from torch import nn
+from torch.export import Dim, export
+from torch.nn.functional import scaled_dot_product_attention as sdpa
+
+LENGTH, WIDTH, MOST = 80, 8, 6
+KEYS = torch.arange(LENGTH)
+INF, LOWEST = float("inf"), torch.finfo(torch.float32).min
+# A prompt, steps, a jump to the end of the cache, and a start anew.
+CALLS = [range(5), [5], [6], range(7, 13), range(77, 80), range(2), [2]]
+
+
+def causal(self, places):
+    return torch.arange(LENGTH) <= places[:, None]
+
+
+def window(self, places):
+    distance = places[:, None] - torch.arange(LENGTH)
+    return (distance >= 0) & (distance < 4)
+
+
+def copied(cache, places, x):
+    return cache.index_copy_(2, places, x)
+
+
+def assigned(cache, places, x):
+    cache[:, :, places] = x
+    return cache
+
+
+def whole(q, k, v, mask):
+    return sdpa(q, k, v, mask, enable_gqa=True)
+
+
+def spelt(masking):
+    def attend(q, k, v, mask):
+        k, v = (x.repeat_interleave(q.shape[1] // x.shape[1], 1) for x in (k, v))
+        return masking(q @ k.transpose(2, 3) / 3, mask).softmax(-1) @ v
+
+    return attend
+
+
+class Layer(nn.Module):
+    def __init__(self, mask=causal, store=copied, attend=whole, **sizes):
+        super().__init__()
+        self.mask, self.store, self.attend = mask, store, attend
+        self.batch, self.heads, self.group, self.by_time = (
+            {"batch": 1, "heads": 2, "group": 3, "by_time": False} | sizes
+        ).values()
+        self.project = nn.Linear(WIDTH, self.heads * (self.group + 2) * WIDTH)
+        middle = (LENGTH, self.heads) if self.by_time else (self.heads, LENGTH)
+        for name in "keys", "values":
+            self.register_buffer(name, torch.randn(self.batch, *middle, WIDTH))
+        self.register_buffer("table", torch.ones(LENGTH, LENGTH).tril().bool())
+        self.register_buffer("known", torch.rand(self.batch, 1, 1, LENGTH) > 0.3)
+
+    def forward(self, x, places):
+        x = self.project(x).unflatten(2, (-1, WIDTH)).transpose(1, 2)
+        q, k, v = x.split([self.heads * self.group, self.heads, self.heads], 1)
+        if self.by_time:
+            k, v = (
+                cache.index_copy_(1, places, new.transpose(1, 2)).transpose(1, 2)
+                for cache, new in [(self.keys, k), (self.values, v)]
+            )
+        else:
+            k, v = self.store(self.keys, places, k), self.store(self.values, places, v)
+        return self.attend(q, k, v, self.mask(self, places)) + 1
+
+
+def compiled(model, flags, is_core=False, count=None):
+    """Gives the program, and what was noted of its attention."""
+    dtype = model.keys.dtype
+    example = torch.randn(model.batch, count or 3, WIDTH).to(dtype), KEYS[: count or 3]
+    n = Dim("n", max=MOST)
+    shapes = None if count else ({1: n}, {0: n})
+    with torch.no_grad():
+        program = export(copy.deepcopy(model), example, dynamic_shapes=shapes)
+    source, path = FOLDER / "layer.pt2", FOLDER / "layer.pte"
+    torch.export.save(program.run_decompositions() if is_core else program, source)
+    flag = "--partition-report=format=json file=-"
+    rows = json.loads(opt(source, *flags, flag, "-o", path))["optimize"]["rewrites"]
+    return path, [
+        f"{x['change']} {x.get('reason') or ''}".strip()
+        for x in rows
+        if x["change"] in ("shortened", "kept", "regrouped")
+    ]
+
+
+def check(model, noted="shortened", calls=CALLS, share=1e-5, cpus=(HOST,), **how):
+    path, notes = compiled(model, [XNNPACK], **how)
+    words = noted.split()
+    assert notes == [noted] or (
+        len(words) > 1 and notes[0].startswith(words[0]) and words[1] in notes[0]
+    ), notes
+    for cpu in cpus:
+        eager = copy.deepcopy(model)
+        with torch.no_grad(), device_of(cpu).load(path) as program:
+            for places in map(torch.tensor, map(list, calls)):
+                x = torch.randn(model.batch, len(places), WIDTH).to(model.keys.dtype)
+                [got], wanted = program.run(x, places), eager(x, places)
+                assert torch.equal(got.isnan(), wanted.isnan()), (cpu, places)
+                gap = error(got.nan_to_num(1), wanted.nan_to_num(1))
+                assert gap <= share, (cpu, places, gap)
+            assert error(program.state("keys"), eager.keys) <= share
+
+
+def check_on_each_cpu():
+    check(Layer(), cpus=ALL_CPUS)
+    check(Layer(window).half(), share=2e-3, cpus=ALL_CPUS)
+
+
+def check_sizes():
+    check(Layer(heads=1))
+    check(Layer(group=1, batch=2))
+    check(Layer(by_time=True))
+    check(Layer(window, by_time=True, batch=2))
+    check(Layer(), calls=[[0], [1], [79], [40]], count=1)
+    check(Layer(window), calls=[range(4), range(30, 34)], count=4)
+    check(Layer().bfloat16(), share=2e-2)
+
+
+def check_positions_in_any_order():
+    calls = [[9, 2, 30], [4], [79, 0]]
+    check(Layer(window), calls=calls)
+    # These write at the end of the cache, and see no key.
+    check(Layer(store=assigned), calls=[*calls, [-1], [-3, 5]])
+    check(Layer(window, assigned), calls=[*calls, [-1], [-3, 5]])
+
+
+def check_spellings():
+    calls = [*CALLS, [-2, 1]]
+    for masking in [
+        lambda x, mask: x.masked_fill(~mask, -INF),
+        lambda x, mask: x + torch.where(mask, 0.0, LOWEST),
+        lambda x, mask: torch.where(mask, x, LOWEST),
+    ]:
+        check(Layer(store=assigned, attend=spelt(masking)), calls=calls)
+    check(Layer(lambda _, p: ~(KEYS[None] > p[:, None])))
+    check(Layer(lambda _, p: p[:, None] + 1 > torch.arange(LENGTH)))
+    check(Layer(lambda _, p: torch.arange(2, LENGTH + 2) < p[:, None]))
+    check(Layer(), is_core=True)
+    check(Layer(window, group=1), is_core=True)
+
+
+def check_other_masks():
+    slopes = torch.linspace(-1, 0, LENGTH)
+    for mask, batch in [
+        (lambda s, p: s.table[None, None, p], 1),
+        (lambda s, p: causal(s, p) & s.known, 2),
+        (lambda s, p: torch.where(s.table[p], slopes, -INF), 1),
+    ]:
+        check(Layer(mask, batch=batch), "shortened searches")
+
+
+def check_obstacles():
+    capped = spelt(lambda x, mask: x.tanh().masked_fill(~mask, -INF))
+    leaky = spelt(lambda x, mask: x.masked_fill(~mask, -3.0))
+    by_head = torch.randn(1, 6, 1, LENGTH)
+    check(Layer(attend=capped), "kept scaled")
+    check(Layer(attend=leaky), "kept hidden")
+    check(Layer(lambda s, p: by_head.where(causal(s, p), -INF)), "kept differs")
+
+
+def check_a_place_out_of_range_fails():
+    path, _ = compiled(Layer(), [XNNPACK])
+    for place in -1, LENGTH:
+        try:
+            device_of(HOST).load(path).run(torch.randn(1, 1, WIDTH), KEYS[:1] + place)
+        except AssertionError as failure:
+            assert "running failed" in str(failure), failure
+        else:
+            raise AssertionError(place)
+
+
+def check_the_interpreter_agrees():
+    compiled(Layer(window), [XNNPACK])
+    module, arrays = FOLDER / "layer.mlirbc", FOLDER / "inputs.npz"
+    opt(FOLDER / "layer.pt2", XNNPACK, "--emit-bytecode", "-o", module)
+    x = torch.randn(1, 3, WIDTH)
+    np.savez(arrays, input_0=x, input_1=KEYS[20:23])
+    against = f"--against={FOLDER / 'layer.pt2'}"
+    subprocess.run(["part-run", module, f"--input={arrays}", against], check=True)
+
+
+def check_grouped_heads_with_no_cache():
+    class Plain(nn.Module):
+        def forward(self, q, k, v, mask):
+            k, v = (x[:, :, None].expand(-1, -1, 3, -1, -1).flatten(1, 2) for x in (k, v))
+            return sdpa(q, k, v, mask), sdpa(q, k, v, is_causal=True)
+
+    inputs = *(torch.randn(2, h, 5, 4) for h in (6, 2, 2)), torch.rand(2, 1, 5, 5) > 0.6
+    path = write(Plain(), inputs, XNNPACK)
+    assert "torch.aten.expand" not in opt(path.with_suffix(".pt2"), XNNPACK)
+    for cpu in ALL_CPUS:
+        with device_of(cpu).load(path) as program:
+            for pair in zip(program.run(*inputs), Plain()(*inputs), strict=True):
+                assert error(*pair) <= 1e-5, cpu
+
+
+run_checks(globals())
