@@ -76,6 +76,7 @@ static bool run(MlirOperation module, const PartOptions *options) {
                  .optimizes = true,
                  .mostBorderValues = PartXnnMostBorderValues,
                  .followsRunTimeSizes = true,
+                 .unshare = partXnnUnshareScales,
                  .hasIntegerKernel = hasIntegerKernel,
                  .scalesAtRunTime = true};
   size_t count = 0;
@@ -84,9 +85,7 @@ static bool run(MlirOperation module, const PartOptions *options) {
     job.compileSpecs =
         partAppendCompileSpec(&torch->arena, job.compileSpecs,
                               partRef(PART_XNN_F16_SUMS), partRef("1"));
-  PART_FOR_OPS (op, partFirstBlock(module))
-    if (succeeded && partIsPublicFunction(op))
-      partXnnUnshareScales(torch, op);
+
   succeeded = succeeded && partRunBestJob(torch, module, &job, &count);
   // Each layer of a transformer leaves the host the same work on its mask.
   PART_FOR_OPS (op, partFirstBlock(module))

@@ -51,6 +51,8 @@ typedef struct PartJob {
   bool tagsOnly, requiresFull;
   bool explainsDecisions;
   bool followsRunTimeSizes; // at no cost, so a smaller tensor is less work
+  // If not null, gives ops their own copies of what cannot cross a border.
+  void (*unshare)(PartTorch *torch, MlirOperation function);
   // If not null, tags are BACKEND_P_C instead of tagN, and that of an op that
   // stands alone is BACKEND_P_LABEL_C.
   const char *aloneLabel;

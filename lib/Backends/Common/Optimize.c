@@ -83,9 +83,13 @@ bool partRunBestJob(PartTorch *torch, MlirOperation module, const PartJob *job,
   PartJobResult best;
   bool needsRespelling =
       job->rewriterCount && partIsInTorchMlirOps(torch, module);
+  if (!shrink(torch, module, job, partRewriteAttention))
+    return false;
+  PART_FOR_OPS (op, partFirstBlock(module))
+    if (job->unshare && partIsPublicFunction(op))
+      job->unshare(torch, op);
   // The quantizer learns from every row of the samples, and not only the last.
-  if (!shrink(torch, module, job, partRewriteAttention) ||
-      (job->quantizes && !partQuantize(torch, module, job)) ||
+  if ((job->quantizes && !partQuantize(torch, module, job)) ||
       !shrink(torch, module, job, partKeepLastRows))
     return false;
   MlirOperation plain = job->optimizes && !job->requiresFull

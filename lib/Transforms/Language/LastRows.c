@@ -48,10 +48,11 @@ static bool isProduct(PartTorch *torch, MlirOperation op) {
 }
 
 // A result that keeps the rows shows that these did not work along them.
+// NOLINTNEXTLINE(misc-no-recursion): only from a product into its dq.
 static bool worksByRows(PartTorch *torch, MlirOperation op) {
   static const char *const Rows[] = {
       "alias contiguous dropout to.* _to_copy type_as gelu silu mean.dim "
-      "layer_norm native_layer_norm rms_norm *_per_token* torchao.*_affine",
+      "layer_norm native_layer_norm rms_norm *_per_token* torchao.*_affine.*",
       NULL};
   static const void *const Tables[] = {(const void *)Rows, NULL};
   const PartSchema *schema = partOpInfo(torch, op)->schema;
@@ -69,6 +70,12 @@ static bool worksByRows(PartTorch *torch, MlirOperation op) {
     holds = partListOp(operand).ptr
                 ? partConstantInts(operand, &(PartInts){0})
                 : !partIsDynamic(torch, operand) || rowDim(torch, operand) >= 0;
+    // A layer runs on integers only if no slice parts it from its dq.
+    MlirOperation source = partDefiningOp(operand);
+    if (holds && source.ptr && partIsDynamic(torch, operand) &&
+        isProduct(torch, op) &&
+        strstr(partOpInfo(torch, source)->key, ".dequantize_"))
+      holds = worksByRows(torch, source);
   }
   return holds;
 }
