@@ -6,6 +6,10 @@
 #include "mlir/IR/DialectResourceBlobManager.h"
 #include "llvm/Support/xxhash.h"
 
+extern "C" {
+#include "Support/File.h"
+}
+
 using namespace mlir;
 
 static DenseResourceElementsHandle handleOf(MlirAttribute resource) {
@@ -30,7 +34,13 @@ MlirAttribute partResourceWithType(MlirAttribute resource, MlirType type) {
 
 MlirAttribute partCreateBytes(MlirContext context, MlirStringRef name,
                               size_t count, char **outBytes) {
-  AsmResourceBlob blob = HeapAsmResourceBlob::allocate(count, alignof(double));
+  PartFile *file = partFileScratch(count);
+  AsmResourceBlob blob =
+      file ? UnmanagedAsmResourceBlob::allocateWithAlign(
+                 {partFileContents(file).data, count}, alignof(double),
+                 [file](void *, size_t, size_t) { partFileRelease(file); },
+                 /*dataIsMutable=*/true)
+           : HeapAsmResourceBlob::allocate(count, alignof(double));
   *outBytes = blob.getMutableData().data();
   auto type = RankedTensorType::get({static_cast<int64_t>(count)},
                                     IntegerType::get(unwrap(context), 8));

@@ -17,7 +17,8 @@ MlirStringRef partResourceName(MlirAttribute resource);
 MlirAttribute partResourceWithType(MlirAttribute resource, MlirType type);
 
 // Creates a resource of `count` int8 elements, aligned for any number type. The
-// caller fills it in at `*outBytes`.
+// caller fills it in at `*outBytes`. For a large model it lies in a scratch
+// file.
 MlirAttribute partCreateBytes(MlirContext context, MlirStringRef name,
                               size_t count, char **outBytes);
 

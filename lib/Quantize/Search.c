@@ -1,5 +1,6 @@
 #include "Quantize/Search.h"
 
+#include "Attributes/Attributes.h"
 #include "Quantize/Numbers/Ranges.h"
 #include "Quantize/Numbers/Weights.h"
 
@@ -10,7 +11,8 @@
 static const double Noise = 0.25, Margin = 3;
 
 // Ranking takes a fixed number of runs, however large the graph.
-enum { FewTrials = 12, MoreTrials = 32, MostTrials = 256, RankingCalls = 4 };
+enum { FewestTrials = 4, FewTrials = 12, MoreTrials = 32, MostTrials = 256 };
+enum { RankingCalls = 4 };
 
 // Calibrating
 
@@ -249,6 +251,34 @@ static bool tryHarder(PartQuantizer *q, PartSearchResult *out) {
          tryOtherWay(q, PartStepClipping, out);
 }
 
+static bool skipsTrials(const PartQuantizer *q) {
+  static const double ManyWeights = 0x1p26;
+  double count = 0;
+  bool isLanguageModel = false;
+  for (size_t i = 0; i < q->sites.count; ++i) {
+    const PartQuantWeight *weight = (const PartQuantWeight *)q->sites.items[i];
+    count += q->sites.items[i]->isWeight
+                 ? (double)(weight->rows * weight->depth)
+                 : 0;
+  }
+  for (size_t i = 0; i < q->methods.count; ++i)
+    isLanguageModel |=
+        !!partGetAttribute(q->methods.items[i]->function, PART_ATTR_LAZY_STATE)
+              .ptr;
+  return q->scheme == PartSchemeInt4 &&
+         (isLanguageModel || count >= ManyWeights);
+}
+
+static bool roundWithoutTrials(PartQuantizer *q, PartSearchResult *out) {
+  q->takesStep[PartStepGptq] = q->request->mayUseGptq;
+  partAssignPrecisions(q);
+  if (!partRunSamples(q, q->request->mayUseGptq ? watchHessians : NULL,
+                      "calibrating"))
+    return false;
+  apply(q, PartStepCount);
+  return measure(q, false, &out->accuracy) && partRankSites(q, FewestTrials, 1);
+}
+
 bool partSearch(PartQuantizer *q, PartSearchResult *out) {
   const PartQuantizeRequest *request = q->request;
   bool isAuto = request->scheme == PartSchemeAuto;
@@ -258,6 +288,8 @@ bool partSearch(PartQuantizer *q, PartSearchResult *out) {
     apply(q, PartStepCount);
     return true;
   }
+  if ((q->skipsTrials = skipsTrials(q)))
+    return roundWithoutTrials(q, out);
   const double *least = &out->accuracy.least;
   if (!calibrate(q) || !start(q, q->scheme, out) ||
       !(isAuto && *least < request->minSqnr ? tryHarder(q, out)

@@ -25,6 +25,8 @@ struct PartFile {
   LIST_ENTRY(PartFile) link;
 };
 
+enum { FewestBytes = 64 << 10, LargeModelBytes = 256 << 20 };
+
 static LIST_HEAD(, PartFile) mapped;
 static pthread_mutex_t mappedLock = PTHREAD_MUTEX_INITIALIZER;
 
@@ -154,7 +156,6 @@ void partFileRelease(PartFile *file) {
 }
 
 static void adviseIfMapped(MlirStringRef bytes, int advice) {
-  enum { FewestBytes = 64 << 10 };
   if (bytes.length < FewestBytes)
     return;
   bool isMapped = false;
@@ -172,6 +173,48 @@ static void adviseIfMapped(MlirStringRef bytes, int advice) {
 
 void partDropPages(MlirStringRef bytes) {
   adviseIfMapped(bytes, MADV_DONTNEED);
+}
+
+static size_t mappedBytes(void) {
+  size_t bytes = 0;
+  pthread_mutex_lock(&mappedLock);
+  const PartFile *file = NULL;
+  LIST_FOREACH(file, &mapped, link) {
+    if ((bytes += file->size) >= LargeModelBytes)
+      break;
+  }
+  pthread_mutex_unlock(&mappedLock);
+  return bytes;
+}
+
+// What was filled a few files ago is seldom read again soon.
+static void dropOlderPages(const PartFile *file) {
+  enum { Recent = 8 };
+  pthread_mutex_lock(&mappedLock);
+  for (int i = 0; file && i < Recent; ++i)
+    file = LIST_NEXT(file, link);
+  if (file)
+    madvise(file->data, file->size, MADV_DONTNEED);
+  pthread_mutex_unlock(&mappedLock);
+}
+
+PartFile *partFileScratch(size_t size) {
+  if (size < FewestBytes || mappedBytes() < LargeModelBytes)
+    return NULL;
+  const char *folder = getenv("TMPDIR");
+  int descriptor = open(folder ? folder : "/var/tmp",
+                        O_TMPFILE | O_RDWR | O_CLOEXEC, S_IRUSR | S_IWUSR);
+  if (descriptor < 0)
+    return NULL;
+  // A write to a page that the disk has no room for would end the process.
+  void *data =
+      fallocate(descriptor, 0, 0, (off_t)size) == 0
+          ? mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0)
+          : MAP_FAILED;
+  close(descriptor);
+  PartFile *file = data == MAP_FAILED ? NULL : newFile(data, size, true);
+  dropOlderPages(file);
+  return file;
 }
 
 void partReadOnce(MlirStringRef bytes, MlirStringCallback read,

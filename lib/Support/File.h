@@ -28,6 +28,10 @@ void partFileRelease(PartFile *file);
 // If `bytes` lie in a mapped file, takes them out of the process's memory until
 // they are read again. This lets a model be larger than memory.
 void partDropPages(MlirStringRef bytes);
+// Returns `size` zeros that may be written, in a temporary file with no name.
+// That pays only for many bytes, and while the mapped files hold 256 MiB or
+// more. Otherwise, or if there is no room, it returns null.
+PartFile *partFileScratch(size_t size);
 // Gives `read` the bytes in pieces, and drops the pages of each.
 void partReadOnce(MlirStringRef bytes, MlirStringCallback read, void *userData);
 

@@ -1,6 +1,7 @@
 // Reductions, scans and normalizations. All of them compute in f64 or int64.
 #include "Eval/Ops/Ops.h"
 
+#include <float.h>
 #include <math.h>
 
 // PyTorch converts the elements to the result's dtype first.
@@ -97,7 +98,8 @@ static void softmax(PartEvalCall *c) {
     for (int64_t i = 0; i < length; ++i)
       most = row[i] > most || isnan(row[i]) ? row[i] : most;
     for (int64_t i = 0; i < length; ++i) {
-      double power = exp(row[i] - most);
+      // `exp` is slow to underflow, as it does for all that a mask hides.
+      double power = row[i] - most < DBL_MIN_EXP ? 0 : exp(row[i] - most);
       sum += power;
       row[i] = c->detail == Logarithmic ? row[i] - most : power;
     }

@@ -13,8 +13,8 @@
 typedef struct Reader {
   PartQuantizer *q;
   PartFates fates;
-  PartPointerMap isTaken; // by a bracket of the model's, or by a fusion
-  PartPointerMap weights[2];
+  PartPointerMap isTaken;    // by a bracket of the model's, or by a fusion
+  PartPointerMap weights[3]; // plain, transposed, and tables of four bits
 } Reader;
 
 PartQuantGroup *partGroupOf(PartQuantTensor *tensor) {
@@ -80,14 +80,18 @@ static void addInputs(PartQuantizer *q, PartQuantNode *node) {
   }
 }
 
-static bool isFinite(const PartConstant *floats) {
-  const float *items = (const float *)floats->bytes;
+static void findNonFinite(MlirStringRef bytes, void *isFound) {
+  const float *items = (const float *)bytes.data;
   int isOdd = 0;
-  for (int64_t i = 0, n = partProduct(floats->sizes, 0, floats->rank); i < n;
-       ++i)
+  for (size_t i = 0; i < bytes.length / sizeof *items; ++i)
     isOdd |= !(fabsf(items[i]) <= FLT_MAX);
-  partDropPages(partStorageOf(floats));
-  return !isOdd;
+  *(bool *)isFound |= isOdd;
+}
+
+static bool isFinite(const PartConstant *floats) {
+  bool isFound = false;
+  partReadOnce(partStorageOf(floats), findNonFinite, &isFound);
+  return !isFound;
 }
 
 // Returns null for a weight that cannot be rounded. Layers that read one
@@ -100,8 +104,12 @@ static PartQuantWeight *weightFor(Reader *r, const PartQuantNode *node) {
       partArgumentFlag(torch, node->op, "transposed",
                        strstr(partOpInfo(torch, node->op)->key, "transpose"));
   int64_t groups = partGivenIntOr(&call, "groups", 1);
+  // What GPTQ does for a layer would only add noise to the table tied to it.
+  bool isApart = node->kind == PartQuantTable &&
+                 r->q->request->scheme == PartSchemeInt4 &&
+                 r->q->request->calibration;
   PartMapValue *known =
-      partPointerMapAt(&torch->arena, &r->weights[isTransposed],
+      partPointerMapAt(&torch->arena, &r->weights[isApart ? 2 : isTransposed],
                        partGetAttribute(partDefiningOp(value), "value").ptr);
   PartQuantWeight *weight = known->pointer;
   if (weight && weight->groups == groups)

@@ -79,7 +79,7 @@ typedef struct PartQuantWeight {
   int64_t rows, depth;
   int64_t groups;    // of a convolution: runs of rows that read other inputs
   int64_t groupSize; // the elements of a row that share a scale
-  float *hessians;   // for GPTQ, or null
+  float *hessians;   // for GPTQ, or null; those that read one tensor share them
   MlirAttribute literal;
   int8_t *steps; // the bytes of `literal`
   float *scales;
@@ -152,6 +152,9 @@ typedef struct PartQuantizer {
   PartSites sites; // likewise
   PartPointerMap nodesByOp, tensorsByValue;
 
+  // Trials would take too long, or would judge by one token of each call. So
+  // the samples run once, and only for GPTQ.
+  bool skipsTrials;
   PartScheme scheme; // of the sites that are not raised
   bool takesStep[PartStepCount];
 

@@ -1,13 +1,15 @@
 // The first and second moments of what a layer's weights are multiplied by.
 #include "Quantize/Numbers/Weights.h"
 
+#include "Bridge/Resources.h"
 #include "Eval/Tensors/Product.h"
+#include "Support/File.h"
 #include "Torch/Ops/Windows.h"
 
 #include <math.h>
 
-// This bounds the Hessians to 4 KiB for each element of a row.
-enum { LargestBlock = 1024 };
+// This bounds the Hessians to 8 KiB for each element of a row.
+enum { LargestBlock = 2048 };
 
 static bool hasPatches(const PartQuantNode *node) {
   return node->weight && !node->weight->axis && node->kind != PartQuantTable;
@@ -104,22 +106,49 @@ int64_t partHessianAt(const PartQuantWeight *weight, int64_t group,
   return ((group * blocks) + (first / size)) * size * size;
 }
 
-// The bias makes up for the mean, so the patches are taken without it.
+// Layers that are the only readers of their weights, and that read one tensor,
+// have the same Hessians.
+static bool shareHessians(PartQuantNode *node) {
+  const PartQuantNodes *readers = &node->inputs.items[0]->readers;
+  const PartQuantNode *first = readers->items[0];
+  bool shares = node != first && node->kind == PartQuantLinear &&
+                first->kind == PartQuantLinear && first->weight->hessians &&
+                node->weight->site.nodes.count == 1 &&
+                first->weight->site.nodes.count == 1;
+  if (shares)
+    node->weight->hessians = first->weight->hessians;
+  return shares;
+}
+
+MlirStringRef partHessianBytes(const PartQuantWeight *weight) {
+  return (MlirStringRef){(const char *)weight->hessians,
+                         (size_t)partHessianAt(weight, weight->groups, 0) *
+                             sizeof(float)};
+}
+
+// If a bias makes up for the mean, the patches are taken without it.
 void partObserveHessian(PartEvalCall *c, PartQuantNode *node, PartView x) {
   PartQuantWeight *weight = node->weight;
-  if (!node->means || !weight->site.isUsed || !partViewCount(&x))
+  if (!hasPatches(node) || !weight->site.isUsed || !partViewCount(&x) ||
+      shareHessians(node))
     return;
   int64_t size = partBlockSize(weight);
-  if (!weight->hessians)
-    weight->hessians =
-        PART_NEW(&c->torch->arena, float,
-                 (size_t)partHessianAt(weight, weight->groups, 0));
+  if (!weight->hessians) {
+    size_t bytes = partHessianBytes(weight).length;
+    partCreateBytes(
+        c->torch->context,
+        partRef(partFormat(&c->scratch, "hessians.%p", (void *)weight)), bytes,
+        (char **)&weight->hessians);
+    memset(weight->hessians, 0, bytes);
+  }
   x = patchesOf(c, node, x);
   int64_t places = x.shape.items[1];
   PartInts column = PART_INTS(x.shape.items[0], 1);
   PartView means = {PartFloat64, column, PART_INTS(1, 1),
                     .bytes = (char *)node->means};
-  x = PART_APPLY(c, Subtract, PartFloat32, x, means, partEvalInteger(c, 1));
+  x = node->means ? PART_APPLY(c, Subtract, PartFloat32, x, means,
+                               partEvalInteger(c, 1))
+                  : partEvalCopy(c, x, PartFloat32, x.shape);
   const int64_t *depths = partEvalOffsets(c, &PART_INTS(places), &PART_INTS(1)),
                 *columns =
                     partEvalOffsets(c, &PART_INTS(size), &PART_INTS(places));
@@ -152,4 +181,5 @@ void partObserveHessian(PartEvalCall *c, PartQuantNode *node, PartView x) {
         partEvalMultiply(c, &tasks, &product, size / Strip + 1);
       }
   partTasksWait(&tasks);
+  partDropPages(partHessianBytes(weight));
 }

@@ -10,7 +10,7 @@
 
 #include <math.h>
 
-enum { Lanes = 16, RowsAtOnce = 16, Int4Least = -8, Int4Most = 7 };
+enum { Lanes = 16, AtOnce = 4, RowsAtOnce = 16, Int4Least = -8, Int4Most = 7 };
 
 typedef struct Job {
   const PartQuantizer *q;
@@ -76,9 +76,11 @@ int64_t partTapsOf(const PartQuantWeight *weight) {
 
 // XNNPACK keeps the scale of a group as a bfloat16.
 static float asBrainFloat(float x) {
-  char bytes[2];
-  partStoreNumber(PartBFloat16, bytes, x);
-  return (float)partLoadNumber(PartBFloat16, bytes);
+  uint32_t bits = 0;
+  memcpy(&bits, &x, sizeof bits);
+  bits = (bits + INT16_MAX + (bits >> 16 & 1)) >> 16 << 16;
+  memcpy(&x, &bits, sizeof x);
+  return x;
 }
 
 // With 16 levels, it pays to clip the largest elements.
@@ -88,11 +90,11 @@ static float searchScale(const Job *job, const float *items, int64_t count) {
   float chosen = 1;
   for (int i = 0; i < Tries; ++i) {
     float scale = asBrainFloat(reach / (Int4Most + ((float)i / 4)));
-    float errors[Lanes] = {0};
+    float errors[Lanes] = {0}, inverse = 1 / scale;
     for (int64_t k = 0; k < count; k += Lanes)
       for (int j = 0; j < Lanes; ++j) {
         float error =
-            items[k + j] - (nearest(job, items[k + j] / scale) * scale);
+            items[k + j] - (nearest(job, items[k + j] * inverse) * scale);
         errors[j] += error * error;
       }
     float error = 0;
@@ -182,23 +184,41 @@ static void factorizeAll(Job *job, PartArena *arena) {
                 size, feedbackOf(job, group, first));
 }
 
+// Rounds the elements of a row from `end` back to `start`, at most four. The
+// errors of all go to the earlier elements in one sweep, as that is bound by
+// memory.
+static void roundSome(const Job *job, int64_t row, int64_t start, int64_t end,
+                      const float *floats, float *restrict targets) {
+  const PartQuantWeight *weight = job->weight;
+  int64_t size = partBlockSize(weight), first = start / size * size;
+  const float *block =
+                  feedbackOf(job, row * weight->groups / weight->rows, first),
+              *shares[AtOnce] = {block, block, block, block};
+  float errors[AtOnce] = {0};
+  for (int64_t k = end; k-- > start;) {
+    float scale =
+        weight->scales[((row * weight->depth) + k) / weight->groupSize];
+    errors[k - start] = floats[k] - (nearest(job, targets[k] / scale) * scale);
+    shares[k - start] = block + ((k - first) * size);
+    for (int64_t j = start; j < k; ++j)
+      targets[j] += errors[k - start] * shares[k - start][j - first];
+  }
+  for (int64_t j = 0; j < start - first; ++j)
+    targets[first + j] +=
+        (errors[0] * shares[0][j]) + (errors[1] * shares[1][j]) +
+        ((errors[2] * shares[2][j]) + (errors[3] * shares[3][j]));
+}
+
 // Moves `targets` from the floats to what GPTQ would round in their place.
 static void passErrorsOn(const Job *job, int64_t firstRow, int64_t rows,
                          const float *floats, float *targets) {
-  const PartQuantWeight *weight = job->weight;
-  int64_t size = partBlockSize(weight), depth = weight->depth;
-  for (int64_t k = depth; k--;)
-    for (int64_t i = 0, first = k / size * size; i < rows; ++i) {
-      int64_t row = firstRow + i, at = (i * depth) + k;
-      float scale = weight->scales[((row * depth) + k) / weight->groupSize];
-      float error = floats[at] - (nearest(job, targets[at] / scale) * scale);
-      const float *restrict shares =
-          feedbackOf(job, row * weight->groups / weight->rows, first) +
-          ((k - first) * size);
-      float *restrict earlier = targets + (i * depth) + first;
-      for (int64_t j = 0; j < k - first; ++j)
-        earlier[j] += error * shares[j];
-    }
+  int64_t size = partBlockSize(job->weight), depth = job->weight->depth;
+  for (int64_t end = depth, start = 0; end; end = start) {
+    start = end - 1 - ((end - 1) % size % AtOnce);
+    for (int64_t i = 0; i < rows; ++i)
+      roundSome(job, firstRow + i, start, end, floats + (i * depth),
+                targets + (i * depth));
+  }
 }
 
 // Neighbouring pixels are much alike, so a kernel's errors had best add up to
@@ -258,6 +278,7 @@ static float *meansOf(const Job *job, const PartQuantNode *node,
 }
 
 static void roundRows(Job *job, PartArena *arena) {
+  enum { MostResident = 1 << 21 };
   const PartQuantWeight *weight = job->weight;
   const PartQuantNodes *nodes = &weight->site.nodes;
   const PartSmoothing *s = job->smoothing;
@@ -269,7 +290,7 @@ static void roundRows(Job *job, PartArena *arena) {
   int64_t taps = job->q->takesStep[PartStepBalancing] ? partTapsOf(weight) : 0;
   for (size_t n = 0; n < nodes->count; ++n)
     means[n] = meansOf(job, nodes->items[n], arena);
-  for (int64_t first = 0; first < weight->rows; first += most) {
+  for (int64_t first = 0, resident = 0; first < weight->rows; first += most) {
     int64_t rows = first + most < weight->rows ? most : weight->rows - first;
     for (int64_t i = 0; i < rows; ++i) {
       float *items = floats + (i * depth);
@@ -279,6 +300,12 @@ static void roundRows(Job *job, PartArena *arena) {
       for (int64_t k = 0; s && k < depth; ++k)
         items[k] *= s->factors[k];
       chooseScales(job, first + i, items);
+    }
+    // A table of words is as large as many layers.
+    if ((resident += rows * depth) > MostResident && !weight->axis) {
+      partDropPages(partStorageOf(&weight->floats));
+      partDropPages(partResourceBytes(weight->literal));
+      resident = 0;
     }
     memcpy(targets, floats, (size_t)(rows * depth) * sizeof(float));
     if (job->feedback)
@@ -304,7 +331,10 @@ static void run(void *userData) {
   if (job->weight->hessians && job->q->takesStep[PartStepGptq])
     factorizeAll(job, &scratch);
   roundRows(job, &scratch);
-  partDropPages(partStorageOf(&job->weight->floats));
+  const PartQuantWeight *weight = job->weight;
+  partDropPages(partHessianBytes(weight));
+  partDropPages(partResourceBytes(weight->literal));
+  partDropPages(partStorageOf(&weight->floats));
   job->weight->site.noise = job->energy > 0 ? job->error / job->energy : 0;
   partArenaRelease(&scratch);
 }

@@ -9,7 +9,7 @@
 // Adds to the layer's mean input. Call partFinishMeans after the last sample.
 void partObserveMean(PartEvalCall *c, PartQuantNode *node, PartView x);
 void partFinishMeans(PartEvalCall *c, PartQuantNode *node);
-// Adds to the Hessians of the layer's weight. The means must be finished.
+// Adds to the Hessians of the layer's weight. Any means must be finished.
 void partObserveHessian(PartEvalCall *c, PartQuantNode *node, PartView x);
 
 // GPTQ treats a row as blocks of this many elements, and a shorter last one.
@@ -18,6 +18,7 @@ int64_t partBlockSize(const PartQuantWeight *weight);
 // group of rows. Its rows are partBlockSize long.
 int64_t partHessianAt(const PartQuantWeight *weight, int64_t group,
                       int64_t first);
+MlirStringRef partHessianBytes(const PartQuantWeight *weight);
 
 // Smoothing
 

@@ -5,7 +5,9 @@
 #include "Arrays/Samples.h"
 #include "Attributes/Attributes.h"
 #include "Bridge/Bridge.h"
+#include "Bridge/Resources.h"
 #include "Support/Paths.h"
+#include "Torch/Semantics/Gather.h"
 
 #include <math.h>
 
@@ -155,6 +157,22 @@ static bool isSetAside(const Pass *p, const PartQuantMethod *method) {
          method->calls % run == run - 1 - (which * 5 / 3 % run);
 }
 
+// A cache is large, so it waits in a resource, which may lie in a file.
+static PartObject *keep(PartQuantizer *q, PartObject *object) {
+  if (!q->skipsTrials || object->kind != PartTypeTensor)
+    return partObjectHold(object);
+  const PartConstant *data = &object->data;
+  char *bytes = NULL;
+  partCreateBytes(
+      q->torch->context,
+      partRef(partFormat(&q->torch->arena, "held.%p", (void *)object)),
+      (size_t)partConstantBytes(data), &bytes);
+  partGatherElements(data, bytes);
+  PartConstant copy = partConstantOver(&q->torch->arena, data->dtype,
+                                       data->rank, data->sizes, bytes, false);
+  return partObjectHold(partObjectOver(&q->eval, PartTypeTensor, &copy, NULL));
+}
+
 static bool call(Pass *p, PartQuantMethod *method, PartWatcher *watch) {
   PartQuantizer *q = p->q;
   PartArena *arena = &q->torch->arena;
@@ -164,7 +182,7 @@ static bool call(Pass *p, PartQuantMethod *method, PartWatcher *watch) {
   bool isAside = isSetAside(p, method), isKept = isAside && p->isFirst;
   PartHeldCall held = {.method = method};
   for (size_t i = 0; isKept && i < arguments.count; ++i)
-    PART_PUSH(arena, &held.arguments, partObjectHold(arguments.items[i]));
+    PART_PUSH(arena, &held.arguments, keep(q, arguments.items[i]));
   ++method->calls;
   if (!partRunCall(q,
                    (PartTrialCall){method->function, arguments,

@@ -1,6 +1,8 @@
 #include "Quantize/Trials/Run.h"
 
+#include "Support/File.h"
 #include "Support/Paths.h"
+#include "Torch/Semantics/Gather.h"
 
 #include <math.h>
 
@@ -45,6 +47,13 @@ static void observe(PartEval *eval, MlirValue value, PartObject *object) {
       (PartObject **)partPointerMapGet(&w->results, value.ptr).pointer;
   if (kept)
     *kept = partObjectHold(object);
+  MlirOperation op = partDefiningOp(value);
+  for (intptr_t i = 0; w->q->skipsTrials && op.ptr && partOperand(op, i).ptr;
+       ++i) {
+    PartConstant weight;
+    if (partReadConstant(eval->torch, &w->arena, partOperand(op, i), &weight))
+      partDropPages(partStorageOf(&weight));
+  }
   if (w->call->watch && object->kind == PartTypeTensor)
     w->call->watch(w->q, value, object, w->call->userData);
 }
