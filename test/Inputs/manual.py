@@ -25,10 +25,10 @@ def run(page, root, build, scratch, has_peers):
     """
     blocks = {"sh": "set -euo pipefail\n", "python": ""}
     for mark, language, block in BLOCK.findall(page.read_text()):
-        assert mark in ("", "needs peers", "run by .ci/run"), (page, mark)
+        assert mark in ("", "needs peers", "needs a model", "run by .ci/run"), page
         if mark == "run by .ci/run":
             assert block.strip() + " " in (root / ".ci/run").read_text(), block
-        elif has_peers or not mark:
+        elif not mark or (has_peers and mark == "needs peers"):
             blocks[language] += block
     script = blocks["sh"]
     if blocks["python"]:

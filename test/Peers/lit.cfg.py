@@ -1,6 +1,7 @@
 """Checks against PyTorch and other peers, on top of the main suite's settings."""
 
 import os
+import re
 from pathlib import Path
 
 if not config.part_peer_python:
@@ -29,6 +30,10 @@ for variable, folder in [
 ]:
     config.environment[variable] = folder + os.pathsep + config.environment[variable]
 config.environment["OMP_NUM_THREADS"] = "1"
+# One test downloads pretrained models.
+for variable, value in os.environ.items():
+    if re.fullmatch(r"HF_.*|SSL_CERT_.*|.*_CA_BUNDLE|(?i:.*_proxy)", variable):
+        config.environment[variable] = value
 # Compiling PyTorch's sources takes longer than many a test, so it is done once.
 del config.environment["PYTHONDONTWRITEBYTECODE"]
 config.environment["PYTHONPYCACHEPREFIX"] = os.path.join(config.part_build, "pycache")

@@ -203,26 +203,4 @@ def runtime(bench: Bench) -> Table:
         ]
 
 
-def language(bench: Bench) -> Table:
-    """SmolLM2 with a KV cache, against the 32 greedy tokens of PyTorch in floats.
-
-    Target: the same tokens in floats.
-    """
-    yield ["Model", "File", "Size", "Tokens a second", "Same tokens", "Error of logits"]
-    for name in bench.chosen(["smollm2"]):
-        files = both_files(bench, name)
-        [found] = script(bench, "generate.py", *files)
-        for who, path, x in zip(["ours", "ExecuTorch's"], files, found, strict=True):
-            holds = x["same"] == 32 or who != "ours"
-            yield [
-                *(
-                    name,
-                    who,
-                    f"{path.stat().st_size / 1e6:,.0f} MB",
-                    f"{x['rate']:.1f}",
-                ),
-                *(bench.judged(str(x["same"]), holds), f"{x['error']:.2g}"),
-            ]
-
-
-SUITES = pte, ethos, copying, arena, calls, runtime, language
+SUITES = pte, ethos, copying, arena, calls, runtime

@@ -184,21 +184,21 @@ static bool addConstant(Model *m, const char *name, const char *value) {
          partAddConstantMethod(m->module, partRef(name), partRef(value));
 }
 
-static bool fitText(Model *m, const PartOptions *options, MlirOperation prefill,
-                    MlirOperation decode, PartText *ends) {
-  static const char Inputs[] = "tokens and positions, or only tokens";
+static bool fitText(Model *m, const PartOptions *options,
+                    MlirOperation function, PartText *ends) {
   PartTorch *torch = &m->torch;
-  Method first, next;
-  if (!readMethod(m, prefill, 1, 2, Inputs, &first) ||
-      !checkDecoder(m, &first) || !readMethod(m, decode, 1, 2, Inputs, &next) ||
-      !checkDecoder(m, &next) || !checkEnds(m, options, &next, ends))
+  Method decoder;
+  if (!readMethod(m, function, 1, 2, "tokens and positions, or only tokens",
+                  &decoder) ||
+      !checkDecoder(m, &decoder) || !checkEnds(m, options, &decoder, ends))
     return false;
-  int64_t most = rangeOf(torch, first.inputs.items[0]).most;
-  bool hasCache = next.inputs.count > 1,
-       hasState = mlirBlockGetNumArguments(partFirstBlock(decode)) >
-                  (intptr_t)next.inputs.count;
+  MlirValue tokens = decoder.inputs.items[0];
+  int64_t most = rangeOf(torch, tokens).most;
+  bool hasCache = decoder.inputs.count > 1,
+       hasState = mlirBlockGetNumArguments(partFirstBlock(function)) >
+                  (intptr_t)decoder.inputs.count;
   if (hasCache != hasState)
-    return refuse(m, decode,
+    return refuse(m, function,
                   hasCache
                       ? "it takes positions, so the runner passes each token "
                         "once, but it keeps no cache; export it with a static "
@@ -206,24 +206,22 @@ static bool fitText(Model *m, const PartOptions *options, MlirOperation prefill,
                       : "it keeps state, but takes no positions, so the runner "
                         "would pass every token again at each step");
   if (!hasCache && most == 1)
-    return refuse(m, decode,
+    return refuse(m, function,
                   "it keeps no cache, so it must take all tokens so far; "
                   "export with a dynamic length");
-  int64_t context = hasCache ? partCacheLength(torch, decode) : most;
+  int64_t context = hasCache ? partCacheLength(torch, function) : most;
   if (!context && !find(m, "get_max_context_len").ptr)
-    return refuse(m, decode,
+    return refuse(m, function,
                   "no attention reads a cache, so the longest text is not "
                   "known; give --constant-method=get_max_context_len=N");
   most = context && (most == 1 || most > context) ? context : most;
-  return fit(m, &first, options) &&
-         (decode.ptr == prefill.ptr || fit(m, &next, options)) &&
+  return fit(m, &decoder, options) &&
          addConstant(m, "get_max_seq_len",
                      partFormat(&torch->arena, "%" PRId64, most)) &&
          addConstant(m, "get_max_context_len",
                      partFormat(&torch->arena, "%" PRId64, context)) &&
          addConstant(m, "enable_dynamic_shape",
-                     partIsDynamic(torch, first.inputs.items[0]) ? "true"
-                                                                 : "false") &&
+                     partIsDynamic(torch, tokens) ? "true" : "false") &&
          addConstant(m, "use_kv_cache", hasCache ? "true" : "false");
 }
 
@@ -271,14 +269,16 @@ static bool fitModel(Model *m, const PartOptions *options) {
   bool fits = false;
   if (find(m, "encoder").ptr && find(m, "text_decoder").ptr)
     fits = fitSpeech(m, options, &ends);
-  else if (find(m, "prefill").ptr && find(m, "decode").ptr)
-    fits = fitText(m, options, find(m, "prefill"), find(m, "decode"), &ends);
   else if (forward.ptr)
-    fits = fitText(m, options, forward, forward, &ends);
+    fits = fitText(m, options, forward, &ends);
+  else if (find(m, "decode").ptr)
+    return refuse(
+        m, find(m, "decode"),
+        "it shares no memory between methods, so the cache of 'prefill' would "
+        "be lost; export one forward with a dynamic length");
   else
-    return partError(location,
-                     "--language-model needs a method named forward, or "
-                     "prefill and decode, or encoder and text_decoder");
+    return partError(location, "--language-model needs a method named forward, "
+                               "or two named encoder and text_decoder");
   return fits && addConstant(m, "get_eos_ids", partTextRef(&ends).data);
 }
 

@@ -196,7 +196,9 @@ def check_the_interpreter_agrees():
 def check_grouped_heads_with_no_cache():
     class Plain(nn.Module):
         def forward(self, q, k, v, mask):
-            k, v = (x[:, :, None].expand(-1, -1, 3, -1, -1).flatten(1, 2) for x in (k, v))
+            k, v = (
+                x[:, :, None].expand(-1, -1, 3, -1, -1).flatten(1, 2) for x in (k, v)
+            )
             return sdpa(q, k, v, mask), sdpa(q, k, v, is_causal=True)
 
     inputs = *(torch.randn(2, h, 5, 4) for h in (6, 2, 2)), torch.rand(2, 1, 5, 5) > 0.6

@@ -14,7 +14,12 @@ from torchao import quantization as ao
 from transformers.integrations import executorch as wrappers
 
 CONTEXT, CHUNK, VOCABULARY = 96, 8, 128
-TOKENS = {"vocab_size": VOCABULARY, "pad_token_id": 0, "bos_token_id": 1, "eos_token_id": 2}
+TOKENS = {
+    "vocab_size": VOCABULARY,
+    "pad_token_id": 0,
+    "bos_token_id": 1,
+    "eos_token_id": 2,
+}
 SIZES = TOKENS | {
     "hidden_size": 64,
     "intermediate_size": 96,
@@ -27,10 +32,14 @@ LAYERS = ["sliding_attention", "full_attention"]
 CONFIGS = {
     "llama": hf.LlamaConfig(**SIZES),
     "qwen3": hf.Qwen3Config(**SIZES, head_dim=32),
-    "gemma3": hf.Gemma3TextConfig(**SIZES, head_dim=32, sliding_window=12, layer_types=LAYERS),
+    "gemma3": hf.Gemma3TextConfig(
+        **SIZES, head_dim=32, sliding_window=12, layer_types=LAYERS
+    ),
     "phi3": hf.Phi3Config(**SIZES),
     "mistral": hf.MistralConfig(**SIZES, sliding_window=12),
-    "gpt2": hf.GPT2Config(**TOKENS, n_embd=64, n_layer=2, n_head=4, n_positions=CONTEXT),
+    "gpt2": hf.GPT2Config(
+        **TOKENS, n_embd=64, n_layer=2, n_head=4, n_positions=CONTEXT
+    ),
 }
 SOURCE, PATH = FOLDER / "model.pt2", FOLDER / "model.pte"
 LENGTHS = [CHUNK, CHUNK, 5, 1, 1, 1, 3, 1]
@@ -144,12 +153,17 @@ def check_whisper():
     )
     model = hf.WhisperForConditionalGeneration(config).eval()
     model.lm_head = model.proj_out
-    decoder = wrappers.Seq2SeqLMDecoderExportableModuleWithStaticCache(model, CONTEXT, 1)
+    decoder = wrappers.Seq2SeqLMDecoderExportableModuleWithStaticCache(
+        model, CONTEXT, 1
+    )
     features, text = torch.randn(2, 1, 8, 140), torch.randint(VOCABULARY, (1, 5))
     with torch.no_grad():
         encoder = export(model.get_encoder(), (features[0],))
         inputs = text[:, :1].clone(), torch.randn(1, 70, 32), torch.arange(1)
-        methods = {"encoder": encoder, "text_decoder": export(decoder, inputs, strict=True)}
+        methods = {
+            "encoder": encoder,
+            "text_decoder": export(decoder, inputs, strict=True),
+        }
     for name, program in methods.items():
         torch.export.save(program, FOLDER / f"{name}.pt2")
     source = [f"--method={name}={FOLDER / name}.pt2" for name in methods]
@@ -161,7 +175,9 @@ def check_whisper():
             wanted = model(audio, decoder_input_ids=text, use_cache=False).logits
             [encoded] = program.run(audio, method="encoder")
             for place in torch.arange(5).split(1):
-                [got] = program.run(text[:, place], encoded, place, method="text_decoder")
+                [got] = program.run(
+                    text[:, place], encoded, place, method="text_decoder"
+                )
                 assert error(got, wanted[:, place]) < 2e-5, place
                 encoded = encoded * torch.nan  # only the first step reads it
 
