@@ -102,6 +102,8 @@ bool partQuantize(PartTorch *torch, MlirOperation module, const PartJob *job) {
                      .eval = {torch, .budget = INFINITY}};
   bool succeeded = quantize(&q);
   partEvalRelease(&q.eval);
+  while (q.scratchFiles.count)
+    partFileRelease(PART_POP(&q.scratchFiles));
   partShowProgress("partitioning");
   return succeeded;
 }

@@ -46,7 +46,7 @@ static void watchHessians(PartQuantizer *q, MlirValue value, PartObject *object,
   for (size_t i = 0; tensor && i < tensor->readers.count; ++i) {
     PartEvalCall c;
     partEvalBegin(&c, &q->eval, q->module);
-    partObserveHessian(&c, tensor->readers.items[i], partViewOf(object));
+    partObserveHessian(q, &c, tensor->readers.items[i], partViewOf(object));
     partEvalEnd(&c);
   }
 }

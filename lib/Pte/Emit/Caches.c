@@ -1,6 +1,7 @@
 #include "Pte/Emit/Caches.h"
 
 #include "Torch/Ops/Call.h"
+#include "Torch/Ops/Table.h"
 
 static PartPteValue *operand(PartEmitter *e, intptr_t index) {
   return partEmitted(e, partOperand(e->op, index));
@@ -27,7 +28,6 @@ static void copyRows(PartEmitter *e) {
       partEmitStep(e, PartStepKernel, arguments, arguments.count - 1);
   step->kernel = partKernelOf(e->torch, e->op)->name;
   step->op = e->op;
-  written->buffer->isCache = true;
   partEmitDefine(e, result, written);
 }
 
@@ -60,13 +60,20 @@ static int64_t findBlock(PartEmitter *e, const PartPteValue *base) {
              : -1;
 }
 
+// A view of any other tensor would keep all of it alive.
+static bool isCache(PartEmitter *e, const PartPteValue *tensor) {
+  return tensor->buffer->state ||
+         partOpHasTrait(e->torch, partDefiningOp(partOperand(e->op, 0)),
+                        PartTraitScatters);
+}
+
 // The kernel for an empty tensor only sets its sizes, and leaves its bytes.
 static bool viewBlock(PartEmitter *e) {
   PartPteValue *base = operand(e, 0);
   MlirOperation sizes = partListOp(partOperand(e->op, 1));
   int64_t offset = findBlock(e, base);
   if (offset < 0 || !sizes.ptr || base->isDynamic || !base->buffer ||
-      !(base->buffer->state || base->buffer->isCache) ||
+      !isCache(e, base) ||
       !partOpIs(mlirOperationGetParentOperation(e->op), "func.func"))
     return false;
   PartPteValue *view = partEmitView(e, base, partResult(e->op, 0));

@@ -36,7 +36,6 @@ typedef struct PartBuffer {
   MlirLocation origin;
   bool isInput, isOutput;
   bool isCallers;            // it is in no arena, and counts as no bytes
-  bool isCache;              // a state with new rows
   PartState *state;          // that it holds, or null
   struct PartBuffer *update; // of a state: what it is to hold next
 

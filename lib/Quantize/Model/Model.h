@@ -7,6 +7,7 @@
 #include "Eval/Eval.h"
 #include "Partition/Skips.h"
 #include "Quantize/Model/Request.h"
+#include "Support/File.h"
 
 typedef struct PartQuantNode PartQuantNode;
 typedef PART_VECTOR(PartQuantNode *) PartQuantNodes;
@@ -158,6 +159,7 @@ typedef struct PartQuantizer {
   PartScheme scheme; // of the sites that are not raised
   bool takesStep[PartStepCount];
 
+  PART_VECTOR(PartFile *) scratchFiles;
   PartEval eval;
   size_t sampleCount;
   PART_VECTOR(PartHeldCall) held;
@@ -165,6 +167,16 @@ typedef struct PartQuantizer {
 
 static inline bool partIsStatic(PartScheme scheme) {
   return scheme == PartSchemeInt8 || scheme == PartSchemeInt16;
+}
+
+// Returns zeros that last as long as `q`. For a large model they lie in a file.
+static inline char *partQuantRoom(PartQuantizer *q, size_t bytes) {
+  PartFile *file = partFileScratch(bytes);
+  if (!file)
+    return (char *)PART_NEW(&q->torch->arena, double,
+                            (bytes / sizeof(double)) + 1);
+  PART_PUSH(&q->torch->arena, &q->scratchFiles, file);
+  return (char *)partFileContents(file).data;
 }
 
 // Returns the group that stands for the tensor's.

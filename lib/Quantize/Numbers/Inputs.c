@@ -1,15 +1,11 @@
 // The first and second moments of what a layer's weights are multiplied by.
 #include "Quantize/Numbers/Weights.h"
 
-#include "Bridge/Resources.h"
 #include "Eval/Tensors/Product.h"
 #include "Support/File.h"
 #include "Torch/Ops/Windows.h"
 
 #include <math.h>
-
-// This bounds the Hessians to 8 KiB for each element of a row.
-enum { LargestBlock = 2048 };
 
 static bool hasPatches(const PartQuantNode *node) {
   return node->weight && !node->weight->axis && node->kind != PartQuantTable;
@@ -95,7 +91,10 @@ void partFinishMeans(PartEvalCall *c, PartQuantNode *node) {
 }
 
 int64_t partBlockSize(const PartQuantWeight *weight) {
-  int64_t blocks = (weight->depth + LargestBlock - 1) / LargestBlock;
+  // This bounds the Hessians to 4 or 8 KiB for each element of a row.
+  int64_t largest =
+      weight->site.nodes.items[0]->precision == PartSchemeInt4 ? 2048 : 1024;
+  int64_t blocks = (weight->depth + largest - 1) / largest;
   return (weight->depth + blocks - 1) / blocks;
 }
 
@@ -127,20 +126,16 @@ MlirStringRef partHessianBytes(const PartQuantWeight *weight) {
 }
 
 // If a bias makes up for the mean, the patches are taken without it.
-void partObserveHessian(PartEvalCall *c, PartQuantNode *node, PartView x) {
+void partObserveHessian(PartQuantizer *q, PartEvalCall *c, PartQuantNode *node,
+                        PartView x) {
   PartQuantWeight *weight = node->weight;
   if (!hasPatches(node) || !weight->site.isUsed || !partViewCount(&x) ||
       shareHessians(node))
     return;
   int64_t size = partBlockSize(weight);
-  if (!weight->hessians) {
-    size_t bytes = partHessianBytes(weight).length;
-    partCreateBytes(
-        c->torch->context,
-        partRef(partFormat(&c->scratch, "hessians.%p", (void *)weight)), bytes,
-        (char **)&weight->hessians);
-    memset(weight->hessians, 0, bytes);
-  }
+  if (!weight->hessians)
+    weight->hessians =
+        (float *)partQuantRoom(q, partHessianBytes(weight).length);
   x = patchesOf(c, node, x);
   int64_t places = x.shape.items[1];
   PartInts column = PART_INTS(x.shape.items[0], 1);

@@ -10,7 +10,8 @@
 void partObserveMean(PartEvalCall *c, PartQuantNode *node, PartView x);
 void partFinishMeans(PartEvalCall *c, PartQuantNode *node);
 // Adds to the Hessians of the layer's weight. Any means must be finished.
-void partObserveHessian(PartEvalCall *c, PartQuantNode *node, PartView x);
+void partObserveHessian(PartQuantizer *q, PartEvalCall *c, PartQuantNode *node,
+                        PartView x);
 
 // GPTQ treats a row as blocks of this many elements, and a shorter last one.
 int64_t partBlockSize(const PartQuantWeight *weight);

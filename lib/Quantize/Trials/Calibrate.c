@@ -5,7 +5,6 @@
 #include "Arrays/Samples.h"
 #include "Attributes/Attributes.h"
 #include "Bridge/Bridge.h"
-#include "Bridge/Resources.h"
 #include "Support/Paths.h"
 #include "Torch/Semantics/Gather.h"
 
@@ -157,16 +156,12 @@ static bool isSetAside(const Pass *p, const PartQuantMethod *method) {
          method->calls % run == run - 1 - (which * 5 / 3 % run);
 }
 
-// A cache is large, so it waits in a resource, which may lie in a file.
+// A cache is large, so it may wait in a file.
 static PartObject *keep(PartQuantizer *q, PartObject *object) {
   if (!q->skipsTrials || object->kind != PartTypeTensor)
     return partObjectHold(object);
   const PartConstant *data = &object->data;
-  char *bytes = NULL;
-  partCreateBytes(
-      q->torch->context,
-      partRef(partFormat(&q->torch->arena, "held.%p", (void *)object)),
-      (size_t)partConstantBytes(data), &bytes);
+  char *bytes = partQuantRoom(q, (size_t)partConstantBytes(data));
   partGatherElements(data, bytes);
   PartConstant copy = partConstantOver(&q->torch->arena, data->dtype,
                                        data->rank, data->sizes, bytes, false);

@@ -106,9 +106,11 @@ static const Row Rows[] = {
     {"scalar_tensor", partShapeScalar, NoArithmetic | FromNumbers},
     {"eye linspace", NULL, FromNumbers},
     {"relu relu6 hardtanh clamp", partShapeSame, PartTraitClamps},
+    {"index_put.* index_copy.* slice_scatter select_scatter scatter.src",
+     partShapeSame, PartTraitScatters},
     {"*softmax.* to.* *dropout.* *_like.* cumsum.* cumprod.* flip roll "
-     "layer_norm rms_norm group_norm instance_norm index_put.* index_add.* "
-     "index_copy.* scatter* slice_scatter select_scatter diagonal_scatter tril "
+     "layer_norm rms_norm group_norm instance_norm index_add.* "
+     "scatter* diagonal_scatter tril "
      "triu sort.* argsort.* fill.* gelu hard*.* *relu*.* elu silu mish "
      "softplus lift_fresh_copy *quantize_per_*",
      partShapeSame, 0},

@@ -32,6 +32,7 @@ typedef enum PartTrait {
   PartTraitNoArithmetic = 1 << 4,    // a Core ATen op that only copies or fills
   PartTraitFromNumbers = 1 << 5,     // it makes a tensor out of numbers alone
   PartTraitClamps = 1 << 6,          // it holds each element between two bounds
+  PartTraitScatters = 1 << 7,        // it replaces a part of its first operand
 } PartTrait;
 
 // Gives the traits of the op with this key, by a search of the whole table.

@@ -144,25 +144,23 @@ static bool servesInRuns(PartTorch *torch, MlirValue operand, MlirValue query) {
 
 // Masks
 
-// Finds the bools behind floats that are either zero or very low.
+// Finds the bools behind floats that are either zero or one other number.
 static void readMask(PartTorch *torch, MlirValue value, PartMask *mask) {
   mask->value = value;
-  for (int i = 0; i < MostSteps && partIsFloatTensor(torch, value); ++i) {
-    PartMatch match = {.torch = torch};
-    bool keeps = partMatch(&match, "where.*(m,0,f)", value);
-    if ((keeps || partMatch(&match, "where.*(m,f,0)", value)) &&
-        partFilledWith(torch, partMatched(&match, 'f'), &mask->fill) &&
-        partSameShape(
-            &(PartInts[]){partShapeOf(partTypeOf(torch, mask->value))}[0],
-            &(PartInts[]){
-                partShapeOf(partTypeOf(torch, partMatched(&match, 'm')))}[0])) {
-      mask->value = partMatched(&match, 'm');
-      mask->isNegated = !keeps;
-      return;
-    }
-    value = partDefiningOp(value).ptr
-                ? partSameMatrices(torch, partDefiningOp(value))
-                : (MlirValue){0};
+  if (!partIsFloatTensor(torch, value))
+    return;
+  PartMatch match = {.torch = torch};
+  PartInts shape = partShapeOf(partTypeOf(torch, value));
+  value = trace(torch, value, Rounds | Repeats).value;
+  bool keeps = partMatch(&match, "where.*(m,0,f)", value);
+  if (!keeps && !partMatch(&match, "where.*(m,f,0)", value))
+    return;
+  const PartType *bools = partTypeOf(torch, partMatched(&match, 'm'));
+  if ((partMatrixCount(torch, partMatched(&match, 'm')) == 1 ||
+       partAdmitsShape(bools, shape.count, shape.items)) &&
+      partFilledWith(torch, partMatched(&match, 'f'), &mask->fill)) {
+    mask->value = partMatched(&match, 'm');
+    mask->isNegated = !keeps;
   }
 }
 
@@ -206,7 +204,7 @@ static const char *checkMask(PartTorch *torch, PartAttention *a,
     mask->value = value = partOperand(partDefiningOp(value), 0);
   const PartType *type = partTypeOf(torch, value);
   a->batch = partMatrixCount(torch, value);
-  if (a->batch != 1 &&
+  if (a->batch != 1 && (a->batch != a->heads || a->group > 1) &&
       (a->batch < 1 || type->rank != partTypeOf(torch, scores)->rank ||
        type->sizes[0] != a->batch || a->heads % a->batch))
     return "its mask differs between heads that share their keys";
@@ -320,14 +318,10 @@ PartCache partCacheOf(PartTorch *torch, MlirValue keysOrValues) {
     cache = (PartCache){trace(torch, partOperand(op, 0), 0).value, op,
                         (int)order.items[cache.dim]};
   op = partDefiningOp(cache.tensor);
-  bool isCache =
-      (partOpIs(op, "torch.copy.to_vtensor") ||
-       partOpIsOneOf(torch, op,
-                     "aten.index_copy.default aten.index_put.default "
-                     "aten.slice_scatter.default "
-                     "aten.select_scatter.default aten.scatter.src")) &&
-      partTypeOf(torch, cache.tensor)->elements > 0 &&
-      partTypeOf(torch, cache.tensor)->rank ==
-          partTypeOf(torch, keysOrValues)->rank;
+  bool isCache = (partOpIs(op, "torch.copy.to_vtensor") ||
+                  partOpHasTrait(torch, op, PartTraitScatters)) &&
+                 partTypeOf(torch, cache.tensor)->elements > 0 &&
+                 partTypeOf(torch, cache.tensor)->rank ==
+                     partTypeOf(torch, keysOrValues)->rank;
   return isCache ? cache : (PartCache){0};
 }

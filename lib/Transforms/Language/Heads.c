@@ -40,7 +40,8 @@ static MlirValue broadcastHeads(PartRewrite *r) {
             mask = partGiven(&r->call, "attn_mask");
   if (mask.ptr) {
     partRewriteNeeds(r, partMatrixCount(r->torch, mask) == a->batch);
-    mask = a->batch > 1 ? partAtenUnsqueeze(r, mask, 1) : mask;
+    if (a->batch > 1 || partAtenRank(r, mask) > partAtenRank(r, query))
+      mask = withGroupDim(r, mask, a->batch, 1, 1);
   }
   PartExtents shape = partExtentsOf(r, query);
   shape.at[4] = partExtentAt(r, a->value, -1);

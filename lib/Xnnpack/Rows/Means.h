@@ -22,4 +22,9 @@ PartXnnTensor *partXnnMean(PartXnn *x, const PartXnnTensor *self,
 PartXnnTensor *partXnnExactSum(PartXnn *x, const PartXnnTensor *self,
                                PartDims dims, bool divides);
 
+// Lowers the mean at hand together with the sum that reads it, and returns
+// true, if they are those of an RMS norm with long rows.
+bool partXnnFuseMeanAndEpsilon(PartXnn *x, const PartXnnTensor *self,
+                               PartDims dims);
+
 #endif

@@ -40,6 +40,8 @@ static PartXnnTensor *reduction(PartXnn *x) {
     bool isExact =
         kind == Sum || (partXnnMeetsFate(x, x->op, PartFateRounded) &&
                         (x->isTrial || isStatic(self, dims)));
+    if (!isExact && partXnnFuseMeanAndEpsilon(x, self, dims))
+      return NULL;
     result =
         partXnnAsFloat(x,
                        isExact ? partXnnExactSum(x, self, dims, kind == Mean)

@@ -138,6 +138,17 @@ def check_positions_in_any_order():
     check(Layer(window, assigned), calls=[*calls, [-1], [-3, 5]])
 
 
+def check_a_cache_that_is_written_as_a_slice():
+    def store(cache, places, x):
+        start = places[0].item()
+        torch._check(start >= 0)
+        torch._check(start + x.shape[2] <= LENGTH)
+        cache.narrow(2, start, x.shape[2]).copy_(x)
+        return cache
+
+    check(Layer(store=store))
+
+
 def check_spellings():
     calls = [*CALLS, [-2, 1]]
     for masking in [
@@ -170,6 +181,11 @@ def check_obstacles():
     check(Layer(attend=capped), "kept scaled")
     check(Layer(attend=leaky), "kept hidden")
     check(Layer(lambda s, p: by_head.where(causal(s, p), -INF)), "kept differs")
+    by_head = by_head[:, :2]
+    check(
+        Layer(lambda s, p: by_head.where(causal(s, p), -INF), group=1),
+        "shortened searches",
+    )
 
 
 def check_a_place_out_of_range_fails():

@@ -111,6 +111,13 @@ def check_other_exports():
     assert worst_error(other, lengths) < 2e-5
 
 
+def check_long_rows_in_norms():
+    config = hf.LlamaConfig(**SIZES | {"hidden_size": 320, "rms_norm_eps": 0.01})
+    save(model := hf.AutoModelForCausalLM.from_config(config).eval())
+    compiled("--language-model", XNNPACK)
+    assert worst_error(model) < 1e-4
+
+
 def check_bf16():
     save(model := made("llama", dtype=torch.bfloat16))
     exact = copy.deepcopy(model).float()
