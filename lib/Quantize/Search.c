@@ -288,7 +288,8 @@ bool partSearch(PartQuantizer *q, PartSearchResult *out) {
     apply(q, PartStepCount);
     return true;
   }
-  if ((q->skipsTrials = skipsTrials(q)))
+  q->skipsTrials = skipsTrials(q);
+  if (q->skipsTrials)
     return roundWithoutTrials(q, out);
   const double *least = &out->accuracy.least;
   if (!calibrate(q) || !start(q, q->scheme, out) ||

@@ -180,7 +180,8 @@ static size_t mappedBytes(void) {
   pthread_mutex_lock(&mappedLock);
   const PartFile *file = NULL;
   LIST_FOREACH(file, &mapped, link) {
-    if ((bytes += file->size) >= LargeModelBytes)
+    bytes += file->size;
+    if (bytes >= LargeModelBytes)
       break;
   }
   pthread_mutex_unlock(&mappedLock);

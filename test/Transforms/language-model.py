@@ -72,7 +72,7 @@ untimed = Decoder(count=1).build()
 untimed.arguments.pop()
 untimed.lines.insert(
     0,
-    f"%in1 = torch.vtensor.literal(dense<0> : tensor<1xsi64>) : !torch.vtensor<[1],si64>",
+    "%in1 = torch.vtensor.literal(dense<0> : tensor<1xsi64>) : !torch.vtensor<[1],si64>",
 )
 negated = Decoder().build(
     attend=lambda f, q, k, v, m: f.attend(q, f.do("aten.neg", k.spec, k), v, m)

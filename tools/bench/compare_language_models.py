@@ -186,7 +186,7 @@ def greedy_text(path: Path) -> Row:
     import torch
     from executorch.extension.llm.runner import GenerationConfig, TextLLMRunner
     from huggingface_hub import hf_hub_download
-    from on_device import Device
+    from on_device import load as load_as_on_phone
     from transformers import AutoTokenizer
 
     model, tokenizer = float_model(), AutoTokenizer.from_pretrained(MODEL)
@@ -200,11 +200,12 @@ def greedy_text(path: Path) -> Row:
         given = tokenizer(prompt, return_tensors="pt").input_ids
         length = given.shape[1]
         text = model.generate(given, max_new_tokens=NEW_TOKENS, do_sample=False)
-        wanted, got, pieces = text[0, length:].tolist(), [], []
+        wanted, got = text[0, length:].tolist(), []
+        pieces: list[str] = []
         runner = TextLLMRunner(str(path), hf_hub_download(MODEL, "tokenizer.json"))
         runner.generate(prompt, settings, pieces.append)
         places = torch.arange(length + len(wanted) - 1)
-        with Device().load(path) as program:
+        with load_as_on_phone([str(path)])[0] as program:
             for part in *places[:length].split(CHUNK), *places[length:].split(1):
                 got.append(int(program.run(text[:, part], part)[0].argmax()))
         row[f"prompt_of_{length}"] = {

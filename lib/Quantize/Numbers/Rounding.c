@@ -302,7 +302,8 @@ static void roundRows(Job *job, PartArena *arena) {
       chooseScales(job, first + i, items);
     }
     // A table of words is as large as many layers.
-    if ((resident += rows * depth) > MostResident && !weight->axis) {
+    resident += rows * depth;
+    if (resident > MostResident && !weight->axis) {
       partDropPages(partStorageOf(&weight->floats));
       partDropPages(partResourceBytes(weight->literal));
       resident = 0;

@@ -15,11 +15,13 @@ typedef struct Model {
   const char *runner; // "text" or "speech"
 } Model;
 
+enum { MostInputs = 3 };
+
 // A method's inputs, without its buffers, and its one result.
 typedef struct Method {
   MlirOperation function;
-  PartValues inputs;
-  MlirValue result;
+  size_t count;
+  MlirValue inputs[MostInputs], result;
 } Method;
 
 static MlirOperation find(const Model *m, const char *name) {
@@ -58,16 +60,17 @@ static bool readMethod(Model *m, MlirOperation function, size_t fewest,
       return refuse(
           m, function,
           "input %zu is written to, or is no tensor; keep a cache in a buffer",
-          out->inputs.count);
-    PART_PUSH(&m->torch.arena, &out->inputs, argument);
+          out->count);
+    if (out->count++ < MostInputs)
+      out->inputs[out->count - 1] = argument;
   }
   if (partGetAttribute(function, PART_ATTR_FIXED_INPUTS).ptr)
     return refuse(m, function,
                   "export fixed an input that is no tensor; pass only %s",
                   inputs);
-  if (out->inputs.count < fewest || out->inputs.count > most)
+  if (out->count < fewest || out->count > most)
     return refuse(m, function, "it takes %zu inputs, and the runner passes %s",
-                  out->inputs.count, inputs);
+                  out->count, inputs);
   if (mlirOperationGetNumOperands(end) != 1 || partNextBlock(body).ptr ||
       !partIsFloatTensor(&m->torch, out->result))
     return refuse(m, function,
@@ -92,8 +95,8 @@ static PartRange rangeOf(PartTorch *torch, MlirValue input) {
 static bool checkDecoder(Model *m, const Method *method) {
   PartTorch *torch = &m->torch;
   MlirOperation function = method->function;
-  MlirValue tokens = method->inputs.items[0],
-            positions = PART_LAST(&method->inputs);
+  MlirValue tokens = method->inputs[0],
+            positions = method->inputs[method->count - 1];
   const PartType *type = partTypeOf(torch, tokens),
                  *places = partTypeOf(torch, positions),
                  *logits = partTypeOf(torch, method->result);
@@ -113,7 +116,7 @@ static bool checkDecoder(Model *m, const Method *method) {
                   " tokens, and the runner may pass one; export with a dynamic "
                   "length from 1, or with one token",
                   range.least);
-  if (method->inputs.count > 1 &&
+  if (method->count > 1 &&
       (places->dtype != PartInt64 || places->rank != 1 || places->sizes[0] > 1))
     return refuse(m, function,
                   "its last input is %s, and the runner passes positions as "
@@ -192,11 +195,11 @@ static bool fitText(Model *m, const PartOptions *options,
                   &decoder) ||
       !checkDecoder(m, &decoder) || !checkEnds(m, options, &decoder, ends))
     return false;
-  MlirValue tokens = decoder.inputs.items[0];
+  MlirValue tokens = decoder.inputs[0];
   int64_t most = rangeOf(torch, tokens).most;
-  bool hasCache = decoder.inputs.count > 1,
+  bool hasCache = decoder.count > 1,
        hasState = mlirBlockGetNumArguments(partFirstBlock(function)) >
-                  (intptr_t)decoder.inputs.count;
+                  (intptr_t)decoder.count;
   if (hasCache != hasState)
     return refuse(m, function,
                   hasCache
@@ -234,7 +237,7 @@ static bool fitSpeech(Model *m, const PartOptions *options, PartText *ends) {
                   "a token, the encoder's result and a position", &decoder) ||
       !checkDecoder(m, &decoder) || !checkEnds(m, options, &decoder, ends))
     return false;
-  MlirValue encoded = decoder.inputs.items[1];
+  MlirValue encoded = decoder.inputs[1];
   const PartType *given = partTypeOf(torch, encoder.result),
                  *taken = partTypeOf(torch, encoded);
   if (given->dtype != taken->dtype ||
@@ -247,7 +250,7 @@ static bool fitSpeech(Model *m, const PartOptions *options, PartText *ends) {
     return false;
   if (partTypeOf(torch, encoded)->dtype != given->dtype)
     partWidenBrainFloats(torch, encoder.function);
-  partComputeOnce(torch, decoder.function, encoded, decoder.inputs.items[2]);
+  partComputeOnce(torch, decoder.function, encoded, decoder.inputs[2]);
   return true;
 }
 
