@@ -81,6 +81,7 @@ typedef struct PartQuantWeight {
   int64_t groups;    // of a convolution: runs of rows that read other inputs
   int64_t groupSize; // the elements of a row that share a scale
   float *hessians;   // for GPTQ, or null; those that read one tensor share them
+  double patchCount; // that they were summed over
   MlirAttribute literal;
   int8_t *steps; // the bytes of `literal`
   float *scales;

@@ -114,8 +114,10 @@ static bool shareHessians(PartQuantNode *node) {
                 first->kind == PartQuantLinear && first->weight->hessians &&
                 node->weight->site.nodes.count == 1 &&
                 first->weight->site.nodes.count == 1;
-  if (shares)
+  if (shares) {
     node->weight->hessians = first->weight->hessians;
+    node->weight->patchCount = first->weight->patchCount;
+  }
   return shares;
 }
 
@@ -138,6 +140,7 @@ void partObserveHessian(PartQuantizer *q, PartEvalCall *c, PartQuantNode *node,
         (float *)partQuantRoom(q, partHessianBytes(weight).length);
   x = patchesOf(c, node, x);
   int64_t places = x.shape.items[1];
+  weight->patchCount += (double)places;
   PartInts column = PART_INTS(x.shape.items[0], 1);
   PartView means = {PartFloat64, column, PART_INTS(1, 1),
                     .bytes = (char *)node->means};

@@ -142,8 +142,7 @@ static void chooseScales(const Job *job, int64_t row, const float *items) {
 // elements are rounded from the last, and L[k][j] / L[j][j] of the error of k
 // is added to j. This sets `out` to those shares.
 static void factorize(const float *hessian, const float *factors, int64_t size,
-                      int64_t stride, float *out) {
-  static const float Damping = 0.01F;
+                      int64_t stride, float damping, float *out) {
   float trace = 0;
   for (int64_t k = 0; k < size; ++k)
     for (int64_t j = 0; j <= k; ++j) {
@@ -151,7 +150,7 @@ static void factorize(const float *hessian, const float *factors, int64_t size,
           hessian[(k * stride) + j] / (factors ? factors[k] * factors[j] : 1);
       trace += j == k ? out[(k * stride) + j] : 0;
     }
-  float least = Damping * trace / (float)size;
+  float least = damping * trace / (float)size;
   for (int64_t k = 0; k < size; ++k) {
     float *row = out + (k * stride);
     for (int64_t j = 0; j < k; ++j)
@@ -174,6 +173,9 @@ static float *feedbackOf(const Job *job, int64_t group, int64_t first) {
 static void factorizeAll(Job *job, PartArena *arena) {
   const PartQuantWeight *weight = job->weight;
   int64_t size = partBlockSize(weight);
+  // Few samples would be fitted too closely, and no trial would tell.
+  double scarcity = job->q->skipsTrials ? (double)size / weight->patchCount : 0;
+  float damping = (float)(0.01 + (scarcity * scarcity));
   job->feedback =
       PART_NEW(arena, float, (size_t)partHessianAt(weight, weight->groups, 0));
   for (int64_t group = 0; group < weight->groups; ++group)
@@ -181,7 +183,7 @@ static void factorizeAll(Job *job, PartArena *arena) {
       factorize(weight->hessians + partHessianAt(weight, group, first),
                 job->smoothing ? job->smoothing->factors + first : NULL,
                 first + size < weight->depth ? size : weight->depth - first,
-                size, feedbackOf(job, group, first));
+                size, damping, feedbackOf(job, group, first));
 }
 
 // Rounds the elements of a row from `end` back to `start`, at most four. The

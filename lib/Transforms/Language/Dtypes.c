@@ -21,7 +21,7 @@ static MlirAttribute convertedLiteral(PartTorch *torch, MlirAttribute literal,
   int64_t count = partProduct(old.sizes, 0, old.rank);
   count = count && partIsAllZeros(&old) ? 1 : count; // one element is a splat
   size_t width = partDtypeInfo(dtype)->bytes;
-  char *bytes = PART_NEW(&arena, char, (size_t)count *width);
+  char *bytes = partArenaAlloc(&arena, (size_t)count, width);
   for (int64_t i = 0; i < count; ++i)
     partStoreNumber(dtype, bytes + ((size_t)i * width),
                     partLoadNumber(old.dtype, partElementAt(&old, i)));
