@@ -11,8 +11,7 @@
 static const double Noise = 0.25, Margin = 3;
 
 // Ranking takes a fixed number of runs, however large the graph.
-enum { FewestTrials = 4, FewTrials = 12, MoreTrials = 32, MostTrials = 256 };
-enum { RankingCalls = 4 };
+enum { FewTrials = 12, MoreTrials = 32, MostTrials = 256, RankingCalls = 4 };
 
 // Calibrating
 
@@ -276,7 +275,9 @@ static bool roundWithoutTrials(PartQuantizer *q, PartSearchResult *out) {
                       "calibrating"))
     return false;
   apply(q, PartStepCount);
-  return measure(q, false, &out->accuracy) && partRankSites(q, FewestTrials, 1);
+  for (size_t i = 0; i < q->sites.count; ++i)
+    q->sites.items[i]->error = q->sites.items[i]->noise;
+  return measure(q, false, &out->accuracy);
 }
 
 bool partSearch(PartQuantizer *q, PartSearchResult *out) {

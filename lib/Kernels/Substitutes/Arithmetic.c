@@ -11,9 +11,7 @@ static bool isTensor(PartRewrite *r, MlirValue value) {
   return partIsTensor(partTypeOf(r->torch, value));
 }
 
-static bool isHalf(PartDtype dtype) {
-  return dtype == PartFloat16 || dtype == PartBFloat16;
-}
+static bool isHalf(PartDtype dtype) { return partIsHalf(dtype); }
 
 static MlirValue binary(PartRewrite *r) {
   return partAtenBinary(r, r->detail, r->self, other(r));

@@ -22,7 +22,7 @@ static MlirValue castParameters(PartRewrite *r) {
           partAtenCast(r, operands[i], i == Scales ? PartFloat64 : PartInt64);
   }
   PartDtype dtype = r->result->dtype;
-  bool isHalf = dtype == PartFloat16 || dtype == PartBFloat16;
+  bool isHalf = partIsHalf(dtype);
   if (isHalf) // the last operand names the result's dtype
     operands[mlirOperationGetNumOperands(r->op) - 1] =
         partAtenScalarType(r, PartFloat32);

@@ -1,18 +1,17 @@
 // Scales and integer kernels go with f32, so 16-bit floats are widened.
 #include "Quantize/Forms/Prepare.h"
 
+#include "Rewrite/Pieces/Literals.h"
+
 typedef struct Widening {
   PartBuilder builder;
   PartPointerMap originals; // of the casts back to 16 bits
+  PartPointerMap weights;
 } Widening;
-
-static bool isHalfDtype(PartDtype dtype) {
-  return dtype == PartFloat16 || dtype == PartBFloat16;
-}
 
 static bool isHalf(PartTorch *torch, MlirValue value) {
   const PartType *type = partTypeOf(torch, value);
-  return partIsTensor(type) && type->rank >= 0 && isHalfDtype(type->dtype);
+  return partIsTensor(type) && type->rank >= 0 && partIsHalf(type->dtype);
 }
 
 static MlirValue widen(MlirValue value, void *userData) {
@@ -21,7 +20,7 @@ static MlirValue widen(MlirValue value, void *userData) {
     return value;
   MlirValue original = {partPointerMapGet(&w->originals, value.ptr).constant};
   return original.ptr ? original
-                      : partBuildCast(&w->builder, value, PartFloat32);
+                      : partBuildWidened(&w->builder, &w->weights, value);
 }
 
 static MlirValue castBack(PartBuilder *builder, MlirValue value,
@@ -68,7 +67,7 @@ void partWidenHalves(PartQuantizer *q, MlirOperation function) {
     int64_t dtype = 0;
     w.builder.before = op;
     if (index >= 0 && partConstantInt(partOperand(op, index), &dtype) &&
-        isHalfDtype(partDtypeFromScalarType(dtype)))
+        partIsHalf(partDtypeFromScalarType(dtype)))
       mlirOperationSetOperand(
           op, index,
           partBuildInt(&w.builder, partDtypeInfo(PartFloat32)->scalarType));

@@ -148,11 +148,7 @@ static bool runTrial(PartQuantizer *q, const Recorded *calls, size_t count,
   PartArena arena = {0};
   const PartQuantMethod *method = calls->held->method;
   MlirOperation copy = mlirOperationClone(method->function);
-  PartValues passed = {0};
-  if (q->skipsTrials)
-    partWriteQuantized(q, method, copy);
-  else
-    passed = cutOffStart(q, method, copy, &arena);
+  PartValues passed = cutOffStart(q, method, copy, &arena);
   PartAccuracy sums = newSums(q, &arena);
   bool succeeded = true;
   for (size_t i = 0; succeeded && i < count; ++i) {
@@ -208,13 +204,11 @@ bool partRankSites(PartQuantizer *q, size_t trials, size_t calls) {
       const PartHeldCall *held = &q->held.items[j];
       if (held->method != q->methods.items[i])
         continue;
-      Recorded *call = &recorded[count++];
-      *call = (Recorded){held, .arena = &arena};
+      recorded[count] = (Recorded){held, .arena = &arena};
       succeeded =
-          q->skipsTrials ||
           partRunCall(q,
                       (PartTrialCall){held->method->function, held->arguments,
-                                      .watch = record, call},
+                                      .watch = record, &recorded[count++]},
                       &arena);
     }
     succeeded = succeeded &&

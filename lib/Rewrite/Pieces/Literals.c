@@ -1,6 +1,7 @@
 #include "Rewrite/Pieces/Literals.h"
 
 #include "Bridge/Resources.h"
+#include "Support/File.h"
 #include "Torch/Dialect/Location.h"
 #include "Torch/Semantics/Gather.h"
 
@@ -81,6 +82,54 @@ MlirValue partBuildLiteral(PartBuilder *builder, const PartConstant *constant) {
   MlirValue literal = partBuildLiteralFrom(builder, &source, &tasks);
   partTasksWait(&tasks);
   return literal;
+}
+
+typedef struct Widening {
+  PartDtype from;
+  float *next;
+} Widening;
+
+static void widenPiece(MlirStringRef bytes, void *userData) {
+  Widening *w = userData;
+  float *start = w->next;
+  for (size_t i = 0; i < bytes.length; i += sizeof(uint16_t), ++w->next) {
+    // A bf16 is the upper half of an f32.
+    uint16_t halves[2] = {0};
+    memcpy(halves + 1, bytes.data + i, sizeof *halves);
+    memcpy(w->next, halves, sizeof halves);
+    if (w->from == PartFloat16)
+      *w->next = (float)partLoadNumber(w->from, bytes.data + i);
+  }
+  partDropPages((MlirStringRef){(const char *)start, 2 * bytes.length});
+}
+
+MlirValue partBuildWidened(PartBuilder *builder, PartPointerMap *known,
+                           MlirValue halves) {
+  PartTorch *torch = builder->torch;
+  MlirOperation old = partDefiningOp(halves);
+  PartConstant data;
+  if (!partIsTensorConstant(torch, old) ||
+      !partReadConstant(torch, &torch->arena, halves, &data) ||
+      !isResource(&data) || !partIsRowMajor(&data))
+    return partBuildCast(builder, halves, PartFloat32);
+  MlirType type = partTypeAs(torch, halves, PartFloat32);
+  MlirOperation op =
+      partBuildRaw(builder, "torch.vtensor.literal", 0, NULL, 1, &type, 0);
+  PartMapValue *made = partPointerMapAt(&torch->arena, known,
+                                        partGetAttribute(old, "value").ptr);
+  if (!made->constant) {
+    PartInts shape = partShapeOfConstant(&data);
+    Widening w = {.from = data.dtype};
+    made->constant =
+        partResourceWithType(
+            newResource(torch, op, 2 * (size_t)partConstantBytes(&data),
+                        (char **)&w.next),
+            partBuiltinTensorType(&shape, mlirF32TypeGet(torch->context)))
+            .ptr;
+    partReadOnce(partStorageOf(&data), widenPiece, &w);
+  }
+  partSetAttribute(op, "value", (MlirAttribute){made->constant});
+  return partResult(op, 0);
 }
 
 MlirValue partAtenLiteral(PartRewrite *r, const PartInts *shape,

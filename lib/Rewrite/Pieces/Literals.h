@@ -22,6 +22,11 @@ typedef struct PartLiteralSource {
 MlirValue partBuildLiteralFrom(PartBuilder *builder, PartLiteralSource *source,
                                PartTasks *tasks);
 
+// Gives 16-bit floats as f32. A weight becomes a new literal, of which little
+// is in memory at once. `known` starts empty, and lets readers share its bytes.
+MlirValue partBuildWidened(PartBuilder *builder, PartPointerMap *known,
+                           MlirValue halves);
+
 // Builds a literal of `items`, each converted to `dtype`.
 MlirValue partAtenLiteral(PartRewrite *r, const PartInts *shape,
                           const double *items, PartDtype dtype);

@@ -63,6 +63,10 @@ static inline bool partIsFloat(PartDtype dtype) {
   return partDtypeInfo(dtype)->kind == PartKindFloat;
 }
 
+static inline bool partIsHalf(PartDtype dtype) {
+  return dtype == PartFloat16 || dtype == PartBFloat16;
+}
+
 // Returns the dtype of an elementwise op on two tensors of rank one or more.
 PartDtype partPromote(PartDtype a, PartDtype b);
 

@@ -1,6 +1,7 @@
 // Changes the floats that a decoder computes in, and that its caches hold.
 #include "Attributes/Attributes.h"
 #include "Bridge/Bridge.h"
+#include "Rewrite/Pieces/Literals.h"
 #include "Torch/Dialect/Dialect.h"
 #include "Torch/Semantics/Gather.h"
 #include "Transforms/Language/Attention.h"
@@ -52,7 +53,8 @@ static bool isBrainFloat(PartTorch *torch, MlirValue value) {
   return type->dtype == PartBFloat16 && type->rank >= 0;
 }
 
-static void widenOperands(PartBuilder *b, MlirOperation op) {
+static void widenOperands(PartBuilder *b, PartPointerMap *weights,
+                          MlirOperation op) {
   PartTorch *torch = b->torch;
   const PartOpInfo *info = partOpInfo(torch, op);
   MlirStringRef rest = partRef(info->schema ? info->schema->arguments : "");
@@ -67,8 +69,8 @@ static void widenOperands(PartBuilder *b, MlirOperation op) {
           op, i, partBuildInt(b, partDtypeInfo(PartFloat32)->scalarType));
     else if (isBrainFloat(torch, partOperand(op, i)) &&
              !partStartsWith(partRef(info->key), "torchao."))
-      mlirOperationSetOperand(
-          op, i, partBuildCast(b, partOperand(op, i), PartFloat32));
+      mlirOperationSetOperand(op, i,
+                              partBuildWidened(b, weights, partOperand(op, i)));
   }
 }
 
@@ -90,6 +92,7 @@ static bool needsItsDtype(PartTorch *torch, MlirOperation op) {
 void partWidenBrainFloats(PartTorch *torch, MlirOperation function) {
   PartAttributes buffers = partArgumentAttributes(&torch->arena, function);
   PartOps ops = {0};
+  PartPointerMap weights = {0};
   partCollectOps(&torch->arena, function, &ops);
   for (size_t i = 0; i < ops.count; ++i)
     if (needsItsDtype(torch, ops.items[i]))
@@ -109,7 +112,7 @@ void partWidenBrainFloats(PartTorch *torch, MlirOperation function) {
       b.before = mlirOperationGetNextInBlock(op);
       castForReaders(&b, partResult(op, 0), PartFloat32);
     } else if (!partIsTensorConstant(torch, op)) {
-      widenOperands(&b, op);
+      widenOperands(&b, &weights, op);
       for (intptr_t k = 0; partResult(op, k).ptr; ++k)
         if (isBrainFloat(torch, partResult(op, k)))
           retype(torch, partResult(op, k), PartFloat32);

@@ -4,8 +4,8 @@
 
 #include "Torch/Dialect/Builder.h"
 
-// Has the method compute in f32 what it did in bf16. Its weights stay as they
-// are. A method with control flow or custom ops is left alone.
+// Has the method compute in f32 what it did in bf16. A method with control flow
+// or custom ops is left alone.
 void partWidenBrainFloats(PartTorch *torch, MlirOperation function);
 
 // Returns how many positions the method's longest cache holds, or zero if no

@@ -142,17 +142,20 @@ static PartXnnTensor *dequantizeAffine(PartXnn *x) {
           PartReasonArgument,
           "the weight is not an int8 matrix with groups along its rows"))
     return result;
+  bool isSymmetric = partIsNone(partOperand(x->op, ZeroPoints));
   const float *givenScales = partXnnFloatsOf(x, scales),
-              *givenZeros = partXnnFloatsOf(x, zeros);
+              *givenZeros = isSymmetric ? NULL : partXnnFloatsOf(x, zeros);
   double *channelScales = PART_NEW(&x->arena, double, (size_t)count);
-  int64_t *zeroPoints = PART_NEW(&x->arena, int64_t, (size_t)count);
+  int64_t *zeroPoints =
+      PART_NEW(&x->arena, int64_t, isSymmetric ? 0 : (size_t)count);
   PartQuantization *quant = PART_NEW(&x->arena, PartQuantization, 1);
   *quant = (PartQuantization){PartInt8, 1, .low = INT8_MIN, .high = INT8_MAX,
                               .channelScales = channelScales};
   partConstantInt(partOperand(x->op, Least), &quant->low);
   partConstantInt(partOperand(x->op, Most), &quant->high);
-  for (int64_t i = 0; givenScales && givenZeros && i < count; ++i) {
+  for (int64_t i = 0; givenScales && i < count; ++i)
     channelScales[i] = givenScales[i];
+  for (int64_t i = 0; givenZeros && i < count; ++i) {
     zeroPoints[i] = llrintf(givenZeros[i]);
     quant->channelZeroPoints =
         zeroPoints[i] ? zeroPoints : quant->channelZeroPoints;
