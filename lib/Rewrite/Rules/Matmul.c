@@ -169,7 +169,7 @@ static MlirValue crossProduct(PartRewrite *r) {
 }
 
 const PartRule partMatmulRules[] = {
-    {"matmul linalg_matmul mv dot", matmul, NULL},
+    {"matmul linalg_matmul mv dot vdot", matmul, NULL},
     {"linear", linear, NULL},
     {"outer ger", outer, NULL},
     {"inner", inner, NULL},

@@ -3,10 +3,10 @@
 #include "Eval/Eval.h"
 #include "Torch/Semantics/Quantized.h"
 
-// A result may be as large as the op's operands, or else FreeBytes.
-enum { FreeBytes = 1 << 20, MostSteps = 1 << 27 };
+enum { MostSteps = 1 << 27 };
 
-static bool admits(PartTorch *torch, MlirOperation op) {
+// A result may be as large as the op's operands, or else `freeBytes`.
+static bool fits(PartTorch *torch, MlirOperation op, int64_t freeBytes) {
   const char *key = partOpInfo(torch, op)->key;
   int64_t read = 0;
   for (intptr_t i = 0; partOperand(op, i).ptr; ++i) {
@@ -20,10 +20,20 @@ static bool admits(PartTorch *torch, MlirOperation op) {
                 : 0;
   }
   const PartType *type = partTypeOf(torch, partResult(op, 0));
+  if (type->kind == PartTypeContainer) // the views that a split gives
+    return true;
   return partIsTensor(type) && type->elements > 0 &&
          partHasArithmetic(type->dtype) &&
-         partTypeBytes(type) <= (read > FreeBytes ? read : FreeBytes) &&
+         partTypeBytes(type) <= (read > freeBytes ? read : freeBytes) &&
          !strstr(key, "dequantize") && !strstr(key, "empty");
+}
+
+static bool admits(PartTorch *torch, MlirOperation op) {
+  return fits(torch, op, 1 << 20);
+}
+
+static bool admitsForWeight(PartTorch *torch, MlirOperation op) {
+  return fits(torch, op, 1 << 28);
 }
 
 PartEval partFolderCreate(PartTorch *torch) {
@@ -50,14 +60,31 @@ static bool runWithWrappers(PartEval *folder, MlirOperation op) {
   return partEvalOp(folder, op);
 }
 
-const PartConstant *partFold(PartEval *folder, MlirOperation op) {
-  if (partTypeOf(folder->torch, partResult(op, 0))->elements == PartDynamic ||
-      !runWithWrappers(folder, op))
-    return NULL;
+bool partRunOnConstants(PartEval *folder, MlirOperation op, bool isForWeight) {
+  enum { StepsOfWeight = 1 << 30 };
+  double budget = folder->budget;
+  if (partTypeOf(folder->torch, partResult(op, 0))->elements == PartDynamic &&
+      partIsTensor(partTypeOf(folder->torch, partResult(op, 0))))
+    return false;
+  if (!isForWeight)
+    return runWithWrappers(folder, op);
+  folder->budget = StepsOfWeight, folder->admits = admitsForWeight;
+  bool succeeded = runWithWrappers(folder, op);
+  folder->budget = budget, folder->admits = admits;
+  return succeeded;
+}
+
+const PartConstant *partFoldedValue(PartEval *folder, MlirValue value) {
   PartEvalCall c;
-  partEvalBegin(&c, folder, op);
-  PartView x = partEvalView(&c, partEvalObject(&c, partResult(op, 0)));
+  partEvalBegin(&c, folder, partDefiningOp(value));
+  PartView x = partEvalView(&c, partEvalObject(&c, value));
   PartObject *packed = partObjectHold(
       partEvalWrap(&c, PartTypeTensor, partEvalPacked(&c, x, x.dtype)));
   return partEvalEnd(&c) ? &packed->data : NULL;
+}
+
+const PartConstant *partFold(PartEval *folder, MlirOperation op) {
+  return partRunOnConstants(folder, op, false)
+             ? partFoldedValue(folder, partResult(op, 0))
+             : NULL;
 }
