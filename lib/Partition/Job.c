@@ -278,7 +278,8 @@ static bool finish(Run *run, PartJobResult *out) {
   tagPartitions(run);
   out->partitions = run->plan.partitions.count;
   for (size_t i = 0; i < run->plan.refused.count; ++i)
-    out->hostWork += partWork(run->program.torch, run->plan.refused.items[i]);
+    out->hostWork +=
+        partLikelyWork(run->program.torch, run->plan.refused.items[i]);
   if (job->explainsDecisions)
     explainDecisions(run);
   out->decisions = run->checker.decisions;

@@ -73,7 +73,7 @@ typedef PART_VECTOR(PartDecision) PartDecisions;
 typedef struct PartJobResult {
   PartDecisions decisions; // if the job explains them; in the arena of `torch`
   size_t partitions;
-  double hostWork; // of the ops that the backend did not get, by partWork
+  double hostWork; // of the ops that the backend refused, by partLikelyWork
 } PartJobResult;
 
 // On failure these emit an error and leave valid IR.

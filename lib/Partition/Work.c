@@ -302,3 +302,12 @@ double partWork(PartTorch *torch, MlirOperation op) {
   double result = elementsOf(partTypeOf(torch, partResult(op, 0)));
   return input > result ? input : result;
 }
+
+double partLikelyWork(PartTorch *torch, MlirOperation op) {
+  enum { LikelySize = 32 };
+  const PartType *result = partTypeOf(torch, partResult(op, 0));
+  double work = partWork(torch, op);
+  for (int dim = 0; dim < result->rank; ++dim)
+    work *= result->sizes[dim] == PartDynamic ? LikelySize : 1;
+  return work;
+}

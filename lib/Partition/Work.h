@@ -11,4 +11,7 @@ double partMultiplyAccumulates(PartTorch *torch, MlirOperation op);
 // Returns that count, or else the number of elements that the op computes.
 double partWork(PartTorch *torch, MlirOperation op);
 
+// Works like partWork, but each dynamic size of the result counts as 32.
+double partLikelyWork(PartTorch *torch, MlirOperation op);
+
 #endif
