@@ -50,9 +50,6 @@ MlirValue partFitNumbers(PartRewrite *r);
 
 // Pieces
 
-// Takes `count` items that are `step` apart.
-MlirValue partAtenStrided(PartRewrite *r, MlirValue tensor, int dim,
-                          int64_t start, int64_t step, PartExtent count);
 // These turn a tensor of rank zero into a vector, and back for the op's result.
 MlirValue partAtenLift(PartRewrite *r, MlirValue tensor);
 MlirValue partAtenUnlift(PartRewrite *r, MlirValue tensor);

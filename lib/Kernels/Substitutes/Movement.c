@@ -4,18 +4,6 @@
 
 #include <math.h>
 
-MlirValue partAtenStrided(PartRewrite *r, MlirValue tensor, int dim,
-                          int64_t start, int64_t step, PartExtent count) {
-  PartExtents shape = partExtentsOf(r, tensor);
-  shape.at[dim] = count;
-  PartExtent end = partExtentAdd(r, partExtentMul(r, count, partKnown(step)),
-                                 partKnown(start - step + 1));
-  return PART_ATEN(r, "aten.slice.Tensor",
-                   partExtentsType(r, &shape, partAtenDtype(r, tensor)), tensor,
-                   partAtenInt(r, dim), partAtenInt(r, start),
-                   partExtentValue(r, end), partAtenInt(r, step));
-}
-
 MlirValue partAtenLift(PartRewrite *r, MlirValue tensor) {
   return partAtenRank(r, tensor) ? tensor : partAtenUnsqueeze(r, tensor, 0);
 }

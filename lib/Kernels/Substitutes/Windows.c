@@ -1,5 +1,4 @@
-// Convolutions, pools and resizes. Those of volumes are made of those of
-// images.
+// Pools and resizes. Those of volumes are made of those of images.
 #include "Kernels/Substitutes/Families.h"
 #include "Torch/Semantics/Elements.h"
 #include "Torch/Semantics/Quantized.h"
@@ -15,106 +14,6 @@ static MlirValue ints(PartRewrite *r, int64_t first, int64_t second) {
 // Of the op's result. Only types may be made from it.
 static PartExtent resultSize(PartRewrite *r, int dim) {
   return partExtentAt(r, partResult(r->op, 0), dim);
-}
-
-// Convolutions
-
-typedef struct Convolution {
-  PartInts stride, padding, dilation, extra;
-  MlirValue weight;
-  int64_t taps;
-} Convolution;
-
-// Convolves each layer of `x`, which is N, D, C, H, W, with one of the weight.
-static MlirValue convolveLayers(PartRewrite *r, const Convolution *c,
-                                MlirValue x, int64_t tap) {
-  MlirValue images = partAtenFlatten(r, x, 0, 2);
-  MlirType type =
-      partExtentsType(r,
-                      PART_EXTENTS(partExtentAt(r, images, 0), resultSize(r, 1),
-                                   resultSize(r, -2), resultSize(r, -1)),
-                      partAtenDtype(r, x));
-  const PartInts *lists[] = {&c->stride, &c->padding, &c->dilation, &c->extra};
-  MlirValue pairs[PART_COUNT(lists)];
-  for (size_t i = 0; i < PART_COUNT(lists); ++i)
-    pairs[i] = ints(r, lists[i]->items[1], lists[i]->items[2]);
-  images =
-      PART_ATEN(r, "aten.convolution.default", type, images,
-                partAtenSelect(r, c->weight, 2, tap), partAtenNone(r), pairs[0],
-                pairs[1], pairs[2], partGiven(&r->call, "transposed"), pairs[3],
-                partGiven(&r->call, "groups"));
-  PartExtents shape = partExtentsOf(r, images);
-  shape.at[0] = partExtentAt(r, x, 1);
-  partExtentsInsert(r, &shape, 0, partExtentAt(r, x, 0));
-  return partAtenView(r, images, &shape);
-}
-
-static MlirValue padDepth(PartRewrite *r, MlirValue x, int64_t front,
-                          int64_t back) {
-  PartExtents amounts = {.rank = 2 * (Volume + 1)};
-  amounts.at[amounts.rank - 2] = partKnown(front);
-  amounts.at[amounts.rank - 1] = partKnown(back);
-  return partAtenPad(r, x, &amounts, (MlirValue){0});
-}
-
-static MlirValue gatherTaps(PartRewrite *r, const Convolution *c, MlirValue x) {
-  int64_t step = c->stride.items[0], gap = c->dilation.items[0];
-  x = padDepth(r, x, c->padding.items[0], c->padding.items[0]);
-  PartExtent room = partExtentAdd(r, partExtentAt(r, x, 1),
-                                  partKnown(step - 1 - (gap * (c->taps - 1))));
-  PartExtent count = partExtentDiv(r, room, partKnown(step));
-  MlirValue sum = {0};
-  for (int64_t tap = 0; tap < c->taps && !PART_FAILED(r); ++tap) {
-    MlirValue term = convolveLayers(
-        r, c, partAtenStrided(r, x, 1, tap * gap, step, count), tap);
-    sum = tap ? partAtenAdd(r, sum, term) : term;
-  }
-  return sum;
-}
-
-// Puts `step - 1` layers of zeros after each layer.
-static MlirValue spread(PartRewrite *r, MlirValue x, int64_t step) {
-  return step == 1
-             ? x
-             : partAtenFlatten(
-                   r, padDepth(r, partAtenUnsqueeze(r, x, 2), 0, step - 1), 1,
-                   3);
-}
-
-static MlirValue scatterTaps(PartRewrite *r, const Convolution *c,
-                             MlirValue x) {
-  int64_t step = c->stride.items[0], gap = c->dilation.items[0];
-  int64_t cut = c->padding.items[0];
-  MlirValue sum = {0};
-  for (int64_t tap = 0; tap < c->taps && !PART_FAILED(r); ++tap) {
-    MlirValue term = padDepth(
-        r, spread(r, convolveLayers(r, c, x, tap), step), (tap * gap) - cut,
-        ((c->taps - 1 - tap) * gap) + c->extra.items[0] - cut - (step - 1));
-    sum = tap ? partAtenAdd(r, sum, term) : term;
-  }
-  return sum;
-}
-
-static MlirValue convolveVolume(PartRewrite *r) {
-  if (!partRewriteNeeds(r, r->result->rank == Volume + 2))
-    return (MlirValue){0};
-  bool isFloat = partIsFloat(r->result->dtype);
-  MlirValue weight = partGiven(&r->call, "weight"),
-            bias = partGiven(&r->call, "bias");
-  Convolution c = {partGivenIntsFor(&r->call, "stride", Volume, 1, 1),
-                   partGivenIntsFor(&r->call, "padding", Volume, 0, 0),
-                   partGivenIntsFor(&r->call, "dilation", Volume, 1, 1),
-                   partGivenIntsFor(&r->call, "output_padding", Volume, 0, 0),
-                   isFloat ? partAtenWiden(r, weight) : weight,
-                   partExtentKnown(r, partExtentAt(r, weight, 2))};
-  MlirValue x = isFloat ? partAtenWiden(r, r->self) : r->self;
-  x = partAtenTranspose(r, x, 1, 2);
-  x = partGivenFlag(&r->call, "transposed") ? scatterTaps(r, &c, x)
-                                            : gatherTaps(r, &c, x);
-  if (bias.ptr)
-    x = partAtenAdd(r, x,
-                    partAtenUnsqueeze(r, partAtenUnsqueeze(r, bias, -1), -1));
-  return partAtenTranspose(r, x, 1, 2);
 }
 
 // Pools. The first pass pools each layer, and the second pools across them.
@@ -322,7 +221,7 @@ static MlirValue interpolate(PartRewrite *r) {
 }
 
 const PartRule partWindowSubstitutes[] = {
-    {"convolution", convolveVolume, NULL},
+    {"convolution", partRuleConvolveVolume, NULL},
     {"avg_pool3d", averageVolume, NULL},
     {"_adaptive_avg_pool3d", averageVolume, "adaptive"},
     {"max_pool3d_with_indices", largestOfVolume, NULL},

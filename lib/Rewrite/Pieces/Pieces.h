@@ -76,6 +76,9 @@ MlirValue partAtenNarrow(PartRewrite *r, MlirValue tensor, int dim,
 // Leaves out `front` items at the start and `back` at the end.
 MlirValue partAtenTrim(PartRewrite *r, MlirValue tensor, int dim, int64_t front,
                        int64_t back);
+// Takes `count` items that are `step` apart.
+MlirValue partAtenStrided(PartRewrite *r, MlirValue tensor, int dim,
+                          int64_t start, int64_t step, PartExtent count);
 MlirValue partAtenSelect(PartRewrite *r, MlirValue tensor, int dim,
                          int64_t index);
 MlirValue partAtenIndexSelect(PartRewrite *r, MlirValue tensor, int dim,

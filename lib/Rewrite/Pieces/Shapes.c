@@ -161,6 +161,15 @@ MlirValue partAtenTrim(PartRewrite *r, MlirValue tensor, int dim, int64_t front,
                partKnown(back ? -back : INT64_MAX), length);
 }
 
+MlirValue partAtenStrided(PartRewrite *r, MlirValue tensor, int dim,
+                          int64_t start, int64_t step, PartExtent count) {
+  PartExtent end = partExtentAdd(r, partExtentMul(r, count, partKnown(step)),
+                                 partKnown(start - step + 1));
+  return PART_ATEN(r, "aten.slice.Tensor", resized(r, tensor, dim, count),
+                   tensor, partAtenInt(r, dim), partAtenInt(r, start),
+                   partExtentValue(r, end), partAtenInt(r, step));
+}
+
 MlirValue partAtenSelect(PartRewrite *r, MlirValue tensor, int dim,
                          int64_t index) {
   const PartType *type = partRewriteTensor(r, tensor);

@@ -21,6 +21,10 @@ MlirValue partRuleSynonym(PartRewrite *r);
 MlirValue partRuleOverload(PartRewrite *r);
 // Upsamples by selecting along each axis. Resize.c explains `detail`.
 MlirValue partRuleResampleAxes(PartRewrite *r);
+// These write a `convolution` of volumes, and a max or average pool of them, as
+// those of images. The pool gives no indices.
+MlirValue partRuleConvolveVolume(PartRewrite *r);
+MlirValue partRulePoolVolume(PartRewrite *r);
 // Returns whether there are sizes for which PyTorch resizes by a whole factor
 // in place of `scale`.
 bool partMayIgnoreFactor(double scale, bool isNearest);

@@ -471,10 +471,9 @@ static void foldPieces(PartTorch *torch, PartOps *pieces, MlirValue result) {
   partEvalRelease(&folder);
 }
 
-static bool buildForm(PartTorch *torch, MlirOperation op, int form,
+static bool buildForm(PartTorch *torch, MlirOperation op, const PartRule *form,
                       PartOps *created, PartValues *replacements) {
-  if (!partApplyRule(torch, op, &formsOf(torch, op)[form], created,
-                     replacements))
+  if (!partApplyRule(torch, op, form, created, replacements))
     return false;
   foldPieces(torch, created, replacements->items[0]);
   return true;
@@ -482,10 +481,28 @@ static bool buildForm(PartTorch *torch, MlirOperation op, int form,
 
 bool partBuildFirstEquivalent(PartTorch *torch, MlirOperation op,
                               PartOps *created, PartValues *replacements) {
-  return buildForm(torch, op, 0, created, replacements);
+  return buildForm(torch, op, formsOf(torch, op), created, replacements);
 }
 
 bool partBuildSecondEquivalent(PartTorch *torch, MlirOperation op,
                                PartOps *created, PartValues *replacements) {
-  return buildForm(torch, op, 1, created, replacements);
+  return buildForm(torch, op, formsOf(torch, op) + 1, created, replacements);
+}
+
+static const PartRule *formOnImages(PartTorch *torch, MlirOperation op) {
+  static const PartRule Rules[] = {
+      {"convolution", partRuleConvolveVolume, NULL},
+      {"avg_pool3d max_pool3d_with_indices", partRulePoolVolume, NULL},
+      {0}};
+  static const void *const Tables[] = {Rules, NULL};
+  return partFindRow(torch, op, Tables, sizeof(PartRule));
+}
+
+bool partIsOnVolumes(PartTorch *torch, MlirOperation op) {
+  return formOnImages(torch, op);
+}
+
+bool partBuildOnImages(PartTorch *torch, MlirOperation op, PartOps *created,
+                       PartValues *replacements) {
+  return buildForm(torch, op, formOnImages(torch, op), created, replacements);
 }

@@ -20,6 +20,12 @@ PART_MUST_USE bool partBuildSecondEquivalent(PartTorch *torch, MlirOperation op,
                                              PartOps *created,
                                              PartValues *replacements);
 
+// These write a convolution or a pool of volumes as those of images.
+bool partIsOnVolumes(PartTorch *torch, MlirOperation op);
+PART_MUST_USE bool partBuildOnImages(PartTorch *torch, MlirOperation op,
+                                     PartOps *created,
+                                     PartValues *replacements);
+
 // A rule for `index.Tensor` by constants.
 MlirValue partIndexAsSlices(PartRewrite *r);
 
