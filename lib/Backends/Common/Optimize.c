@@ -15,6 +15,8 @@ static const PartRewriter Rewriters[] = {
      .simplify = partSimplify, .isEquivalent = true},
     {partHasDecomposition, partDecomposeOnce, partReplaceDecomposed,
      .rewriteAll = partDecomposeAll},
+    {partIsOnVolumes, partBuildOnImages, partReplaceDecomposed,
+     .isEquivalent = true},
     {partHasEquivalent, partBuildFirstEquivalent, partReplaceDecomposed,
      .isEquivalent = true, .needsAll = true},
     {partHasEquivalent, partBuildSecondEquivalent, partReplaceDecomposed,
