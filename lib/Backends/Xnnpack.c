@@ -14,14 +14,17 @@ typedef struct Context {
 } Context;
 
 static bool accepts(MlirOperation op, PartRefusal *refusal, void *torch) {
+  if (!partXnnAccepts(torch, &((Context *)torch)->fates, op, refusal))
+    return false;
   // The lowering reads no sizes from a list, but the list would have to enter.
   PartInts sizes;
   if (partOpHasTrait(torch, op, PartTraitKeepsElements) &&
       partListOp(partOperand(op, 1)).ptr &&
       !partConstantInts(partOperand(op, 1), &sizes))
-    return partRefuse(refusal, PartReasonDynamicShape,
-                      "its sizes are not constants");
-  return partXnnAccepts(torch, &((Context *)torch)->fates, op, refusal);
+    return partRefuse(
+        refusal, PartReasonDynamicShape,
+        "its sizes are not constants, and XNNPACK works out only one");
+  return true;
 }
 
 // The lowering finds by itself what runs on integers. A unit only keeps the ops

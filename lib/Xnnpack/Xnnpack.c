@@ -10,13 +10,11 @@
 #include "Xnnpack/Rows/Nans.h"
 #include "Xnnpack/Rows/RunTimeScales.h"
 
-static const void *const Families[] = {partXnnElementwiseRows,
-                                       partXnnProductRows,
-                                       partXnnWindowRows,
-                                       partXnnMovementRows,
-                                       partXnnReductionRows,
-                                       partXnnQuantizationRows,
-                                       NULL};
+static const void *const Families[] = {
+    partXnnElementwiseRows,  partXnnFunctionRows,
+    partXnnProductRows,      partXnnWindowRows,
+    partXnnMovementRows,     partXnnReductionRows,
+    partXnnQuantizationRows, NULL};
 
 void partXnnListOps(void (*visit)(const char *ops)) {
   partListRows(Families, sizeof(PartXnnRow), visit);

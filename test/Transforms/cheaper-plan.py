@@ -16,7 +16,7 @@ def convolution_after_a_host_op(size):
     """XNNPACK takes the convolution once its filter has been folded."""
     graph = Graph()
     x = graph.op(None, "aten.relu", graph.input(f"1x4x{size}x{size}xf32"))
-    x = graph.op(None, "aten.erf", x)
+    x = graph.op(None, "aten.atan", x)
     weight = graph.weight("4x4x3x3xf32", 2)
     scaled = graph.op(None, "aten.mul.Tensor", weight, weight)
     y = graph.op(None, "aten.conv2d", x, scaled, None, [1, 1], [1, 1], [1, 1], 1)
@@ -25,8 +25,8 @@ def convolution_after_a_host_op(size):
 
 # 144 multiply-accumulates for each pixel, against 4,096 for a call. Where the
 # original graph wins, the report does not advise the option that is already on.
-assert convolution_after_a_host_op(32) == (2, ["erf"], 0)
-assert convolution_after_a_host_op(2) == (1, ["erf", "conv2d"], 0)
+assert convolution_after_a_host_op(32) == (2, ["atan"], 0)
+assert convolution_after_a_host_op(2) == (1, ["atan", "conv2d"], 0)
 
 # A partition that would only transpose a weight is not made.
 for flag in "--arm-partition", "--arm-partition=target=vgf":

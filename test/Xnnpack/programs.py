@@ -50,7 +50,7 @@ BODY = f"""(%x: {ROW}, %i: !torch.vtensor<[1],si64>) -> {ROW} {{
   %none = torch.constant.none
   %zero = torch.constant.int 0
   %a = torch.aten.linear %x, {PRODUCT}
-  %b = torch.aten.erf %a : {ROW} -> {ROW}
+  %b = torch.aten.atan %a : {ROW} -> {ROW}
   %c = torch.aten.linear %b, {PRODUCT}
   %d = torch.aten.index_select %w, %zero, %i
     : {MATRIX}, !torch.int, !torch.vtensor<[1],si64> -> {ROW}

@@ -11,7 +11,7 @@ from part import opt
 from rule_cases import Case, Function, Tensor, evaluate
 
 CASES = """
-erf(f32[4]) -> f32[4] => unsupported-op: XNNPACK has no aten.erf.default
+atan(f32[4]) -> f32[4] => unsupported-op: XNNPACK has no aten.atan.default
 abs(si32[4]) -> si32[4] => dtype: it gives int32
 mul.Tensor(f32[4], si32[4]) -> f32[4] => dtype: a tensor is int32
 abs(f32[1,1,1,1,1,1,2]) -> f32[1,1,1,1,1,1,2] => rank: allows at most 6
@@ -59,7 +59,16 @@ upsample_bilinear2d.vec(f32[1,2,4,4], None, False, [1.6,1.6]) -> f32[1,2,6,6]
 upsample_bilinear2d.vec(f32[1,2,4,4], [1,2], True, None) -> f32[1,2,1,2]
   => argument: aligns no corners
 view(f32[?,?,4], [size,4]) -> f32[?,4] => dynamic-shape: its sizes are not constants
-flatten.using_ints(f32[?,?,4]) -> f32[?] => dynamic-shape: only with one dynamic size
+flatten.using_ints(f32[?,?,2,4], 2) -> f32[?,?,8] => dynamic-shape: to 2 dynamic sizes
+amax(f32[?,?,3], [2]) -> f32[?,?] => dynamic-shape: it has 2 dynamic sizes
+softplus(f32[4], 1, 5) -> f32[4] => argument: a `threshold` of at least 15
+softplus(f32[4], -1) -> f32[4] => argument: a positive `beta`
+_log_softmax(f32[], 0, False) -> f32[] => rank: has rank 0
+instance_norm(f32[2,3,4], None, None, F32[3], F32[3], False, 0.1, 0.1, False) -> f32[2,3,4]
+  => argument: it has running statistics
+where.self(i1[4], f32[4], f32[4]) -> f32[4] => argument: `condition` is not a constant
+where.self(I1[4], f32[2,4], f32[4]) -> f32[2,4] => argument: cannot broadcast so
+masked_fill.Scalar(f32[4], I1[4], 2) -> f32[4] => argument: it chooses only numbers
 permute(f32[2,3], [0,0]) -> f32[2,2] => argument: not an order of 2 dims
 transpose.int(f32[2,3], size, 1) -> f32[?,?] => argument: `dim0` is not a constant
 expand(f32[1,3], [size,3]) -> f32[?,3] => dynamic-shape: expands to a dynamic size
@@ -107,7 +116,7 @@ class WithWeights(Function):
 
 def read(text):
     """A weight is read as an unused tensor, which no argument is."""
-    values = evaluate(re.sub(r"\b(F|SI)32", lambda m: "_" + m[0].lower(), text))
+    values = evaluate(re.sub(r"\b(F32|SI32|I1)", lambda m: "_" + m[0].lower(), text))
     return [
         x if getattr(x, "is_used", True) else Weight(x.dtype, x.sizes) for x in values
     ]

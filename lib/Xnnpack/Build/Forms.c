@@ -31,9 +31,70 @@ static PartXnnNode reshapeNode(PartXnn *x, const PartXnnValue *value,
                        {.list = partXnnList(x, dims)}, PART_XNN_ID(value));
 }
 
+static PartXnnValue *transposed(PartXnn *x, PartXnnValue *value,
+                                PartInts places) {
+  return formOf(x, value,
+                PART_XNN_NODE(PartXnnTranspose, PART_XNN_INT(places.count),
+                              {.list = partXnnList(x, places)},
+                              PART_XNN_ID(value)),
+                places, like(value, partXnnPermuted(&value->dims, &places)));
+}
+
+// `dims` are those of `value`, with the sizes of one in other places.
+static PartXnnValue *arranged(PartXnn *x, PartXnnValue *value, PartInts dims) {
+  PartInts places = {0};
+  int next[2] = {0};
+  for (int i = 0; i < dims.count; ++i) {
+    bool isOne = dims.items[i] == 1;
+    while (next[isOne] + 1 < dims.count &&
+           (value->dims.items[next[isOne]] == 1) != isOne)
+      ++next[isOne];
+    partIntsPush(&places, next[isOne]++);
+  }
+  return partSameShape(&value->dims, &dims) ? value
+                                            : transposed(x, value, places);
+}
+
+static PartInts withOnesFirst(PartInts dims, int rank) {
+  return partSplice(dims, 0, 0, partShapeAlong(rank - dims.count, 0, 1));
+}
+
+// A reshape works out only one size. But a broadcast adds sizes of one, and a
+// global average drops the two before the last.
+static PartXnnValue *withOtherOnes(PartXnn *x, PartXnnValue *value,
+                                   PartInts dims) {
+  const PartXnnValue *given = value;
+  int spare = value->dims.count - dims.count,
+      rank = dims.count + (spare > 0 ? spare + (spare % 2) : 0);
+  if (spare && value->type != PartXnnFloat32)
+    value = partXnnConverted(x, value, (PartXnnValue){.type = PartXnnFloat32});
+  if (rank > value->dims.count) {
+    PartXnnValue *one = partXnnConstantArgument(
+        x, partXnnFilled(x, PartFloat32, partShapeAlong(rank, 0, 1), 1));
+    value =
+        formOf(x, value,
+               PART_XNN_NODE(PartXnnMul, PART_XNN_ID(value), PART_XNN_ID(one)),
+               PART_INTS(rank), like(value, withOnesFirst(value->dims, rank)));
+  }
+  for (; rank > dims.count; rank -= 2) {
+    PartInts left = withOnesFirst(dims, rank - 2);
+    value = arranged(x, value,
+                     partSplice(left, rank - 3, rank - 3, PART_INTS(1, 1)));
+    value = formOf(x, value,
+                   PART_XNN_NODE(PartXnnGlobalAvgPool, PART_XNN_ID(value)),
+                   left, like(value, left));
+  }
+  value = arranged(x, value, dims);
+  return value->type == given->type
+             ? value
+             : partXnnConverted(x, value, like(given, dims));
+}
+
 static PartXnnValue *reshaped(PartXnn *x, PartXnnValue *value, PartInts dims) {
   if (partSameShape(&value->dims, &dims))
     return value;
+  if (partXnnDynamicCount(&dims) > 1)
+    return withOtherOnes(x, value, dims);
   return formOf(x, value, reshapeNode(x, value, dims), dims, like(value, dims));
 }
 
@@ -63,18 +124,14 @@ PartXnnValue *partXnnValueIn(PartXnn *x, const PartXnnTensor *tensor,
   }
   PartInts has = essential(&tensor->shape, &tensor->order),
            wants = essential(&tensor->shape, &order);
-  if (partSameShape(&tensor->order, &order) ||
-      (partSameShape(&has, &wants) && partXnnDynamicCount(&dims) < 2))
+  if (partSameShape(&has, &wants))
     return reshaped(x, tensor->value, dims);
   PartXnnValue *value = reshaped(
       x, tensor->value, partXnnPermuted(&tensor->shape, &tensor->order));
-  PartInts *places = PART_NEW(&x->arena, PartInts, 1);
+  PartInts places = {0};
   for (int i = 0; i < order.count; ++i)
-    partIntsPush(places, partXnnPlaceOf(&tensor->order, (int)order.items[i]));
-  return formOf(x, value,
-                PART_XNN_NODE(PartXnnTranspose, PART_XNN_INT(order.count),
-                              {.list = places}, PART_XNN_ID(value)),
-                *places, like(value, dims));
+    partIntsPush(&places, partXnnPlaceOf(&tensor->order, (int)order.items[i]));
+  return transposed(x, value, places);
 }
 
 PartXnnValue *partXnnPackedFloats(PartXnn *x, const PartXnnTensor *constant,
@@ -183,13 +240,60 @@ static PartXnnTensor *reshapeConstant(PartXnn *x, const PartXnnTensor *tensor,
   return result;
 }
 
+// For each old dimension the new one that starts where it does, or -1.
+static PartInts findStarts(const PartInts *from, const PartInts *to) {
+  PartInts starts = {0};
+  for (int i = 0; i < from->count; ++i) {
+    int64_t before = partProduct(from->items, 0, i),
+            after = partProduct(from->items, i, from->count);
+    int j = from->items[i] == 1 ? -1 : to->count - 1;
+    while (j >= 0 && (before < 0 || before != partProduct(to->items, 0, j)) &&
+           (after < 0 || after != partProduct(to->items, j, to->count)))
+      --j;
+    partIntsPush(&starts, j);
+  }
+  return starts;
+}
+
+// The order in which the elements lie already, as those of `shape`. There is
+// none if dimensions are merged that are not held one after the other.
+static bool findOrder(const PartXnnTensor *tensor, const PartInts *shape,
+                      PartInts *out) {
+  PartInts starts, has = essential(&tensor->shape, &tensor->order);
+  if (!matchDimensions(&tensor->shape, shape, &starts))
+    starts = findStarts(&tensor->shape, shape);
+  *out = (PartInts){0};
+  for (int i = 0; i < shape->count; ++i)
+    if (shape->items[i] == 1)
+      partIntsPush(out, i);
+  for (int i = 0; i < has.count; ++i) {
+    int dim = (int)has.items[i], next = dim + 1,
+        last = i ? (int)has.items[i - 1] : dim;
+    if (starts.items[dim] < 0 &&
+        (last >= dim || partProduct(tensor->shape.items, last + 1, dim) != 1))
+      return false;
+    while (next < starts.count && starts.items[next] < 0)
+      ++next;
+    int64_t end = next < starts.count ? starts.items[next] : shape->count;
+    for (int64_t j = starts.items[dim]; j >= 0 && j < end; ++j)
+      if (shape->items[j] != 1)
+        partIntsPush(out, j);
+  }
+  return out->count == shape->count;
+}
+
 PartXnnTensor *partXnnReshape(PartXnn *x, const PartXnnTensor *tensor,
                               PartInts shape) {
-  if (!PART_XNN_NEEDS(x,
-                      partXnnDynamicCount(&shape) < 2 &&
-                          partXnnDynamicCount(&tensor->shape) < 2,
-                      PartReasonDynamicShape,
-                      "XNNPACK reshapes only with one dynamic size") ||
+  int dynamic = partXnnDynamicCount(&shape);
+  if (!PART_XNN_NEEDS(
+          x,
+          dynamic < 2 ||
+              (shape.count < PartXnnMaxRank &&
+               tensor->shape.count < PartXnnMaxRank &&
+               matchDimensions(&tensor->shape, &shape, &(PartInts){0})),
+          PartReasonDynamicShape,
+          "it reshapes to %d dynamic sizes, and XNNPACK works out only one",
+          dynamic) ||
       !PART_XNN_NEEDS(x, shape.count <= PartXnnMaxRank, PartReasonRank,
                       "it needs rank %d, and XNNPACK allows at most %d",
                       shape.count, PartXnnMaxRank) ||
@@ -205,23 +309,17 @@ PartXnnTensor *partXnnReshape(PartXnn *x, const PartXnnTensor *tensor,
   if (!tensor->value)
     return reshapeConstant(x, tensor, shape);
   PartXnnTensor *result = partXnnCopyOf(x, tensor);
-  PartInts moved, has = essential(&tensor->shape, &tensor->order);
+  PartInts order, has = essential(&tensor->shape, &tensor->order);
   PartInts plain = partXnnPlainOrder(tensor->shape.count),
            wants = essential(&tensor->shape, &plain);
   result->shape = shape;
   result->order = partXnnPlainOrder(shape.count);
   if (partSameShape(&has, &wants))
     return result;
-  if (!matchDimensions(&tensor->shape, &shape, &moved)) {
+  if (findOrder(tensor, &shape, &order))
+    result->order = order;
+  else
     result->value = partXnnValueIn(x, tensor, plain);
-    return result;
-  }
-  result->order.count = 0;
-  for (int i = 0; i < shape.count; ++i)
-    if (shape.items[i] == 1)
-      partIntsPush(&result->order, i);
-  for (int i = 0; i < has.count; ++i)
-    partIntsPush(&result->order, moved.items[has.items[i]]);
   return result;
 }
 
@@ -229,8 +327,5 @@ PartXnnTensor *partXnnWithRank(PartXnn *x, const PartXnnTensor *tensor,
                                int rank) {
   if (tensor->shape.count >= rank)
     return partXnnCopyOf(x, tensor);
-  return partXnnReshape(
-      x, tensor,
-      partSplice(tensor->shape, 0, 0,
-                 partShapeAlong(rank - tensor->shape.count, 0, 1)));
+  return partXnnReshape(x, tensor, withOnesFirst(tensor->shape, rank));
 }

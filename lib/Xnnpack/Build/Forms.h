@@ -30,7 +30,7 @@ PartXnnTensor *partXnnAsFloat(PartXnn *x, const PartXnnTensor *tensor,
                               PartDtype dtype);
 PartXnnTensor *partXnnPermute(PartXnn *x, const PartXnnTensor *tensor,
                               PartInts order);
-// At most one size may be dynamic.
+// With a second dynamic size, only sizes of one may come and go.
 PartXnnTensor *partXnnReshape(PartXnn *x, const PartXnnTensor *tensor,
                               PartInts shape);
 // Adds leading dimensions of size one, up to `rank`.

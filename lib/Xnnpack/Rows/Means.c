@@ -41,6 +41,40 @@ static PartXnnTensor *meanByProduct(PartXnn *x, const PartXnnTensor *self,
              : partXnnWith(x, PartXnnDiv, part, (double)size / (double)power);
 }
 
+// Needs no reshape either. A node averages the two dimensions before the last,
+// and a size of one stands in for a missing one.
+static PartXnnTensor *meanByPairs(PartXnn *x, PartXnnTensor *self,
+                                  PartDims dims) {
+  int rank = self->shape.count;
+  while (dims && !PART_FAILED(x)) {
+    PartDims pair = dims & -dims;
+    dims ^= pair;
+    if (!dims || rank < 3)
+      self = partXnnReshape(x, self,
+                            partSplice(self->shape, rank, rank, PART_INTS(1)));
+    pair |= dims ? dims & -dims : partDimBit(rank);
+    dims &= ~pair;
+    PartInts shape = self->shape, parts[2] = {0};
+    for (int i = 0; i < shape.count; ++i) {
+      int dim = (int)self->order.items[i];
+      partIntsPush(&parts[pair >> dim & 1], dim);
+      shape.items[dim] = pair >> dim & 1 ? 1 : shape.items[dim];
+    }
+    if (PART_FAILED(x))
+      break;
+    PartInts order =
+        partSplice(parts[0], parts[0].count - 1, parts[0].count - 1, parts[1]);
+    PartXnnNode node = PART_XNN_NODE(
+        PartXnnGlobalAvgPool, PART_XNN_ID(partXnnValueIn(x, self, order)));
+    node.flags = KeepsDims;
+    self = partXnnEmit(x, node, (PartXnnOutput){.dtype = self->dtype}, shape,
+                       order);
+    shape.count = rank;
+    self = partXnnReshape(x, self, shape);
+  }
+  return self;
+}
+
 // The dimensions are brought together, and are the height of an image.
 PartXnnTensor *partXnnReduce(PartXnn *x, PartXnnKind kind,
                              const PartXnnTensor *self, PartDims dims,
@@ -69,7 +103,12 @@ PartXnnTensor *partXnnReduce(PartXnn *x, PartXnnKind kind,
       groups[1].count == 1 && image.items[1] > 0)
     return meanByProduct(x, partXnnAsFloat(x, self, output.dtype),
                          (int)groups[1].items[0]);
-  // Here the node's own two dimensions serve, whatever is dynamic.
+  if (kind == PartXnnGlobalAvgPool && dynamic > 1)
+    return meanByPairs(x, partXnnAsFloat(x, self, output.dtype), dims);
+  PART_XNN_NEEDS(x, dynamic < 2, PartReasonDynamicShape,
+                 "it has %d dynamic sizes, and XNNPACK's maximum allows one",
+                 dynamic);
+  // Here the node's own two dimensions serve.
   bool isImage = kind == PartXnnGlobalAvgPool && groups[1].count == 2 &&
                  groups[2].count == 1;
   PartXnnValue *input =
@@ -164,6 +203,16 @@ static PartXnnTensor *divided(PartXnn *x, Sum sum, double divisor) {
 PartXnnTensor *partXnnMean(PartXnn *x, const PartXnnTensor *self,
                            PartDims dims) {
   int64_t count = countOf(self, dims);
+  // A short dimension is a stage of its own, which needs no padding.
+  for (int i = 0; i < self->shape.count && count > LongSum; ++i) {
+    int dim = (int)self->order.items[i];
+    int64_t size = self->shape.items[dim];
+    if ((dims & partDimBit(dim)) && size > 1 && size <= LongSum) {
+      self = meanInOneNode(x, self, partDimBit(dim));
+      dims &= ~partDimBit(dim);
+      count /= size;
+    }
+  }
   if (count > LongSum)
     return divided(x, sumByDims(x, self, dims), (double)count);
   PartXnnTensor *mean = meanInOneNode(x, self, dims);

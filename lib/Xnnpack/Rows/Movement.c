@@ -1,5 +1,6 @@
 // Ops that move elements. Those of a quantized tensor stay integers.
 #include "Torch/Ops/Indexing.h"
+#include "Torch/Semantics/Gather.h"
 #include "Xnnpack/Rows/Rows.h"
 
 static PartXnnOutput like(const PartXnnTensor *tensor) {
@@ -45,8 +46,9 @@ static PartXnnTensor *expand(PartXnn *x) {
                : self;
 }
 
-static PartXnnTensor *narrowConstant(PartXnn *x, PartXnnTensor *self, int dim,
-                                     int64_t start, int64_t count) {
+PartXnnTensor *partXnnStridedConstant(PartXnn *x, PartXnnTensor *self, int dim,
+                                      int64_t start, int64_t step,
+                                      int64_t count) {
   if (self->groupSize)
     self = movable(x, self);
   PartXnnTensor *result = partXnnCopyOf(x, self);
@@ -55,6 +57,10 @@ static PartXnnTensor *narrowConstant(PartXnn *x, PartXnnTensor *self, int dim,
   if (self->constant.bytes)
     result->constant.bytes += start * self->constant.strides[dim] *
                               partDtypeInfo(self->constant.dtype)->bytes;
+  int64_t *strides = PART_NEW(&x->arena, int64_t, (size_t)self->shape.count);
+  for (int i = 0; i < self->shape.count; ++i)
+    strides[i] = self->constant.strides[i] * (i == dim ? step : 1);
+  result->constant.strides = strides;
   if (self->quant && self->quant->channelScales && self->quant->axis == dim) {
     PartQuantization *quant = PART_NEW(&x->arena, PartQuantization, 1);
     *quant = *self->quant;
@@ -97,7 +103,8 @@ static PartXnnTensor *narrow(PartXnn *x, PartXnnTensor *self, int dim,
           "it takes no element, or one that is out of range") ||
       count == self->shape.items[dim])
     return self;
-  return (self->value ? emitSlice : narrowConstant)(x, self, dim, start, count);
+  return self->value ? emitSlice(x, self, dim, start, count)
+                     : partXnnStridedConstant(x, self, dim, start, 1, count);
 }
 
 // With a step, it takes the first of each run of that many.
@@ -180,8 +187,22 @@ static PartXnnTensor *join(PartXnn *x, PartXnnTensor **items, size_t count,
   return partXnnEmit(x, node, like(items[0]), shape, order);
 }
 
-static PartXnnTensor *cat(PartXnn *x) {
+// It overwrites `items`.
+static PartXnnTensor *joinAll(PartXnn *x, PartXnnTensor **items, size_t count,
+                              int dim, PartInts order) {
   enum { MostAtOnce = 4 };
+  while (count > 1) {
+    size_t joined = 0;
+    for (size_t i = 0; i < count; i += MostAtOnce)
+      items[joined++] =
+          join(x, items + i, count - i < MostAtOnce ? count - i : MostAtOnce,
+               dim, order);
+    count = joined;
+  }
+  return items[0];
+}
+
+static PartXnnTensor *cat(PartXnn *x) {
   MlirOperation list = partListOp(partOperand(x->op, 0));
   int rank = partXnnResultShape(x).count,
       dim = partGivenDim(&x->call, "dim", rank);
@@ -204,16 +225,8 @@ static PartXnnTensor *cat(PartXnn *x) {
     return NULL;
   for (size_t i = 0; i < items.count && !isQuantized; ++i)
     items.items[i] = partXnnAsFloat(x, items.items[i], partXnnResultDtype(x));
-  while (items.count > 1) {
-    size_t joined = 0;
-    for (size_t i = 0; i < items.count; i += MostAtOnce)
-      items.items[joined++] =
-          join(x, items.items + i,
-               items.count - i < MostAtOnce ? items.count - i : MostAtOnce, dim,
-               order.count ? order : partXnnPlainOrder(rank));
-    items.count = joined;
-  }
-  return items.items[0];
+  return joinAll(x, items.items, items.count, dim,
+                 order.count ? order : partXnnPlainOrder(rank));
 }
 
 PartXnnTensor *partXnnPad(PartXnn *x, PartXnnTensor *self, PartPadding padding,
@@ -256,6 +269,77 @@ static PartXnnTensor *pad(PartXnn *x) {
   return partXnnPad(x, self, padding, partGivenNumber(&x->call, "value", 0));
 }
 
+static bool isNumber(const PartXnnTensor *tensor) {
+  return !tensor->value && !tensor->quant &&
+         partProduct(tensor->shape.items, 0, tensor->shape.count) == 1;
+}
+
+// Each run of `mask` is a slice of its side, or padding if that is a number.
+static PartXnnTensor *joinRuns(PartXnn *x, const PartConstant *mask,
+                               PartXnnTensor *const sides[2], int dim) {
+  enum { MostRuns = 1024 };
+  PART_VECTOR(PartXnnTensor *) items = {0};
+  int64_t count = partProduct(mask->sizes, 0, mask->rank), runs = 0;
+  for (int64_t start = 0, end = 0; start < count && !PART_FAILED(x);
+       start = end) {
+    bool isSet = *partElementAt(mask, start);
+    while (end < count && (bool)*partElementAt(mask, end) == isSet)
+      ++end;
+    PART_XNN_NEEDS(x, ++runs <= MostRuns, PartReasonArgument,
+                   "XNNPACK chooses by slices, and the mask has over %d runs",
+                   MostRuns);
+    if (isNumber(sides[isSet]))
+      continue;
+    PartXnnTensor *item = narrow(x, sides[isSet], dim, start, end - start);
+    PartPadding padding = {{.count = item->shape.count},
+                           {.count = item->shape.count}};
+    const PartConstant *other = &sides[!isSet]->constant;
+    if (isNumber(sides[!isSet])) {
+      padding.before.items[dim] = items.count ? 0 : start;
+      for (; end < count && (bool)*partElementAt(mask, end) != isSet; ++end)
+        ++padding.after.items[dim];
+      item = partXnnPad(x, item, padding,
+                        partLoadNumber(other->dtype, other->bytes));
+    }
+    PART_PUSH(&x->arena, &items, item);
+  }
+  return PART_XNN_NEEDS(x, items.count, PartReasonArgument,
+                        "it chooses only numbers")
+             ? joinAll(x, items.items, items.count, dim, items.items[0]->order)
+             : sides[0];
+}
+
+// Any arithmetic would let a NaN through from the side that is not chosen.
+// `detail` is the place of the mask.
+static PartXnnTensor *choose(PartXnn *x) {
+  PartInts shape = partXnnResultShape(x);
+  PartXnnTensor *mask = partXnnWeight(x, x->detail ? "mask" : "condition");
+  mask = partXnnWithRank(x, mask ? mask : partXnnOperand(x, x->detail),
+                         shape.count);
+  int dim = 0, end = shape.count;
+  while (dim + 1 < end && mask->shape.items[dim] == 1)
+    ++dim;
+  while (dim + 1 < end && mask->shape.items[end - 1] == 1)
+    --end;
+  int64_t count = partProduct(mask->shape.items, 0, mask->shape.count);
+  PartXnnTensor *sides[] = {partXnnOperand(x, x->detail ? 0 : 2),
+                            partXnnOperand(x, x->detail ? 2 : 1)};
+  for (int i = 0; i < 2; ++i)
+    if (!isNumber(sides[i]) &&
+        PART_XNN_NEEDS(x,
+                       mask->dtype == PartBool &&
+                           partSameShape(&sides[i]->shape, &shape) &&
+                           count == partProduct(shape.items, dim, end),
+                       PartReasonArgument,
+                       "XNNPACK chooses by slices, which cannot broadcast so"))
+      sides[i] = partXnnReshape(x, partXnnAsFloat(x, sides[i], PartFloat32),
+                                partSplice(shape, dim, end, PART_INTS(count)));
+  return PART_FAILED(x)
+             ? NULL
+             : partXnnReshape(x, joinRuns(x, &mask->constant, sides, dim),
+                              shape);
+}
+
 const PartXnnRow partXnnMovementRows[] = {
     {"view _unsafe_view reshape flatten.using_ints unflatten.int unsqueeze "
      "squeeze squeeze.dim squeeze.dims",
@@ -267,5 +351,7 @@ const PartXnnRow partXnnMovementRows[] = {
     {"split_with_sizes", split, 0},
     {"cat", cat, 0},
     {"constant_pad_nd", pad, 0},
+    {"where.self where.ScalarSelf where.ScalarOther", choose, 0},
+    {"masked_fill.Scalar", choose, 1},
     {0},
 };

@@ -69,13 +69,13 @@ typedef struct Way {
 
 static const Way Ways[] = {
     {"relu relu6 hardtanh clamp minimum maximum exp log sigmoid tanh hardswish "
-     "elu gelu",
+     "elu gelu erf log1p softplus",
      byOperands},
     {"linear addmm mm bmm matmul convolution conv1d conv2d avg_pool2d mean.dim "
      "mean sum.dim_IntList",
      byNegation},
     {"max_pool2d max_pool2d_with_indices amax max.dim max amin min.dim min sin "
-     "cos",
+     "cos _log_softmax",
      refuse},
     {0},
 };

@@ -67,17 +67,53 @@ static PartXnnTensor *softmax(PartXnn *x) {
                      (PartXnnOutput){.dtype = self->dtype}, self->shape, order);
 }
 
+// Each element less the largest, and less the logarithm of the sum of the
+// exponentials of those. Both kernels are right in the ranges that they get.
+static PartXnnTensor *logSoftmax(PartXnn *x) {
+  PartXnnTensor *self = partXnnAsFloat(x, partXnnOperand(x, 0), PartFloat32);
+  PartDims dims = partDimBit(partGivenDim(&x->call, "dim", self->shape.count));
+  if (!PART_XNN_NEEDS(x, self->shape.count, PartReasonRank,
+                      "its tensor has rank 0"))
+    return self;
+  self = partXnnBinary(x, PartXnnSub, self,
+                       partXnnReduce(x, PartXnnMaxPool, self, dims,
+                                     (PartXnnOutput){.dtype = PartFloat32}));
+  PartXnnTensor *sum =
+      partXnnExactSum(x, partXnnUnary(x, PartXnnExp, self), dims, false);
+  return partXnnBinary(x, PartXnnSub, self, partXnnUnary(x, PartXnnLog, sum));
+}
+
+// With `groups`, each channel then gets the mean of its group. In two steps the
+// channels can stay where they are held, and any other size may be dynamic.
+static PartXnnTensor *meanOf(PartXnn *x, const PartXnnTensor *self,
+                             PartDims dims, int64_t groups) {
+  PartXnnTensor *mean =
+      dims ? partXnnMean(x, self, dims) : partXnnCopyOf(x, self);
+  PartInts shape = mean->shape;
+  if (!groups || groups == shape.items[1])
+    return mean;
+  int64_t size = shape.items[1] / groups;
+  mean = partXnnMean(
+      x, partXnnReshape(x, mean, PART_INTS(shape.items[0], groups, size)),
+      partDimBit(2));
+  return partXnnReshape(
+      x,
+      partXnnBinary(x, PartXnnMul, mean,
+                    partXnnFilled(x, PartFloat32, PART_INTS(size), 1)),
+      shape);
+}
+
 // To a mean of zero and a variance of one, in f32. What the first mean misses
 // would be all that is left of a flat row, so it is taken off too.
 static PartXnnTensor *normalize(PartXnn *x, const PartXnnTensor *self,
-                                PartDims dims) {
+                                PartDims dims, int64_t groups) {
   self = partXnnAsFloat(x, self, PartFloat32);
   for (int round = 0; round < 2; ++round)
-    self = partXnnBinary(x, PartXnnSub, self, partXnnMean(x, self, dims));
+    self = partXnnBinary(x, PartXnnSub, self, meanOf(x, self, dims, groups));
   double epsilon = partGivenNumber(&x->call, "eps", 0);
   PartXnnTensor *variance = partXnnWith(
-      x, PartXnnAdd, partXnnMean(x, partXnnUnary(x, PartXnnSquare, self), dims),
-      epsilon);
+      x, PartXnnAdd,
+      meanOf(x, partXnnUnary(x, PartXnnSquare, self), dims, groups), epsilon);
   return partXnnBinary(x, PartXnnMul, self,
                        epsilon >= FLT_MIN
                            ? partXnnUnary(x, PartXnnRsqrt, variance)
@@ -111,30 +147,30 @@ static PartXnnTensor *layerNorm(PartXnn *x) {
                       "`normalized_shape` is not constant"))
     return self;
   return finishNorm(
-      x, normalize(x, self, partDimRange(rank - sizes.count, rank)), NULL);
+      x, normalize(x, self, partDimRange(rank - sizes.count, rank), 0), NULL);
 }
 
 static PartXnnTensor *groupNorm(PartXnn *x) {
   PartXnnTensor *self = partXnnOperand(x, 0);
   const PartInts *shape = &self->shape;
-  int64_t groups =
-      (int64_t)fmin(partGivenNumber(&x->call, "num_groups",
-                                    partGivenNumber(&x->call, "group", 1)),
-                    INT32_MAX);
+  double ofInstances = (double)shape->items[1];
+  int64_t groups = (int64_t)fmin(
+      partGivenNumber(&x->call, "num_groups",
+                      partGivenNumber(&x->call, "group", ofInstances)),
+      INT32_MAX);
+  PART_XNN_NEEDS(x,
+                 !x->detail || (partGivenFlag(&x->call, "use_input_stats") &&
+                                !partGiven(&x->call, "running_mean").ptr),
+                 PartReasonArgument, "it has running statistics");
   if (!PART_XNN_NEEDS(x,
                       shape->count > 1 && groups > 0 && shape->items[1] > 0 &&
                           shape->items[1] % groups == 0,
                       PartReasonArgument,
                       "its channels are not known to fit its groups"))
     return self;
-  int64_t rest = partProduct(shape->items, 1, shape->count);
-  PartXnnTensor *apart = partXnnReshape(
-      x, self,
-      PART_INTS(shape->items[0], groups, rest < 0 ? rest : rest / groups));
   PartInts channels = partShapeAlong(shape->count, 1, shape->items[1]);
   return finishNorm(
-      x, partXnnReshape(x, normalize(x, apart, partDimBit(2)), *shape),
-      &channels);
+      x, normalize(x, self, partDimRange(2, shape->count), groups), &channels);
 }
 
 const PartXnnRow partXnnReductionRows[] = {
@@ -143,7 +179,9 @@ const PartXnnRow partXnnReductionRows[] = {
     {"amax max.dim max", reduction, Maximum},
     {"amin min.dim min", reduction, Minimum},
     {"_softmax", softmax, 0},
+    {"_log_softmax", logSoftmax, 0},
     {"layer_norm native_layer_norm", layerNorm, 0},
     {"group_norm native_group_norm", groupNorm, 0},
+    {"instance_norm", groupNorm, true},
     {0},
 };

@@ -14,7 +14,7 @@ typedef struct PartXnnRow {
 
 extern const PartXnnRow partXnnElementwiseRows[], partXnnProductRows[],
     partXnnWindowRows[], partXnnMovementRows[], partXnnReductionRows[],
-    partXnnQuantizationRows[];
+    partXnnQuantizationRows[], partXnnFunctionRows[];
 
 // Operands
 
@@ -96,6 +96,11 @@ PartXnnTensor *partXnnFunction(PartXnn *x, PartXnnKind kind,
 PartXnnTensor *partXnnClamp(PartXnn *x, const PartXnnTensor *tensor, double low,
                             double high);
 
+// Takes `count` items that are `step` apart. Along the axis of its scales, a
+// quantized constant must have a step of one.
+PartXnnTensor *partXnnStridedConstant(PartXnn *x, PartXnnTensor *self, int dim,
+                                      int64_t start, int64_t step,
+                                      int64_t count);
 PartXnnTensor *partXnnPad(PartXnn *x, PartXnnTensor *self, PartPadding padding,
                           double fill);
 

@@ -8,6 +8,7 @@ enum { Height, Width, AlignsCorners = 8 };
 
 typedef struct Window {
   int64_t kernel[2], stride[2], dilation[2], before[2], after[2];
+  int64_t extra[2]; // at the end of a transposed convolution's result
 } Window;
 
 // A batch of images. One of sequences has a height of one.
@@ -24,7 +25,7 @@ static PartXnnTensor *images(PartXnn *x, PartXnnTensor *tensor,
 
 // A window over a sequence gets a height of one.
 static Window onImages(const PartWindow *given) {
-  Window window = {{1, 1}, {1, 1}, {1, 1}, {0}, {0}};
+  Window window = {{1, 1}, {1, 1}, {1, 1}, {0}, {0}, {0}};
   for (int from = given->kernel.count - 1, i = Width; from >= 0 && i >= 0;
        --from, --i) {
     window.kernel[i] = given->kernel.items[from];
@@ -68,6 +69,89 @@ static PartXnnTensor *transposedFilter(PartXnn *x, PartXnnTensor *filter,
                         shape);
 }
 
+// Adds one node, and sets `*outTail` to what that has taken in.
+static PartXnnTensor *convolve(PartXnn *x, const PartXnnLayer *layer,
+                               const Window *window, int64_t groups,
+                               PartInts shape, PartXnnTail *outTail) {
+  PartXnnLayerValues values = partXnnPrepareLayer(x, layer);
+  PartXnnValue *input = partXnnLayerInput(
+      x, &values, partXnnValueIn(x, values.input, CHANNELS_LAST));
+  PartXnnNode node = windowNode(layer->kind, window);
+  append(&node,
+         PART_XNN_NODE(
+             PartXnnNoKind, PART_XNN_INT(layer->input->shape.items[1] / groups),
+             PART_XNN_INT(shape.items[1] / groups), PART_XNN_INT(groups),
+             PART_XNN_INT(window->extra[Height]),
+             PART_XNN_INT(window->extra[Width])));
+  *outTail = values.tail;
+  return partXnnEmit(x,
+                     partXnnLayerNode(node, input, values.filter, values.bias),
+                     values.tail.output, shape, CHANNELS_LAST);
+}
+
+static int64_t dividedUp(int64_t a, int64_t b) { return (a + b - 1) / b; }
+
+// Keeps every `step`-th tap along `axis`, from `first` on. Such taps reach to
+// near both ends of the window, so less padding is mostly all that they need.
+static void keepTaps(PartXnn *x, PartXnnLayer *layer, Window *w, int axis,
+                     int64_t first, int64_t step) {
+  int64_t count = dividedUp(w->kernel[axis] - first, step);
+  w->before[axis] -= first * w->dilation[axis];
+  w->after[axis] -=
+      (w->kernel[axis] - 1 - first - ((count - 1) * step)) * w->dilation[axis];
+  w->kernel[axis] = count;
+  w->dilation[axis] *= step;
+  PartPadding cuts = {{.count = 4}, {.count = 4}};
+  cuts.before.items[2 + axis] = w->before[axis] < 0 ? w->before[axis] : 0;
+  cuts.after.items[2 + axis] = w->after[axis] < 0 ? w->after[axis] : 0;
+  w->before[axis] -= cuts.before.items[2 + axis];
+  w->after[axis] -= cuts.after.items[2 + axis];
+  layer->input = partXnnPad(x, layer->input, cuts, 0);
+  layer->filter =
+      partXnnStridedConstant(x, layer->filter, 1 + axis, first, step, count);
+}
+
+// The depthwise kernels of x86 and of Arm take at most 25 taps. With more,
+// each channel would be a product with one column, so the taps are shared out.
+static PartXnnTensor *depthwise(PartXnn *x, PartXnnLayer layer,
+                                const Window *window, PartInts shape,
+                                PartXnnTail *outTail) {
+  enum { MostTaps = 25, MostPieces = 64, FewChannels = 4 };
+  PartInts from = layer.input->shape;
+  int64_t groups = from.items[1];
+  int64_t steps[2] = {MostPieces + 1, 1};
+  for (int64_t rows = MostTaps; rows; --rows) {
+    int64_t down = dividedUp(window->kernel[Height], rows),
+            across = dividedUp(window->kernel[Width], MostTaps / rows);
+    if (down * across < steps[Height] * steps[Width])
+      steps[Height] = down, steps[Width] = across;
+  }
+  int64_t count = steps[Height] * steps[Width];
+  bool fits = count > 1 && count <= MostPieces && groups > FewChannels &&
+              groups == shape.items[1];
+  for (int i = 0; i < 2; ++i) { // nothing can be cut off a dynamic size
+    int64_t cut = (steps[i] - 1) * window->dilation[i];
+    fits &= from.items[2 + i] != PartDynamic ||
+            (cut <= window->before[i] && cut <= window->after[i]);
+  }
+  if (!fits)
+    return convolve(x, &layer, window, groups, shape, outTail);
+  // The pieces are summed in floats.
+  layer.mayFuse = false;
+  layer.input =
+      partXnnAsFloat(x, layer.input, partXnnSumDtype(x, layer.input->dtype));
+  PartXnnTensor *sum = NULL;
+  for (int64_t i = 0; i < count && !PART_FAILED(x); ++i, layer.bias = NULL) {
+    PartXnnLayer piece = layer;
+    Window part = *window;
+    keepTaps(x, &piece, &part, Height, i / steps[Width], steps[Height]);
+    keepTaps(x, &piece, &part, Width, i % steps[Width], steps[Width]);
+    PartXnnTensor *term = convolve(x, &piece, &part, groups, shape, outTail);
+    sum = sum ? partXnnBinary(x, PartXnnAdd, sum, term) : term;
+  }
+  return sum ? sum : layer.input;
+}
+
 static PartXnnTensor *convolution(PartXnn *x) {
   PartInts shape = partXnnResultShape(x);
   PartXnnTensor *filter = partXnnWeight(x, "weight");
@@ -81,7 +165,7 @@ static PartXnnTensor *convolution(PartXnn *x) {
                         .bias = partXnnWeight(x, "bias"),
                         .result = partResult(x->op, 0), .mayFuse = true};
   Window window = onImages(&conv.window);
-  int64_t groups = conv.groups, adjustment[2] = {0};
+  int64_t groups = conv.groups;
   int64_t inputs = layer.input->shape.items[1], outputs = shape.items[1];
   const int64_t *sizes = filter->shape.items;
   if (!PART_XNN_NEEDS(
@@ -94,9 +178,9 @@ static PartXnnTensor *convolution(PartXnn *x) {
           PartReasonArgument, "its channels are not known to fit its weights"))
     return NULL;
   for (int i = isSequence; i < 2 && isTransposed; ++i) {
-    adjustment[i] = window.before[i] - window.after[i];
+    window.extra[i] = window.before[i] - window.after[i];
     window.after[i] = window.before[i];
-    PART_XNN_NEEDS(x, adjustment[i] < window.stride[i], PartReasonArgument,
+    PART_XNN_NEEDS(x, window.extra[i] < window.stride[i], PartReasonArgument,
                    "`output_padding` is not below the stride");
   }
   if (isTransposed) {
@@ -111,21 +195,13 @@ static PartXnnTensor *convolution(PartXnn *x) {
     layer.filter = partXnnPermute(x, filter, CHANNELS_LAST);
   }
 
-  PartXnnLayerValues values = partXnnPrepareLayer(x, &layer);
-  PartXnnValue *input = partXnnLayerInput(
-      x, &values, partXnnValueIn(x, values.input, CHANNELS_LAST));
-  PartXnnNode node = windowNode(layer.kind, &window);
-  append(&node,
-         PART_XNN_NODE(PartXnnNoKind, PART_XNN_INT(inputs / groups),
-                       PART_XNN_INT(outputs / groups), PART_XNN_INT(groups),
-                       PART_XNN_INT(adjustment[Height]),
-                       PART_XNN_INT(adjustment[Width])));
-  node = partXnnLayerNode(node, input, values.filter, values.bias);
+  PartInts image = isSequence ? partSplice(shape, 2, 2, PART_INTS(1)) : shape;
+  PartXnnTail tail = {.last = layer.result};
   PartXnnTensor *result =
-      partXnnEmit(x, node, values.tail.output,
-                  isSequence ? partSplice(shape, 2, 2, PART_INTS(1)) : shape,
-                  CHANNELS_LAST);
-  return partXnnFinish(x, &values.tail,
+      layer.kind == PartXnnDepthwiseConv
+          ? depthwise(x, layer, &window, image, &tail)
+          : convolve(x, &layer, &window, groups, image, &tail);
+  return partXnnFinish(x, &tail,
                        isSequence ? partXnnReshape(x, result, shape) : result);
 }
 

@@ -56,7 +56,7 @@ def check_f16_filters_on_a_cpu_that_widens_them():
 
     def function(self, x):
         for _ in range(6):
-            x = self.layer(x).erf()  # which splits the partition
+            x = self.layer(x).atan()  # which splits the partition
         return x, self.window(x.view(1, 8, 8, 8))
 
     model = Model(function, layer=nn.Linear(256, 256), window=nn.Conv2d(8, 3, 3)).half()

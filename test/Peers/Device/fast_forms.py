@@ -1,0 +1,151 @@
+# RUN: rm -rf %t && %python %s %t
+"""Ops that XNNPACK gets in another form, and that leave no work to the host."""
+
+from math import inf, nan
+
+import torch
+from device import HOST
+from device_checks import ALL_CPUS, FOLDER, XNNPACK, device_of, run_checks, write
+from eager import Model
+from part import report
+from torch import nn, randn
+from torch.export import Dim
+from torch.nn import functional as F
+from torch.nn.utils import parametrizations
+
+SIZE = Dim.DYNAMIC(max=40)
+
+
+def same(
+    forms, *inputs, calls=(), host="", cpus=(HOST,), rtol=1e-5, atol=1e-5, **options
+):
+    """Each form gives what PyTorch does. `host` names the ops that may stay there."""
+    layers = nn.ModuleList(x for x in forms if isinstance(x, nn.Module)).eval()
+    others = [x for x in forms if not isinstance(x, nn.Module)]
+    model = Model(lambda m, *xs: [f(*xs) for f in (*m.layers, *others)], layers=layers)
+    path = write(model, inputs, XNNPACK, **options)
+    left = {
+        x["op"].split(".")[1] for x in report(FOLDER / "model.pt2", XNNPACK)["host"]
+    }
+    assert left <= set(host.split()), left
+    for cpu in cpus:
+        with device_of(cpu).load(path) as program, torch.no_grad():
+            for call in inputs, *calls:
+                torch.testing.assert_close(
+                    program.run(*call),
+                    model(*call),
+                    rtol=rtol,
+                    atol=atol,
+                    equal_nan=True,
+                    msg=lambda text, cpu=cpu: f"{cpu}: {text}",
+                )
+
+
+def dynamic(*dims):
+    return {"dynamic_shapes": ((dict.fromkeys(dims, SIZE),),)}
+
+
+def check_computed_weights():
+    w = randn(8, 4, 3, 3)
+    weights = [
+        lambda: F.batch_norm(w.view(1, 8, -1), None, None, training=True).view_as(w),
+        lambda: F.layer_norm(w, [4, 3, 3]),
+        lambda: torch.cat([w, w.flip(2)]),
+        lambda: w.chunk(2)[1],
+        lambda: w[:1, :1].expand(5, 4, 3, 3),
+    ]
+    forms = [lambda x, weight=weight: F.conv2d(x, weight()) for weight in weights]
+    forms += [
+        parametrizations.weight_norm(nn.Conv2d(4, 4, 3)),
+        parametrizations.spectral_norm(nn.Conv2d(4, 4, 3)),
+    ]
+    for core in False, True:
+        same(forms, randn(1, 4, 5, 5), core=core)
+
+
+def check_volumes():
+    forms = [
+        nn.Sequential(nn.Conv3d(4, 6, 3, 1, 1), nn.BatchNorm3d(6), nn.ReLU()),
+        nn.Conv3d(4, 6, (1, 3, 3), (2, 1, 2)),
+        nn.Conv3d(4, 6, (3, 1, 1), (2, 1, 1), (1, 0, 0)),
+        nn.Conv3d(4, 4, 3, 2, 1, groups=4),
+        nn.Conv3d(4, 6, (2, 3, 1), 3, 2, 2, 2, bias=False),
+        nn.ConvTranspose3d(4, 2, 3, 2, 1, 1),
+        nn.ConvTranspose3d(4, 2, (3, 1, 1), (2, 1, 1)),
+        nn.MaxPool3d(3, 2, 1),
+        nn.MaxPool3d((1, 2, 2), ceil_mode=True),
+        nn.AvgPool3d(3, 2, 1),
+        nn.AvgPool3d(3, 2, 1, True, False),
+        nn.AdaptiveAvgPool3d((2, 7, 4)),
+    ]
+    x = randn(2, 4, 6, 7, 8)
+    same(forms, x, calls=[(randn(3, 4, 6, 7, 8),)], **dynamic(0))
+    same([forms[3], forms[7]], x[0])
+    moves = "sym_size add sub mul floordiv view slice permute"
+    calls = [(randn(2, 4, 9, 5, 6),)]
+    same(forms[:4], x, calls=calls, host=moves, **dynamic(2, 3, 4))
+
+
+def check_several_dynamic_sizes():
+    forms = [
+        nn.Sequential(nn.Conv2d(4, 6, 3), nn.AdaptiveAvgPool2d(1), nn.Conv2d(6, 2, 1)),
+        nn.GroupNorm(2, 4),
+        nn.InstanceNorm2d(4, affine=True),
+        torch.mean,
+        lambda x: x.mean(3),
+        lambda x: x.mean((0, 1, 2), True),
+        lambda x: x.flatten().sin(),
+        lambda x: x.mean(1).unsqueeze(3).sin(),
+        lambda x: x[:, :1].squeeze(1).sin(),
+    ]
+    same(forms, randn(2, 4, 6, 7), calls=[(randn(1, 4, 9, 5),)], **dynamic(0, 2, 3))
+    w, calls = randn(4, 4, 3), [(randn(3, 4, 5),)]
+    forms = [nn.ConvTranspose1d(4, 2, 4, 2), lambda x: x + F.conv1d(x, w, padding=1)]
+    same(forms, randn(2, 4, 9), calls=calls, cpus=ALL_CPUS, **dynamic(0, 2))
+    half = nn.Conv1d(4, 4, 3).half()
+    same([half], randn(2, 4, 9).half(), atol=2e-3, rtol=2e-3, **dynamic(0, 2))
+
+
+def check_large_depthwise_kernels():
+    def layer(*window):
+        return nn.Conv2d(8, 8, *window, groups=8)
+
+    padded = [nn.Sequential(layer(7, 1, 3), nn.ReLU()), layer((6, 13), 2, (6, 12), 2)]
+    x = randn(2, 8, 15, 33)
+    same([*padded, layer(9, (2, 3)), layer((1, 31))], x, cpus=ALL_CPUS)
+    same(padded, x, calls=[(randn(2, 8, 4, 5),)], **dynamic(2, 3))
+    same([layer(7, 1, 3).half()], x.half(), atol=2e-3, rtol=2e-3)
+
+
+def check_functions():
+    edges = torch.tensor([0, inf, -inf, 1e-30, -1e-8, 1e30, -1e30, 3e38, -1, -80, 89])
+    x = torch.cat([edges, torch.linspace(-25, 25, 2001), randn(1000)])
+    forms = [torch.erf, F.softplus, nn.Softplus(2.5), F.logsigmoid]
+    forms += [lambda x: x.clamp(min=-1).log1p(), lambda x: F.mish(x.clamp(min=-1e38))]
+    same(forms, x, atol=1e-37, cpus=ALL_CPUS)
+    same([torch.erf], x, atol=0, rtol=1e-6)
+    rows = torch.cat([randn(5, 300) * 30, randn(1, 300) + 1e6])
+    rows[0, 1:], rows[1, :7] = -inf, torch.tensor([-inf, -3e38, 1e30, 0, 0, 0, 0])
+    forms = [lambda x: x.log_softmax(1), lambda x: x[1:].log_softmax(0)]
+    same(forms, rows, atol=1e-6, cpus=ALL_CPUS)
+    forms = [torch.erf, torch.log1p, F.softplus, F.mish, lambda x: x.log_softmax(0)]
+    tests = [lambda x, f=f: f(x).isnan() for f in forms]
+    x = torch.tensor([nan, -2, 0, -inf, inf] * 4)
+    same(tests, x, host="isnan log_softmax", cpus=ALL_CPUS)
+
+
+def check_constant_masks():
+    """What is not chosen does not show, even if it is a NaN."""
+    causal, channels = torch.ones(6, 6).triu(1).bool(), randn(5, 1, 1) > 0
+    x = randn(2, 5, 6, 6)
+    x[0, :, 0, 3], x[1, :, 2, 1] = nan, inf
+    forms = [
+        lambda x: x.masked_fill(causal, -inf),
+        lambda x: torch.where(causal, x, 2),
+        lambda x: torch.where(channels, x, x.mT),
+    ]
+    same(forms, x, calls=[(x[:1],)], atol=0, rtol=0, cpus=ALL_CPUS, **dynamic(0))
+    same(forms, x.half(), atol=0, rtol=0, core=True)
+
+
+run_checks(globals())

@@ -1,0 +1,146 @@
+# RUN: %python %s
+"""What reaches XNNPACK in another form. The peers' suite checks the numbers."""
+
+import re
+
+from graph_builder import Graph
+from part import opt
+
+FLAG = "--xnnpack-partition"
+
+
+def lower(build, spec):
+    """The reasons of the host's ops, and the lines of XNNPACK's graphs."""
+    g = Graph()
+    y = build(g, g.input(spec))
+    flags = FLAG, "--print-xnnpack-graphs", "-o", "/dev/null"
+    return g.run(y, FLAG)[1], opt(*flags, text=g.text(y), check=False).stderr
+
+
+def nodes(build, spec):
+    host, text = lower(build, spec)
+    assert not host, host
+    return re.findall(r"= (\w+)", text)
+
+
+def convolution(weight, padding, out=None, groups=1):
+    def build(g, x):
+        filters = g.weight(weight) if isinstance(weight, str) else weight(g)
+        ones = [1] * len(padding)
+        name = f"aten.conv{len(padding)}d"
+        return g.op(
+            "conv", name, x, filters, None, ones, padding, ones, groups, out=out
+        )
+
+    return build
+
+
+# Whatever gives a weight is folded, even if it only moves or repeats elements.
+def joined(g):
+    return g.op(None, "aten.cat", [g.weight("128x256x3x3xf32")] * 2, 0, out=LARGE)
+
+
+def repeated(g):
+    sizes = [256, 256, 3, 3]
+    return g.op(None, "aten.expand", g.weight("3x3xf32"), sizes, False, out=LARGE)
+
+
+def normalized(g):
+    types = [LARGE, "256x256x3x1xf32", "256x256x3x1xf32"]
+    arguments = g.weight(LARGE), [3], None, None, 0.1
+    return g.op(None, "aten.native_layer_norm", *arguments, out=types)[0]
+
+
+def second_half(g):
+    whole = g.weight("512x256x3x3xf32")
+    halves = g.op(None, "aten.chunk", whole, 2, 0, out="!torch.list<vtensor>")
+    return g.generic("prim.ListUnpack", [halves], [LARGE] * 2)[1]
+
+
+LARGE = "256x256x3x3xf32"
+for weight in joined, repeated, normalized, second_half:
+    found = nodes(convolution(weight, [1, 1]), "1x256x4x4xf32")
+    assert found == ["Transpose", "Conv", "Transpose"], (weight, found)
+
+# Only groups need sums.
+VOLUME = "2x8x4x6x6xf32"
+for weight, padding, groups, wanted in [
+    ("8x8x3x3x3xf32", [1, 1, 1], 1, ["Conv"]),
+    ("8x8x1x3x3xf32", [0, 1, 1], 1, ["Conv"]),
+    ("8x8x3x1x1xf32", [1, 0, 0], 1, ["Conv"]),
+    ("8x4x3x3x3xf32", [1, 1, 1], 2, ["Conv", "Conv", "Add", "Conv", "Add"]),
+]:
+    found = nodes(convolution(weight, padding, groups=groups), VOLUME)
+    assert [x for x in found if x in ("Conv", "Add")] == wanted, found
+WINDOW = [3, 3, 3], [1, 1, 1], [1, 1, 1]
+for name, rest, kind in [
+    ("aten.max_pool3d", ([1, 1, 1], False), "MaxPool"),
+    ("aten.avg_pool3d", (False, False, None), "AvgPool"),
+]:
+    found = nodes(
+        lambda g, x, a=(name, rest): g.op(None, a[0], x, *WINDOW, *a[1]), VOLUME
+    )
+    assert found.count(kind) == 2, found
+
+
+def twice(g, x):
+    spatial = convolution("8x8x3x3x3xf32", [1, 1, 1])
+    return spatial(g, convolution("8x8x3x1x1xf32", [1, 0, 0])(g, x))
+
+
+# The channels stay last from one layer to the next, also in a batch.
+assert nodes(twice, VOLUME).count("Transpose") == 2
+
+# The host cuts along a dynamic depth, but does no product.
+host, text = lower(convolution("8x8x3x3x3xf32", [1, 1, 1]), "1x8x?x6x6xf32")
+assert "Conv" in text and host, text
+
+# With several dynamic sizes.
+assert "Conv" in nodes(convolution("8x8x3xf32", [1]), "?x8x?xf32")
+for dims, out in ([2, 3], "?x8xf32"), ([0, 2, 3], "8xf32"), ([3], "?x8x?xf32"):
+    nodes(
+        lambda g, x, d=dims, o=out: g.op(
+            None, "aten.mean.dim", x, d, False, None, out=o
+        ),
+        "?x8x?x?xf32",
+    )
+nodes(
+    lambda g, x: g.op(None, "aten.group_norm", x, 2, None, None, 0.1, False),
+    "?x8x?x?xf32",
+)
+
+# No piece of a depthwise filter has over 25 taps.
+for channels, size, padding, sizes, out, pieces in [
+    (8, 7, 3, "?x?", "?x?", [(3, 7), (2, 7), (2, 7)]),
+    (8, 7, 0, "9x9", "3x3", [(3, 7), (2, 7), (2, 7)]),
+    (8, 5, 2, "9x9", "9x9", [(5, 5)]),
+    (8, 7, 0, "?x?", "?x?", [(7, 7)]),
+    (2, 7, 3, "9x9", "9x9", [(7, 7)]),
+]:
+    build = convolution(
+        f"{channels}x1x{size}x{size}xf32",
+        [padding] * 2,
+        f"1x{channels}x{out}xf32",
+        channels,
+    )
+    text = lower(build, f"1x{channels}x{sizes}xf32")[1]
+    found = re.findall(r"f32\[1,(\d),(\d),\d\] packed", text)
+    assert sorted(sorted(map(int, x)) for x in found) == sorted(map(sorted, pieces)), (
+        text
+    )
+
+
+def masked(items):
+    def build(g, x):
+        spec = f"{len(items)}xi1"
+        literal = f"dense<{items}> : tensor<{spec}>"
+        kind = f"!torch.vtensor<[{len(items)}],i1>"
+        mask = g.emit(f"torch.vtensor.literal({literal}) : {kind}", spec)
+        return g.op("fill", "aten.masked_fill.Scalar", x, mask, 2.0)
+
+    return build
+
+
+found = nodes(masked([1, 0, 0, 1, 0]), "3x5xf32")
+assert found == ["Slice", "Pad", "Slice", "Concat2"], found
+assert "over 1024 runs" in lower(masked([0, 1] * 1025), "2050xf32")[0]["fill"]
