@@ -7,7 +7,9 @@
 #include "Kernels/Substitutes/Families.h"
 #include "Rewrite/Decompose.h"
 #include "Rewrite/Loops.h"
+#include "Rewrite/Reals.h"
 #include "Torch/Dialect/Effects.h"
+#include "Torch/Semantics/Erase.h"
 
 static const void *const Families[] = {
     partArithmeticSubstitutes,
@@ -130,8 +132,25 @@ bool partNeedTorchDialect(MlirOperation module) {
                    "--load-dialect-plugin too, or call partRegisterDialects");
 }
 
+// Kernels move complex tensors that are held whole, and give half a spectrum.
+static bool hasKernelForComplex(MlirOperation op, void *torch) {
+  MlirOperation list = partListOp(partOperand(op, 0));
+  for (intptr_t i = 0; i < (list.ptr ? mlirOperationGetNumOperands(list) : 1);
+       ++i) {
+    MlirValue item = partOperand(list.ptr ? list : op, i);
+    if ((list.ptr && partIsFloatTensor(torch, item)) ||
+        partOpIsOneOf(torch, partDefiningOp(item),
+                      "aten.complex.default aten.view_as_complex.default"))
+      return false;
+  }
+  return !partKernelProblem(torch, op) &&
+         (partKernelOf(torch, op)->dtypes & PART_DTYPE(PartComplex64)) &&
+         partArgumentFlag(torch, op, "onesided", true);
+}
+
 void partLowerToKernels(PartTorch *torch, MlirOperation module,
                         const PartOps *functions) {
+  PartAdvisor host = {torch, torch, .takes = hasKernelForComplex};
   PartStringMap helpers = {0};
   PART_FOR_OPS (op, partFirstBlock(module))
     if (partOpIs(op, "func.func") && !partIsPartition(op))
@@ -140,6 +159,8 @@ void partLowerToKernels(PartTorch *torch, MlirOperation module,
   for (size_t i = 0; i < functions->count; ++i) {
     partInlineCalls(functions->items[i], &helpers);
     partPassTosaVariables(torch, functions->items[i]);
+    if (partRewriteInReals(&host, functions->items[i]))
+      partEraseDeadOps(torch, functions->items[i], NULL, NULL);
     substitute(functions->items[i], torch);
   }
 }

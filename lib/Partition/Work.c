@@ -300,7 +300,12 @@ double partWork(PartTorch *torch, MlirOperation op) {
     return products;
   double input = elementsOf(itemType(torch, op, 0));
   double result = elementsOf(partTypeOf(torch, partResult(op, 0)));
-  return input > result ? input : result;
+  // A Fourier transform becomes products, of about this depth.
+  static const char *const Transforms[] = {"fft_*fft* _fft_* stft.* istft",
+                                           NULL};
+  static const void *const Tables[] = {(const void *)Transforms, NULL};
+  double depth = partFindRow(torch, op, Tables, sizeof *Transforms) ? 256 : 1;
+  return depth * (input > result ? input : result);
 }
 
 double partLikelyWork(PartTorch *torch, MlirOperation op) {

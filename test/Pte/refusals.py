@@ -53,6 +53,36 @@ COMPLEX = "!torch.vtensor<[2],complex<f32>>"
 refused(
     "does not take complex", call("aten.cos", "%x", COMPLEX, COMPLEX), COMPLEX, COMPLEX
 )
+PAIRS, WAVES = "!torch.vtensor<[?,2],f32>", "!torch.vtensor<[?],complex<f32>>"
+BOUND = """%n = torch.symbolic_int "n" {min_val = 2, max_val = 8} : !torch.int
+torch.bind_symbolic_shape %x, [%n], affine_map<()[s0] -> (SIZES)> : """
+refused(
+    "a complex tensor of dynamic sizes",
+    f"{BOUND.replace('SIZES', 's0, 2')}{PAIRS}\n"
+    + call("aten.view_as_complex", "%x", PAIRS, WAVES),
+    PAIRS,
+    WAVES,
+    line=4,
+)
+IMAGE = "!torch.vtensor<[1,1,?,4],f32>"
+refused(
+    "its kernel cannot give a result of dynamic sizes",
+    f"""{BOUND.replace("SIZES", "1, 1, s0, 4")}{IMAGE}
+%none = torch.constant.none
+%no = torch.constant.bool false
+%four = torch.constant.int 4
+%sizes = torch.prim.ListConstruct %n, %four : (!torch.int, !torch.int) -> !torch.list<int>
+"""
+    + call(
+        "aten._upsample_bilinear2d_aa.vec",
+        "%x, %sizes, %no, %none",
+        f"{IMAGE}, !torch.list<int>, !torch.bool, !torch.none",
+        IMAGE,
+    ),
+    IMAGE,
+    IMAGE,
+    line=8,
+)
 ANY = "!torch.vtensor<[?],f32>"
 refused("torch._check(n <= N)", call("my.op", gives=ANY), gives=ANY)
 refused(

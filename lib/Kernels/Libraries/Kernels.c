@@ -279,6 +279,9 @@ static const char *formProblem(PartTorch *torch, MlirOperation op,
     return "its kernel serves only for whole rows of a state";
   if (rank > 4 && strcmp(kernel->name, "aten::convolution.out") == 0)
     return "a convolution of volumes needs a static window";
+  if (result->elements == PartDynamic &&
+      strcmp(kernel->name, "aten::_upsample_bilinear2d_aa.out") == 0)
+    return "its kernel cannot give a result of dynamic sizes";
   if (!rank && strcmp(kernel->name, "aten::unfold_copy.out") == 0)
     return "its kernel takes no tensor of rank zero";
   return NULL;

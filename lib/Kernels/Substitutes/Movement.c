@@ -1,6 +1,7 @@
 // Ops that only move elements.
 #include "Kernels/Libraries/Kernels.h"
 #include "Kernels/Substitutes/Families.h"
+#include "Rewrite/Pieces/Pairs.h"
 
 #include <math.h>
 
@@ -20,21 +21,6 @@ MlirValue partAtenFullLike(PartRewrite *r, MlirValue tensor, MlirValue number,
 
 static bool isEmpty(PartRewrite *r, MlirValue tensor) {
   return partIsAlwaysEmpty(partRewriteTensor(r, tensor));
-}
-
-// Slices free their source sooner, and those that nothing reads are dropped.
-static MlirValue split(PartRewrite *r) {
-  int dim = partGivenDim(&r->call, "dim", partAtenRank(r, r->self));
-  PartValues items = partGivenList(r, "split_sizes");
-  PartExtent start = partKnown(0);
-  for (size_t i = 0; i < items.count; ++i) {
-    PartExtent length = {.value = items.items[i]};
-    if (partConstantInt(length.value, &length.known))
-      length.value = (MlirValue){0};
-    items.items[i] = partAtenNarrow(r, r->self, dim, start, length);
-    start = partExtentAdd(r, start, length);
-  }
-  return partAtenTensors(r, &items);
 }
 
 // The kernel leaves out the sizes of operands that are empty at run time.
@@ -296,10 +282,65 @@ static MlirValue rangeOfIntegers(PartRewrite *r) {
                       r->result->dtype);
 }
 
+static MlirValue joinParts(PartRewrite *r) {
+  PartPair z = {r->self, partGiven(&r->call, "imag")};
+  partRewriteNeeds(r, r->result->dtype != PartComplex32);
+  return PART_ATEN(r, "aten.view_as_complex.default", r->result->type,
+                   partPairStack(r, z));
+}
+
+// A row's bag is the number of bags that start at or before it. The first bag
+// is a spare one, for the rows that are left out.
+static MlirValue reduceBags(PartRewrite *r) {
+  static const char *const Modes[] = {"sum", "mean", "amax"};
+  MlirValue indices = partGiven(&r->call, "indices"),
+            offsets =
+                partAtenCast(r, partGiven(&r->call, "offsets"), PartInt64),
+            weights = partGiven(&r->call, "per_sample_weights"),
+            zero = partAtenInt(r, 0);
+  int64_t mode = partGivenInt(&r->call, "mode");
+  if (!partRewriteNeeds(r, mode >= 0 && mode < (int64_t)PART_COUNT(Modes) &&
+                               partAtenRank(r, indices) == 1))
+    return (MlirValue){0};
+  PartExtent count = partExtentAt(r, indices, 0),
+             width = partExtentAt(r, r->self, 1);
+  MlirValue bags = partAtenFull(
+      r, PART_EXTENTS(partExtentAdd(r, count, partKnown(1))), zero, PartInt64);
+  MlirType type = partRewriteTensor(r, bags)->type;
+  bags = PART_ATEN(r, "aten.scatter_add.default", type, bags, zero, offsets,
+                   partAtenFullLike(r, offsets, partAtenInt(r, 1), PartInt64));
+  bags = partAtenTrim(r, PART_ATEN(r, "aten.cumsum.default", type, bags, zero),
+                      0, 0, 1);
+  bags = partAtenMul(
+      r, bags,
+      partAtenBinary(r, "ne", indices, partGiven(&r->call, "padding_idx")));
+  MlirValue rows =
+      partAtenWiden(r, partAtenIndexSelect(r, r->self, 0, indices));
+  if (weights.ptr)
+    rows = partAtenMul(r, rows, partAtenUnsqueeze(r, weights, 1));
+  MlirValue all = partAtenFull(
+      r,
+      PART_EXTENTS(partExtentAdd(r, partExtentAt(r, offsets, 0), partKnown(1)),
+                   width),
+      zero, partAtenDtype(r, rows));
+  all = PART_ATEN(r, "aten.scatter_reduce.two", partRewriteTensor(r, all)->type,
+                  all, zero,
+                  partAtenExpand(r, partAtenUnsqueeze(r, bags, 1),
+                                 PART_EXTENTS(count, width)),
+                  rows, partBuildString(&r->builder, partRef(Modes[mode])),
+                  partAtenBool(r, false));
+  return partAtenTrim(r, all, 0, 1,
+                      partGivenFlag(&r->call, "include_last_offset"));
+}
+
 const PartRule partMovementSubstitutes[] = {
+    {"complex", joinParts, NULL},
+    {"_embedding_bag _embedding_bag_forward_only", reduceBags, NULL},
     {"empty_strided", partRuleOverload, "aten.empty.memory_format"},
     {"arange.start_step", rangeOfIntegers, NULL},
-    {"split_with_sizes", split, NULL},
+    // Slices free their source sooner, and those that nothing reads are
+    // dropped.
+    {"split_with_sizes", partRuleSplitAsSlices, NULL},
     {"cat", concatenate, NULL},
     {"embedding", embedTied, NULL},
     {"constant_pad_nd", padThenCrop, NULL},

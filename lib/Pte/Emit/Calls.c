@@ -187,6 +187,19 @@ static bool mayDecompose(PartEmitter *e) {
 void partEmitKernelOp(PartEmitter *e) {
   const PartOpInfo *info = partOpInfo(e->torch, e->op);
   const char *problem = partKernelProblem(e->torch, e->op);
+  if (partOpIsOneOf(e->torch, e->op, "aten.view_as_complex.default")) {
+    MlirValue result = partResult(e->op, 0);
+    if (partTypeOf(e->torch, result)->elements == PartDynamic)
+      partEmitFail(
+          e,
+          "the host cannot make a complex tensor of dynamic sizes; "
+          "return torch.view_as_real of it, or rewrite the op that reads it");
+    else
+      partEmitDefine(
+          e, result,
+          partEmitView(e, partEmitted(e, partOperand(e->op, 0)), result));
+    return;
+  }
   if (problem) {
     partEmitFail(
         e,

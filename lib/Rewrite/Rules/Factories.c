@@ -106,7 +106,8 @@ static MlirValue linspace(PartRewrite *r) {
                        partAtenWith(r, "add", partAtenMul(r, back, step), end));
 }
 
-static MlirValue hannWindow(PartRewrite *r) {
+// `detail` is the window's name.
+static MlirValue window(PartRewrite *r) {
   const double Turn = 6.283185307179586477;
   PartExtent length = partGivenExtent(r, "window_length");
   if (partExtentIs(length, 1))
@@ -118,9 +119,22 @@ static MlirValue hannWindow(PartRewrite *r) {
       partAtenIota(r, length, partPromote(r->result->dtype, PartFloat32));
   MlirValue angle = partAtenDiv(r, partAtenWith(r, "mul", index, Turn),
                                 partExtentValue(r, period));
-  return partAtenWith(
-      r, "add", partAtenWith(r, "mul", partAtenUnary(r, "cos", angle), -0.5),
-      0.5);
+  if (strcmp(r->detail, "bartlett") == 0) {
+    MlirValue away =
+        partAtenUnary(r, "abs", partAtenWith(r, "sub", angle, Turn / 2));
+    return partAtenWith(r, "add", partAtenWith(r, "mul", away, -2 / Turn), 1);
+  }
+  // The others are polynomials in the cosine.
+  MlirValue cosine = partAtenUnary(r, "cos", angle);
+  if (strcmp(r->detail, "blackman") == 0) {
+    MlirValue slope =
+        partAtenWith(r, "sub", partAtenWith(r, "mul", cosine, 0.16), 0.5);
+    return partAtenWith(r, "add", partAtenMul(r, slope, cosine), 0.34);
+  }
+  bool isHann = strcmp(r->detail, "hann") == 0;
+  double beta = partGivenNumber(&r->call, "beta", isHann ? 0.5 : 0.46);
+  return partAtenWith(r, "add", partAtenWith(r, "mul", cosine, -beta),
+                      partGivenNumber(&r->call, "alpha", isHann ? 0.5 : 0.54));
 }
 
 // torch-mlir has no bool scalars, and so converts each.
@@ -148,6 +162,11 @@ const PartRule partFactoryRules[] = {
     {"randn_like", makeLike, "aten.randn.default"},
     {"eye eye.m", eye, NULL},
     {"linspace", linspace, NULL},
-    {"hann_window hann_window.periodic", hannWindow, NULL},
+    {"hann_window hann_window.periodic", window, "hann"},
+    {"hamming_window hamming_window.periodic hamming_window.periodic_alpha "
+     "hamming_window.periodic_alpha_beta",
+     window, "hamming"},
+    {"blackman_window blackman_window.periodic", window, "blackman"},
+    {"bartlett_window bartlett_window.periodic", window, "bartlett"},
     {0},
 };

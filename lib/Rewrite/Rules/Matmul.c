@@ -168,8 +168,14 @@ static MlirValue crossProduct(PartRewrite *r) {
       partAtenMul(r, cycled(r, a, dim, 2), cycled(r, b, dim, 1)));
 }
 
+static MlirValue dotOfReals(PartRewrite *r) {
+  partRewriteNeeds(r, partDtypeInfo(r->result->dtype)->kind != PartKindComplex);
+  return matmul(r);
+}
+
 const PartRule partMatmulRules[] = {
-    {"matmul linalg_matmul mv dot vdot", matmul, NULL},
+    {"matmul linalg_matmul mv dot", matmul, NULL},
+    {"vdot", dotOfReals, NULL},
     {"linear", linear, NULL},
     {"outer ger", outer, NULL},
     {"inner", inner, NULL},

@@ -288,6 +288,16 @@ static MlirValue smoothAxis(PartRewrite *r, const Axis *axis, MlirValue x) {
 
 static MlirValue antialias(PartRewrite *r) {
   MlirValue x = partAtenWiden(r, r->self);
+  // The weights depend on the sizes, but the other overload has a kernel.
+  if (partOpIsOneOf(r->torch, r->op, "aten._upsample_bilinear2d_aa.vec") &&
+      hasRightRank(r) &&
+      (partProduct(partRewriteTensor(r, x)->sizes, 2, 4) == PartDynamic ||
+       partProduct(r->result->sizes, 2, 4) == PartDynamic))
+    return PART_ATEN(
+        r, "aten._upsample_bilinear2d_aa.default", r->result->type, r->self,
+        partExtentsValue(r, PART_EXTENTS(outputSize(r, 0), outputSize(r, 1))),
+        partGiven(&r->call, "align_corners"), givenScale(r, 0),
+        givenScale(r, 1));
   partRewriteNeeds(r, partIsFloat(r->result->dtype));
   for (int index = 1; index >= 0 && hasRightRank(r); --index) {
     Axis axis = axisAt(r, index);

@@ -21,6 +21,8 @@ MlirValue partRuleSynonym(PartRewrite *r);
 MlirValue partRuleOverload(PartRewrite *r);
 // Upsamples by selecting along each axis. Resize.c explains `detail`.
 MlirValue partRuleResampleAxes(PartRewrite *r);
+// This one is for `split_with_sizes`.
+MlirValue partRuleSplitAsSlices(PartRewrite *r);
 // These write a `convolution` of volumes, and a max or average pool of them, as
 // those of images. The pool gives no indices.
 MlirValue partRuleConvolveVolume(PartRewrite *r);
@@ -35,5 +37,7 @@ extern const PartRule partActivationRules[], partAffineRules[],
     partMatmulRules[], partNormRules[], partPaddingRules[], partPoolRules[],
     partRecurrentRules[], partReductionRules[], partResizeRules[],
     partSplitRules[], partViewRules[], partWindowRules[];
+// These are no decompositions, and apply only to ops on complex tensors.
+extern const PartRule partComplexRules[], partFourierRules[];
 
 #endif

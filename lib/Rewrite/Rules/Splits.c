@@ -245,6 +245,20 @@ static MlirValue diff(PartRewrite *r) {
   return value;
 }
 
+MlirValue partRuleSplitAsSlices(PartRewrite *r) {
+  int dim = partGivenDim(&r->call, "dim", partAtenRank(r, r->self));
+  PartValues items = partGivenList(r, "split_sizes");
+  PartExtent start = partKnown(0);
+  for (size_t i = 0; i < items.count; ++i) {
+    PartExtent length = {.value = items.items[i]};
+    if (partConstantInt(length.value, &length.known))
+      length.value = (MlirValue){0};
+    items.items[i] = partAtenNarrow(r, r->self, dim, start, length);
+    start = partExtentAdd(r, start, length);
+  }
+  return partAtenTensors(r, &items);
+}
+
 const PartRule partSplitRules[] = {
     {"split.Tensor unsafe_split.Tensor", split, NULL},
     {"split split.sizes unsafe_split_with_sizes", partRuleSynonym,

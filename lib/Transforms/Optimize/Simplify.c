@@ -2,6 +2,8 @@
 
 #include "Rewrite/Decompose.h"
 #include "Rewrite/Infer.h"
+#include "Rewrite/Pieces/Pairs.h"
+#include "Rewrite/Reals.h"
 #include "Rewrite/Rules/Rules.h"
 #include "Torch/Semantics/Erase.h"
 #include "Transforms/Sizes/TosaTypes.h"
@@ -58,6 +60,16 @@ static bool dropAndNote(MlirOperation op, void *userData) {
   return true;
 }
 
+// The host joins two parts only where the sizes are static.
+static bool givesDynamicComplex(PartTorch *torch, MlirOperation function) {
+  MlirOperation end = mlirBlockGetTerminator(partFirstBlock(function));
+  for (intptr_t i = 0; end.ptr && partOperand(end, i).ptr; ++i)
+    if (partIsComplex(torch, partOperand(end, i)) &&
+        partIsDynamic(torch, partOperand(end, i)))
+      return true;
+  return false;
+}
+
 void partSimplify(const PartAdvisor *advisor, MlirOperation function) {
   PartTorch *torch = advisor->torch;
   void *userData = (void *)advisor;
@@ -65,6 +77,9 @@ void partSimplify(const PartAdvisor *advisor, MlirOperation function) {
   partStateTosaShapes(torch, function);
   partTryTosaForms(advisor, function);
   partJoinIdioms(advisor, function);
+  if (!givesDynamicComplex(torch, function) &&
+      partRewriteInReals(advisor, function))
+    partEraseDeadOps(torch, function, mayDrop, userData);
   partFoldConstants(advisor, function);
   partFoldBatchNorms(advisor, function);
   partCloseBrackets(advisor, function);

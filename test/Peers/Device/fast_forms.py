@@ -4,45 +4,11 @@
 from math import inf, nan
 
 import torch
-from device import HOST
-from device_checks import ALL_CPUS, FOLDER, XNNPACK, device_of, run_checks, write
-from eager import Model
-from part import report
+from delegated import dynamic, same
+from device_checks import ALL_CPUS, run_checks
 from torch import nn, randn
-from torch.export import Dim
 from torch.nn import functional as F
 from torch.nn.utils import parametrizations
-
-SIZE = Dim.DYNAMIC(max=40)
-
-
-def same(
-    forms, *inputs, calls=(), host="", cpus=(HOST,), rtol=1e-5, atol=1e-5, **options
-):
-    """Each form gives what PyTorch does. `host` names the ops that may stay there."""
-    layers = nn.ModuleList(x for x in forms if isinstance(x, nn.Module)).eval()
-    others = [x for x in forms if not isinstance(x, nn.Module)]
-    model = Model(lambda m, *xs: [f(*xs) for f in (*m.layers, *others)], layers=layers)
-    path = write(model, inputs, XNNPACK, **options)
-    left = {
-        x["op"].split(".")[1] for x in report(FOLDER / "model.pt2", XNNPACK)["host"]
-    }
-    assert left <= set(host.split()), left
-    for cpu in cpus:
-        with device_of(cpu).load(path) as program, torch.no_grad():
-            for call in inputs, *calls:
-                torch.testing.assert_close(
-                    program.run(*call),
-                    model(*call),
-                    rtol=rtol,
-                    atol=atol,
-                    equal_nan=True,
-                    msg=lambda text, cpu=cpu: f"{cpu}: {text}",
-                )
-
-
-def dynamic(*dims):
-    return {"dynamic_shapes": ((dict.fromkeys(dims, SIZE),),)}
 
 
 def check_computed_weights():
@@ -146,6 +112,15 @@ def check_constant_masks():
     ]
     same(forms, x, calls=[(x[:1],)], atol=0, rtol=0, cpus=ALL_CPUS, **dynamic(0))
     same(forms, x.half(), atol=0, rtol=0, core=True)
+
+
+def check_resizing_with_antialiasing():
+    forms = [
+        lambda x: F.interpolate(x, (7, 7), mode="bilinear", antialias=True),
+        lambda x: F.interpolate(x, (30, 4), None, "bilinear", True, antialias=True),
+    ]
+    calls = [(randn(1, 3, 23, 9),)]
+    same(forms, randn(1, 3, 16, 20), calls=calls, flags=(), **dynamic(2, 3))
 
 
 run_checks(globals())

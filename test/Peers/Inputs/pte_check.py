@@ -15,6 +15,7 @@ BATCH = 60
 LIMITS = re.compile(
     r"repeat_interleave.Tensor\[.*, None\]: .* no upper bound"
     r"|an empty tensor of dynamic sizes|volumes needs a static window"
+    r"|its kernel cannot give a result of dynamic sizes"
 )
 
 

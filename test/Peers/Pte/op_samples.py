@@ -29,7 +29,7 @@ QUOTAS = {
     torch.bool: 1,
 }
 # features.py has these: they are random, or complex, or take a number.
-UNSAMPLED = re.compile(r"empty|dropout|_fft_|_conj_|view_as_real|NumToTensor")
+UNSAMPLED = re.compile(r"empty|dropout|_fft_|_conj_|view_as_real|complex|NumToTensor")
 
 
 def main():
