@@ -5,6 +5,10 @@
 #include "Backends/Common/Backends.h"
 #include "Backends/Common/Optimize.h"
 #include "Backends/Common/Options.h"
+#include "Partition/Skips.h"
+#include "Partition/Work.h"
+#include "Rewrite/Decompose.h"
+#include "Rewrite/Rules/Rules.h"
 #include "Torch/Ops/Table.h"
 
 // Every callback gets this, and most need only its first member.
@@ -69,6 +73,32 @@ static bool hasIntegerKernel(PartTorch *torch, MlirOperation op) {
          partFindRow(torch, op, Tables, sizeof *Rows);
 }
 
+// A loop on the host is as fast as an unrolled layer, unless that is tiny. And
+// without the weight cache, each unrolled step would pack the weights again.
+static bool isWorthLoops(PartTorch *torch, MlirOperation op) {
+  enum { FewSteps = 16, FewProducts = 1 << 18 };
+  PartInts shape = partShapeOf(partTypeOf(torch, partOperand(op, 0)));
+  int64_t steps =
+      shape.items[partArgumentFlag(torch, op, "batch_first", false)];
+  return steps > FewSteps ||
+         (steps > 1 && partMultiplyAccumulates(torch, op) > FewProducts);
+}
+
+static void rollLayers(PartTorch *torch, MlirOperation function,
+                       const PartJob *job) {
+  PartSkips *skips = partSkipsCreate(torch, job);
+  PartOps layers = {0};
+  PART_FOR_OPS (op, partFirstBlock(function))
+    if (partRuleOfLoops(torch, op).apply && isWorthLoops(torch, op) &&
+        !partGetAttribute(op, PART_ATTR_TAG).ptr &&
+        partSkipsAllow(skips, op, &(PartRefusal){.arena = &torch->arena}))
+      PART_PUSH(&torch->arena, &layers, op);
+  for (size_t i = 0; i < layers.count; ++i) {
+    PartRule rule = partRuleOfLoops(torch, layers.items[i]);
+    partRewriteOp(torch, layers.items[i], &rule);
+  }
+}
+
 static bool run(MlirOperation module, const PartOptions *options) {
   Context context = {.torch = partTorchCreate(module)};
   PartTorch *torch = &context.torch;
@@ -88,7 +118,11 @@ static bool run(MlirOperation module, const PartOptions *options) {
     job.compileSpecs =
         partAppendCompileSpec(&torch->arena, job.compileSpecs,
                               partRef(PART_XNN_F16_SUMS), partRef("1"));
-
+  bool mayLoop = job.optimizes && job.decomposition != PartDecomposeNone &&
+                 !job.requiresFull && !job.quantizes;
+  PART_FOR_OPS (op, partFirstBlock(module))
+    if (succeeded && mayLoop && partIsPublicFunction(op))
+      rollLayers(torch, op, &job);
   succeeded = succeeded && partRunBestJob(torch, module, &job, &count);
   // Each layer of a transformer leaves the host the same work on its mask.
   PART_FOR_OPS (op, partFirstBlock(module))

@@ -128,6 +128,15 @@ static void inheritDecisions(PartRewrite *r, MlirOperation piece) {
   }
 }
 
+// Returns a piece that the body of a loop reads, and that is yet to be placed.
+static MlirValue capturedPiece(const PartRewrite *r, MlirOperation loop) {
+  PART_FOR_NESTED_OPS (op, loop)
+    for (intptr_t i = 0; partOperand(op, i).ptr; ++i)
+      if (isPiece(r, partDefiningOp(partOperand(op, i))))
+        return partOperand(op, i);
+  return (MlirValue){0};
+}
+
 // Moves the pieces that `value` needs to just before the op, operands first.
 // Their order thus owes nothing to the order in which C evaluates arguments.
 static void placePieces(PartRewrite *r, PartArena *scratch, MlirValue value,
@@ -142,10 +151,15 @@ static void placePieces(PartRewrite *r, PartArena *scratch, MlirValue value,
   while (stack.count) {
     Visit *top = &PART_LAST(&stack);
     MlirValue operand = partOperand(top->op, top->next++);
+    bool isLoop = mlirOperationGetNumRegions(top->op);
+    if (!operand.ptr && isLoop)
+      operand = capturedPiece(r, top->op);
     if (!operand.ptr) {
       mlirOperationMoveBefore(top->op, r->op);
       inheritDecisions(r, top->op);
       PART_PUSH(&r->torch->arena, created, top->op);
+      if (isLoop)
+        partCollectOps(&r->torch->arena, top->op, created);
       --stack.count;
     } else if (isPiece(r, partDefiningOp(operand))) {
       PART_PUSH(scratch, &stack, (Visit){partDefiningOp(operand), 0});

@@ -8,12 +8,13 @@
 bool partHasDecomposition(PartTorch *torch, MlirOperation op);
 
 // Applies one rule. It builds the new ops, or pieces, just before `op` and with
-// its location, and appends them in order to `created`, constants and lists
-// too. There may be none, and they may be composite. They inherit
-// `part.refused` and `part.tag`. `replacements` gets a value of the same type
-// for each result, or null for an unused result after the first. A list comes
-// from a piece or a `prim.ListConstruct`. `op` and its uses are left alone.
-// Returns false, with nothing built, if the rule does not cover this case.
+// its location, and appends them in order to `created`, constants, lists
+// and the ops within a loop too. There may be none, and they may be composite.
+// They inherit `part.refused` and `part.tag`. `replacements` gets a value of
+// the same type for each result, or null for an unused result after the first.
+// A list comes from a piece or a `prim.ListConstruct`. `op` and its uses are
+// left alone. Returns false, with nothing built, if the rule does not cover
+// this case.
 PART_MUST_USE bool partDecomposeOnce(PartTorch *torch, MlirOperation op,
                                      PartOps *created,
                                      PartValues *replacements);

@@ -4,7 +4,7 @@
 import re
 
 from graph_builder import Graph
-from part import opt
+from part import opt, report
 
 FLAG = "--xnnpack-partition"
 
@@ -144,3 +144,32 @@ def masked(items):
 found = nodes(masked([1, 0, 0, 1, 0]), "3x5xf32")
 assert found == ["Slice", "Pad", "Slice", "Concat2"], found
 assert "over 1024 runs" in lower(masked([0, 1] * 1025), "2050xf32")[0]["fill"]
+
+
+def layer(steps, width):
+    g = Graph()
+    x, first = g.input(f"{steps}x1x{width}xf32"), g.input(f"1x1x{width}xf32")
+    weights = [g.weight(f"{width}x{width}xf32", fill) for fill in (1, 2)]
+    options = False, 1, 0.0, False, False, False
+    types = [x.spec, first.spec]
+    y = g.op(None, "aten.rnn_tanh.input", x, first, weights, *options, out=types)[0]
+    return g.text(y)
+
+
+def recurrent(steps, width, flag=FLAG):
+    """How often the weights of an RNN are packed."""
+    flags = flag, "--print-xnnpack-graphs", "-o", "/dev/null"
+    return opt(*flags, text=layer(steps, width), check=False).stderr.count("packed")
+
+
+assert recurrent(17, 4) == recurrent("?", 4) == recurrent(3, 256) == 2
+assert recurrent(16, 4) == 17
+assert recurrent(17, 4, f"{FLAG}=require-full") == 18
+assert recurrent(17, 4, f"{FLAG}=op-types-to-skip=aten.rnn_tanh.input") == 0
+
+# Three kernels start the loop. A round counts with two, takes its input, stacks its
+# state and copies that for the next. It does not copy the stack.
+[method] = report(FLAG, "--compile-partitions", text=layer(5000, 64))["program"][
+    "methods"
+]
+assert method["kernel_calls"] == 3 + 5, method

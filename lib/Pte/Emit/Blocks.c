@@ -78,6 +78,21 @@ static void carry(PartEmitter *e, MlirOperation op, intptr_t first,
   for (size_t i = 0; i < carried->count; ++i)
     if (next.items[i] != carried->items[i])
       partEmitCopy(e, next.items[i], carried->items[i])->isPinned = true;
+    else if (next.items[i]->producer)
+      next.items[i]->producer->isPinned = true;
+}
+
+// Lets a round write its row into the stack that the loop carries. A copy of
+// the stack in each round would take quadratic time.
+static void stackInPlace(PartEmitter *e, MlirBlock body, intptr_t index) {
+  MlirValue stack = mlirBlockGetArgument(body, index),
+            next = partOperand(mlirBlockGetTerminator(body), index);
+  MlirOperation op = partDefiningOp(next);
+  if (partOpIsOneOf(e->torch, op, "aten.select_scatter.default") &&
+      mlirOperationGetBlock(op).ptr == body.ptr &&
+      partOperand(op, 0).ptr == stack.ptr &&
+      !mlirOpOperandGetNextUse(mlirValueGetFirstUse(stack)).ptr)
+    partEmitDefine(e, next, partEmitted(e, stack));
 }
 
 // The operands are the most rounds, whether to start, and the first values.
@@ -91,6 +106,7 @@ static void emitLoop(PartEmitter *e, MlirOperation op) {
               partEmitVariable(e, partResult(op, i)));
     partEmitDefine(e, partResult(op, i), PART_LAST(&carried));
     partEmitDefine(e, mlirBlockGetArgument(body, i + 1), PART_LAST(&carried));
+    stackInPlace(e, body, i + 1);
   }
   carry(e, op, 1, &carried, firstBuffer);
   MlirValue counter = mlirBlockGetArgument(body, 0);

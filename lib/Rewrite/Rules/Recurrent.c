@@ -1,5 +1,6 @@
-// LSTM, GRU and plain recurrent layers, unrolled over a known number of steps.
+// LSTM, GRU and plain recurrent layers, unrolled or as loops.
 #include "Rewrite/Rules/Rules.h"
+#include "Torch/Ops/Table.h"
 
 // `detail` is "lstm", "gru", or the activation of a plain cell.
 static bool isKind(const PartRewrite *r, const char *kind) {
@@ -85,12 +86,60 @@ static MlirValue stack(PartRewrite *r, const PartValues *items, int dim) {
   return partAtenCat(r, dim, items->count, items->items);
 }
 
-// One direction of one layer; returns the hidden state of every step.
-static MlirValue sweep(PartRewrite *r, Cell *cell, MlirValue x,
-                       bool runsBackwards) {
-  int time = partGivenFlag(&r->call, "batch_first");
-  int64_t steps = partExtentKnown(r, partExtentAt(r, x, time));
-  MlirValue inputs = partAtenLinear(r, x, cell->inputWeight, cell->inputBias);
+// The two ways to run one direction of one layer. `inputs` have been through
+// the input's weights. Both return the hidden state of every step.
+
+static MlirValue looped(PartRewrite *r, Cell *cell, MlirValue inputs, int time,
+                        bool runsBackwards) {
+  PartExtents shape = partExtentsOf(r, inputs);
+  PartExtent steps = partExtentAt(r, inputs, time);
+  shape.at[2] = partExtentAt(r, cell->hidden, -1);
+  MlirValue states =
+      partAtenFull(r, &shape, partAtenInt(r, 0), partAtenDtype(r, inputs));
+  MlirValue first[] = {partExtentValue(r, steps), partAtenBool(r, true), states,
+                       cell->hidden, cell->memory};
+  PartExtent last = partExtentSub(r, steps, partKnown(1));
+  if (!partRewriteNeeds(r, shape.rank == 3))
+    return (MlirValue){0};
+  size_t count = 2U + !!cell->memory.ptr, known = r->constantCount;
+  MlirBlock outer = r->builder.block, body = mlirBlockCreate(0, NULL, NULL);
+  MlirType types[3];
+  PartExtent at = {.value = mlirBlockAddArgument(
+                       body, mlirValueGetType(first[0]), r->builder.location)};
+  MlirValue *carried[] = {&states, &cell->hidden, &cell->memory};
+  for (size_t i = 0; i < count; ++i) {
+    types[i] = mlirValueGetType(*carried[i]);
+    *carried[i] = mlirBlockAddArgument(body, types[i], r->builder.location);
+  }
+  MlirOperation loop = partBuildRaw(&r->builder, "torch.prim.Loop", count + 2,
+                                    first, count, types, 1);
+  mlirRegionAppendOwnedBlock(mlirOperationGetRegion(loop, 0), body);
+  r->builder.block = body;
+  at = runsBackwards ? partExtentSub(r, last, at) : at;
+  step(r, cell,
+       PART_ATEN(r, "aten.select.int",
+                 partAtenReducedType(r, inputs, partDimBit(time), false,
+                                     partAtenDtype(r, inputs)),
+                 inputs, partAtenInt(r, time), at.value));
+  states = PART_ATEN(r, "aten.select_scatter.default", types[0], states,
+                     cell->hidden, partAtenInt(r, time), at.value);
+  MlirValue next[] = {first[1], states, cell->hidden, cell->memory};
+  for (size_t i = 0; i < count; ++i) {
+    if (partRewriteNeeds(r, next[i + 1].ptr))
+      next[i + 1] = partBuildStaticCast(&r->builder, next[i + 1], types[i]);
+    *carried[i] = partResult(loop, (intptr_t)i);
+  }
+  if (!PART_FAILED(r))
+    partBuildRaw(&r->builder, "torch.prim.Loop.condition", count + 1, next, 0,
+                 NULL, 0);
+  r->builder.block = outer;
+  r->constantCount = known;
+  return states;
+}
+
+static MlirValue unrolled(PartRewrite *r, Cell *cell, MlirValue inputs,
+                          int time, bool runsBackwards) {
+  int64_t steps = partExtentKnown(r, partExtentAt(r, inputs, time));
   if (!partAtenTableFits(r, steps))
     return (MlirValue){0};
   PartValues states = {PART_NEW(&r->torch->arena, MlirValue, (size_t)steps),
@@ -127,7 +176,9 @@ static Cell cellAt(PartRewrite *r, const MlirValue *tensors, size_t count,
   return cell;
 }
 
-static MlirValue layers(PartRewrite *r) {
+static MlirValue runLayers(PartRewrite *r, bool loops) {
+  int time = partGivenFlag(&r->call, "batch_first");
+  loops |= !!partExtentAt(r, r->self, time).value.ptr;
   PartValues parameters = partGivenList(r, "params");
   PartValues hiddens = {0}, memories = {0};
   size_t directions = 1U + partGivenFlag(&r->call, "bidirectional");
@@ -140,7 +191,9 @@ static MlirValue layers(PartRewrite *r) {
   MlirValue x = r->self, outputs[2];
   for (size_t i = 0; i < cells && !PART_FAILED(r); ++i) {
     Cell cell = cellAt(r, parameters.items, parameters.count / cells, i);
-    outputs[i % directions] = sweep(r, &cell, x, i % directions);
+    outputs[i % directions] = (loops ? looped : unrolled)(
+        r, &cell, partAtenLinear(r, x, cell.inputWeight, cell.inputBias), time,
+        i % directions);
     PART_PUSH(&r->torch->arena, &hiddens, cell.hidden);
     PART_PUSH(&r->torch->arena, &memories, cell.memory);
     if ((i + 1) % directions == 0)
@@ -150,6 +203,17 @@ static MlirValue layers(PartRewrite *r) {
   if (isKind(r, "lstm"))
     partRewriteGive(r, 2, stack(r, &memories, 0));
   return x;
+}
+
+static MlirValue layers(PartRewrite *r) { return runLayers(r, false); }
+static MlirValue layersAsLoops(PartRewrite *r) { return runLayers(r, true); }
+
+PartRule partRuleOfLoops(PartTorch *torch, MlirOperation op) {
+  static const void *const Tables[] = {partRecurrentRules, NULL};
+  const PartRule *rule = partFindRow(torch, op, Tables, sizeof(PartRule));
+  return rule && rule->apply == layers
+             ? (PartRule){rule->ops, layersAsLoops, rule->detail}
+             : (PartRule){0};
 }
 
 const PartRule partRecurrentRules[] = {

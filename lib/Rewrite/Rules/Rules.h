@@ -21,6 +21,9 @@ MlirValue partRuleSynonym(PartRewrite *r);
 MlirValue partRuleOverload(PartRewrite *r);
 // Upsamples by selecting along each axis. Resize.c explains `detail`.
 MlirValue partRuleResampleAxes(PartRewrite *r);
+// Returns the rule that makes loops of a recurrent layer even if its number of
+// steps is known. For any other op, the rule has no function.
+PartRule partRuleOfLoops(PartTorch *torch, MlirOperation op);
 // This one is for `split_with_sizes`.
 MlirValue partRuleSplitAsSlices(PartRewrite *r);
 // These write a `convolution` of volumes, and a max or average pool of them, as
