@@ -32,6 +32,7 @@
 #define PART_ATTR_NAMED_DATA "part.named_data"
 #define PART_ATTR_CONSTANT_ARGUMENTS "part.constant_arguments"
 #define PART_ATTR_EXTRA_BYTES "part.extra_bytes"
+#define PART_ATTR_PRODUCTS "part.products"
 #define PART_ATTR_NEEDS_ELEMENTS "part.needs_elements"
 // These give the name and first value of an argument that is a mutable buffer.
 #define PART_ATTR_BUFFER "part.buffer"

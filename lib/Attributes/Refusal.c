@@ -7,9 +7,8 @@ static const struct {
         {"unsupported-op",
          "Rewrite it with supported ops, move it to either end of "
          "the model, or add a backend that takes it."},
-    [PartReasonDtype] =
-        {"dtype", "Cast the tensor to a type that the target has, or name the "
-                  "extension in the spec."},
+    [PartReasonDtype] = {"dtype",
+                         "Cast the tensor to a type that the target has."},
     [PartReasonRank] = {"rank",
                         "Reshape so that the op sees a known, lower rank."},
     [PartReasonDynamicShape] = {"dynamic-shape", "Export with static shapes."},
@@ -19,8 +18,7 @@ static const struct {
         {"hardware-limit", "Split the op into smaller ones, or choose a larger "
                            "target."},
     [PartReasonNotQuantized] =
-        {"not-quantized", "Quantize the model with calibration=samples.npz, or "
-                          "choose a spec with +FP."},
+        {"not-quantized", "Quantize the model with calibration=samples.npz."},
     [PartReasonBoundary] =
         {"boundary",
          "Fix the refused op next to it, or cast the value to a type "
@@ -43,11 +41,37 @@ static const struct {
          "Split the op into smaller ones, quantize it, or raise the budget."},
 };
 
+static const char NoSize[] =
+    "No size helps. Use another op, or choose another target.";
+
 const char *partReasonCode(PartReason reason) {
   return Reasons[(size_t)reason < PART_COUNT(Reasons) ? reason : 0].code;
 }
 
-const char *partAdviceFor(MlirStringRef code) {
+const char *partAdviceFor(const PartRecordedRefusal *refusal) {
+  // These come before the advice for a whole code. Each has patterns for the
+  // code and the message.
+  static const char *const Cases[][3] = {
+      {"dtype", "*XNNPACK*",
+       "Compute in f32 or f16 if the op is costly. Small tensors of integers, "
+       "such as positions, are cheap on the host."},
+      {"dtype", "*TOSA-*",
+       "Cast the tensor to a type that the target has, or name the extension "
+       "in the spec."},
+      {"rank", "*rank 5, and XNNPACK takes a batch of images",
+       "Turn optimize on, which writes an op on volumes as ops on images."},
+      {"rank", "*batch*", "Give the tensor a batch of one."},
+      {"unsupported-op", "XNNPACK has no *while_loop*",
+       "Nothing is lost. The host only repeats the body, which has its own "
+       "partitions."},
+      {"hardware-limit", "*lacks", NoSize},
+      {"hardware-limit", "Vela compiles none*", NoSize},
+  };
+  MlirStringRef code = refusal->code;
+  for (size_t i = 0; i < PART_COUNT(Cases); ++i)
+    if (partEquals(code, Cases[i][0]) &&
+        partMatchesWildcard(refusal->message, partRef(Cases[i][1])))
+      return Cases[i][2];
   for (size_t i = 0; i < PART_COUNT(Reasons); ++i)
     if (partEquals(code, Reasons[i].code))
       return Reasons[i].advice;

@@ -7,8 +7,6 @@
 
 // Returns the stable code of a reason, such as "unsupported-op".
 const char *partReasonCode(PartReason reason);
-// Returns what a user can do about a refusal, or "" for an unknown code.
-const char *partAdviceFor(MlirStringRef code);
 
 // Sets `backend`'s entry in the op's `part.refused`, or removes it given null.
 void partRecordRefusal(PartArena *scratch, MlirOperation op,
@@ -17,6 +15,9 @@ void partRecordRefusal(PartArena *scratch, MlirOperation op,
 typedef struct PartRecordedRefusal {
   MlirStringRef backend, code, message;
 } PartRecordedRefusal;
+
+// Returns what a user can do about a refusal, or "" for an unknown code.
+const char *partAdviceFor(const PartRecordedRefusal *refusal);
 
 // Reads one entry of the op's `part.refused`. Returns false past the last.
 bool partRecordedRefusal(MlirOperation op, intptr_t index,

@@ -279,7 +279,7 @@ static bool finish(Run *run, PartJobResult *out) {
   out->partitions = run->plan.partitions.count;
   for (size_t i = 0; i < run->plan.refused.count; ++i)
     out->hostWork +=
-        partLikelyWork(run->program.torch, run->plan.refused.items[i]);
+        partLikelyWork(run->program.torch, run->plan.refused.items[i], false);
   if (job->explainsDecisions)
     explainDecisions(run);
   out->decisions = run->checker.decisions;

@@ -308,10 +308,12 @@ double partWork(PartTorch *torch, MlirOperation op) {
   return depth * (input > result ? input : result);
 }
 
-double partLikelyWork(PartTorch *torch, MlirOperation op) {
+double partLikelyWork(PartTorch *torch, MlirOperation op, bool countsMoves) {
   enum { LikelySize = 32 };
   const PartType *result = partTypeOf(torch, partResult(op, 0));
   double work = partWork(torch, op);
+  if (countsMoves && work == 0)
+    work = elementsOf(result);
   for (int dim = 0; dim < result->rank; ++dim)
     work *= result->sizes[dim] == PartDynamic ? LikelySize : 1;
   return work;

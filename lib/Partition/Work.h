@@ -11,7 +11,8 @@ double partMultiplyAccumulates(PartTorch *torch, MlirOperation op);
 // Returns that count, or else the number of elements that the op computes.
 double partWork(PartTorch *torch, MlirOperation op);
 
-// Works like partWork, but each dynamic size of the result counts as 32.
-double partLikelyWork(PartTorch *torch, MlirOperation op);
+// Works like partWork, but each dynamic size of the result counts as 32. With
+// `countsMoves`, an op that only moves data has the work of its result.
+double partLikelyWork(PartTorch *torch, MlirOperation op, bool countsMoves);
 
 #endif

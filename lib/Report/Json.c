@@ -155,6 +155,16 @@ static void nameAndOp(Json *json, PartIndex index) {
   string(json, "op", partRef(kind));
 }
 
+static void origin(Json *json, MlirLocation where) {
+  PartOrigin from = partOriginAt(where);
+  string(json, "name", from.node.data ? from.node : partRef(""));
+  string(json, "module", from.module.data ? from.module : partRef(""));
+  string(json, "location",
+         partRef(from.file.length ? partFormat(&json->names, "%.*s:%u",
+                                               PART_SLICE(from.file), from.line)
+                                  : ""));
+}
+
 static void location(Json *json, PartIndex index) {
   const PartReportNode *node = &json->report->nodes.items[index];
   string(json, "location",
@@ -200,6 +210,19 @@ static void compiled(Json *json, MlirOperation function) {
     partTextPrintf(&json->text, ": %" PRId64, estimate.value);
   }
   closeWith(json, "}");
+  MlirAttribute products = partGetAttribute(function, PART_ATTR_PRODUCTS);
+  if (!products.ptr || !mlirAttributeIsAArray(products))
+    return;
+  openWith(json, "products", "[");
+  for (intptr_t i = 0; i < mlirArrayAttrGetNumElements(products); ++i) {
+    MlirAttribute place = mlirArrayAttrGetElement(products, i);
+    newLine(json, "       ");
+    openWith(json, NULL, "{");
+    if (mlirAttributeIsALocation(place))
+      origin(json, mlirLocationFromAttribute(place));
+    closeWith(json, "}");
+  }
+  closeWith(json, "]");
 }
 
 static void memory(Json *json, const PartPartition *partition) {
@@ -272,6 +295,12 @@ static void writeHostOp(Json *json, size_t index) {
   }
   closeWith(json, "}");
   conversion(json, json->report->nodes.items[index].conversion);
+}
+
+static void writeHostCost(Json *json, size_t index) {
+  const PartHostCost *row = &json->report->hostCosts.items[index];
+  integer(json, "node", row->node);
+  count(json, "cost", row->cost);
 }
 
 static void writeBlocker(Json *json, size_t index) {
@@ -369,6 +398,20 @@ static void writeMethod(Json *json, const PartMethodSummary *method) {
   for (size_t i = 0; i < method->channelsLastInputs.count; ++i)
     integer(json, NULL, (int64_t)method->channelsLastInputs.items[i]);
   closeWith(json, "]");
+  openWith(json, "steps", "[");
+  for (size_t i = 0; i < method->steps.count; ++i) {
+    const PartStepSummary *step = &method->steps.items[i];
+    newLine(json, "       ");
+    openWith(json, NULL, "{");
+    if (step->kernel)
+      string(json, "kernel", partRef(step->kernel));
+    if (step->function.data)
+      string(json, "function", step->function);
+    else if (step->location.ptr)
+      origin(json, step->location);
+    closeWith(json, "}");
+  }
+  closeWith(json, "]");
   openWith(json, "peak", "[");
   for (size_t i = 0; i < method->peak.count; ++i) {
     newLine(json, "       ");
@@ -406,6 +449,8 @@ static void writeProgram(Json *json, const PartProgramSummary *program) {
   openWith(json, "program", "{");
   string(json, "failure",
          program->failure ? partRef(program->failure) : (MlirStringRef){0});
+  count(json, "loaded_bytes", program->loadedBytes);
+  count(json, "loaded_bytes_with_cache", program->loadedBytesWithCache);
   writeNames(json, "kernels", &program->kernels);
   writeNamedLists(json, "kernel_libraries", "kernels", &program->libraries);
   writeNamedLists(json, "shared_states", "methods", &program->sharedStates);
@@ -597,6 +642,7 @@ static void writeLists(Json *json) {
       {"blocker_sets", report->blockerSets.count, writeBlockerSet},
       {"proofs", report->proofs.count, writeProof},
       {"refusals", report->refusals.count, writeRefusal},
+      {"host_costs", report->hostCosts.count, writeHostCost},
       {"op_counts", report->opCounts.count, writeOpCount},
       {"nodes", report->nodes.count, writeNode},
       {"edges", report->links.count, writeLink},
@@ -630,6 +676,7 @@ void partViewAsJson(const PartReport *report, MlirStringCallback write,
   count(&json, "multiply_accumulates", report->multiplyAccumulates);
   count(&json, "host_multiply_accumulates", report->hostMultiplyAccumulates);
   flag(&json, "dynamic", report->hasDynamicWork);
+  flag(&json, "slow_host", partIsHostSlow(report));
   closeWith(&json, "}");
   if (report->diff)
     writeDiff(&json, report->diff);

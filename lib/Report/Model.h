@@ -95,6 +95,11 @@ typedef struct PartRefusalGroup {
   size_t count;
 } PartRefusalGroup;
 
+typedef struct PartHostCost {
+  PartIndex node;
+  double cost; // in multiply-accumulates or elements
+} PartHostCost;
+
 typedef struct PartOpCount {
   const char *op;
   size_t delegated, host;
@@ -129,6 +134,13 @@ typedef struct PartPeakTensor {
   size_t index; // breaks ties
 } PartPeakTensor;
 
+// A step is one instruction of a method.
+typedef struct PartStepSummary {
+  const char *kernel;     // null unless it calls one
+  MlirStringRef function; // null data unless it calls that partition
+  MlirLocation location;  // of the kernel's op, or null
+} PartStepSummary;
+
 typedef struct PartMethodSummary {
   MlirStringRef name;
   int64_t arenaBytes, lowerBoundBytes;
@@ -136,6 +148,7 @@ typedef struct PartMethodSummary {
   PART_VECTOR(PartPeakTensor) peak; // the largest first
   int64_t stateArenaBytes; // the part of `arenaBytes` that is an arena apart
   PART_VECTOR(size_t) channelsLastInputs;
+  PART_VECTOR(PartStepSummary) steps;
 } PartMethodSummary;
 
 typedef PART_VECTOR(const char *) PartNames;
@@ -154,6 +167,8 @@ typedef struct PartProgramSummary {
   PartNames kernels;           // sorted
   PartNamedLists libraries;    // of ExecuTorch, with the kernels from each
   PartNamedLists sharedStates; // with the methods that have each
+  // These estimate the memory once all methods are loaded and have run.
+  double loadedBytes, loadedBytesWithCache;
 } PartProgramSummary;
 
 typedef enum PartFigure {
@@ -210,6 +225,7 @@ typedef struct PartReport {
   double multiplyAccumulates, hostMultiplyAccumulates;
   bool hasDynamicWork; // in which a size counts as one
   PART_VECTOR(PartRefusalGroup) refusals;
+  PART_VECTOR(PartHostCost) hostCosts;
   PART_VECTOR(PartOpCount) opCounts;
   PartBlockers blockers, blockerSets;
   PartRewriteLog rewrites;
@@ -219,6 +235,12 @@ typedef struct PartReport {
   const PartAccuracyRecord *accuracy; // null unless a pass quantized it
   const PartDiff *diff;               // null without a baseline
 } PartReport;
+
+// Returns whether the host is likely to take most of the time.
+static inline bool partIsHostSlow(const PartReport *report) {
+  return report->partitions.count &&
+         report->hostMultiplyAccumulates > report->multiplyAccumulates / 100;
+}
 
 // These six steps fill a zeroed report, in this order. The program's tags must
 // have been outlined.

@@ -1,8 +1,13 @@
 // Plans the ExecuTorch program as writing it would, and sums it up.
+#include "Attributes/Compiled.h"
+#include "Bridge/Resources.h"
 #include "Kernels/Libraries/Kernels.h"
 #include "Pte/Pte.h"
 #include "Report/Model.h"
 #include "Torch/Dialect/Location.h"
+#include "Torch/Semantics/Gather.h"
+
+#include <math.h>
 
 static int compareTensors(const void *left, const void *right) {
   const PartPeakTensor *a = left, *b = right;
@@ -56,6 +61,67 @@ static void findPeak(PartArena *arena, const PartMethod *method,
   PART_SORT(&out->peak, compareTensors);
 }
 
+static PartStepSummary summarizeStep(PartArena *arena,
+                                     const PartPteStep *step) {
+  PartStepSummary summary = {0};
+  if (step->kind == PartStepKernel)
+    summary.kernel = partCopy(arena, partRef(step->kernel));
+  if (step->delegate.ptr)
+    summary.function = partSymbolName(step->delegate);
+  if (step->op.ptr)
+    summary.location = mlirOperationGetLocation(step->op);
+  return summary;
+}
+
+// Counts `bytes` only the first time that it meets `key`.
+static double once(PartArena *arena, PartStringMap *seen, MlirStringRef key,
+                   double bytes) {
+  return partStringMapAt(arena, seen, key)->index++ ? 0 : bytes;
+}
+
+// XNNPACK frees its blob, packs its weights, and has one workspace for the
+// tensors within all calls. Any other delegate is taken to keep its blob.
+static void estimateMemory(const PartReport *report, const PartMethods *methods,
+                           PartProgramSummary *program) {
+  PartArena arena = {0};
+  PartStringMap seen = {0};
+  double held = 0, workspace = 0, packed = 0, cached = 0;
+  for (size_t i = 0; i < methods->count; ++i) {
+    const PartMethod *method = methods->items[i];
+    held += (double)(method->arenaBytes + method->stateArenaBytes);
+    for (size_t j = 0; j < method->values.count; ++j) {
+      const PartConstant *contents = method->values.items[j]->contents;
+      if (contents)
+        held += once(&arena, &seen, PART_KEY(contents->bytes),
+                     (double)partConstantBytes(contents));
+    }
+  }
+  for (size_t i = 0; i < report->partitions.count; ++i) {
+    const PartPartition *partition = &report->partitions.items[i];
+    MlirOperation function = mlirBlockGetParentOperation(partition->body);
+    MlirAttribute named = partGetAttribute(function, PART_ATTR_NAMED_DATA);
+    PartEstimate estimate;
+    if (!partEstimateAt(function, 0, &estimate) ||
+        !partEquals(estimate.name, "packed_bytes") || !named.ptr ||
+        !partHasNamedData(function)) {
+      held += (double)partBlobOf(function).length;
+      continue;
+    }
+    intptr_t count = mlirDictionaryAttrGetNumElements(named);
+    *(count ? &packed : &held) += (double)estimate.value;
+    for (intptr_t j = 0; j < count; ++j) {
+      MlirNamedAttribute entry = mlirDictionaryAttrGetElement(named, j);
+      cached += once(&arena, &seen, mlirIdentifierStr(entry.name),
+                     (double)partResourceBytes(entry.attribute).length);
+    }
+    workspace = fmax(workspace,
+                     partition->peakBytes - (double)partition->constantBytes);
+  }
+  program->loadedBytes = held + workspace + packed;
+  program->loadedBytesWithCache = held + workspace + cached;
+  partArenaRelease(&arena);
+}
+
 static void addMethod(PartArena *arena, const PartMethod *method,
                       PartStringMap *isListed, PartProgramSummary *program) {
   PartMethodSummary summary = {partRef(partCopy(arena, method->name)),
@@ -67,6 +133,8 @@ static void addMethod(PartArena *arena, const PartMethod *method,
       PART_PUSH(arena, &summary.channelsLastInputs, i);
   for (size_t i = 0; i < method->steps.count; ++i) {
     const PartPteStep *step = method->steps.items[i];
+    if (partStepRuns(step))
+      PART_PUSH(arena, &summary.steps, summarizeStep(arena, step));
     summary.delegateCalls += step->kind == PartStepDelegate;
     if (step->kind != PartStepKernel || !partStepRuns(step))
       continue;
@@ -131,6 +199,7 @@ void partReportPlanProgram(PartReport *report, MlirOperation module) {
   PartMethods methods = partPtePlan(&pte, &entries);
   for (size_t i = 0; i < methods.count; ++i)
     addMethod(arena, methods.items[i], &isListed, program);
+  estimateMemory(report, &methods, program);
   if (pte.source.failure.message)
     program->failure = describeFailure(arena, &pte.source.failure);
   else

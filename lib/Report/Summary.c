@@ -1,4 +1,5 @@
 // Totals by backend, by kind of op and by reason.
+#include "Partition/Work.h"
 #include "Report/Model.h"
 
 #include <ctype.h>
@@ -53,7 +54,7 @@ static void countRefusal(Summary *summary, PartIndex node, const char *op,
         conversion == PartConversionBorder &&
                 partEquals(refusal->code, "boundary")
             ? "Nothing to fix: it converts an input or an output of the model."
-            : partAdviceFor(refusal->code);
+            : partAdviceFor(refusal);
     PartRefusalGroup group = {
         backend,          node,       op, advice, refusal->code,
         refusal->message, conversion, 0};
@@ -61,6 +62,22 @@ static void countRefusal(Summary *summary, PartIndex node, const char *op,
     known->index = report->refusals.count;
   }
   ++report->refusals.items[known->index - 1].count;
+}
+
+// A view is free, and the host copies each element of any other move.
+static double costOnHost(PartTorch *torch, MlirOperation op) {
+  const PartType *result = partTypeOf(torch, partResult(op, 0));
+  if (!partIsTensor(result) || mlirOperationGetNumRegions(op) ||
+      partOpHasTrait(torch, op, PartTraitKeepsElements))
+    return 0;
+  return partLikelyWork(torch, op, true);
+}
+
+static int compareCosts(const void *left, const void *right) {
+  const PartHostCost *a = left, *b = right;
+  if (a->cost != b->cost)
+    return a->cost > b->cost ? -1 : 1;
+  return a->node < b->node ? -1 : 1;
 }
 
 static void countNode(Summary *summary, PartIndex index) {
@@ -81,6 +98,10 @@ static void countNode(Summary *summary, PartIndex index) {
     ++count->host;
     ++report->hostOpCount;
     report->hostMultiplyAccumulates += node->multiplyAccumulates;
+    double cost = costOnHost(report->torch, node->op);
+    if (cost > 0 && !node->conversion)
+      PART_PUSH(&report->torch->arena, &report->hostCosts,
+                (PartHostCost){index, cost});
   } else {
     ++count->delegated;
     report->partitions.items[node->partition].multiplyAccumulates +=
@@ -123,6 +144,7 @@ void partReportSummarize(PartReport *report) {
     backend->ops += partition->nodes.count;
     backend->multiplyAccumulates += partition->multiplyAccumulates;
   }
+  PART_SORT(&report->hostCosts, compareCosts);
   PART_SORT(&report->opCounts, compareOpCounts);
   PART_SORT(&report->refusals, compareRefusals);
 }

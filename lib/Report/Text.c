@@ -12,6 +12,7 @@ enum {
   MostProofs = 2,
   MostProofSteps = 6,
   MostRefusals = 12,
+  MostCosts = 5,
   MostOpKinds = 60,
   MostPortsShown = 6,
   MostBorderPorts = 12,
@@ -82,6 +83,11 @@ static void showSummary(PartPage *page) {
   if (report->hasDynamicWork)
     partParagraph(page, 2, 2,
                   "A dynamic size counts as 1 in multiply-accumulates.");
+  if (partIsHostSlow(report))
+    partParagraph(page, 2, 2,
+                  "Warning: the host has over 1%% of the multiply-accumulates. "
+                  "Its kernels can be 100 times slower than a delegate's, so "
+                  "they may take most of the time.");
 }
 
 // Which of the partition's arguments and results are the model's own.
@@ -266,6 +272,22 @@ static void showRefusals(PartPage *page, PartIndex backend) {
                   followers);
 }
 
+static void showHostCosts(PartPage *page) {
+  const PartReport *report = page->report;
+  if (!report->partitions.count || report->hostCosts.count < 2)
+    return;
+  partTextPrintf(
+      &page->text,
+      "\nCostliest on the host, in multiply-accumulates or elements\n");
+  for (size_t i = 0; i < report->hostCosts.count && i < MostCosts; ++i) {
+    const PartHostCost *row = &report->hostCosts.items[i];
+    partParagraph(
+        page, 2, 12, "%8s  %s (%s)", partAmountText(page, row->cost),
+        partOpInfo(report->torch, report->nodes.items[row->node].op)->name,
+        whereIs(page, row->node));
+  }
+}
+
 // What a caller needs in order to feed the partitions integers.
 static void showBorder(PartPage *page) {
   const PartReport *report = page->report;
@@ -430,8 +452,17 @@ static void showProgram(PartPage *page) {
   partNoteRest(page, compiled, MostPartitions);
   if (hasScratch)
     partParagraph(page, 2, 2, "The NPU's scratch is not part of the arena.");
-  if (!program->failure)
-    showKernels(page, program);
+  if (program->failure)
+    return;
+  const char *all = partBytesText(page, program->loadedBytes),
+             *cached = partBytesText(page, program->loadedBytesWithCache);
+  partParagraph(page, 2, 6, "Memory once loaded: about %s%s", all,
+                strcmp(all, cached) == 0
+                    ? ""
+                    : partFormat(page->arena,
+                                 ", or %s with XNNPACK's weight cache",
+                                 cached));
+  showKernels(page, program);
 }
 
 static void showOpCounts(PartPage *page) {
@@ -552,6 +583,7 @@ static void showPlan(PartPage *page) {
         showProof(page, &report->proofs.items[i]);
     showRefusals(page, backend);
   }
+  showHostCosts(page);
   showBorder(page);
   showIntegerIo(page);
   showProgram(page);

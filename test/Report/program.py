@@ -27,10 +27,14 @@ x = graph.op("relu", "aten.relu", x)
 x = graph.op("narrow", "aten.mm", x, graph.weight("32x12xf32"), out="4x12xf32")
 module = graph.text(x).replace('"wide"', '"wide"("net.py":7:0)')
 WIDE, NARROW = 4 * 32 * FLOAT, 4 * 12 * FLOAT
+LOADED = WIDE + NARROW + (8 * 32 + 32 * 12) * FLOAT
+STEPS = ("mm", "wide", "net.py:7"), ("relu", "relu", ""), ("mm", "narrow", "")
 
 assert "program" not in report(text=module) and "ExecuTorch" not in text_of(module)
 assert report("--compile-partitions", text=module)["program"] == {
     "failure": None,
+    "loaded_bytes": LOADED,
+    "loaded_bytes_with_cache": LOADED,
     "kernels": ["aten::mm.out", "aten::relu.out"],
     "kernel_libraries": [
         {"name": "portable", "kernels": ["aten::mm.out", "aten::relu.out"]}
@@ -45,6 +49,15 @@ assert report("--compile-partitions", text=module)["program"] == {
             "kernel_calls": 3,
             "delegate_calls": 0,
             "channels_last_inputs": [],
+            "steps": [
+                {
+                    "kernel": f"aten::{op}.out",
+                    "name": name,
+                    "module": "",
+                    "location": at,
+                }
+                for op, name, at in STEPS
+            ],
             "peak": [
                 {"name": "wide", "location": "net.py:7", "bytes": WIDE},
                 {"name": "narrow", "location": "", "bytes": NARROW},
@@ -55,6 +68,7 @@ assert report("--compile-partitions", text=module)["program"] == {
 assert (
     "forward: an arena of 704 bytes (lower bound 704); 3 kernel calls, 0 delegate calls "
     "Alive at the peak 512 B wide, net.py:7 192 B narrow "
+    "Memory once loaded: about 3.2 KiB "
     "Kernel libraries: portable Kernels to link: aten::mm.out, aten::relu.out"
 ) in text_of(module, "--compile-partitions")
 
@@ -80,7 +94,8 @@ assert method["lower_bound_bytes"] == 2 * WIDE
 assert [tensor["name"] for tensor in method["peak"]] == ["wide", "result 0 of dsp_0"]
 assert (
     "dsp_0: Dsp, a blob of 5 bytes; estimated cycles 90, scratch_bytes 64 "
-    "The NPU's scratch is not part of the arena. Kernel libraries: portable "
+    "The NPU's scratch is not part of the arena. Memory once loaded: about 3.5 KiB "
+    "Kernel libraries: portable "
     "Kernels to link: aten::mm.out Ops"
 ) in text_of(compiled)
 

@@ -316,7 +316,8 @@ function showDetails({ node, partition }) {
   for (const key of ["op", "module", "location"]) element(panel, "p", nodes[node][key]);
   listSome(panel, "Why it is on the host", refusals.get(node) ?? [], (line, [backend, why]) => {
     line.append(`${backend}: ${why.code}: ${why.message}`);
-    const group = report.refusals.find(group => group.code === why.code && group.conversion === conversions.get(node));
+    const group = report.refusals.find(group => group.backend === backend && group.op === nodes[node].op &&
+      group.code === why.code && group.conversion === conversions.get(node));
     element(line, "div", group?.advice, "faint");
   });
   const flows = (end, other) =>
@@ -367,6 +368,9 @@ function showProgram(panel, { failure, methods, kernels, kernel_libraries: libra
   if (compiled.some(partition => "scratch_bytes" in partition.estimates))
     element(panel, "p", "The NPU's scratch is not part of the arena.", "faint");
   if (failure) return;
+  const { loaded_bytes: all, loaded_bytes_with_cache: cached } = report.program;
+  element(panel, "p", `Memory once loaded: about ${bytes(all)}` +
+    (bytes(all) === bytes(cached) ? "" : `, or ${bytes(cached)} with XNNPACK's weight cache`));
   listSome(panel, "Kernel libraries", libraries, (line, library) => {
     line.append(library.name);
     if (library.name !== "portable") element(line, "span", ` for ${library.kernels.join(", ")}`, "faint");
@@ -441,6 +445,14 @@ function showSummary() {
   showShares(panel, "Share of ops", "ops", totals.ops);
   showShares(panel, "Share of multiply-accumulates", "multiply_accumulates", totals.multiply_accumulates);
   if (totals.dynamic) element(panel, "p", "A dynamic size counts as 1.", "faint");
+  if (totals.slow_host) element(panel, "p", "Warning: the host has over 1% of the multiply-accumulates. " +
+    "Its kernels can be 100 times slower than a delegate's, so they may take most of the time.");
+  listSome(panel, "Where the time goes", report.profile ?? [], (line, row) => {
+    const node = nodes.findIndex(node => node.name === row.name);
+    line.append(`${(row.seconds * 1e3).toFixed(3)} ms: ${row.step} `);
+    if (node >= 0) link(line, row.name, () => reveal(node));
+    element(line, "div", `${row.module} ${shortPath(row.location)}`, "faint");
+  });
   if (report.accuracy) showAccuracy(panel, report.accuracy);
   listSome(panel, "The model takes and gives integers", report.integer_io ?? [], (line, port) => line.append(
     `${"input" in port ? `input ${port.input}` : `output ${port.output}`} of ${port.function}: ` +
@@ -467,6 +479,10 @@ function showSummary() {
     line.append(`${group.count} \u00d7 `);
     link(line, group.op, () => searchFor(group.op));
     element(line, "div", `${group.backend}: ${group.code}: ${group.message}`, "faint");
+  });
+  listSome(panel, "Costliest on the host", partitions.length ? report.host_costs : [], (line, { node, cost }) => {
+    line.append(`${amount(cost)}: ${nodes[node].op} `);
+    link(line, nodes[node].name, () => reveal(node));
   });
   showOptimize(panel, report.optimize);
   if (report.program) showProgram(panel, report.program);

@@ -3,6 +3,7 @@
 #include "Attributes/Compiled.h"
 #include "Bridge/FlatBuffer.h"
 #include "Bridge/Resources.h"
+#include "Torch/Semantics/Gather.h"
 
 // The fields of the delegate's schema.fbs that are written, table by table.
 enum {
@@ -243,6 +244,29 @@ static void storeBlob(Writer *w, MlirStringRef tables, MlirOperation partition,
   w->named.count = 0;
 }
 
+// Leaves what a report needs to tell of time and memory.
+static void describeProducts(PartArena *arena, const PartXnnGraph *graph,
+                             MlirOperation partition) {
+  PartAttributes places = {0};
+  PartEstimate packed = {partRef("packed_bytes"), 0};
+  for (size_t i = 0; i < graph->nodes.count; ++i) {
+    const PartXnnNode *node = graph->nodes.items[i];
+    if (!node->input)
+      continue;
+    PART_PUSH(arena, &places,
+              mlirLocationGetAttribute(mlirOperationGetLocation(node->op)));
+    int64_t bytes = (node->filter ? partConstantBytes(node->filter->data) : 0) +
+                    (node->bias ? partConstantBytes(node->bias->data) : 0);
+    bool widens = node->filter && node->filter->type == PartXnnFloat16 &&
+                  node->output->type == PartXnnFloat32;
+    packed.value += widens ? 2 * bytes : bytes;
+  }
+  partSetEstimates(partition, 1, &packed);
+  partSetAttribute(partition, PART_ATTR_PRODUCTS,
+                   mlirArrayAttrGet(mlirOperationGetContext(partition),
+                                    (intptr_t)places.count, places.items));
+}
+
 void partXnnStore(PartArena *arena, const PartXnnGraph *graph,
                   MlirOperation partition, const char *delegate) {
   MlirContext context = mlirOperationGetContext(partition);
@@ -250,6 +274,7 @@ void partXnnStore(PartArena *arena, const PartXnnGraph *graph,
   storeBlob(&w, partFlatFinish(w.flat, graphTable(&w, graph), "XN01"),
             partition, delegate);
   partFlatDestroy(w.flat);
+  describeProducts(arena, graph, partition);
   partSetAttribute(
       partition, PART_ATTR_NAMED_DATA,
       mlirDictionaryAttrGet(context, (intptr_t)w.named.count, w.named.items));

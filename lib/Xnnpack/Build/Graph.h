@@ -116,6 +116,7 @@ typedef struct PartXnnNode {
   bool isClamped;
   float low, high;
   const PartXnnValue *output;
+  MlirOperation op; // that it helps to compute
   // These are set if the node packs a constant `filter`. Their ids are its last
   // fields, and a batch product has no field for a bias.
   PartXnnValue *input, *filter, *bias;

@@ -42,6 +42,7 @@ PartXnnValue *partXnnAddNode(PartXnn *x, PartXnnNode node,
   PartXnnValue *value = partXnnAddValue(x, output);
   *added = node;
   added->output = value;
+  added->op = x->op;
   x->hasWindows |= node.kind == PartXnnConv ||
                    node.kind == PartXnnDepthwiseConv ||
                    node.kind == PartXnnConvTranspose ||

@@ -1,0 +1,48 @@
+"""Loads a program in ExecuTorch's runtime, which the package does not depend on."""
+
+from __future__ import annotations
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from ._compile import Program
+
+
+def describe(program: Program, method: str) -> dict[str, Any]:
+    """Returns the report's entry for a method."""
+    methods = {x["name"]: x for x in program.report["program"]["methods"]}
+    if method not in methods:
+        raise ValueError(f"there is no method {method!r}, only {', '.join(methods)}")
+    return dict(methods[method])
+
+
+def load(program: Program, **options: object) -> Any:
+    try:
+        runtime = importlib.import_module("executorch.runtime")
+    except ImportError as error:
+        raise ImportError("running a program needs `pip install executorch`") from error
+    libraries = program.report["program"]["kernel_libraries"]
+    if any(library["name"] == "quantized" for library in libraries):
+        importlib.import_module("executorch.kernels.quantized")
+    return runtime.Runtime.get().load_program(program.buffer, **options)
+
+
+def as_arguments(inputs: Any) -> tuple[Any, ...]:
+    return tuple(inputs) if isinstance(inputs, tuple | list) else (inputs,)
+
+
+def flatten(program: Program, method: str, inputs: Any) -> list[Any]:
+    """Copies each tensor into the order of memory that the method declares."""
+    import torch
+    from torch.utils._pytree import tree_leaves
+
+    leaves = tree_leaves(as_arguments(inputs))
+    last = describe(program, method)["channels_last_inputs"]
+    formats = {4: torch.channels_last, 5: torch.channels_last_3d}
+    for i, x in enumerate(leaves):
+        if isinstance(x, torch.Tensor):
+            order = formats.get(x.dim()) if i in last else None
+            copy = torch.empty(x.shape, dtype=x.dtype, memory_format=order)
+            leaves[i] = copy.copy_(x.detach())
+    return list(leaves)
