@@ -15,11 +15,13 @@ import tempfile
 import time
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias, cast
+from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
+from ._check import check
 from ._files import write_whole
+from ._profile import Profile, profile
 from ._progress import progress
 from ._report import Report
 from ._samples import save_samples
@@ -56,6 +58,30 @@ class Program:
 
     buffer: bytes
     report: Report
+    _model: object = field(default=None, compare=False)
+
+    def check(
+        self,
+        inputs: Any,
+        *,
+        method: str = "forward",
+        model: Any = None,
+        min_sqnr: float | None = None,
+    ) -> list[float]:
+        """Runs a method in ExecuTorch's runtime, and returns each output's SQNR in dB.
+
+        Raises AssertionError if an output is below `min_sqnr`. `model` is what to
+        compare with, by default the one that was compiled.
+        """
+        return check(
+            self, inputs, method, self._model if model is None else model, min_sqnr
+        )
+
+    def profile(
+        self, inputs: Any, *, method: str = "forward", runs: int = 5
+    ) -> Profile:
+        """Times each step of a method in ExecuTorch's runtime."""
+        return profile(self, inputs, method, runs)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the .pte file, whole or not at all."""
@@ -142,7 +168,7 @@ def compile(
         raise CompileError(diagnostics, report)
     for diagnostic in diagnostics:
         warnings.warn(diagnostic, CompileWarning, stacklevel=2)
-    return Program(outcome.read(), report)
+    return Program(outcome.read(), report, model)
 
 
 @contextlib.contextmanager
