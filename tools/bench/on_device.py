@@ -8,6 +8,8 @@ from typing import Any
 sys.path.append(str(Path(__file__).parents[2] / "test/Peers/Inputs"))
 from device import Device, Settings
 
+__all__ = ["Device", "load"]
+
 
 def load(paths: Iterable[str]) -> list[Any]:
     """In one process with one thread, as `Module` loads them on a phone."""

@@ -13,10 +13,14 @@ import sys
 from pathlib import Path
 
 import programs
+import runtimes
 import suites
 from harness import Bench
 
-SUITES = {suite.__name__: suite for suite in (*programs.SUITES, *suites.SUITES)}
+SUITES = {
+    suite.__name__: suite
+    for suite in (*programs.SUITES, *runtimes.SUITES, *suites.SUITES)
+}
 BUILD = Path(__file__).resolve().parents[2] / "build"
 MODELS = BUILD.with_name("test") / "Inputs" / "models"
 
