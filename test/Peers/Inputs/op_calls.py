@@ -1,6 +1,7 @@
 """Calls of chosen ops, from the samples of PyTorch's own op tests, as programs."""
 
 import random
+import re
 from collections import defaultdict
 
 import torch
@@ -12,6 +13,8 @@ from torch.utils._pytree import tree_leaves, tree_map_only
 aten = torch.ops.aten
 # The order of equal keys is not determined, nor are the numbers of these.
 UNSTABLE, UNDETERMINED = ("topk", "sort.default"), "empty"
+# The other results of these serve gradients.
+FIRST_RESULT = re.compile("batch_norm|embedding_bag")
 
 
 def is_usable(case):
@@ -22,6 +25,11 @@ def is_usable(case):
         # PyTorch rounds the coordinates to 16 bits, and part-run does not.
         and not ("grid_sampler" in str(case.op) and tensors[0].itemsize == 2)
         and not ("native_batch_norm.default" in str(case.op) and case.arguments[5])
+        and not (
+            "instance_norm" in str(case.op)
+            and case.arguments[3] is not None
+            and case.arguments[5]
+        )
         and all(isinstance(x, torch.Tensor) for x in tree_leaves(case.results))
         and tree_leaves(case.results)
         and not any(isinstance(x, complex) for x in leaves)
@@ -56,6 +64,12 @@ def written_cases():
     for right in (False, True):
         yield make_case(aten.bucketize.Scalar, 0.5, edges, right=right)
         yield make_case(aten.searchsorted.Scalar, edges, 0.5, right=right)
+    bags = x, torch.tensor([2, 0, 1, 2, 0]), torch.tensor([0, 2, 2, 5])
+    for mode in range(3):
+        yield make_case(aten._embedding_bag.default, *bags, False, mode)
+        yield make_case(
+            aten._embedding_bag.default, *bags, False, mode, False, None, True, 0
+        )
     yield make_case(aten.fmod.Scalar, x, 0.75)
     yield make_case(aten.pow.Scalar, 1.5, x)
     yield make_case(aten.pow.Tensor_Scalar, x, 2.5)
@@ -94,7 +108,7 @@ def programs_for(cases, most_inputs=99):
         if has_ties and len(results) == 1:
             continue
         program.outputs = (
-            results[:1] if has_ties or "batch_norm" in str(case.op) else results
+            results[:1] if has_ties or FIRST_RESULT.search(str(case.op)) else results
         )
         program.description = str(case)
         yield program

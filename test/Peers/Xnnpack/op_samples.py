@@ -19,8 +19,8 @@ from op_calls import programs_for, sampled_cases
 from op_tables import xnnpack_ops
 from pte_check import check
 
-# quantized.py has these.
-UNSAMPLED = re.compile(r"quantize|qparams")
+# quantized.py has the first two, and Device/fast_forms.py has constant masks.
+UNSAMPLED = re.compile(r"quantize|qparams|where")
 rand = torch.randn
 
 
@@ -43,6 +43,7 @@ def written_cases():
     yield from each("_softmax", x, 1, False)
     yield from each("sum.dim_IntList", x, [1, 3])
     yield from each("clamp", x, -0.5, 1)
+    yield from each("softplus", x, 2)
     window = [2, 1], [0, 0], [1, 1]
     for transposed, groups in (False, 1), (False, 4), (True, 1):
         weights = rand(4, 4 // groups, 2, 2).half(), rand(4).half()
