@@ -13,9 +13,10 @@ typedef struct Walk {
 } Walk;
 
 static bool worksOnComplex(PartTorch *torch, MlirOperation op) {
-  return partIsComplex(torch, partResult(op, 0)) ||
-         partIsComplex(torch, partOperand(op, 0)) ||
-         partOpIsOneOf(torch, op, "aten.stft.default");
+  return partOpInfo(torch, op)->schema &&
+         (partIsComplex(torch, partResult(op, 0)) ||
+          partIsComplex(torch, partOperand(op, 0)) ||
+          partOpIsOneOf(torch, op, "aten.stft.default"));
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): as deep as the regions nest.
@@ -27,7 +28,7 @@ static PartOutcome visit(MlirOperation op, void *userData) {
   PartTorch *torch = advisor->torch;
   PART_FOR_BLOCKS (block, op)
     partWalkBlock(torch, block, visit, walk);
-  if (!worksOnComplex(torch, op) || !partOpInfo(torch, op)->schema)
+  if (!worksOnComplex(torch, op))
     return PartKept;
   if (partIsProvedByType(torch, op))
     return partReplaceOp(op, (MlirValue){0});

@@ -62,6 +62,23 @@ for weight in joined, repeated, normalized, second_half:
     found = nodes(convolution(weight, [1, 1]), "1x256x4x4xf32")
     assert found == ["Transpose", "Conv", "Transpose"], (weight, found)
 
+# A cast is left to the backend, so the module does not grow.
+g = Graph()
+wide = g.op(
+    None,
+    "aten._to_copy",
+    g.weight("256x256x3x3xf16"),
+    6,
+    None,
+    None,
+    None,
+    False,
+    None,
+    out=LARGE,
+)
+y = convolution(lambda _: wide, [1, 1])(g, g.input("1x256x4x4xf32"))
+assert "_to_copy" in opt(FLAG, text=g.text(y))
+
 # Only groups need sums.
 VOLUME = "2x8x4x6x6xf32"
 for weight, padding, groups, wanted in [
@@ -144,6 +161,21 @@ def masked(items):
 found = nodes(masked([1, 0, 0, 1, 0]), "3x5xf32")
 assert found == ["Slice", "Pad", "Slice", "Concat2"], found
 assert "over 1024 runs" in lower(masked([0, 1] * 1025), "2050xf32")[0]["fill"]
+
+
+g = Graph()
+mask = g.op(
+    None,
+    "aten.t",
+    g.emit(
+        "torch.vtensor.literal(dense<[[1, 0], [0, 0]]> : tensor<2x2xi1>) : !torch.vtensor<[2,2],i1>",
+        "2x2xi1",
+    ),
+)
+mask = g.op(None, "aten.reshape", mask, [4], out="4xi1")
+y = g.op("fill", "aten.masked_fill.Scalar", g.input("4xf32"), mask, 2.0)
+assert "not folded" in g.run(y, f"{FLAG}=optimize=false")[1]["fill"]
+assert not g.run(y, FLAG)[1]
 
 
 def layer(steps, width):

@@ -64,7 +64,8 @@ static bool isWorthFolding(const PartAdvisor *advisor, MlirOperation op) {
 enum { Needed = 2, Wanted = 4, ForWeight = 8, HasRun = 16 };
 
 // A backend packs a layer's weight and bias only if they are literals, or views
-// of those. So whatever else gives them is folded, however large it is.
+// and casts of those. So whatever else gives them is folded, however large it
+// is.
 static void markWeights(const PartAdvisor *advisor, MlirOperation layer,
                         PartArena *arena, PartPointerMap *marks) {
   enum { MostViews = 4 };
@@ -76,8 +77,9 @@ static void markWeights(const PartAdvisor *advisor, MlirOperation layer,
     return;
   for (intptr_t i = 1; i <= 2; ++i) {
     MlirOperation op = partDefiningOp(partOperand(layer, i));
-    for (int views = 0; views < MostViews && partIsShapeOnly(torch, op) &&
-                        !partOpIsOneOf(torch, op, "aten.expand.default");
+    for (int views = 0;
+         views < MostViews && partOpHasTrait(torch, op, PartTraitRearranges) &&
+         !partOpIsOneOf(torch, op, "aten.expand.default");
          ++views)
       op = partDefiningOp(partOperand(op, 0));
     if (op.ptr && partPointerMapGet(marks, op.ptr).index &&

@@ -269,8 +269,9 @@ static PartXnnTensor *pad(PartXnn *x) {
   return partXnnPad(x, self, padding, partGivenNumber(&x->call, "value", 0));
 }
 
+// A trial has no bytes of a constant that must be computed.
 static bool isNumber(const PartXnnTensor *tensor) {
-  return !tensor->value && !tensor->quant &&
+  return !tensor->value && !tensor->quant && tensor->constant.bytes &&
          partProduct(tensor->shape.items, 0, tensor->shape.count) == 1;
 }
 
@@ -316,6 +317,8 @@ static PartXnnTensor *choose(PartXnn *x) {
   PartXnnTensor *mask = partXnnWeight(x, x->detail ? "mask" : "condition");
   mask = partXnnWithRank(x, mask ? mask : partXnnOperand(x, x->detail),
                          shape.count);
+  PART_XNN_NEEDS(x, mask->constant.bytes, PartReasonArgument,
+                 "its mask is not folded");
   int dim = 0, end = shape.count;
   while (dim + 1 < end && mask->shape.items[dim] == 1)
     ++dim;
