@@ -99,9 +99,9 @@ MODELS: dict[str, tuple[Callable[[], nn.Module], tuple[int, ...]]] = {
 }
 
 
-@torch.no_grad()
 def main(folder: Path, name: str) -> None:
     torch.manual_seed(0)
+    torch.set_grad_enabled(False)
     build, shape = MODELS[name]
     model = build().eval()
     x = torch.randn(1, *shape) if shape else torch.randint(30000, (1, 128))

@@ -5,6 +5,7 @@ from pathlib import Path
 from statistics import geometric_mean
 
 from harness import HERE, Bench, Table, duration, times
+from measure import Command
 from programs import script
 
 VIDEO = "s3d", "r2plus1d"
@@ -16,11 +17,11 @@ MODELS = (
 
 
 def prepare(bench: Bench, name: str) -> Path:
-    """Exports the model, and has ExecuTorch lower it. Both are kept for the next run."""
+    """Exports the model, and has ExecuTorch lower it. Later runs reuse both."""
     model = bench.folder / "runtimes" / f"{name}.pt2"
     model.parent.mkdir(exist_ok=True)
     if not model.exists():
-        export = [bench.python, HERE / "runtime_models.py", model.parent, name]
+        export: Command = [bench.python, HERE / "runtime_models.py", model.parent, name]
         subprocess.run(export, check=True, capture_output=True)
         theirs = model.with_suffix(".peer.pte")
         script(bench, "peer_executorch.py", "xnnpack", model, theirs)

@@ -51,7 +51,7 @@ def main() -> None:
     programs += [load([path])[0] for path in sys.argv[3:]]
     idle = Device()
     idle.ask(b"u", 0)  # which starts a runner that has no program
-    figures = []
+    figures: list[dict[str, float]] = []
     for program in programs[:]:
         try:
             error = (program.run(x)[-1] - wanted).abs().max() / wanted.abs().max()

@@ -42,10 +42,12 @@ static MlirValue times(PartRewrite *r, MlirValue x, MlirValue table) {
 }
 
 // Gives `z` with `x` replaced by `expression` in each part that it has.
+// NOLINTBEGIN(bugprone-macro-parentheses): it is a statement.
 #define EACH_PART(z, expression)                                               \
   for (MlirValue *part = &(z).re, x; part && (x = *part).ptr;                  \
        part = part == &(z).re ? &(z).im : NULL)                                \
   *part = (expression)
+// NOLINTEND(bugprone-macro-parentheses)
 
 static PartPair direct(PartRewrite *r, Transform t, PartPair z) {
   int64_t given = partExtentKnown(r, partExtentAt(r, z.re, -1));

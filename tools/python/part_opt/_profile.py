@@ -105,7 +105,7 @@ def _attribute(
         function = step.get("function")
         if function:
             # XNNPACK merges and drops other nodes, but keeps its products in order.
-            origins = products[function]
+            origins: list[dict[str, str]] = products[function]
             fits = len(origins) == sum(bool(PRODUCT.match(x)) for x, _ in inner)
             left = iter(origins if fits else [])
             for kind, part in inner:
