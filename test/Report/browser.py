@@ -47,7 +47,7 @@ document.title = JSON.stringify(seen);
 </script>"""
 
 
-def browse(wanted, *arguments, text=None, options="", then=(), more=""):
+def browse(wanted, *arguments, text=None, options="", then=(), more="", key=""):
     flags = [
         f"--arm-partition={options}",
         *then,
@@ -59,6 +59,7 @@ def browse(wanted, *arguments, text=None, options="", then=(), more=""):
     assert not re.search(r"https?://|\bsrc=", page)
     shutil.rmtree(scratch, ignore_errors=True)
     scratch.mkdir(parents=True)
+    page = page.replace('"version":', f'{key}"version":')
     page = page.replace("<body>", "<body>" + WATCH)
     page = page.replace(
         "</body>", ACT.replace("WANTED", json.dumps(wanted)) + "</body>"
@@ -106,6 +107,20 @@ seen = browse(
     "", text=graph.text(graph.unsupported("U", x)), then=["--compile-partitions"]
 )
 assert "1 kernel call" in seen["summary"] and "aten::atan2.out" in seen["summary"]
+assert "Memory once loaded: about 32 B" in seen["summary"], seen
+
+# The Python package adds a profile.
+row = {
+    "seconds": 0.002,
+    "step": "atan2",
+    "name": "U",
+    "module": "a.b",
+    "location": "m.py:3",
+}
+text = graph.text(graph.op(None, "aten.neg", graph.unsupported("U", x)))
+summary = browse("", text=text, key=f'"profile": {json.dumps([row])},')["summary"]
+assert "Where the time goes2.000 ms: atan2 Ua.b m.py:3" in summary, summary
+assert "Costliest on the host4: aten.atan2.default U" in summary, summary
 
 # What optimize did, or could do.
 graph = Graph()
