@@ -107,7 +107,8 @@ seen = browse(
     "", text=graph.text(graph.unsupported("U", x)), then=["--compile-partitions"]
 )
 assert "1 kernel call" in seen["summary"] and "aten::atan2.out" in seen["summary"]
-assert "Memory once loaded: about 32 B" in seen["summary"], seen
+# The result overwrites the input.
+assert "Memory once loaded: about 16 B" in seen["summary"], seen
 
 # The Python package adds a profile.
 row = {
