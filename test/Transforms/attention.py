@@ -10,7 +10,7 @@ from decoder_text import Decoder
 from part import opt, report
 
 XNNPACK = "--xnnpack-partition"
-CHANGES = "shortened", "regrouped", "trimmed", "kept"
+CHANGES = "shortened", "regrouped", "split", "trimmed", "kept"
 
 
 def changes(f, *flags):
@@ -76,6 +76,12 @@ assert not changes(plain, "--mps-partition")
 assert not changes(plain, XNNPACK + "=optimize=false")
 skip = "=op-types-to-skip=aten.scaled_dot_product_attention.default"
 assert not changes(plain, XNNPACK + skip)
+
+# 4 heads have just over 2^21 scores, and then just under.
+for count, wanted in (725, {"split": ""}), (724, {}):
+    f = Decoder(count=count)
+    x = f.argument(f"1x4x{count}x8xf32")
+    assert changes(f.text(f.attend(x, x, x, None))) == wanted
 
 assert "trimmed" in changes(plain, "--language-model", XNNPACK)
 check_numbers(plain, "--language-model")

@@ -1,4 +1,5 @@
-// Builds attention anew, as products that repeat no head and copy no cache.
+// Builds attention anew, as products that repeat no head, copy no cache and
+// hold few scores at once.
 #include "Bridge/Bridge.h"
 #include "Rewrite/Decompose.h"
 #include "Rewrite/Rules/Rules.h"
@@ -10,6 +11,9 @@
 
 // Finding the visible keys takes longer than reading a shorter cache whole.
 enum { ShortestCache = 64, MostHeads = 256 };
+// Fewer scores than this stay in a processor's cache, and gain nothing if
+// split.
+enum { MostScores = 1 << 21 };
 
 // With no cache, a product broadcasts each head's keys over its group.
 
@@ -53,6 +57,29 @@ static MlirValue broadcastHeads(PartRewrite *r) {
                                             a->batch, heads, 1),
                                mask, {0}, partGiven(&r->call, "is_causal"),
                                partAtenFloat(r, a->scale)));
+}
+
+// Large scores are computed for one head at a time, so that only one head's are
+// in memory.
+static MlirValue headByHead(PartRewrite *r) {
+  PartExtents shape = partExtentsOf(r, partResult(r->op, 0));
+  int64_t count = shape.at[shape.rank - 3].known;
+  shape.at[shape.rank - 3] = partKnown(1);
+  MlirValue heads[MostHeads], operands[PartMaxArguments] = {0};
+  for (int64_t head = 0; head < count && !PART_FAILED(r); ++head) {
+    for (intptr_t i = 0; partOperand(r->op, i).ptr; ++i) {
+      MlirValue x = operands[i] = partOperand(r->op, i);
+      if (partTypeOf(r->torch, x)->rank < 3)
+        continue;
+      int64_t own = partExtentKnown(r, partExtentAt(r, x, -3));
+      operands[i] =
+          partAtenNarrow(r, x, -3, partKnown(head * own / count), partKnown(1));
+    }
+    heads[head] = partAten(r, partOpInfo(r->torch, r->op)->name,
+                           partExtentsType(r, &shape, r->result->dtype),
+                           PartMaxArguments, operands);
+  }
+  return partAtenCat(r, -3, (size_t)count, heads);
 }
 
 // With a cache, each head's keys meet the queries of its whole group at once.
@@ -207,6 +234,19 @@ static bool repeatsHeads(PartTorch *torch, const PartAttention *a) {
          mlirValueGetFirstUse(partResult(a->op, 0)).ptr;
 }
 
+static bool hasLargeScores(PartTorch *torch, const PartAttention *a) {
+  const PartType *result = partTypeOf(torch, partResult(a->op, 0));
+  if (a->obstacle || !partArgument(torch, a->op, "is_causal").ptr ||
+      !mlirValueGetFirstUse(partResult(a->op, 0)).ptr || result->rank < 3 ||
+      result->elements < 1)
+    return false;
+  const PartType *keys = partTypeOf(torch, a->key);
+  int64_t heads = result->sizes[result->rank - 3],
+          rows = partProduct(result->sizes, 0, result->rank - 1);
+  return heads > 1 && heads <= MostHeads &&
+         keys->sizes[keys->rank - 2] > MostScores / rows;
+}
+
 void partRewriteAttention(const PartAdvisor *advisor, MlirOperation function) {
   PartTorch *torch = advisor->torch;
   PartAttention a;
@@ -227,6 +267,10 @@ void partRewriteAttention(const PartAdvisor *advisor, MlirOperation function) {
     else if (a.mask.value.ptr)
       narrow(advisor, &a, &masks);
   }
+  PartOps large = findAttention(advisor, function, hasLargeScores);
+  for (size_t i = 0; i < large.count; ++i)
+    partApplyAndNote(advisor, large.items[i], &(PartRule){.apply = headByHead},
+                     "split");
   PartOps grouped = findAttention(advisor, function, repeatsHeads);
   for (size_t i = 0; i < grouped.count; ++i) {
     partReadAttention(torch, grouped.items[i], &a);
@@ -234,6 +278,6 @@ void partRewriteAttention(const PartAdvisor *advisor, MlirOperation function) {
                      &(PartRule){.apply = broadcastHeads, (const char *)&a},
                      "regrouped");
   }
-  if (cached.count || grouped.count)
+  if (cached.count || large.count || grouped.count)
     partEraseDeadOps(torch, function, mayDrop, (void *)advisor);
 }

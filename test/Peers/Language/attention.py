@@ -8,7 +8,16 @@ import subprocess
 import numpy as np
 import torch
 from device import HOST
-from device_checks import ALL_CPUS, FOLDER, XNNPACK, device_of, error, run_checks, write
+from device_checks import (
+    ALL_CPUS,
+    FOLDER,
+    XNNPACK,
+    compare,
+    device_of,
+    error,
+    run_checks,
+    write,
+)
 from part import opt
 from torch import nn
 from torch.export import Dim, export
@@ -224,6 +233,21 @@ def check_grouped_heads_with_no_cache():
         with device_of(cpu).load(path) as program:
             for pair in zip(program.run(*inputs), Plain()(*inputs), strict=True):
                 assert error(*pair) <= 1e-5, cpu
+
+
+def check_many_scores():
+    class Plain(nn.Module):
+        def forward(self, q, k, v, *masks):
+            results = [sdpa(q, k, v, mask, enable_gqa=True) for mask in masks]
+            return *results, sdpa(q, k, v, is_causal=True, enable_gqa=True)
+
+    inputs = [torch.randn(2, h, 420, 4) for h in (6, 2, 2)]
+    inputs += torch.rand(2, 1, 1, 420) > 0.5, torch.randn(6, 420, 420)
+    path = write(Plain(), tuple(inputs), XNNPACK)
+    compare(Plain(), path, inputs)
+    flag = "--partition-report=format=json file=-"
+    rows = json.loads(opt(path.with_suffix(".pt2"), XNNPACK, flag, "-o", path))
+    assert "split" in [x["change"] for x in rows["optimize"]["rewrites"]]
 
 
 run_checks(globals())
