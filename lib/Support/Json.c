@@ -213,16 +213,6 @@ const char *partJsonParse(PartArena *arena, MlirStringRef text,
              : problem;
 }
 
-const PartJson *partJsonGet(const PartJson *object, const char *key) {
-  if (!partJsonIs(object, PartJsonObject))
-    return NULL;
-  MlirStringRef wanted = partRef(key);
-  for (size_t i = 0; i < object->length; ++i)
-    if (partSame(partJsonKey(&object->items[i]), wanted))
-      return &object->items[i];
-  return NULL;
-}
-
 const PartJson *partJsonChoice(const PartJson *object) {
   return partJsonIs(object, PartJsonObject) && object->length == 1
              ? object->items

@@ -55,8 +55,19 @@ static inline const PartJson *partJsonAt(const PartJson *json, size_t index) {
                                (size_t)(item - item##Parent->items) + 1))
 // NOLINTEND(bugprone-macro-parentheses)
 
-// Takes time in proportion to the number of members.
-const PartJson *partJsonGet(const PartJson *object, const char *key);
+// Takes time in proportion to the number of members. Inlined, it compares a
+// literal key without a call.
+static inline const PartJson *partJsonGet(const PartJson *object,
+                                          const char *key) {
+  size_t length = strlen(key);
+  for (size_t i = 0; partJsonIs(object, PartJsonObject) && i < object->length;
+       ++i)
+    if (object->items[i].keyLength == length &&
+        memcmp(object->items[i].key, key, length) == 0)
+      return &object->items[i];
+  return NULL;
+}
+
 // Returns the only member of an object, which is how a .pt2 spells a union.
 const PartJson *partJsonChoice(const PartJson *object);
 
