@@ -51,6 +51,9 @@ const char *partReasonCode(PartReason reason) {
 const char *partAdviceFor(const PartRecordedRefusal *refusal) {
   // These come before the advice for a whole code. Each has patterns for the
   // code and the message.
+  static const char OnCache[] =
+      "On a cache this costs little, as the host writes and reads it in place. "
+      "Elsewhere, rewrite it with supported ops.";
   static const char *const Cases[][3] = {
       {"dtype", "*XNNPACK*",
        "Compute in f32 or f16 if the op is costly. Small tensors of integers, "
@@ -64,6 +67,8 @@ const char *partAdviceFor(const PartRecordedRefusal *refusal) {
       {"unsupported-op", "XNNPACK has no *while_loop*",
        "Nothing is lost. The host only repeats the body, which has its own "
        "partitions."},
+      {"unsupported-op", "XNNPACK has no aten.as_strided.*", OnCache},
+      {"unsupported-op", "XNNPACK has no aten.index_copy.*", OnCache},
       {"hardware-limit", "*lacks", NoSize},
       {"hardware-limit", "Vela compiles none*", NoSize},
   };

@@ -114,6 +114,8 @@ static void estimateMemory(const PartReport *report, const PartMethods *methods,
       cached += once(&arena, &seen, mlirIdentifierStr(entry.name),
                      (double)partResourceBytes(entry.attribute).length);
     }
+    if (partEstimateAt(function, 1, &estimate))
+      held += (double)estimate.value;
     workspace = fmax(workspace,
                      partition->peakBytes - (double)partition->constantBytes);
   }

@@ -199,9 +199,15 @@ assert recurrent(16, 4) == 17
 assert recurrent(17, 4, f"{FLAG}=require-full") == 18
 assert recurrent(17, 4, f"{FLAG}=op-types-to-skip=aten.rnn_tanh.input") == 0
 
-# Three kernels start the loop. A round counts with two, takes its input, stacks its
-# state and copies that for the next. It does not copy the stack.
-[method] = report(FLAG, "--compile-partitions", text=layer(5000, 64))["program"][
-    "methods"
-]
-assert method["kernel_calls"] == 3 + 5, method
+# A round writes its state into the stack, and copies only that state for the next.
+program = report(FLAG, "--compile-partitions", text=layer(5000, 64))["program"]
+assert "aten::index_put_" in program["kernels"]
+assert str(program["methods"][0]["steps"]).count("clone") == 3, program
+
+# 30 by 30 pixels have a pointer for each of 9 taps. Depthwise, neighbours share 6.
+for weight, groups, pointers in ("8x8x3x3", 1, 9), ("8x1x3x3", 8, 3), ("8x8x1x1", 1, 0):
+    g = Graph()
+    build = convolution(f"{weight}xf32", [int(pointers > 0)] * 2, groups=groups)
+    text = g.text(build(g, g.input("1x8x30x30xf32")))
+    [partition] = report(FLAG, "--compile-partitions", text=text)["partitions"]
+    assert partition["estimates"]["pointer_bytes"] == 900 * 8 * pointers, partition

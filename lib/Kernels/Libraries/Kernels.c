@@ -246,13 +246,22 @@ bool partIsAlwaysEmpty(const PartType *type) {
   return false;
 }
 
+bool partIsState(PartTorch *torch, MlirValue value) {
+  int64_t elements = partTypeOf(torch, value)->elements;
+  if (mlirValueIsABlockArgument(value))
+    return elements && partOpIs(mlirBlockGetParentOperation(
+                                    mlirBlockArgumentGetOwner(value)),
+                                "torch.prim.Loop");
+  return elements > 0 &&
+         partOpIs(partDefiningOp(value), "torch.copy.to_vtensor");
+}
+
 bool partWritesRowsOfState(PartTorch *torch, MlirValue state, int dim,
                            MlirValue index, MlirValue rows) {
   const PartType *whole = partTypeOf(torch, state),
                  *places = partTypeOf(torch, index),
                  *given = partTypeOf(torch, rows);
-  if (!partOpIs(partDefiningOp(state), "torch.copy.to_vtensor") ||
-      whole->elements < 1 || dim >= whole->rank || places->rank != 1 ||
+  if (!partIsState(torch, state) || dim >= whole->rank || places->rank != 1 ||
       (places->dtype != PartInt64 && places->dtype != PartInt32))
     return false;
   PartInts wanted = partShapeOf(whole), shape = partShapeOf(given);

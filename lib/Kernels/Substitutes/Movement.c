@@ -216,7 +216,8 @@ static MlirValue putRows(PartRewrite *r) {
       index = partOperand(list, dim = i);
       ++count;
     }
-  if (count != 1 || !partGivenIs(&r->call, "accumulate", 0) ||
+  if (count != 1 || r->result->elements == PartDynamic ||
+      !partGivenIs(&r->call, "accumulate", 0) ||
       !partWritesRowsOfState(r->torch, r->self, dim, index, rows))
     return (MlirValue){0};
   index = partAtenWhere(
@@ -248,8 +249,54 @@ static MlirValue putIndexed(PartRewrite *r) {
 }
 
 static MlirValue scatterNothing(PartRewrite *r) {
-  partRewriteNeeds(r, isEmpty(r, partGiven(&r->call, r->detail)));
+  partRewriteNeeds(r, isEmpty(r, partGiven(&r->call, "index")));
   return r->self;
+}
+
+// The kernels of these two scatters copy the whole state, even onto itself.
+
+// The quotient is -1 for a negative place, and otherwise 0.
+static PartExtent placeFromFront(PartRewrite *r, const char *name, int dim) {
+  PartExtent place = partGivenExtent(r, name);
+  PartExtent sign = partExtentDiv(r, place, partKnown(INT64_MAX));
+  return partExtentSub(r, place,
+                       partExtentMul(r, sign, partExtentAt(r, r->self, dim)));
+}
+
+static MlirValue copyBlock(PartRewrite *r, int dim, PartExtent start,
+                           MlirValue rows) {
+  PartExtent count = partExtentAt(r, rows, dim);
+  MlirValue index =
+      PART_ATEN(r, "aten.arange.start_step",
+                partExtentsType(r, PART_EXTENTS(count), PartInt64),
+                partExtentValue(r, start),
+                partExtentValue(r, partExtentAdd(r, start, count)),
+                partAtenInt(r, 1), partAtenScalarType(r, PartInt64));
+  partRewriteNeeds(r,
+                   !PART_FAILED(r) && partWritesRowsOfState(r->torch, r->self,
+                                                            dim, index, rows));
+  return PART_ATEN(r, "aten.index_copy.default", r->result->type, r->self,
+                   partAtenInt(r, dim), index, rows);
+}
+
+static MlirValue scatterRow(PartRewrite *r) {
+  if (!partRewriteNeeds(r, partIsState(r->torch, r->self)))
+    return r->self;
+  int dim = partGivenDim(&r->call, "dim", r->result->rank);
+  return copyBlock(r, dim, placeFromFront(r, "index", dim),
+                   partAtenUnsqueeze(r, partGiven(&r->call, "src"), dim));
+}
+
+static MlirValue scatterSlice(PartRewrite *r) {
+  MlirValue rows = partGiven(&r->call, "src");
+  if (isEmpty(r, rows) ||
+      !partRewriteNeeds(r, partIsState(r->torch, r->self) &&
+                               partGivenIs(&r->call, "step", 1) &&
+                               partGiven(&r->call, "start").ptr))
+    return r->self;
+  int dim = partGivenDim(&r->call, "dim", r->result->rank);
+  return copyBlock(r, dim, atLeastZero(r, placeFromFront(r, "start", dim)),
+                   rows);
 }
 
 // The kernel takes operands of one dtype.
@@ -351,8 +398,9 @@ const PartRule partMovementSubstitutes[] = {
     {"diagonal_scatter", scatterThroughView, "aten.diagonal.default"},
     {"as_strided_scatter", scatterThroughView, "aten.as_strided.default"},
     {"index_put", putIndexed, NULL},
-    {"scatter.src scatter.value scatter_add", scatterNothing, "index"},
-    {"slice_scatter", scatterNothing, "src"},
+    {"scatter.src scatter.value scatter_add", scatterNothing, NULL},
+    {"select_scatter", scatterRow, NULL},
+    {"slice_scatter", scatterSlice, NULL},
     {"copy", copy, NULL},
     {0},
 };

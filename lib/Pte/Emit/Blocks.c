@@ -88,10 +88,13 @@ static void stackInPlace(PartEmitter *e, MlirBlock body, intptr_t index) {
   MlirValue stack = mlirBlockGetArgument(body, index),
             next = partOperand(mlirBlockGetTerminator(body), index);
   MlirOperation op = partDefiningOp(next);
-  if (partOpIsOneOf(e->torch, op, "aten.select_scatter.default") &&
+  size_t readers = 0;
+  PART_FOR_USES (use, stack)
+    readers += !partOpIsOneOf(e->torch, mlirOpOperandGetOwner(use),
+                              "aten.sym_size.int");
+  if (partOpIsOneOf(e->torch, op, "aten.index_copy.default") &&
       mlirOperationGetBlock(op).ptr == body.ptr &&
-      partOperand(op, 0).ptr == stack.ptr &&
-      !mlirOpOperandGetNextUse(mlirValueGetFirstUse(stack)).ptr)
+      partOperand(op, 0).ptr == stack.ptr && readers == 1)
     partEmitDefine(e, next, partEmitted(e, stack));
 }
 

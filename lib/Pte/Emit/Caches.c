@@ -11,8 +11,13 @@ static PartPteValue *operand(PartEmitter *e, intptr_t index) {
 static void copyRows(PartEmitter *e) {
   enum { Index = 2, Source };
   MlirValue result = partResult(e->op, 0);
-  PartPteValue *copy = partEmitVariable(e, result);
-  partEmitCopyInPlace(e, operand(e, 0), copy);
+  // A loop may have given the result its operand's place.
+  PartPteValue *copy = partPointerMapGet(&e->values, result.ptr).pointer;
+  bool isPlaced = copy;
+  if (!isPlaced) {
+    copy = partEmitVariable(e, result);
+    partEmitCopyInPlace(e, operand(e, 0), copy);
+  }
   int dim = 0;
   partArgumentDim(e->torch, e->op, "dim", copy->rank, &dim);
   PartPteValues indices = {0};
@@ -20,7 +25,7 @@ static void copyRows(PartEmitter *e) {
     PART_PUSH(&e->torch->arena, &indices,
               i < dim ? partEmitConstant(e, PartPteNone, 0)
                       : operand(e, Index));
-  PartPteValue *written = partEmitView(e, copy, result);
+  PartPteValue *written = isPlaced ? copy : partEmitView(e, copy, result);
   PartPteValues arguments = PART_PTE_VALUES(
       e, copy, partEmitList(e, PartPteOptionalTensorList, indices),
       operand(e, Source), partEmitConstant(e, PartPteBool, false), written);

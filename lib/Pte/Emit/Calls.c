@@ -84,14 +84,11 @@ static PartPteValues kernelArguments(PartEmitter *e) {
   return arguments;
 }
 
-// A loop may have given a result its place already.
 static PartPteValues results(PartEmitter *e) {
   PartPteValues values = {0};
   for (intptr_t i = 0; i < mlirOperationGetNumResults(e->op); ++i) {
-    PartPteValue *given =
-        partPointerMapGet(&e->values, partResult(e->op, i).ptr).pointer;
     PART_PUSH(&e->torch->arena, &values,
-              given ? given : partEmitVariable(e, partResult(e->op, i)));
+              partEmitVariable(e, partResult(e->op, i)));
     partEmitDefine(e, partResult(e->op, i), PART_LAST(&values));
   }
   return values;

@@ -5,6 +5,8 @@
 #include "Bridge/Resources.h"
 #include "Torch/Semantics/Gather.h"
 
+#include <sys/param.h>
+
 // The fields of the delegate's schema.fbs that are written, table by table.
 enum {
   GraphVersion,
@@ -244,11 +246,33 @@ static void storeBlob(Writer *w, MlirStringRef tables, MlirOperation partition,
   w->named.count = 0;
 }
 
+// XNNPACK keeps a pointer for each tap of each pixel of an image. A transposed
+// convolution skips the taps between its strides, and the neighbours in a
+// depthwise one share theirs. A dynamic size is not known here.
+static int64_t pointerBytes(const PartXnnNode *node) {
+  enum { Height = 4, Width, StrideDown, StrideAcross, DilationAcross = 9 };
+  if (node->kind != PartXnnConv && node->kind != PartXnnConvTranspose &&
+      node->kind != PartXnnDepthwiseConv)
+    return 0;
+  const PartXnnField *fields = node->fields;
+  int64_t height = fields[Height].bits, width = fields[Width].bits,
+          pixels = partProduct(node->output->dims.items, 1, 3),
+          strides =
+              (int64_t)fields[StrideDown].bits * fields[StrideAcross].bits;
+  if (pixels < 0 || height * width * strides == 1)
+    return 0;
+  if (node->kind == PartXnnDepthwiseConv && fields[DilationAcross].bits == 1)
+    width = MIN(width, fields[StrideAcross].bits);
+  return (int64_t)sizeof(uint64_t) * pixels * height * width /
+         (node->kind == PartXnnConvTranspose ? strides : 1);
+}
+
 // Leaves what a report needs to tell of time and memory.
 static void describeProducts(PartArena *arena, const PartXnnGraph *graph,
                              MlirOperation partition) {
   PartAttributes places = {0};
-  PartEstimate packed = {partRef("packed_bytes"), 0};
+  PartEstimate packed = {partRef("packed_bytes"), 0},
+               pointers = {partRef("pointer_bytes"), 0};
   for (size_t i = 0; i < graph->nodes.count; ++i) {
     const PartXnnNode *node = graph->nodes.items[i];
     if (!node->input)
@@ -260,8 +284,9 @@ static void describeProducts(PartArena *arena, const PartXnnGraph *graph,
     bool widens = node->filter && node->filter->type == PartXnnFloat16 &&
                   node->output->type == PartXnnFloat32;
     packed.value += widens ? 2 * bytes : bytes;
+    pointers.value += pointerBytes(node);
   }
-  partSetEstimates(partition, 1, &packed);
+  partSetEstimates(partition, 2, (PartEstimate[]){packed, pointers});
   partSetAttribute(partition, PART_ATTR_PRODUCTS,
                    mlirArrayAttrGet(mlirOperationGetContext(partition),
                                     (intptr_t)places.count, places.items));

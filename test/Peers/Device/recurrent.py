@@ -24,6 +24,9 @@ def check_dynamic_lengths():
     ):
         same(layers, randn(7, 2, 3), host=HOST_OPS, **options)
         same(layers, randn(7, 2, 3), flags=(), **options)
+        program = same(layers[1:], randn(7, 2, 3), host=HOST_OPS, **options)
+    # Each direction copies its stack and state once, and its state in each round.
+    assert str(program["methods"][0]["steps"]).count("clone") == 2 * 3, program
 
 
 def check_static_lengths():
@@ -35,7 +38,7 @@ def check_static_lengths():
     x, calls = randn(2, 20, 3), [(randn(5, 20, 3),)]
     for options in {}, {"calls": calls, **dynamic(0)}:
         program = same(layers, x, host=HOST_OPS, **options)
-        assert "select_scatter" in str(program)
+        assert "aten::index_put_" in program["kernels"]
 
 
 def check_stacks_that_are_read_in_the_loop():
@@ -53,6 +56,19 @@ def check_stacks_that_are_read_in_the_loop():
         return torch.while_loop(lambda i, *_: i < 4, body, first)[1:]
 
     same([form], randn(4, 3) / 4, flags=())
+
+
+def check_rows_that_count_from_the_back():
+    def form(x):
+        def body(i, rows):
+            row = i.item()
+            torch._check(row >= -4)
+            torch._check(row < 0)
+            return i + 2, rows.select_scatter(x[0] * i, 0, row)
+
+        return torch.while_loop(lambda i, _: i < 0, body, (torch.tensor(-3), -x))[1]
+
+    assert "aten::index_put_" in same([form], randn(4, 3), flags=())["kernels"]
 
 
 run_checks(globals())

@@ -158,6 +158,25 @@ def check_a_cache_that_is_written_as_a_slice():
     check(Layer(store=store))
 
 
+def check_blocks_of_a_state_are_written_in_place():
+    class Rows(nn.Module):
+        def __init__(self):
+            super().__init__()
+            for name in "abcd":
+                self.register_buffer(name, torch.randn(2, 6, 3))
+
+        def forward(self, x):
+            self.a[:, -2], self.b[:, 1:3] = x[:, 0], x
+            self.c[:, -9:2], self.d[:, -2:] = x, x
+            return torch.stack([self.a, self.b, self.c, self.d])
+
+    model, x = Rows(), torch.randn(2, 2, 3)
+    for flags in [], [XNNPACK]:
+        path = write(copy.deepcopy(model), (x,), *flags)
+        compare(model, path, (x,), 0)
+        assert b"_scatter" not in path.read_bytes(), flags
+
+
 def check_spellings():
     calls = [*CALLS, [-2, 1]]
     for masking in [
