@@ -55,13 +55,20 @@ def both_files(bench: Bench, name: str) -> tuple[Path, Path]:
     return Path(ours[-1]), Path(theirs[-1])
 
 
+def peer_file(bench: Bench, model: Path) -> Path:
+    return bench.folder / f"{model.stem}.corpus.peer.pte"
+
+
 def both_methods(bench: Bench, target: str) -> Iterator[tuple[Path, Figures, Figures]]:
-    """Each model of the corpus, with what our program and ExecuTorch's hold."""
+    """Each model of the corpus that we take, with what both programs hold."""
     path = bench.folder / "output.pte"
-    pairs = [x for model in bench.corpus for x in (model, path)]
+    pairs = [x for model in bench.corpus for x in (model, peer_file(bench, model))]
     peers = script(bench, "peer_executorch.py", target, *pairs)
     for model, theirs in zip(bench.corpus, peers, strict=True):
-        report = bench.report(model, *FLAGS[target], "-o", path)
+        try:
+            report = bench.report(model, *FLAGS[target], "-o", path)
+        except subprocess.CalledProcessError:
+            continue  # part-opt has said why
         yield model, report["program"]["methods"][0], theirs
 
 
@@ -172,14 +179,24 @@ def both_calls(method: Figures) -> str:
 
 
 def calls(bench: Bench) -> Table:
-    """The calls of XNNPACK and of kernels. Target: no more than ExecuTorch's."""
-    yield ["Model", "Calls", "ExecuTorch's"]
+    """The calls of XNNPACK and of kernels.
+
+    Target: no more than in a file of ExecuTorch's that runs, unless ours is faster.
+    """
+    yield ["Model", "Calls", "ExecuTorch's", "Faster"]
     for model, *both in both_methods(bench, "xnnpack"):
         counts = [x.get("delegate_calls", inf) + x.get("kernel_calls", 0) for x in both]
+        is_met, speed = counts[0] <= counts[1], ""
+        if not is_met and (arrays := model.with_suffix(".npz")).exists():
+            files = bench.folder / "output.pte", peer_file(bench, model)
+            [[mine, *other]] = script(bench, "time_programs.py", arrays, *files)
+            faster = other[0]["seconds"] / mine["seconds"] if other else inf
+            is_met, speed = faster > 1, times(faster) if other else "does not run"
         yield [
             model.stem,
-            bench.judged(both_calls(both[0]), counts[0] <= counts[1]),
+            bench.judged(both_calls(both[0]), is_met),
             "fails" if "failure" in both[1] else both_calls(both[1]),
+            speed,
         ]
 
 

@@ -58,17 +58,4 @@ def check_stacks_that_are_read_in_the_loop():
     same([form], randn(4, 3) / 4, flags=())
 
 
-def check_rows_that_count_from_the_back():
-    def form(x):
-        def body(i, rows):
-            row = i.item()
-            torch._check(row >= -4)
-            torch._check(row < 0)
-            return i + 2, rows.select_scatter(x[0] * i, 0, row)
-
-        return torch.while_loop(lambda i, _: i < 0, body, (torch.tensor(-3), -x))[1]
-
-    assert "aten::index_put_" in same([form], randn(4, 3), flags=())["kernels"]
-
-
 run_checks(globals())

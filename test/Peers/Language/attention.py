@@ -166,14 +166,21 @@ def check_blocks_of_a_state_are_written_in_place():
                 self.register_buffer(name, torch.randn(2, 6, 3))
 
         def forward(self, x):
-            self.a[:, -2], self.b[:, 1:3] = x[:, 0], x
-            self.c[:, -9:2], self.d[:, -2:] = x, x
+            n = x.shape[1]
+            self.a[:, -2], self.b[:, 1 : n + 1] = x[:, 0], x
+            self.c[:, -9:2], self.d[:, -n:] = x[:, :2], x
             return torch.stack([self.a, self.b, self.c, self.d])
 
-    model, x = Rows(), torch.randn(2, 2, 3)
+    model, x = Rows(), torch.randn(2, 3, 3)
     for flags in [], [XNNPACK]:
-        path = write(copy.deepcopy(model), (x,), *flags)
-        compare(model, path, (x,), 0)
+        path = write(
+            copy.deepcopy(model),
+            (x,),
+            *flags,
+            dynamic_shapes=[{1: Dim("n", min=3, max=4)}],
+        )
+        for count in 3, 4:
+            compare(model, path, (torch.randn(2, count, 3),), 0)
         assert b"_scatter" not in path.read_bytes(), flags
 
 
