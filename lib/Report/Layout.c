@@ -67,3 +67,18 @@ void partNoteRest(PartPage *page, size_t count, size_t shown) {
                    "  ... and %zu more; format=json has them all\n",
                    count - shown);
 }
+
+const char *partSafeText(PartPage *page, MlirStringRef text) {
+  return partPrintable(page->arena, text, false);
+}
+
+const char *partShortPath(const char *path) {
+  enum { LongPath = 36 };
+  const char *start = path + strlen(path);
+  if (start - path <= LongPath)
+    return path;
+  for (int slashes = 0; start > path; --start)
+    if (start[-1] == '/' && ++slashes == 2)
+      break;
+  return start;
+}

@@ -1,6 +1,5 @@
 // The report for an 80-column terminal. Long lists are cut short.
 #include "Report/Text.h"
-#include "Attributes/Compiled.h"
 #include "Report/Views.h"
 #include "Torch/Dialect/Location.h"
 
@@ -16,14 +15,8 @@ enum {
   MostOpKinds = 60,
   MostPortsShown = 6,
   MostBorderPorts = 12,
-  MostPeakTensors = 6,
-  MostStates = 6,
   MostChanges = 8,
 };
-
-static const char *safe(PartPage *page, MlirStringRef text) {
-  return partPrintable(page->arena, text, false);
-}
 
 // A tensor of dynamic size adds an unknown amount.
 static const char *portBytes(PartPage *page, const PartPorts *ports,
@@ -47,10 +40,8 @@ static const char *share(PartPage *page, double part, double whole) {
                     part < whole && percent > 99.9 ? 99.9 : percent);
 }
 
-static const char *plural(size_t count) { return count == 1 ? "" : "s"; }
-
 static const char *backendName(PartPage *page, PartIndex backend) {
-  return safe(page, page->report->backends.items[backend].name);
+  return partSafeText(page, page->report->backends.items[backend].name);
 }
 
 static void summaryRow(PartPage *page, MlirStringRef name,
@@ -68,9 +59,9 @@ static void showSummary(PartPage *page) {
   partTextPrintf(&page->text,
                  "%zu partition%s; %zu of %zu op%s delegated\n\n"
                  "  %-18s %10s %17s %20s\n",
-                 report->partitions.count, plural(report->partitions.count),
+                 report->partitions.count, partPlural(report->partitions.count),
                  report->opCount - report->hostOpCount, report->opCount,
-                 plural(report->opCount), "Backend", "Partitions", "Ops",
+                 partPlural(report->opCount), "Backend", "Partitions", "Ops",
                  "Multiply-accumulates");
   for (size_t i = 0; i < report->backends.count; ++i) {
     const PartBackendSummary *backend = &report->backends.items[i];
@@ -183,22 +174,10 @@ static void showBlockers(PartPage *page, PartIndex backend) {
   partNoteRest(page, count, MostBlockers);
 }
 
-// A long path keeps only its last folder.
-static const char *shortPath(const char *path) {
-  enum { LongPath = 36 };
-  const char *start = path + strlen(path);
-  if (start - path <= LongPath)
-    return path;
-  for (int slashes = 0; start > path; --start)
-    if (start[-1] == '/' && ++slashes == 2)
-      break;
-  return start;
-}
-
 // "topk, model.py:12", less what is not known.
 static const char *whereIs(PartPage *page, PartIndex node) {
   MlirOperation op = page->report->nodes.items[node].op;
-  const char *line = shortPath(partSourceLine(page->arena, op));
+  const char *line = partShortPath(partSourceLine(page->arena, op));
   MlirStringRef name = partOriginOf(op).node;
   return partFormat(page->arena, "%s%s%s", partFitted(page, name, 40),
                     name.length && *line ? ", " : "",
@@ -260,8 +239,8 @@ static void showRefusals(PartPage *page, PartIndex backend) {
     }
     partParagraph(page, 2, 6, "%zu x %s (%s)", group->count, group->op,
                   whereIs(page, group->firstNode));
-    partParagraph(page, 6, 6, "%s: %s", safe(page, group->code),
-                  safe(page, group->message));
+    partParagraph(page, 6, 6, "%s: %s", partSafeText(page, group->code),
+                  partSafeText(page, group->message));
     if (*group->advice && group->advice != lastAdvice)
       partParagraph(page, 6, 6, "%s", group->advice);
     lastAdvice = group->advice;
@@ -330,139 +309,14 @@ static void showIntegerIo(PartPage *page) {
     if (!count)
       partTextPrintf(&page->text, "\nThe model takes and gives integers\n");
     if (count++ < MostBorderPorts)
-      partParagraph(page, 2, 6,
-                    "%s %u of %s: %s, scale %s, zero point %" PRId64,
-                    node->kind == PartNodeInput ? "input" : "output",
-                    node->position, safe(page, partSymbolName(node->op)),
-                    partDtypeInfo(quant.dtype)->name,
-                    partDoubleText(page->arena, quant.scale), quant.zeroPoint);
+      partParagraph(
+          page, 2, 6, "%s %u of %s: %s, scale %s, zero point %" PRId64,
+          node->kind == PartNodeInput ? "input" : "output", node->position,
+          partSafeText(page, partSymbolName(node->op)),
+          partDtypeInfo(quant.dtype)->name,
+          partDoubleText(page->arena, quant.scale), quant.zeroPoint);
   }
   partNoteRest(page, count, MostBorderPorts);
-}
-
-static void showMethod(PartPage *page, const PartMethodSummary *method) {
-  partParagraph(page, 2, 6,
-                "%s: an arena of %" PRId64 " bytes (lower bound %" PRId64
-                "); %zu kernel call%s, %zu delegate call%s",
-                safe(page, method->name), method->arenaBytes,
-                method->lowerBoundBytes, method->kernelCalls,
-                plural(method->kernelCalls), method->delegateCalls,
-                plural(method->delegateCalls));
-  if (method->stateArenaBytes)
-    partParagraph(page, 4, 4,
-                  "%" PRId64 " of those bytes are a second arena, for state.",
-                  method->stateArenaBytes);
-  for (size_t i = 0; i < method->channelsLastInputs.count; ++i)
-    partParagraph(page, 4, 4,
-                  "Input %zu must be channels-last, as its example was.",
-                  method->channelsLastInputs.items[i]);
-  if (method->peak.count)
-    partParagraph(page, 4, 4, "Alive at the peak");
-  for (size_t i = 0; i < method->peak.count && i < MostPeakTensors; ++i) {
-    const PartPeakTensor *tensor = &method->peak.items[i];
-    partParagraph(
-        page, 4, 16, "%10s  %s%s%s", partBytesText(page, (double)tensor->bytes),
-        partFitted(page, tensor->name, 40), *tensor->location ? ", " : "",
-        partFitted(page, partRef(shortPath(tensor->location)), 60));
-  }
-  partNoteRest(page, method->peak.count, MostPeakTensors);
-}
-
-// Returns whether the delegate needs scratch memory of its own.
-static bool showCompiled(PartPage *page, MlirOperation function) {
-  PartText text = {.arena = page->arena};
-  bool hasScratch = false;
-  PartEstimate estimate;
-  for (intptr_t i = 0; partEstimateAt(function, i, &estimate); ++i) {
-    partTextPrintf(&text, "%s%s %" PRId64, i ? ", " : "; estimated ",
-                   safe(page, estimate.name), estimate.value);
-    hasScratch = hasScratch || partEquals(estimate.name, "scratch_bytes");
-  }
-  partParagraph(page, 2, 6, "%s: %s, a blob of %zu bytes%s",
-                safe(page, partSymbolName(function)),
-                safe(page, partDelegateOf(function)),
-                partBlobOf(function).length, partTextRef(&text).data);
-  return hasScratch;
-}
-
-static const char *joined(PartPage *page, const PartNames *names) {
-  PartText text = {.arena = page->arena};
-  for (size_t i = 0; i < names->count; ++i)
-    partTextPrintf(&text, "%s%s", i ? ", " : "", names->items[i]);
-  return text.length ? text.data : "none";
-}
-
-static void showSharedStates(PartPage *page, const PartNamedLists *states) {
-  if (!states->count)
-    return;
-  partParagraph(
-      page, 2, 2,
-      "These methods share state, so give them the same arenas: construct "
-      "Module with share_memory_arenas=true, or use Python's "
-      "Runtime.load_program. Otherwise each keeps a copy of its own.");
-  for (size_t i = 0; i < states->count && i < MostStates; ++i)
-    partParagraph(page, 4, 6, "%s: %s", states->items[i].name,
-                  joined(page, &states->items[i].items));
-  partNoteRest(page, states->count, MostStates);
-}
-
-static void showKernels(PartPage *page, const PartProgramSummary *program) {
-  PartNames libraries = {0};
-  for (size_t i = 0; i < program->libraries.count; ++i) {
-    const PartNamedList *library = &program->libraries.items[i];
-    PART_PUSH(page->arena, &libraries,
-              strcmp(library->name, "portable") == 0
-                  ? library->name
-                  : partFormat(page->arena, "%s (for %s)", library->name,
-                               joined(page, &library->items)));
-  }
-  partParagraph(page, 2, 6, "Kernel libraries: %s", joined(page, &libraries));
-  partParagraph(page, 2, 6, "Kernels to link: %s",
-                joined(page, &program->kernels));
-}
-
-static void showProgram(PartPage *page) {
-  const PartReport *report = page->report;
-  const PartProgramSummary *program = report->program;
-  if (!program)
-    return;
-  partTextPrintf(&page->text, "\nExecuTorch program\n");
-  if (program->failure)
-    partParagraph(page, 2, 6, "There is none: %s", program->failure);
-  PartNames constants = {0};
-  for (size_t i = 0; i < program->methods.count; ++i) {
-    const PartMethodSummary *method = &program->methods.items[i];
-    if (method->arenaBytes || method->kernelCalls || method->delegateCalls)
-      showMethod(page, method);
-    else
-      PART_PUSH(page->arena, &constants, safe(page, method->name));
-  }
-  if (constants.count)
-    partParagraph(page, 2, 6, "Methods that return constants: %s",
-                  joined(page, &constants));
-  showSharedStates(page, &program->sharedStates);
-  size_t compiled = 0;
-  bool hasScratch = false;
-  for (size_t i = 0; i < report->partitions.count; ++i) {
-    MlirOperation function =
-        mlirBlockGetParentOperation(report->partitions.items[i].body);
-    if (partIsCompiled(function) && compiled++ < MostPartitions)
-      hasScratch |= showCompiled(page, function);
-  }
-  partNoteRest(page, compiled, MostPartitions);
-  if (hasScratch)
-    partParagraph(page, 2, 2, "The NPU's scratch is not part of the arena.");
-  if (program->failure)
-    return;
-  const char *all = partBytesText(page, program->loadedBytes),
-             *cached = partBytesText(page, program->loadedBytesWithCache);
-  partParagraph(page, 2, 6, "Memory once loaded: about %s%s", all,
-                strcmp(all, cached) == 0
-                    ? ""
-                    : partFormat(page->arena,
-                                 ", or %s with XNNPACK's weight cache",
-                                 cached));
-  showKernels(page, program);
 }
 
 static void showOpCounts(PartPage *page) {
@@ -525,7 +379,8 @@ static const char *figureText(PartPage *page, PartFigure figure,
 }
 
 static void showChange(PartPage *page, const PartChange *change) {
-  const char *from = safe(page, change->from), *to = safe(page, change->to);
+  const char *from = partSafeText(page, change->from),
+             *to = partSafeText(page, change->to);
   const char *move =
       !change->from.data  ? partFormat(page->arena, "new on %s", to)
       : !change->to.data  ? partFormat(page->arena, "gone from %s", from)
@@ -533,15 +388,16 @@ static void showChange(PartPage *page, const PartChange *change) {
                           : partFormat(page->arena, "%s -> %s", from, to);
   bool isRenamed =
       change->oldName.data && !partSame(change->oldName, change->name);
-  const char *line = shortPath(safe(page, change->location));
+  const char *line = partShortPath(partSafeText(page, change->location));
   partParagraph(page, 2, 6, "%s: %zu x %s (%s%s%s%s%s)", move, change->count,
-                safe(page, change->op), partFitted(page, change->name, 40),
-                isRenamed ? ", was " : "",
+                partSafeText(page, change->op),
+                partFitted(page, change->name, 40), isRenamed ? ", was " : "",
                 isRenamed ? partFitted(page, change->oldName, 40) : "",
                 *line ? ", " : "", line);
   if (change->code.data)
     partParagraph(page, 6, 6, "%s%s: %s", change->isOnHost ? "" : "was ",
-                  safe(page, change->code), safe(page, change->message));
+                  partSafeText(page, change->code),
+                  partSafeText(page, change->message));
 }
 
 static void showDiff(PartPage *page, const PartDiff *diff) {
@@ -586,7 +442,7 @@ static void showPlan(PartPage *page) {
   showHostCosts(page);
   showBorder(page);
   showIntegerIo(page);
-  showProgram(page);
+  partShowProgram(page);
   showOpCounts(page);
   showRewrites(page);
 }

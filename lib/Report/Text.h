@@ -20,9 +20,17 @@ void partNoteRest(PartPage *page, size_t count, size_t shown);
 
 // Keeps the end of a name, which is what tells names apart.
 const char *partFitted(PartPage *page, MlirStringRef name, size_t width);
+const char *partSafeText(PartPage *page, MlirStringRef text);
+// A long path keeps only its last folder.
+const char *partShortPath(const char *path);
 const char *partBytesText(PartPage *page, double value);
 const char *partAmountText(PartPage *page, double value);
 
+static inline const char *partPlural(size_t count) {
+  return count == 1 ? "" : "s";
+}
+
+void partShowProgram(PartPage *page);
 void partShowAccuracy(PartPage *page, const PartAccuracyRecord *record);
 
 #endif
