@@ -52,7 +52,7 @@ const char *partAdviceFor(const PartRecordedRefusal *refusal) {
   // These come before the advice for a whole code. Each has patterns for the
   // code and the message.
   static const char OnCache[] =
-      "On a cache this costs little, as the host writes and reads it in place. "
+      "On a cache or in a loop this costs little, as the host works in place. "
       "Elsewhere, rewrite it with supported ops.";
   static const char *const Cases[][3] = {
       {"dtype", "*XNNPACK*",
@@ -69,6 +69,10 @@ const char *partAdviceFor(const PartRecordedRefusal *refusal) {
        "partitions."},
       {"unsupported-op", "XNNPACK has no aten.as_strided.*", OnCache},
       {"unsupported-op", "XNNPACK has no aten.index_copy.*", OnCache},
+      {"unsupported-op", "XNNPACK has no aten.select_scatter.*", OnCache},
+      {"dynamic-shape", "`index` is not a constant",
+       "In a loop this costs little, as the host copies one row. Elsewhere, "
+       "make the index a constant."},
       {"hardware-limit", "*lacks", NoSize},
       {"hardware-limit", "Vela compiles none*", NoSize},
   };

@@ -64,7 +64,7 @@ check_numbers(f)
 # A cache is written and read where it lies. Only a short window is copied.
 assert "index_put_" in kernels(plain) and "empty.out" in kernels(plain)
 assert not any(x in kernels(plain) for x in ("as_strided", "slice", "index_put.out"))
-assert "On a cache this costs little" in opt(
+assert "On a cache or in a loop this costs little" in opt(
     XNNPACK, "--partition-report=file=-", "-o=/dev/null", text=str(plain)
 )
 assert "slice_copy" in kernels(windowed)

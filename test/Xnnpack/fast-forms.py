@@ -147,6 +147,15 @@ for channels, size, padding, sizes, out, pieces in [
     )
 
 
+def logarithm(g, x):
+    return g.op("log", "aten.log2", x)
+
+
+assert "Log" in nodes(logarithm, "4xf32")
+host, _ = lower(lambda g, x: g.op(None, "aten.floor", logarithm(g, x)), "4xf32")
+assert "not exact for a power of 2" in host["log"], host
+
+
 def masked(items):
     def build(g, x):
         spec = f"{len(items)}xi1"
@@ -202,6 +211,8 @@ assert recurrent(17, 4, f"{FLAG}=op-types-to-skip=aten.rnn_tanh.input") == 0
 # A round writes its state into the stack, and copies only that state for the next.
 program = report(FLAG, "--compile-partitions", text=layer(5000, 64))["program"]
 assert "aten::index_put_" in program["kernels"]
+advice = [x["advice"] for x in report(FLAG, text=layer(50, 64))["refusals"]]
+assert sum("in a loop this costs little" in x.lower() for x in advice) == 2, advice
 assert str(program["methods"][0]["steps"]).count("clone") == 3, program
 
 # 30 by 30 pixels have a pointer for each of 9 taps. Depthwise, neighbours share 6.

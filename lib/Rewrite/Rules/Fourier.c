@@ -224,19 +224,8 @@ static MlirValue shortTime(PartRewrite *r) {
 // Adds up the frames, each a hop after the last, and cuts the result's part.
 static MlirValue overlap(PartRewrite *r, const Frames *f, MlirValue frames) {
   int64_t length = f->transform.length;
-  MlirValue sum = {0};
-  frames = withLength(r, frames, f->rows * f->hop);
-  for (int64_t i = 0; i < f->rows && !PART_FAILED(r); ++i) {
-    MlirValue term = partAtenPad(
-        r,
-        partAtenNarrow(r, frames, -1, partKnown(i * f->hop), partKnown(f->hop)),
-        PART_EXTENTS(partKnown(0), partKnown(0), partKnown(i),
-                     partKnown(f->rows - 1 - i)),
-        (MlirValue){0});
-    sum = i ? partAtenAdd(r, sum, term) : term;
-  }
   int64_t edge = partGivenFlag(&r->call, "center") ? length / 2 : 0;
-  return partAtenTrim(r, flattenRows(r, sum), -1, edge,
+  return partAtenTrim(r, partAtenOverlap(r, frames, f->hop), -1, edge,
                       (f->rows * f->hop) - length +
                           (partGiven(&r->call, "length").ptr ? 0 : edge));
 }

@@ -24,6 +24,10 @@ MlirValue partRuleResampleAxes(PartRewrite *r);
 // Returns the rule that makes loops of a recurrent layer even if its number of
 // steps is known. For any other op, the rule has no function.
 PartRule partRuleOfLoops(PartTorch *torch, MlirOperation op);
+
+// Adds up the rows of the last two dimensions, each `stride` after the one
+// before. Zeros fill the result up to a multiple of that.
+MlirValue partAtenOverlap(PartRewrite *r, MlirValue windows, int64_t stride);
 // This one is for `split_with_sizes`.
 MlirValue partRuleSplitAsSlices(PartRewrite *r);
 // These write a `convolution` of volumes, and a max or average pool of them, as

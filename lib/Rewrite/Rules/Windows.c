@@ -74,6 +74,48 @@ static MlirValue imageToColumns(PartRewrite *r) {
   return partAtenFlatten(r, x, channel, channel + 3);
 }
 
+MlirValue partAtenOverlap(PartRewrite *r, MlirValue windows, int64_t stride) {
+  int64_t size = partExtentKnown(r, partExtentAt(r, windows, -1));
+  if (!partAtenTableFits(r, size) || !partAtenTableFits(r, stride))
+    return windows;
+  // Each stride of a window is added to the sum some rows further down.
+  int64_t rows = (size + stride - 1) / stride;
+  MlirValue sum = {0};
+  for (int64_t i = 0; i < rows && !PART_FAILED(r); ++i) {
+    int64_t width = i + 1 < rows ? stride : size - (i * stride);
+    MlirValue term = partAtenPad(
+        r,
+        partAtenNarrow(r, windows, -1, partKnown(i * stride), partKnown(width)),
+        PART_EXTENTS(partKnown(0), partKnown(stride - width), partKnown(i),
+                     partKnown(rows - 1 - i)),
+        (MlirValue){0});
+    sum = i ? partAtenAdd(r, sum, term) : term;
+  }
+  int rank = partAtenRank(r, windows);
+  return partAtenFlatten(r, sum, rank - 2, rank);
+}
+
+// Makes one axis of the image from the last two dimensions.
+static MlirValue addWindows(PartRewrite *r, MlirValue x, int axis) {
+  Windows windows = imageWindows(r, axis);
+  int rank = partAtenRank(r, x);
+  if (windows.dilation > 1) {
+    x = partAtenPad(r, partAtenUnsqueeze(r, x, -1),
+                    PART_EXTENTS(partKnown(0), partKnown(windows.dilation - 1)),
+                    (MlirValue){0});
+    x = partAtenFlatten(r, x, rank - 1, rank + 1);
+  }
+  x = partAtenOverlap(r, x, windows.stride);
+  int64_t padding = partGivenIntsFor(&r->call, "padding", 2, 0, 0).items[axis];
+  PartExtent end = partExtentAdd(r, partGivenExtents(r, "output_size").at[axis],
+                                 partKnown(padding));
+  return partAtenPad(
+      r, x,
+      PART_EXTENTS(partKnown(-padding),
+                   partExtentSub(r, end, partExtentAt(r, x, -1))),
+      (MlirValue){0});
+}
+
 static MlirValue columnsToImage(PartRewrite *r) {
   PartExtents size = partGivenExtents(r, "output_size");
   PartInts padding = partGivenIntsFor(&r->call, "padding", 2, 0, 0);
@@ -87,33 +129,19 @@ static MlirValue columnsToImage(PartRewrite *r) {
   if (!partRewriteNeeds(r, size.rank == 2 && image.rank <= 2))
     return (MlirValue){0};
   // The columns have the kernel's two dimensions, then the windows' two.
-  PartExtents columns = image;
-  MlirValue none = partAtenNone(r), index[] = {none, none, none, none};
-  int first = image.rank;
+  PartExtents columns = {
+      1, {partExtentsProduct(r, &image, partDimRange(0, image.rank))}};
   for (int axis = 0; axis < 2; ++axis) {
     PartExtent length =
         partExtentAdd(r, size.at[axis], partKnown(2 * padding.items[axis]));
-    PartExtent count = windowCount(r, windows[axis], length);
-    PartExtent kernel = partKnown(windows[axis].size), one = partKnown(1);
-    partExtentsAppend(r, &image, length);
-    partExtentsInsert(r, &columns, first + axis, kernel);
-    partExtentsAppend(r, &columns, count);
-    index[first + axis] = partAtenView(
-        r, partAtenTranspose(r, positions(r, windows[axis], count), 0, 1),
-        axis ? PART_EXTENTS(kernel, one, count)
-             : PART_EXTENTS(kernel, one, count, one));
+    partExtentsInsert(r, &columns, 1 + axis, partKnown(windows[axis].size));
+    partExtentsAppend(r, &columns, windowCount(r, windows[axis], length));
+    partExtentsAppend(r, &image, size.at[axis]);
   }
-  MlirValue x = partAtenFull(r, &image, partAtenInt(r, 0), r->result->dtype);
-  if (PART_FAILED(r))
-    return (MlirValue){0};
-  x = PART_ATEN(
-      r, "aten.index_put.default", partRewriteTensor(r, x)->type, x,
-      partBuildList(&r->builder, "optional<vtensor>", (size_t)first + 2, index),
-      partAtenView(r, r->self, &columns), partAtenBool(r, true));
-  for (int axis = 0; axis < 2; ++axis)
-    x = partAtenTrim(r, x, first + axis, padding.items[axis],
-                     padding.items[axis]);
-  return x;
+  MlirValue x = partAtenView(r, r->self, &columns);
+  x = addWindows(r, partAtenPermute(r, x, &PART_INTS(0, 2, 4, 3, 1)), 0);
+  x = addWindows(r, partAtenTranspose(r, x, 1, 3), 1);
+  return partAtenView(r, x, &image);
 }
 
 const PartRule partWindowRules[] = {

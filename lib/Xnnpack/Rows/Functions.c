@@ -117,6 +117,16 @@ static PartXnnTensor *logOfOnePlus(PartXnn *x) {
   return partXnnBinary(x, PartXnnAdd, sum, logNearOne(x, near));
 }
 
+// `detail` is the base. The result for a power of it may be a last bit off.
+static PartXnnTensor *logToBase(PartXnn *x) {
+  PART_XNN_NEEDS(x, !partXnnMeetsFate(x, x->op, PartFateRounded),
+                 PartReasonArgument,
+                 "its result is rounded or compared later, and XNNPACK's is "
+                 "not exact for a power of %d",
+                 x->detail);
+  return partXnnWith(x, PartXnnDiv, logarithm(x, wideSelf(x)), log(x->detail));
+}
+
 // It is max(x, 0) + log1p(exp(-|x|)). From 15 on, that rounds to x.
 static PartXnnTensor *softplus(PartXnn *x) {
   enum { LeastThreshold = 15 };
@@ -162,7 +172,9 @@ static PartXnnTensor *errorFunction(PartXnn *x) {
 
 const PartXnnRow partXnnFunctionRows[] = {
     {"erf", errorFunction, 0},
+    {"log10", logToBase, 10},
     {"log1p", logOfOnePlus, 0},
+    {"log2", logToBase, 2},
     {"mish", mish, 0},
     {"softplus", softplus, 0},
     {0},

@@ -69,7 +69,7 @@ typedef struct Way {
 
 static const Way Ways[] = {
     {"relu relu6 hardtanh clamp minimum maximum exp log sigmoid tanh hardswish "
-     "elu gelu erf log1p softplus",
+     "elu gelu erf log10 log1p log2 softplus",
      byOperands},
     {"linear addmm mm bmm matmul convolution conv1d conv2d avg_pool2d mean.dim "
      "mean sum.dim_IntList",

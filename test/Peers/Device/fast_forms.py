@@ -89,15 +89,43 @@ def check_functions():
     forms = [torch.erf, F.softplus, nn.Softplus(2.5), F.logsigmoid]
     forms += [lambda x: x.clamp(min=-1).log1p(), lambda x: F.mish(x.clamp(min=-1e38))]
     same(forms, x, atol=1e-37, cpus=ALL_CPUS)
+    same([torch.log2, torch.log10], x.abs(), atol=1e-6, cpus=ALL_CPUS)
     same([torch.erf], x, atol=0, rtol=1e-6)
     rows = torch.cat([randn(5, 300) * 30, randn(1, 300) + 1e6])
     rows[0, 1:], rows[1, :7] = -inf, torch.tensor([-inf, -3e38, 1e30, 0, 0, 0, 0])
     forms = [lambda x: x.log_softmax(1), lambda x: x[1:].log_softmax(0)]
     same(forms, rows, atol=1e-6, cpus=ALL_CPUS)
-    forms = [torch.erf, torch.log1p, F.softplus, F.mish, lambda x: x.log_softmax(0)]
+    forms = [
+        torch.erf,
+        torch.log1p,
+        torch.log10,
+        F.softplus,
+        F.mish,
+        lambda x: x.log_softmax(0),
+    ]
     tests = [lambda x, f=f: f(x).isnan() for f in forms]
     x = torch.tensor([nan, -2, 0, -inf, inf] * 4)
-    same(tests, x, host="isnan log_softmax", cpus=ALL_CPUS)
+    same(tests, x, host="isnan log10 log_softmax", cpus=ALL_CPUS)
+
+
+def check_overlapping_windows():
+    def folded(size, kernel, **options):
+        def form(x):
+            rows = kernel[0] * kernel[1]
+            count = F.unfold(torch.zeros(1, *size), kernel, **options).shape[1]
+            return F.fold(x[:, : 2 * rows, :count], size, kernel, **options)
+
+        return form
+
+    forms = [
+        folded((1, 70), (1, 16), stride=(1, 4)),
+        folded((7, 9), (3, 2), stride=(2, 3), padding=(1, 2), dilation=(2, 3)),
+        folded((6, 5), (3, 3), padding=1),
+    ]
+    x = randn(2, 32, 30)
+    x[0, 1, 2], x[1, 5, 0] = inf, nan
+    same(forms, x, cpus=ALL_CPUS)
+    same(forms, x, flags=())
 
 
 def check_constant_masks():
