@@ -55,7 +55,8 @@ def other_mask(f, places):
 
 plain = Decoder().build()
 windowed = Decoder().build(functools.partial(Decoder.causal, window=2))
-for f in plain, windowed, Decoder().build(attend=spelt()):
+capped = Decoder().build(attend=spelt(change=lambda f, x: f.do("aten.tanh", x.spec, x)))
+for f in plain, windowed, capped, Decoder().build(attend=spelt()):
     assert changes(f) == {"shortened": ""}
     check_numbers(f)
 assert "computes and searches" in changes(f := Decoder().build(other_mask))["shortened"]
@@ -103,7 +104,7 @@ def shown_weights(f, q, k, v, mask):
 
 for why, how in {
     "more than a scaled product": {
-        "attend": spelt(change=lambda f, x: f.do("aten.tanh", x.spec, x))
+        "attend": spelt(change=lambda f, x: f.do("aten.relu", x.spec, x))
     },
     "some weight to hidden keys": {"attend": spelt(fill=-100.0)},
     "read by other ops": {"attend": shown_weights},

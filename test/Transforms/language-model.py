@@ -74,6 +74,15 @@ untimed.lines.insert(
     0,
     "%in1 = torch.vtensor.literal(dense<0> : tensor<1xsi64>) : !torch.vtensor<[1],si64>",
 )
+
+
+def unscored(f, q, k, v, mask):
+    """Also weighs the values by a softmax of what is no product."""
+    x = f.do("aten.softmax.int", "1x2x8x64xF", f.weight("1x2x8x64xf32"), -1, None)
+    f.do("aten.matmul", "1x2x8x8xF", x, v)
+    return f.attend(q, k, v, mask)
+
+
 negated = Decoder().build(
     attend=lambda f, q, k, v, m: f.attend(q, f.do("aten.neg", k.spec, k), v, m)
 )
@@ -118,6 +127,7 @@ for why, model, *flags in [
     ("cache must be f16", plain, FIT + "=cache=int8"),
     ("finds no attention", stateless("?"), FIT + "=cache=f16"),
     ("buffers that a call writes once", negated, FIT + "=cache=f16"),
+    ("cannot find the keys", Decoder().build(attend=unscored), FIT + "=cache=f16"),
     ("must come before", plain, XNNPACK, FIT),
 ]:
     done = opt(*flags or [FIT], text=str(model), check=False)

@@ -279,6 +279,11 @@ static const char *readPieces(PartTorch *torch, PartAttention *a,
   MlirValue bare = takeOffMask(torch, scores, &a->mask);
   Source product = trace(torch, bare, Scales | Rounds);
   MlirOperation op = partDefiningOp(product.value);
+  if (partOpIsOneOf(torch, op, "aten.tanh.default") && product.scale != 0) {
+    a->cap = product.scale;
+    product = trace(torch, partOperand(op, 0), Scales | Rounds);
+    op = partDefiningOp(product.value);
+  }
   if (!partOpIsOneOf(torch, op, PRODUCTS))
     return "its scores are more than a scaled product and one mask";
   a->scale = product.scale;

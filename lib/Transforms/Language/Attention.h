@@ -20,6 +20,7 @@ typedef struct PartAttention {
   int64_t heads, group; // the key's matrices, over the whole batch
   int64_t batch;        // how many runs of them have a mask of their own
   double scale;
+  double cap; // if not zero, the scaled product goes through cap * tanh
   PartMask mask;
   const char *obstacle; // if not null, why only `op` and `value` are known
 } PartAttention;

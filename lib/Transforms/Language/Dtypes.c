@@ -185,10 +185,14 @@ bool partHalveCaches(PartTorch *torch, MlirOperation function) {
     if (!partReadAttention(torch, op, &a) ||
         !partCacheOf(torch, a.value).tensor.ptr)
       continue;
+    if (!a.key.ptr)
+      return partError(
+          mlirOperationGetLocation(op),
+          "cache=f16 cannot find the keys of this attention, as %s",
+          a.obstacle);
     MlirValue both[] = {a.key, a.value};
     for (int i = 0; i < 2; ++i) {
-      MlirValue cache =
-          both[i].ptr ? partCacheOf(torch, both[i]).tensor : both[i];
+      MlirValue cache = partCacheOf(torch, both[i]).tensor;
       if (!isUpdatedBuffer(cache))
         return partError(mlirOperationGetLocation(op),
                          "cache=f16 needs the keys and the values of this "

@@ -119,8 +119,11 @@ static MlirValue attend(PartRewrite *r, const PartAttention *a,
             values = partAtenWiden(r, visiblePart(r, a->value, visible, head));
   MlirValue bias = partAtenNarrow(
       r, visible->bias, 0, partKnown(head * a->batch / a->heads), partKnown(1));
-  MlirValue scores = partAtenAdd(
-      r, partAtenMatmul(r, queries, partAtenTranspose(r, keys, 0, 1)), bias);
+  MlirValue scores =
+      partAtenMatmul(r, queries, partAtenTranspose(r, keys, 0, 1));
+  if (a->cap != 0)
+    scores = partAtenWith(r, "mul", partAtenUnary(r, "tanh", scores), a->cap);
+  scores = partAtenAdd(r, scores, bias);
   MlirType type = partRewriteTensor(r, scores)->type;
   MlirValue weights =
       a->mask.zeroesEmptyRows && !visible->isFromPositions

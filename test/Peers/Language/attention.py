@@ -190,6 +190,7 @@ def check_spellings():
         lambda x, mask: x.masked_fill(~mask, -INF),
         lambda x, mask: x + torch.where(mask, 0.0, LOWEST),
         lambda x, mask: torch.where(mask, x, LOWEST),
+        lambda x, mask: ((x / 0.4).tanh() * 0.4).masked_fill(~mask, -INF),
     ]:
         check(Layer(store=assigned, attend=spelt(masking)), calls=calls)
     check(Layer(lambda _, p: ~(KEYS[None] > p[:, None])))
@@ -210,10 +211,10 @@ def check_other_masks():
 
 
 def check_obstacles():
-    capped = spelt(lambda x, mask: x.tanh().masked_fill(~mask, -INF))
+    clipped = spelt(lambda x, mask: x.relu().masked_fill(~mask, -INF))
     leaky = spelt(lambda x, mask: x.masked_fill(~mask, -3.0))
     by_head = torch.randn(1, 6, 1, LENGTH)
-    check(Layer(attend=capped), "kept scaled")
+    check(Layer(attend=clipped), "kept scaled")
     check(Layer(attend=leaky), "kept hidden")
     check(Layer(lambda s, p: by_head.where(causal(s, p), -INF)), "kept differs")
     by_head = by_head[:, :2]

@@ -35,6 +35,9 @@ CONFIGS = {
     "gemma3": hf.Gemma3TextConfig(
         **SIZES, head_dim=32, sliding_window=12, layer_types=LAYERS
     ),
+    "gemma2": hf.Gemma2Config(
+        **SIZES, head_dim=32, sliding_window=12, attn_logit_softcapping=0.5
+    ),
     "phi3": hf.Phi3Config(**SIZES),
     "mistral": hf.MistralConfig(**SIZES, sliding_window=12),
     "gpt2": hf.GPT2Config(
