@@ -10,7 +10,7 @@ from decoder_text import Decoder
 from part import opt, report
 
 XNNPACK = "--xnnpack-partition"
-CHANGES = "shortened", "regrouped", "split", "trimmed", "kept"
+CHANGES = "shortened", "regrouped", "unmasked", "split", "trimmed", "kept"
 
 
 def changes(f, *flags):
@@ -80,6 +80,13 @@ assert not changes(plain, "--mps-partition")
 assert not changes(plain, XNNPACK + "=optimize=false")
 skip = "=op-types-to-skip=aten.scaled_dot_product_attention.default"
 assert not changes(plain, XNNPACK + skip)
+
+for least, wanted in (0, {"unmasked": ""}), (1, {}):
+    f = Decoder(count=5)
+    x = f.argument("1x4x5x8xf32")
+    places = f.do("aten.arange", "5xsi64", 5, None, None, None, None)
+    mask = f.do("aten.ge.Scalar", "5xi1", places, least)
+    assert changes(f.text(f.attend(x, x, x, mask))) == wanted
 
 # 4 heads have just over 2^21 scores, and then just under.
 for count, wanted in (725, {"split": ""}), (724, {}):

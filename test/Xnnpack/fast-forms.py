@@ -156,6 +156,34 @@ host, _ = lower(lambda g, x: g.op(None, "aten.floor", logarithm(g, x)), "4xf32")
 assert "not exact for a power of 2" in host["log"], host
 
 
+def windows(g, x):
+    x = g.op(None, "aten.view", x, [1, 2, 2, 2, 2, 2, 2, 3], out="1x2x2x2x2x2x2x3xf32")
+    x = g.op(None, "aten.permute", x, [0, 1, 3, 5, 2, 4, 6, 7])
+    return g.op(None, "aten.relu", g.op(None, "aten.view", x, [8, 24], out="8x24xf32"))
+
+
+assert "Transpose" in nodes(windows, "1x4x4x4x3xf32")
+
+
+def written(count, into=lambda g, x: x):
+    def build(g, x):
+        part = g.op(None, "aten.slice.Tensor", x, 0, 0, count, 1, out=f"{count}xf32")
+        part = g.op(None, "aten.neg", part)
+        y = g.op("put", "aten.slice_scatter", into(g, x), part, 0, 1, count + 1, 1)
+        return g.op(None, "aten.add.Tensor", y, x, 1)
+
+    return build
+
+
+def zeros(g, x):
+    return g.op(None, "aten.new_zeros", x, [8], None, None, None, None)
+
+
+assert "Concat3" in nodes(written(2), "8xf32")
+assert "put" in lower(written(1), "8xf32")[0]
+assert nodes(written(0, zeros), "8xf32") == ["Add"]
+
+
 def masked(items):
     def build(g, x):
         spec = f"{len(items)}xi1"

@@ -2,6 +2,7 @@
 
 #include "Attributes/Attributes.h"
 #include "Torch/Ops/Call.h"
+#include "Torch/Ops/Indexing.h"
 
 enum {
   Floats = PART_DTYPE(PartFloat16) | PART_DTYPE(PartBFloat16) |
@@ -244,16 +245,6 @@ bool partIsAlwaysEmpty(const PartType *type) {
     if (!type->sizes[i])
       return true;
   return false;
-}
-
-bool partIsState(PartTorch *torch, MlirValue value) {
-  int64_t elements = partTypeOf(torch, value)->elements;
-  if (mlirValueIsABlockArgument(value))
-    return elements && partOpIs(mlirBlockGetParentOperation(
-                                    mlirBlockArgumentGetOwner(value)),
-                                "torch.prim.Loop");
-  return elements > 0 &&
-         partOpIs(partDefiningOp(value), "torch.copy.to_vtensor");
 }
 
 bool partWritesRowsOfState(PartTorch *torch, MlirValue state, int dim,

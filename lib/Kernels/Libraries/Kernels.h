@@ -44,8 +44,6 @@ const char *partKernelLibrary(const char *name);
 // Returns whether one of a tensor's static sizes is zero.
 bool partIsAlwaysEmpty(const PartType *type);
 
-// Returns whether `value` is a buffer of a static size, or what a loop carries.
-bool partIsState(PartTorch *torch, MlirValue value);
 // Returns whether `rows` are whole slices of `state` along `dim`, one for each
 // item of `index`, which ExecuTorch can copy in place.
 bool partWritesRowsOfState(PartTorch *torch, MlirValue state, int dim,

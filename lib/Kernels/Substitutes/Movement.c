@@ -2,6 +2,7 @@
 #include "Kernels/Libraries/Kernels.h"
 #include "Kernels/Substitutes/Families.h"
 #include "Rewrite/Pieces/Pairs.h"
+#include "Torch/Ops/Indexing.h"
 
 #include <math.h>
 

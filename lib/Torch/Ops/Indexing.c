@@ -102,3 +102,13 @@ bool partReadIndexing(PartTorch *torch, MlirOperation op, PartIndexing *out) {
                               : whole.items[i - out->count];
   return true;
 }
+
+bool partIsState(PartTorch *torch, MlirValue value) {
+  int64_t elements = partTypeOf(torch, value)->elements;
+  if (mlirValueIsABlockArgument(value))
+    return elements && partOpIs(mlirBlockGetParentOperation(
+                                    mlirBlockArgumentGetOwner(value)),
+                                "torch.prim.Loop");
+  return elements > 0 &&
+         partOpIs(partDefiningOp(value), "torch.copy.to_vtensor");
+}

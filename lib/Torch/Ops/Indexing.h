@@ -33,4 +33,7 @@ typedef struct PartIndexing {
 // Fails unless all shapes are static and each index is an integer tensor.
 bool partReadIndexing(PartTorch *torch, MlirOperation op, PartIndexing *out);
 
+// Returns whether `value` is a buffer of a static size, or what a loop carries.
+bool partIsState(PartTorch *torch, MlirValue value);
+
 #endif

@@ -7,6 +7,7 @@
 #include "Torch/Semantics/Erase.h"
 #include "Transforms/Language/Language.h"
 #include "Transforms/Language/Masks.h"
+#include "Transforms/Optimize/Pattern.h"
 #include "Transforms/Optimize/Simplify.h"
 
 // Finding the visible keys takes longer than reading a shorter cache whole.
@@ -237,6 +238,35 @@ static bool repeatsHeads(PartTorch *torch, const PartAttention *a) {
          mlirValueGetFirstUse(partResult(a->op, 0)).ptr;
 }
 
+// Gives a tensor that has every element of `value`.
+static MlirValue elementsOf(PartTorch *torch, MlirValue value) {
+  enum { MostViews = 16 };
+  for (int i = 0; i < MostViews; ++i) {
+    PartMatch match = {.torch = torch};
+    if (!partMatch(&match, "expand|unsqueeze|view|reshape|slice.Tensor(x)",
+                   value) &&
+        !partMatch(&match, "add.Scalar(x,0)", value))
+      break;
+    value = partMatched(&match, 'x');
+  }
+  return value;
+}
+
+// Hugging Face's encoders test whether a position is at least zero.
+static bool hasIdleMask(PartTorch *torch, const PartAttention *a) {
+  MlirValue mask = partArgument(torch, a->op, "attn_mask");
+  if (partIsNone(mask) || partTypeOf(torch, mask)->dtype != PartBool)
+    return false;
+  mask = elementsOf(torch, mask);
+  PartMatch match = {.torch = torch};
+  double fill = 0;
+  if (!partMatch(&match, "ge.Scalar(x,0)", mask))
+    return partFilledWith(torch, mask, &fill) && fill != 0;
+  MlirValue places = elementsOf(torch, partMatched(&match, 'x'));
+  return partMatch(&match, "arange(_)", places) &&
+         partTypeOf(torch, places)->dtype == PartInt64;
+}
+
 static bool hasLargeScores(PartTorch *torch, const PartAttention *a) {
   const PartType *result = partTypeOf(torch, partResult(a->op, 0));
   if (a->obstacle || !partArgument(torch, a->op, "is_causal").ptr ||
@@ -270,6 +300,13 @@ void partRewriteAttention(const PartAdvisor *advisor, MlirOperation function) {
     else if (a.mask.value.ptr)
       narrow(advisor, &a, &masks);
   }
+  PartOps idle = findAttention(advisor, function, hasIdleMask);
+  for (size_t i = 0; i < idle.count; ++i) {
+    enum { Mask = 3 };
+    PartBuilder builder = partBuilderBefore(torch, idle.items[i]);
+    mlirOperationSetOperand(idle.items[i], Mask, partBuildNone(&builder));
+    advisor->note(idle.items[i], "unmasked", advisor->userData);
+  }
   PartOps large = findAttention(advisor, function, hasLargeScores);
   for (size_t i = 0; i < large.count; ++i)
     partApplyAndNote(advisor, large.items[i], &(PartRule){.apply = headByHead},
@@ -281,6 +318,6 @@ void partRewriteAttention(const PartAdvisor *advisor, MlirOperation function) {
                      &(PartRule){.apply = broadcastHeads, (const char *)&a},
                      "regrouped");
   }
-  if (cached.count || large.count || grouped.count)
+  if (cached.count || idle.count || large.count || grouped.count)
     partEraseDeadOps(torch, function, mayDrop, (void *)advisor);
 }

@@ -3,6 +3,7 @@
 #include "Rewrite/Decompose.h"
 #include "Rewrite/Pieces/Literals.h"
 #include "Rewrite/Rules/Rules.h"
+#include "Torch/Ops/Indexing.h"
 #include "Torch/Semantics/Quantized.h"
 #include "Torch/Semantics/Symbols.h"
 #include "Transforms/Optimize/FoldNorms.h"
@@ -96,6 +97,28 @@ static MlirValue flipAsSlices(PartRewrite *r) {
     x = partAtenCat(r, dim, (size_t)size, slices);
   }
   return x;
+}
+
+// The host writes in place, which is cheaper for a small part or for a state.
+static MlirValue scatterAsCat(PartRewrite *r) {
+  enum { LeastShare = 4 };
+  PartInts shape = partShapeOf(r->result);
+  PartSlice slice = partReadSlice(&r->call, &shape);
+  int64_t size = shape.items[slice.dim], end = slice.start + slice.count;
+  if (!partRewriteNeeds(r, size > 0 && slice.step == 1 &&
+                               slice.count * LeastShare >= size &&
+                               !partIsState(r->torch, r->self)))
+    return (MlirValue){0};
+  MlirValue pieces[3];
+  size_t count = 0;
+  if (slice.start)
+    pieces[count++] =
+        partAtenTrim(r, r->self, slice.dim, 0, size - slice.start);
+  pieces[count++] =
+      partAtenCast(r, partGiven(&r->call, "src"), r->result->dtype);
+  if (end < size)
+    pieces[count++] = partAtenTrim(r, r->self, slice.dim, end, 0);
+  return partAtenCat(r, slice.dim, count, pieces);
 }
 
 // Each piece brings one dimension to its place, and has a rank of at most 4.
@@ -410,6 +433,7 @@ static const Row Rows[] = {
     {"var.correction", {{.apply = varianceByMeans}}},
     {"cumsum", {{.apply = cumsumByDoubling}}},
     {"flip", {{.apply = flipAsSlices}}},
+    {"slice_scatter", {{.apply = scatterAsCat}}},
     {"index.Tensor", {{.apply = partIndexAsSlices}}},
     {"permute", {{.apply = permuteInPieces}}},
     {"slice.Tensor", {{.apply = sliceWithOwnEnd}}},

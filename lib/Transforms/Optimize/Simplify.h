@@ -11,6 +11,12 @@ void partJoinIdioms(const PartAdvisor *advisor, MlirOperation function);
 // Gives the few ops of TOSA that converters write badly a form that is taken.
 void partTryTosaForms(const PartAdvisor *advisor, MlirOperation function);
 
+// Gives a view or an `expand` constants in place of computed sizes.
+void partWriteConstantSizes(const PartAdvisor *advisor, MlirOperation function);
+// Frees a refused op such as `new_zeros` from its operand, drops a scatter of
+// nothing, and lowers the rank of a permute between views.
+void partUseStaticShapes(const PartAdvisor *advisor, MlirOperation function);
+
 void partFoldConstants(const PartAdvisor *advisor, MlirOperation function);
 // Folds each batch norm into the convolution or linear before it.
 void partFoldBatchNorms(const PartAdvisor *advisor, MlirOperation function);

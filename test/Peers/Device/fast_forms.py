@@ -128,6 +128,45 @@ def check_overlapping_windows():
     same(forms, x, flags=())
 
 
+def check_windows_of_videos():
+    def windows(order, batch):
+        shape = batch, 2, 2, 1, 3, 2, 2, -1
+        return lambda x: x.view(shape).permute(order).reshape(6, -1).relu()
+
+    def written(x):
+        y = x.relu()
+        y[:, 1:, 1:3] += x[:, 1:, :2]
+        return y
+
+    def masked(x):
+        mask = x.new_zeros(4, 3)
+        mask[:0], mask[1], mask[:, -1] = 5, 1, 2
+        return x * (mask + torch.full_like(x[0, ..., 0], 3))[..., None]
+
+    orders = (
+        (0, 1, 3, 5, 2, 4, 6, 7),
+        (7, 0, 1, 2, 4, 5, 6, 3),
+        (3, 6, 7, 5, 0, 4, 1, 2),
+    )
+    forms = [windows(order, batch) for order in orders for batch in (1, 2)]
+    same([*forms, written, masked], randn(2, 4, 3, 8))
+
+
+def check_idle_masks():
+    def attend(least):
+        def form(x):
+            mask = (torch.arange(x.shape[2]) + 0)[None, None, :, None] >= least
+            mask = mask.expand(-1, -1, -1, x.shape[2])
+            return F.scaled_dot_product_attention(x, x, x, mask)
+
+        return form
+
+    x, options = randn(1, 2, 5, 4), {"calls": [(randn(1, 2, 9, 4),)], **dynamic(2)}
+    same([attend(0)], x, **options)
+    host = "add arange expand ge slice sym_size unsqueeze where"
+    same([attend(1)], x, host=host, **options)
+
+
 def check_constant_masks():
     """What is not chosen does not show, even if it is a NaN."""
     causal, channels = torch.ones(6, 6).triu(1).bool(), randn(5, 1, 1) > 0
