@@ -75,7 +75,7 @@ def both_methods(bench: Bench, target: str) -> Iterator[tuple[Path, Figures, Fig
 def pte(bench: Bench) -> Table:
     """From a .pt2 to a .pte, against ExecuTorch from the loaded model.
 
-    Targets: 100x as fast, 300x in the geometric mean, in a fifth of the memory.
+    Targets: 100x as fast, 500x in the geometric mean, in a fifth of the memory.
     """
     yield ["Model", "For", "part-opt", "ExecuTorch", "Faster", "Smaller"]
     ratios = []
@@ -98,7 +98,7 @@ def pte(bench: Bench) -> Table:
                 bench.judged(times(smaller), smaller >= 5),
             ]
     mean = geometric_mean(ratios)
-    yield ["Geometric mean", "", "", "", bench.judged(times(mean), mean >= 300), ""]
+    yield ["Geometric mean", "", "", "", bench.judged(times(mean), mean >= 500), ""]
 
 
 def ethos(bench: Bench) -> Table:

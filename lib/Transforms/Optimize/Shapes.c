@@ -61,12 +61,11 @@ static MlirValue filledAnew(PartRewrite *r) {
 // Replaces a view of a permute of a view. Dimensions that stay neighbours
 // become one, and those of size 1 are left out.
 static MlirValue permuteAtLowestRank(PartRewrite *r) {
+  static const char Pattern[] =
+      "?contiguous|clone(p@!permute(v@view|_unsafe_view|reshape(x)))";
   PartMatch match = {.torch = r->torch};
   if (!partRewriteNeeds(r, partRewriteTensor(r, r->self)->elements > 0 &&
-                               partMatch(&match,
-                                         "?contiguous|clone(p@!permute(v@view|_"
-                                         "unsafe_view|reshape(x)))",
-                                         r->self)))
+                               partMatch(&match, Pattern, r->self)))
     return (MlirValue){0};
   PartInts shape = partShapeOf(partRewriteTensor(r, partMatched(&match, 'v')));
   PartCall call =
