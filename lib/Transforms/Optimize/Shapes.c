@@ -73,7 +73,7 @@ static MlirValue permuteAtLowestRank(PartRewrite *r) {
   PartInts order = partReadOrder(&call, shape.count), kept = {0}, moved = {0};
   if (!partRewriteNeeds(r, !PART_FAILED(&call)))
     return (MlirValue){0};
-  int places[PartMaxRank], runs[PartMaxRank];
+  int places[PartMaxRank] = {0}, runs[PartMaxRank] = {0};
   for (int i = 0; i < order.count; ++i) {
     places[order.items[i]] = kept.count;
     if (shape.items[order.items[i]] != 1)
