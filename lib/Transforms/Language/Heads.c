@@ -10,11 +10,13 @@
 #include "Transforms/Optimize/Pattern.h"
 #include "Transforms/Optimize/Simplify.h"
 
+#include <sys/param.h>
+
 // Finding the visible keys takes longer than reading a shorter cache whole.
 enum { ShortestCache = 64, MostHeads = 256 };
 // Fewer scores than this stay in a processor's cache, and gain nothing if
 // split.
-enum { MostScores = 1 << 21 };
+enum { MostScores = 1 << 21, MostRuns = 16 };
 
 // With no cache, a product broadcasts each head's keys over its group.
 
@@ -60,26 +62,55 @@ static MlirValue broadcastHeads(PartRewrite *r) {
                                partAtenFloat(r, a->scale)));
 }
 
-// Large scores are computed for one head at a time, so that only one head's are
-// in memory.
-static MlirValue headByHead(PartRewrite *r) {
+// Large scores are computed piece by piece, so that few are in memory at once.
+
+// Gives the part of `x` that serves the `part`-th of `parts` along `dim`. A
+// size of one serves them all, and one head of keys may serve several.
+static MlirValue shareOf(PartRewrite *r, MlirValue x, int dim, int64_t part,
+                         int64_t parts) {
+  if (partTypeOf(r->torch, x)->rank < -dim)
+    return x;
+  int64_t size = partExtentKnown(r, partExtentAt(r, x, dim)),
+          start = part * size / parts, end = (part + 1) * size / parts;
+  return partAtenNarrow(r, x, dim, partKnown(start),
+                        partKnown(MAX(end - start, 1)));
+}
+
+static MlirValue attendInPiece(PartRewrite *r, int64_t head, int64_t run,
+                               int64_t runs) {
+  enum { Query, Mask = 3 };
+  MlirValue operands[PartMaxArguments] = {0};
   PartExtents shape = partExtentsOf(r, partResult(r->op, 0));
-  int64_t count = shape.at[shape.rank - 3].known;
-  shape.at[shape.rank - 3] = partKnown(1);
-  MlirValue heads[MostHeads], operands[PartMaxArguments] = {0};
-  for (int64_t head = 0; head < count && !PART_FAILED(r); ++head) {
-    for (intptr_t i = 0; partOperand(r->op, i).ptr; ++i) {
-      MlirValue x = operands[i] = partOperand(r->op, i);
-      if (partTypeOf(r->torch, x)->rank < 3)
-        continue;
-      int64_t own = partExtentKnown(r, partExtentAt(r, x, -3));
-      operands[i] =
-          partAtenNarrow(r, x, -3, partKnown(head * own / count), partKnown(1));
-    }
-    heads[head] = partAten(r, partOpInfo(r->torch, r->op)->name,
-                           partExtentsType(r, &shape, r->result->dtype),
-                           PartMaxArguments, operands);
+  for (intptr_t i = 0; partOperand(r->op, i).ptr; ++i) {
+    operands[i] = shareOf(r, partOperand(r->op, i), -3, head,
+                          shape.at[shape.rank - 3].known);
+    if (i == Query || i == Mask)
+      operands[i] = shareOf(r, operands[i], -2, run, runs);
   }
+  shape.at[shape.rank - 3] = partKnown(1);
+  shape.at[shape.rank - 2] = partExtentAt(r, operands[Query], -2);
+  return partAten(r, partOpInfo(r->torch, r->op)->name,
+                  partExtentsType(r, &shape, r->result->dtype),
+                  PartMaxArguments, operands);
+}
+
+// `is_causal` counts from a piece's first query, so then a head stays whole.
+static MlirValue attendInPieces(PartRewrite *r) {
+  const int64_t *sizes = r->result->sizes + r->result->rank;
+  int64_t count = sizes[-3],
+          rows = partProduct(r->result->sizes, 0, r->result->rank - 1) / count,
+          keys = partExtentKnown(r, partExtentAt(r, partOperand(r->op, 1), -2)),
+          wanted = ((rows - 1) / MAX(MostScores / MAX(keys, 1), 1)) + 1,
+          runs = partGivenFlag(&r->call, "is_causal")
+                     ? 1
+                     : MIN(MIN(wanted, sizes[-2]), MostRuns);
+  MlirValue heads[MostHeads], pieces[MostRuns];
+  for (int64_t head = 0; head < count && !PART_FAILED(r); ++head) {
+    for (int64_t run = 0; run < runs; ++run)
+      pieces[run] = attendInPiece(r, head, run, runs);
+    heads[head] = partAtenCat(r, -2, (size_t)runs, pieces);
+  }
+  partRewriteNeeds(r, count * runs > 1);
   return partAtenCat(r, -3, (size_t)count, heads);
 }
 
@@ -276,8 +307,7 @@ static bool hasLargeScores(PartTorch *torch, const PartAttention *a) {
   const PartType *keys = partTypeOf(torch, a->key);
   int64_t heads = result->sizes[result->rank - 3],
           rows = partProduct(result->sizes, 0, result->rank - 1);
-  return heads > 1 && heads <= MostHeads &&
-         keys->sizes[keys->rank - 2] > MostScores / rows;
+  return heads <= MostHeads && keys->sizes[keys->rank - 2] > MostScores / rows;
 }
 
 void partRewriteAttention(const PartAdvisor *advisor, MlirOperation function) {
@@ -309,8 +339,8 @@ void partRewriteAttention(const PartAdvisor *advisor, MlirOperation function) {
   }
   PartOps large = findAttention(advisor, function, hasLargeScores);
   for (size_t i = 0; i < large.count; ++i)
-    partApplyAndNote(advisor, large.items[i], &(PartRule){.apply = headByHead},
-                     "split");
+    partApplyAndNote(advisor, large.items[i],
+                     &(PartRule){.apply = attendInPieces}, "split");
   PartOps grouped = findAttention(advisor, function, repeatsHeads);
   for (size_t i = 0; i < grouped.count; ++i) {
     partReadAttention(torch, grouped.items[i], &a);

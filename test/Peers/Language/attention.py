@@ -270,8 +270,11 @@ def check_many_scores():
 
     inputs = [torch.randn(2, h, 420, 4) for h in (6, 2, 2)]
     inputs += torch.rand(2, 1, 1, 420) > 0.5, torch.randn(6, 420, 420)
-    path = write(Plain(), tuple(inputs), XNNPACK)
-    compare(Plain(), path, inputs)
+    # Here a head is split too.
+    longer = [torch.randn(1, h, 1501, 4) for h in (2, 1, 1)]
+    longer += torch.rand(1, 1501) > 0.5, torch.randn(1501, 1501)
+    for given in longer, inputs:
+        compare(Plain(), path := write(Plain(), tuple(given), XNNPACK), given)
     flag = "--partition-report=format=json file=-"
     rows = json.loads(opt(path.with_suffix(".pt2"), XNNPACK, flag, "-o", path))
     assert "split" in [x["change"] for x in rows["optimize"]["rewrites"]]
