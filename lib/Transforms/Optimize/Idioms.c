@@ -316,6 +316,17 @@ static void recallSize(PartTorch *torch, MlirOperation op) {
       result, partTensorType(torch, shape.count, shape.items, type->dtype));
 }
 
+// Gives a bit for each idiom that an op of this kind can end, and one above.
+static size_t idiomsOf(PartTorch *torch, MlirOperation op) {
+  _Static_assert(PART_COUNT(Idioms) < 32, "each idiom has a bit");
+  size_t *bits = partKindMemo(torch, Idioms, partOpInfo(torch, op));
+  if (*bits)
+    return *bits;
+  for (size_t i = 0; i < PART_COUNT(Idioms); ++i)
+    *bits |= (size_t)partStartsPattern(torch, op, Idioms[i].ops) << i;
+  return *bits |= (size_t)1 << PART_COUNT(Idioms);
+}
+
 // An op with a node name is as the model's author wrote it, and a mean need not
 // be as exact as a sum and a quotient.
 // NOLINTNEXTLINE(misc-no-recursion): as deep as the regions nest.
@@ -327,7 +338,10 @@ static PartOutcome visit(MlirOperation op, void *userData) {
       !partOpInfo(advisor->torch, op)->schema)
     return PartKept;
   recallSize(advisor->torch, op);
+  size_t bits = idiomsOf(advisor->torch, op);
   for (size_t i = 0; i < PART_COUNT(Idioms); ++i) {
+    if (!(bits >> i & 1))
+      continue;
     PartMatch match = {advisor->torch, .opCount = 0};
     if (partMatch(&match, Idioms[i].ops, partResult(op, 0)) &&
         join(advisor, &match, Idioms[i]))

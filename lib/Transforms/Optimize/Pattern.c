@@ -90,6 +90,11 @@ static bool matchTerm(PartMatch *match, const char **text, MlirValue value) {
   return false;
 }
 
+bool partStartsPattern(PartTorch *torch, MlirOperation op,
+                       const char *pattern) {
+  return isNamed(torch, op, (MlirStringRef){pattern, strcspn(pattern, "(")});
+}
+
 bool partMatch(PartMatch *match, const char *pattern, MlirValue value) {
   PartMatch trial = *match;
   if (!matchTerm(&trial, &pattern, value))

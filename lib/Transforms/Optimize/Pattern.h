@@ -32,6 +32,8 @@ typedef struct PartMatch {
 
 // Keeps the letters of earlier calls. After a failure, `match` is as it was.
 bool partMatch(PartMatch *match, const char *pattern, MlirValue value);
+// Compares only the name that `pattern` starts with, which must be a plain one.
+bool partStartsPattern(PartTorch *torch, MlirOperation op, const char *pattern);
 
 static inline MlirValue partMatched(const PartMatch *match, char letter) {
   return match->letters[letter - 'a'];
