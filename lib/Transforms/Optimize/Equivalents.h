@@ -28,5 +28,11 @@ PART_MUST_USE bool partBuildOnImages(PartTorch *torch, MlirOperation op,
 
 // A rule for `index.Tensor` by constants.
 MlirValue partIndexAsSlices(PartRewrite *r);
+// A rule that gives convolutions a small kernel or, with a `detail`, a stride
+// of one. One of lines becomes one of images.
+MlirValue partConvolutionInPieces(PartRewrite *r);
+// A rule that gives the maximum of maxima over small windows, with a stride of
+// one.
+MlirValue partMaxPoolInPieces(PartRewrite *r);
 
 #endif
