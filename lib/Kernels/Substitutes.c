@@ -132,7 +132,7 @@ bool partNeedTorchDialect(MlirOperation module) {
                    "--load-dialect-plugin too, or call partRegisterDialects");
 }
 
-// Kernels move complex tensors that are held whole, and give half a spectrum.
+// Kernels move complex tensors that are held whole.
 static bool hasKernelForComplex(MlirOperation op, void *torch) {
   MlirOperation list = partListOp(partOperand(op, 0));
   for (intptr_t i = 0; i < (list.ptr ? mlirOperationGetNumOperands(list) : 1);
@@ -144,8 +144,7 @@ static bool hasKernelForComplex(MlirOperation op, void *torch) {
       return false;
   }
   return !partKernelProblem(torch, op) &&
-         (partKernelOf(torch, op)->dtypes & PART_DTYPE(PartComplex64)) &&
-         partArgumentFlag(torch, op, "onesided", true);
+         (partKernelOf(torch, op)->dtypes & PART_DTYPE(PartComplex64));
 }
 
 void partLowerToKernels(PartTorch *torch, MlirOperation module,

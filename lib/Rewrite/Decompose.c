@@ -1,6 +1,7 @@
 #include "Rewrite/Decompose.h"
 
 #include "Attributes/Attributes.h"
+#include "Rewrite/Pieces/Pairs.h"
 #include "Rewrite/Rules/Rules.h"
 #include "Torch/Ops/Table.h"
 #include "Torch/Semantics/Erase.h"
@@ -98,7 +99,10 @@ static MlirValue conform(PartRewrite *r, MlirValue value, MlirValue result) {
   bool isUsed = mlirValueGetFirstUse(result).ptr;
   if (!partRewriteNeeds(r, value.ptr || !isUsed) || !value.ptr)
     return (MlirValue){0};
-  if (partIsTensor(wanted))
+  // Where a rule for reals meets complex numbers, a cast would hide the fault.
+  if (partIsTensor(wanted) &&
+      partRewriteNeeds(r, !partIsComplex(r->torch, value) ||
+                              partIsComplex(r->torch, result)))
     value = partAtenCast(r, value, partAtenDtype(r, result));
   bool isList = wanted->kind == PartTypeContainer && partListOp(value).ptr &&
                 isPiece(r, partDefiningOp(value));

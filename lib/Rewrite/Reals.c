@@ -13,10 +13,11 @@ typedef struct Walk {
 } Walk;
 
 static bool worksOnComplex(PartTorch *torch, MlirOperation op) {
+  static const void *const Transforms[] = {partFourierRules, NULL};
   return partOpInfo(torch, op)->schema &&
          (partIsComplex(torch, partResult(op, 0)) ||
           partIsComplex(torch, partOperand(op, 0)) ||
-          partOpIsOneOf(torch, op, "aten.stft.default"));
+          partFindRow(torch, op, Transforms, sizeof(PartRule)));
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): as deep as the regions nest.
@@ -35,10 +36,10 @@ static PartOutcome visit(MlirOperation op, void *userData) {
   const PartRule *rule = partFindRow(torch, op, Tables, sizeof(PartRule));
   PartOps created = {0};
   PartValues replacements = {0};
-  if (!rule || (advisor->keeps && advisor->keeps(op, advisor->userData)) ||
+  if ((advisor->keeps && advisor->keeps(op, advisor->userData)) ||
       advisor->takes(op, advisor->userData) ||
-      !(rule->apply ? partApplyRule(torch, op, rule, &created, &replacements)
-                    : partDecomposeOnce(torch, op, &created, &replacements)))
+      !((rule && partApplyRule(torch, op, rule, &created, &replacements)) ||
+        partDecomposeOnce(torch, op, &created, &replacements)))
     return PartKept;
   if (advisor->note)
     advisor->note(op, "replaced", advisor->userData);

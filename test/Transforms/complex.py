@@ -36,9 +36,10 @@ for length, tables in (512, ["257x512"] * 2), (2048, ["32x32"] * 2 + ["33x64"] *
             "complex" not in text and sorted(set(found) - {"64x32"}) == tables[::2]
         ), found
 
-# No matrix is made for a large prime, or for a dynamic length.
-for length in 4099, "?":
-    assert "fft_rfft" in opt("--lower-to-kernels", text=magnitude(length))
+# A large prime becomes a convolution, and a dynamic length a call of the kernel.
+assert not report(XNNPACK, text=magnitude(4099))["host"]
+assert "aten::_fft_r2c.out" in opt("--lower-to-kernels", text=magnitude("?"))
+assert "fft_rfft" in opt("--lower-to-kernels", text=magnitude(1_000_003))
 skips = f"{XNNPACK}=op-types-to-skip=aten.fft_rfft.default"
 assert "fft_rfft" in opt(skips, text=magnitude(8))
 
@@ -49,6 +50,12 @@ g = Graph()
 text = g.text(spectrum(g, 8, "?")[0])
 assert "view_as_complex" in opt("--lower-to-kernels", text=text)
 assert "fft_rfft" in opt(XNNPACK, text=text)
+
+# A rule for reals must not drop the imaginary part.
+g = Graph()
+z = spectrum(g, 8)[0]
+distances = g.op(None, "aten.pairwise_distance", z, z, 2.0, 1e-6, False, out="2xf32")
+assert "pairwise_distance" in opt("--lower-to-kernels", text=g.text(distances))
 
 g = Graph()
 table, rows, starts = g.input("9x4xf32"), g.input("6xsi64"), g.input("2xsi64")

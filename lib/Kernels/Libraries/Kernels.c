@@ -62,9 +62,10 @@ static const Row Portable[] = {
      "pixel_unshuffle reflection_pad1d reflection_pad2d reflection_pad3d "
      "replication_pad1d replication_pad2d replication_pad3d view_as_real cat "
      "full scalar_tensor arange.start_step=start_out empty.memory_format=out "
-     "rand randn unfold repeat_interleave.Tensor _conj_physical"},
+     "rand randn repeat_interleave.Tensor _conj_physical"},
     {{.dtypes = Reals},
-     "constant_pad_nd flip tril copy index.Tensor masked_scatter masked_select "
+     "constant_pad_nd flip tril unfold copy index.Tensor masked_scatter "
+     "masked_select "
      "nonzero amax amin any=all_out any.dim=out any.dims max=unary_out "
      "min=unary_out max.dim=dim_max min.dim=dim_min"},
     {{.dtypes = Bits | WideFloats, .flags = PartKernelAccumulates},
@@ -282,6 +283,9 @@ static const char *formProblem(PartTorch *torch, MlirOperation op,
   if (result->elements == PartDynamic &&
       strcmp(kernel->name, "aten::_upsample_bilinear2d_aa.out") == 0)
     return "its kernel cannot give a result of dynamic sizes";
+  if (strcmp(kernel->name, "aten::_fft_r2c.out") == 0 &&
+      !partArgumentFlag(torch, op, "onesided", true))
+    return "its kernel gives only half a spectrum";
   if (!rank && strcmp(kernel->name, "aten::unfold_copy.out") == 0)
     return "its kernel takes no tensor of rank zero";
   return NULL;
@@ -299,7 +303,8 @@ static const char *dtypeProblem(PartTorch *torch, MlirOperation op,
       (!partKernelCasts(gives) &&
        partOpIsOneOf(torch, op,
                      "aten._to_copy.default aten.full.default "
-                     "aten.full_like.default aten.scalar_tensor.default")))
+                     "aten.full_like.default aten.scalar_tensor.default "
+                     "aten.arange.start_step")))
     return partFormat(&torch->arena, "its kernel does not give %s",
                       partDtypeInfo(gives)->name);
   if ((kernel->flags & PartKernelAccumulates) && partIsFloat(self->dtype) &&

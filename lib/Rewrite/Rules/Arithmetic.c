@@ -71,6 +71,21 @@ static MlirValue sinc(PartRewrite *r) {
                        partAtenDiv(r, partAtenUnary(r, "sin", x), x));
 }
 
+// I0 is the mean of exp(x cos t) over half a turn, on which the midpoint rule
+// converges as fast as a Gaussian falls.
+static MlirValue besselI0(PartRewrite *r) {
+  MlirValue x = partAtenWiden(r, r->self);
+  PartDtype dtype = partAtenDtype(r, x);
+  int64_t points = dtype == PartFloat64 ? 128 : 32;
+  MlirValue turns =
+      partAtenWith(r, "add", partAtenIota(r, partKnown(points), dtype), 0.5);
+  MlirValue cosines = partAtenUnary(
+      r, "cos", partAtenWith(r, "mul", turns, Pi / (double)points));
+  x = partAtenMul(r, partAtenUnsqueeze(r, x, -1), cosines);
+  return partAtenReduce(r, "mean", partAtenUnary(r, "exp", x),
+                        partDimBit(r->result->rank), false);
+}
+
 static MlirValue fraction(PartRewrite *r) {
   return partAtenSub(r, r->self, partAtenUnary(r, "trunc", r->self));
 }
@@ -353,6 +368,7 @@ const PartRule partArithmeticRules[] = {
     {"exp2 special_exp2", exponentOfTwo, NULL},
     {"round.decimals", roundToDecimals, NULL},
     {"sinc special_sinc", sinc, NULL},
+    {"i0 special_i0", besselI0, NULL},
     {"frac", fraction, NULL},
     {"sgn", realSign, NULL},
     {"erfc special_erfc", complementaryErf, NULL},

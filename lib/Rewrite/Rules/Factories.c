@@ -106,9 +106,54 @@ static MlirValue linspace(PartRewrite *r) {
                        partAtenWith(r, "add", partAtenMul(r, back, step), end));
 }
 
+static MlirValue linspaceOfTensors(PartRewrite *r) {
+  PartExtent steps = partGivenExtent(r, "steps");
+  PartDtype wide = partPromote(r->result->dtype, PartFloat32);
+  MlirValue start = partAtenAsTensor(r, partGiven(&r->call, "start"), wide),
+            end = partAtenAsTensor(r, partGiven(&r->call, "end"), wide);
+  partRewriteNeeds(r, partIsFloat(r->result->dtype));
+  MlirValue shares = PART_ATEN(
+      r, "aten.linspace.default", partExtentsType(r, PART_EXTENTS(steps), wide),
+      partAtenInt(r, 0), partAtenInt(r, 1), partExtentValue(r, steps),
+      partAtenScalarType(r, wide));
+  return partAtenAdd(r, start,
+                     partAtenMul(r, shares, partAtenSub(r, end, start)));
+}
+
+// `detail` is not null for half a spectrum, which has no negative frequency.
+static MlirValue frequencies(PartRewrite *r) {
+  PartExtent length = partGivenExtent(r, "n"), two = partKnown(2);
+  PartDtype wide = partPromote(r->result->dtype, PartFloat32);
+  MlirValue n = partExtentValue(r, length);
+  MlirValue bins = partAtenIota(
+      r,
+      r->detail ? partExtentAdd(r, partExtentDiv(r, length, two), partKnown(1))
+                : length,
+      wide);
+  if (!r->detail)
+    bins = partAtenWhere(
+        r, partAtenBinary(r, "lt", partAtenWith(r, "mul", bins, 2), n), bins,
+        partAtenSub(r, bins, n));
+  return partAtenWith(r, "div", partAtenDiv(r, bins, n),
+                      partGivenNumber(&r->call, "d", 1));
+}
+
+// `angle` runs once round the circle.
+static MlirValue kaiser(PartRewrite *r, MlirValue angle) {
+  double beta = partGivenNumber(&r->call, "beta", 12);
+  MlirValue rest =
+      partAtenUnary(r, "abs", partAtenWith(r, "sub", angle, 2 * M_PI));
+  MlirValue height = partAtenUnary(r, "sqrt", partAtenMul(r, angle, rest));
+  MlirValue peak =
+      partAtenAsTensor(r, partAtenFloat(r, beta), partAtenDtype(r, angle));
+  return partAtenDiv(
+      r, partAtenUnary(r, "i0", partAtenWith(r, "mul", height, beta / M_PI)),
+      partAtenUnary(r, "i0", peak));
+}
+
 // `detail` is the window's name.
 static MlirValue window(PartRewrite *r) {
-  const double Turn = 6.283185307179586477;
+  const double Turn = 2 * M_PI;
   PartExtent length = partGivenExtent(r, "window_length");
   if (partExtentIs(length, 1))
     return partAtenFull(r, PART_EXTENTS(length), partAtenInt(r, 1),
@@ -119,6 +164,8 @@ static MlirValue window(PartRewrite *r) {
       partAtenIota(r, length, partPromote(r->result->dtype, PartFloat32));
   MlirValue angle = partAtenDiv(r, partAtenWith(r, "mul", index, Turn),
                                 partExtentValue(r, period));
+  if (strcmp(r->detail, "kaiser") == 0)
+    return kaiser(r, angle);
   if (strcmp(r->detail, "bartlett") == 0) {
     MlirValue away =
         partAtenUnary(r, "abs", partAtenWith(r, "sub", angle, Turn / 2));
@@ -162,6 +209,12 @@ const PartRule partFactoryRules[] = {
     {"randn_like", makeLike, "aten.randn.default"},
     {"eye eye.m", eye, NULL},
     {"linspace", linspace, NULL},
+    {"linspace.Tensor_Tensor linspace.Tensor_Scalar linspace.Scalar_Tensor",
+     linspaceOfTensors, NULL},
+    {"fft_fftfreq", frequencies, NULL},
+    {"fft_rfftfreq", frequencies, "half"},
+    {"kaiser_window kaiser_window.periodic kaiser_window.beta", window,
+     "kaiser"},
     {"hann_window hann_window.periodic", window, "hann"},
     {"hamming_window hamming_window.periodic hamming_window.periodic_alpha "
      "hamming_window.periodic_alpha_beta",

@@ -86,6 +86,7 @@ static MlirValue logSumExp(PartRewrite *r) {
 
 static MlirValue normOf(PartRewrite *r, MlirValue x, double order,
                         PartDims dims, bool keepsDims) {
+  partRewriteNeeds(r, partAtenDtype(r, x) < PartComplex32);
   if (order == 2)
     return partAtenUnary(
         r, "sqrt",

@@ -176,6 +176,20 @@ static MlirValue rollAlong(PartRewrite *r, MlirValue value, int dim,
                   partAtenNarrow(r, value, dim, partKnown(0), kept)));
 }
 
+// `detail` is not null for the way back.
+static MlirValue centerSpectrum(PartRewrite *r) {
+  PartDims dims = partGivenDims(&r->call, "dim", r->result->rank);
+  MlirValue value = r->self;
+  for (int dim = 0; dim < r->result->rank; ++dim) {
+    PartExtent size = partExtentAt(r, r->self, dim),
+               half = partExtentDiv(r, size, partKnown(2));
+    if (dims & partDimBit(dim))
+      value = rollAlong(r, value, dim,
+                        r->detail ? partExtentSub(r, size, half) : half);
+  }
+  return value;
+}
+
 static MlirValue roll(PartRewrite *r) {
   PartExtents shifts = partGivenExtents(r, "shifts");
   PartExtents shape = partExtentsOf(r, r->self);
@@ -276,6 +290,8 @@ const PartRule partSplitRules[] = {
     {"broadcast_tensors", broadcastTensors, NULL},
     {"meshgrid meshgrid.indexing", meshgrid, NULL},
     {"roll", roll, NULL},
+    {"fft_fftshift", centerSpectrum, NULL},
+    {"fft_ifftshift", centerSpectrum, "back"},
     {"repeat_interleave.self_int", repeatInterleave, NULL},
     {"repeat_interleave.self_Tensor", repeatByCounts, NULL},
     {"diff", diff, NULL},

@@ -97,16 +97,13 @@ static MlirValue transposeMatrices(PartRewrite *r) {
   return partAtenTranspose(r, r->self, -2, -1);
 }
 
-static bool isReal(PartRewrite *r) {
-  return partRewriteNeeds(r, partAtenDtype(r, r->self) < PartComplex32);
-}
-
 static MlirValue adjoint(PartRewrite *r) {
-  return isReal(r) ? transposeMatrices(r) : r->self;
+  MlirValue x = transposeMatrices(r);
+  return r->result->dtype < PartComplex32 ? x : partAtenUnary(r, "conj", x);
 }
 
 static MlirValue realIdentity(PartRewrite *r) {
-  isReal(r);
+  partRewriteNeeds(r, partAtenDtype(r, r->self) < PartComplex32);
   return r->self;
 }
 

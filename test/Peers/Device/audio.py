@@ -34,11 +34,39 @@ def check_transforms():
 
 def check_long_transforms():
     forms = [
-        lambda x, n=n: fft.rfft(x, n, norm="ortho").abs() for n in (521, 1024, 4000)
+        lambda x, n=n: fft.rfft(x, n, norm="ortho").abs()
+        for n in (521, 1024, 4000, 4099)
     ]
-    forms += [lambda x, n=n: fft.irfft(fft.rfft(x, n), n) for n in (1001, 2048)]
+    forms += [lambda x, n=n: fft.irfft(fft.rfft(x, n), n) for n in (1001, 2048, 2062)]
     both(forms, randn(2, 3000), calls=[(randn(3, 3000),)], **dynamic(0))
     same(forms[1:2], randn(1024).double(), flags=(), atol=1e-12, rtol=0)
+
+
+def check_dynamic_lengths():
+    forms = [
+        lambda x: fft.rfft(x, 16).abs(),
+        lambda x: fft.rfft(x, 64).abs(),
+        lambda x: fft.rfft(x, norm="ortho").abs(),
+        lambda x: fft.irfft(fft.rfft(x) * 2j),
+        lambda x: fft.irfft(fft.rfft(x, 2 * x.shape[1]) ** 2 / 9, x.shape[1]),
+        lambda x: fft.ifft2(fft.fft2(x) * x).imag,
+        lambda x: fft.hfft(fft.ihfft(x), norm="forward"),
+    ]
+    host = "sym_size size slice"
+    options = {"calls": [(randn(2, 31),), (randn(2, 18),)], "host": host, **dynamic(1)}
+    same(forms[:2], randn(2, 20), atol=1e-4, **options)
+    for core in False, True:
+        same(forms, randn(2, 20), atol=1e-4, flags=(), core=core, **options)
+
+
+def check_filter_design():
+    times = torch.arange(-16, 17) / 4
+    forms = [
+        lambda x: x * torch.sinc(times) * torch.kaiser_window(33, False, 8.0),
+        lambda x: x * torch.signal.windows.kaiser(33),
+        lambda x: fft.fftshift(fft.fft(x) * fft.fftfreq(33, 0.5), 1).abs(),
+    ]
+    both(forms, randn(2, 33))
 
 
 def spectrum(x, size=16, hop=6, used=None, **options):

@@ -83,12 +83,20 @@ def shapes():
     yield from each("meshgrid", [rand(2), rand(3)])
     yield from each("arange.start", 2, 7)
     yield from each("one_hot", integers(2, 3), 6)
-    for name in "hann", "hamming", "blackman", "bartlett":
+    for name in "hann", "hamming", "blackman", "bartlett", "kaiser":
         yield from each(f"{name}_window", 8)
         yield from each(f"{name}_window", 1)
         yield from each(f"{name}_window.periodic", 8, False)
     yield from each("hamming_window.periodic_alpha", 7, True, 0.6)
     yield from each("hamming_window.periodic_alpha_beta", 7, False, 0.6, 0.3)
+    yield from each("kaiser_window.beta", 9, False, 30.0)
+    yield from each("i0 special_i0", torch.linspace(-80, 80, 9))
+    yield from each("i0", torch.linspace(-700, 700, 9).double())
+    for length in 1, 6, 7:
+        yield from each("fft_fftfreq fft_rfftfreq", length, 0.25)
+    yield from each("linspace.Tensor_Tensor", rand(1)[0], torch.tensor(3), 5)
+    yield from each("linspace.Tensor_Scalar", rand(1)[0], 3, 1)
+    yield from each("linspace.Scalar_Tensor", -1.5, rand(1)[0], 4)
     yield from each("pad", rand(1, 2, 9, 8), [6, 1, 0, 7], "reflect")
     yield from each("where nonzero_numpy", x > 0)
     yield from each("col2im", rand(2, 12, 12), [4, 5], [2, 2], [1, 1], [0, 0], [1, 1])

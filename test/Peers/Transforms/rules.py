@@ -45,6 +45,7 @@ FIRST_RESULT_ONLY = re.compile(
 STAYS_WHOLE = {
     "alpha_dropout|feature_dropout": lambda x: x.train and x.p,
     "logit": lambda x: (x.eps or 0) > 0.5,
+    r"linspace\.\w+_": lambda x: x.dtype and not x.dtype.is_floating_point,
     "rrelu": lambda x: x.training,
     "batch_norm": lambda x: vars(x).get("training") and x.running_mean is not None,
     "instance_norm": lambda x: x.use_input_stats and x.running_mean is not None,
@@ -91,7 +92,7 @@ def sampled_cases(wanted):
         found = defaultdict(dict)
         for info in op_db:
             is_foreign = info.name.startswith(("linalg.", "fft.", "masked.", "sparse"))
-            is_foreign &= not any(s in info.name for s in ("norm", "vecdot", "cross"))
+            is_foreign &= not re.search("norm|vecdot|cross|shift", info.name)
             if is_foreign or dtype not in info.supported_dtypes("cpu"):
                 continue
             for depth, case in record(info, dtype, wanted, 300):
