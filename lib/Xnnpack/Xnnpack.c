@@ -11,10 +11,9 @@
 #include "Xnnpack/Rows/RunTimeScales.h"
 
 static const void *const Families[] = {
-    partXnnElementwiseRows,  partXnnFunctionRows,
-    partXnnProductRows,      partXnnWindowRows,
-    partXnnMovementRows,     partXnnReductionRows,
-    partXnnQuantizationRows, NULL};
+    partXnnElementwiseRows, partXnnFunctionRows,     partXnnProductRows,
+    partXnnConvolutionRows, partXnnWindowRows,       partXnnMovementRows,
+    partXnnReductionRows,   partXnnQuantizationRows, NULL};
 
 void partXnnListOps(void (*visit)(const char *ops)) {
   partListRows(Families, sizeof(PartXnnRow), visit);

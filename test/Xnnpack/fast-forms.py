@@ -147,6 +147,51 @@ for channels, size, padding, sizes, out, pieces in [
     )
 
 
+def transposed(kernel, side):
+    def build(g, x):
+        w, out = g.weight(f"8x1x{kernel}x{kernel}xf32"), f"1x8x{side}x{side}xf32"
+        window = [2, 2], [0, 0], [1, 1], True, [0, 0], 8
+        return g.op(None, "aten.convolution", x, w, None, *window, out=out)
+
+    return build
+
+
+def by_itself(g, x):
+    ones = [1, 1]
+    return g.op(None, "aten.conv2d", x, x, None, ones, ones, ones, 1, out="2x2x3x3xf32")
+
+
+def distances(points, p):
+    def build(g, x):
+        out = f"{points}x{points}xf32"
+        return g.op("cdist", "aten._cdist_forward", x, x, p, None, out=out)
+
+    return build, f"{points}x4xf32"
+
+
+def dilated_pool(g, x):
+    return g.op(
+        None,
+        "aten.max_pool2d",
+        x,
+        [3, 3],
+        [1, 1],
+        [1, 1],
+        [2, 1],
+        False,
+        out="1x2x6x8xf32",
+    )
+
+
+assert "DepthwiseConv" in nodes(transposed(4, 12), "1x8x5x5xf32")
+assert "ConvTranspose" in nodes(transposed(9, 17), "1x8x5x5xf32")
+assert not {"Conv", "DepthwiseConv"} & set(nodes(by_itself, "2x4x3x3xf32"))
+assert {"Pad", "MaxPool"} <= set(nodes(dilated_pool, "1x2x8x8xf32"))
+# PyTorch itself takes a product for the distances of over 25 points.
+assert "Sqrt" in nodes(*distances(26, 2.0))
+assert all("cdist" in lower(*distances(*x))[0] for x in [(25, 2.0), (26, 1.0)])
+
+
 def logarithm(g, x):
     return g.op("log", "aten.log2", x)
 

@@ -43,8 +43,7 @@ conv2d(f32[1,2,4,4], F32[3,2,1,1], None, [size]) -> f32[1,3,4,4]
 convolution(f32[1,2,4], F32[2,2,2], None, [1], [0], [2], True, [1], 1) -> f32[1,2,7]
   => argument: is not below the stride
 max_pool2d(f32[2,4,4], [2]) -> f32[2,2,2] => rank: a batch of images
-max_pool2d(f32[1,2,8,8], [2], [1], [1], [2]) -> f32[1,2,8,8] => argument: both dilated
-max_pool2d(f32[1,2,?,8], [2], [2], [0], [1], True) -> f32[1,2,?,4]
+max_pool2d(f32[1,2,?,8], [2], [2], [1], [1], True) -> f32[1,2,?,5]
   => dynamic-shape: `ceil_mode` needs
 max_pool2d_with_indices(f32[1,2,4,4], [2]) -> f32[1,2,2,2], si64[1,2,2,2]
   => argument: its result 1 is used

@@ -21,6 +21,8 @@ static const PartRewriter Rewriters[] = {
      .isEquivalent = true, .needsAll = true},
     {partHasEquivalent, partBuildSecondEquivalent, partReplaceDecomposed,
      .isEquivalent = true, .needsAll = true},
+    {partHasEquivalent, partBuildThirdEquivalent, partReplaceDecomposed,
+     .isEquivalent = true, .needsAll = true},
 };
 
 void partChooseRewriters(PartArena *arena, PartJob *job) {

@@ -67,6 +67,28 @@ static MlirValue varianceByMeans(PartRewrite *r) {
   return partAtenWith(r, "mul", x, count / (count - correction));
 }
 
+// Only where PyTorch computes it so too, as near points lose digits.
+static MlirValue distancesByProduct(PartRewrite *r) {
+  enum { WhereLarge, Always, FewPoints = 25 };
+  MlirValue points[] = {r->self, partGiven(&r->call, "x2")}, squares[2];
+  int64_t mode = partGivenIntOr(&r->call, "compute_mode", WhereLarge);
+  bool isLarge = false;
+  for (int i = 0; i < 2; ++i) {
+    PartExtent count = partExtentAt(r, points[i], -2);
+    isLarge |= count.known > FewPoints;
+    squares[i] =
+        partAtenReduce(r, "sum", partAtenMul(r, points[i], points[i]),
+                       partDimBit(partAtenRank(r, points[i]) - 1), true);
+  }
+  partRewriteNeeds(r, partGivenIs(&r->call, "p", 2) &&
+                          (mode == Always || (mode == WhereLarge && isLarge)));
+  MlirValue x = partAtenMatmul(r, partAtenWith(r, "mul", points[0], -2),
+                               partAtenTranspose(r, points[1], -1, -2));
+  x = partAtenAdd(r, partAtenAdd(r, x, squares[0]),
+                  partAtenTranspose(r, squares[1], -1, -2));
+  return partAtenUnary(r, "sqrt", partAtenUnary(r, "relu", x));
+}
+
 // Each round adds what lies twice as far back.
 static MlirValue cumsumByDoubling(PartRewrite *r) {
   int dim = partGivenDim(&r->call, "dim", r->result->rank);
@@ -272,7 +294,7 @@ static MlirValue normAsArithmetic(PartRewrite *r) {
 
 typedef struct Row {
   const char *ops;
-  PartRule forms[2];
+  PartRule forms[3];
 } Row;
 
 static const Row Rows[] = {
@@ -281,6 +303,7 @@ static const Row Rows[] = {
      {{NULL, anyAsReduction, "amax"}, {NULL, anyAsReduction, "mean"}}},
     {"sum.dim_IntList", {{.apply = sumAsMean}}},
     {"var.correction", {{.apply = varianceByMeans}}},
+    {"_cdist_forward", {{.apply = distancesByProduct}}},
     {"cumsum", {{.apply = cumsumByDoubling}}},
     {"flip", {{.apply = flipAsSlices}}},
     {"slice_scatter", {{.apply = scatterAsCat}}},
@@ -294,7 +317,8 @@ static const Row Rows[] = {
      {{.apply = normAsArithmetic}, {.apply = normAsConvolution}}},
     {"convolution conv1d conv2d",
      {{.apply = partConvolutionInPieces},
-      {NULL, partConvolutionInPieces, "stride"}}},
+      {NULL, partConvolutionInPieces, "stride"},
+      {.apply = partConvolutionAsProducts}}},
     {"max_pool2d max_pool2d_with_indices", {{.apply = partMaxPoolInPieces}}},
     {0},
 };
@@ -362,6 +386,11 @@ bool partBuildFirstEquivalent(PartTorch *torch, MlirOperation op,
 bool partBuildSecondEquivalent(PartTorch *torch, MlirOperation op,
                                PartOps *created, PartValues *replacements) {
   return buildForm(torch, op, formsOf(torch, op) + 1, created, replacements);
+}
+
+bool partBuildThirdEquivalent(PartTorch *torch, MlirOperation op,
+                              PartOps *created, PartValues *replacements) {
+  return buildForm(torch, op, formsOf(torch, op) + 2, created, replacements);
 }
 
 static const PartRule *formOnImages(PartTorch *torch, MlirOperation op) {

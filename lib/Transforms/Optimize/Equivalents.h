@@ -11,7 +11,7 @@ PART_MUST_USE bool partBuildPlainSoftmax(PartTorch *torch, MlirOperation op,
                                          PartOps *created,
                                          PartValues *replacements);
 
-// These handle any op in the table of equivalents, which has up to two forms.
+// These handle any op in the table of equivalents, which has up to three forms.
 bool partHasEquivalent(PartTorch *torch, MlirOperation op);
 PART_MUST_USE bool partBuildFirstEquivalent(PartTorch *torch, MlirOperation op,
                                             PartOps *created,
@@ -19,6 +19,9 @@ PART_MUST_USE bool partBuildFirstEquivalent(PartTorch *torch, MlirOperation op,
 PART_MUST_USE bool partBuildSecondEquivalent(PartTorch *torch, MlirOperation op,
                                              PartOps *created,
                                              PartValues *replacements);
+PART_MUST_USE bool partBuildThirdEquivalent(PartTorch *torch, MlirOperation op,
+                                            PartOps *created,
+                                            PartValues *replacements);
 
 // These write a convolution or a pool of volumes as those of images.
 bool partIsOnVolumes(PartTorch *torch, MlirOperation op);
@@ -31,6 +34,8 @@ MlirValue partIndexAsSlices(PartRewrite *r);
 // A rule that gives convolutions a small kernel or, with a `detail`, a stride
 // of one. One of lines becomes one of images.
 MlirValue partConvolutionInPieces(PartRewrite *r);
+// A rule for convolutions of images whose filter is no constant.
+MlirValue partConvolutionAsProducts(PartRewrite *r);
 // A rule that gives the maximum of maxima over small windows, with a stride of
 // one.
 MlirValue partMaxPoolInPieces(PartRewrite *r);

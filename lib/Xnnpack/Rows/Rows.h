@@ -13,8 +13,8 @@ typedef struct PartXnnRow {
 } PartXnnRow;
 
 extern const PartXnnRow partXnnElementwiseRows[], partXnnProductRows[],
-    partXnnWindowRows[], partXnnMovementRows[], partXnnReductionRows[],
-    partXnnQuantizationRows[], partXnnFunctionRows[];
+    partXnnConvolutionRows[], partXnnWindowRows[], partXnnMovementRows[],
+    partXnnReductionRows[], partXnnQuantizationRows[], partXnnFunctionRows[];
 
 // Operands
 

@@ -29,6 +29,25 @@ def check_computed_weights():
         same(forms, randn(1, 4, 5, 5), core=core)
 
 
+def check_filters_that_are_inputs():
+    up = F.conv_transpose2d
+    forms = [
+        lambda x, w: F.conv2d(x, w, w[:, 0, 0, 0], padding=1),
+        lambda x, w: F.conv2d(x, w[:, :2], None, (2, 3), (0, 2), (2, 1), 2),
+        lambda x, w: F.conv2d(x, w[:4, :1], groups=4, padding="same"),
+        lambda x, w: F.conv2d(x, w[..., :1, :1], stride=2),
+        lambda x, w: F.conv1d(x[:, :, 0], w[:, :, 0], stride=2),
+        lambda x, w: F.conv3d(x[:, None], w[:, None], padding=1),
+        lambda x, w: up(x, w[:4], w[0, :, 0, 0], 2, 1, 1),
+        lambda x, w: up(x, w[:4], None, (1, 3), (1, 0), (0, 2), 2, (2, 1)),
+    ]
+    x, w = randn(2, 4, 9, 8), randn(6, 4, 3, 2)
+    for core in False, True:
+        same(forms, x, w, core=core, cpus=ALL_CPUS)
+    batch = {"dynamic_shapes": ((dynamic(0)["dynamic_shapes"][0][0], None),)}
+    same(forms[:2], x, w, calls=[(randn(3, 4, 9, 8), w)], host="sym_size", **batch)
+
+
 def check_volumes():
     forms = [
         nn.Sequential(nn.Conv3d(4, 6, 3, 1, 1), nn.BatchNorm3d(6), nn.ReLU()),
@@ -72,6 +91,18 @@ def check_several_dynamic_sizes():
     same([half], randn(2, 4, 9).half(), atol=2e-3, rtol=2e-3, **dynamic(0, 2))
 
 
+def check_pools_that_round_up():
+    forms = [
+        nn.MaxPool2d(3, 2, ceil_mode=True),
+        nn.MaxPool2d((2, 5), (2, 3), (0, 2), ceil_mode=True),
+        nn.MaxPool2d(3, 2, 1, 2, ceil_mode=True),
+        nn.AvgPool2d(3, 2, 1, True),
+        nn.AvgPool2d(3, 2, 1, True, False),
+    ]
+    calls = [(randn(1, 4, 7 + i, 12 - i),) for i in range(4)]
+    same(forms, randn(1, 4, 12, 13), calls=calls, cpus=ALL_CPUS, **dynamic(2, 3))
+
+
 def check_large_depthwise_kernels():
     def layer(*window):
         return nn.Conv2d(8, 8, *window, groups=8)
@@ -81,6 +112,35 @@ def check_large_depthwise_kernels():
     same([*padded, layer(9, (2, 3)), layer((1, 31))], x, cpus=ALL_CPUS)
     same(padded, x, calls=[(randn(2, 8, 4, 5),)], **dynamic(2, 3))
     same([layer(7, 1, 3).half()], x.half(), atol=2e-3, rtol=2e-3)
+
+
+def check_transposed_depthwise_kernels():
+    def layer(*window, **options):
+        return nn.ConvTranspose2d(8, 8, *window, groups=8, **options)
+
+    forms = [
+        nn.Sequential(layer(4, 2, 1), nn.ReLU()),
+        layer((8, 3), (4, 1), (2, 0), (3, 0)),
+        layer(3, 2, 1, 1, dilation=2, bias=False),
+        layer(2, 3),
+        nn.ConvTranspose2d(8, 16, 4, 2, groups=8),
+    ]
+    x = randn(2, 8, 5, 6)
+    same(forms, x, cpus=ALL_CPUS)
+    for dims in [0], [2], [2, 3]:
+        calls = [(randn([n + (i in dims) for i, n in enumerate(x.shape)]),)]
+        same(forms[:2], x, calls=calls, **dynamic(*dims))
+    line = nn.ConvTranspose1d(8, 8, 12, 2, groups=8)
+    same([line], randn(1, 8, 9), calls=[(randn(1, 8, 14),)], **dynamic(2))
+    same([layer(4, 2, 1).half()], x.half(), atol=2e-3, rtol=2e-3)
+
+
+def check_distances():
+    table = randn(40, 6)
+    forms = [lambda x: torch.cdist(x, table), lambda x: torch.cdist(table, x + 1)]
+    for core in False, True:
+        same(forms, randn(2, 5, 6), core=core)
+    same(forms[:1], randn(5, 6), calls=[(randn(9, 6),)], **dynamic(0))
 
 
 def check_functions():
