@@ -12,15 +12,11 @@
 #include "Torch/Semantics/Erase.h"
 
 static const void *const Families[] = {
-    partArithmeticSubstitutes,
-    partMovementSubstitutes,
-    partNormSubstitutes,
-    partOrderSubstitutes,
-    partProductSubstitutes,
-    partQuantizedSubstitutes,
-    partSumSubstitutes,
-    partWindowSubstitutes,
-    NULL,
+    partArithmeticSubstitutes, partMovementSubstitutes,
+    partNormSubstitutes,       partOrderSubstitutes,
+    partProductSubstitutes,    partQuantizedSubstitutes,
+    partScatterSubstitutes,    partSumSubstitutes,
+    partWindowSubstitutes,     NULL,
 };
 
 void partListSubstitutes(void (*visit)(const char *ops)) {

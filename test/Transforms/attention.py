@@ -48,6 +48,15 @@ def spelt(fill=-1e38, change=lambda f, x: x):
     return attend
 
 
+def by_einsum(f, q, k, v, mask):
+    q = f.do("aten.view", "1x2x2xnx8xF", q, [1, 2, 2, -1, 8])
+    x = f.do("aten.einsum", "1x2x2xnx64xF", "bgrqd,bgkd->bgrqk", [q, k], None)
+    x = f.do("aten.where.ScalarOther", x.spec, mask, x, -1e38)
+    x = f.do("aten.softmax.int", x.spec, x, -1, None)
+    x = f.do("aten.einsum", q.spec, "bgrqk,bgkd->bgrqd", [x, v], None)
+    return f.do("aten.view", "1x4xnx8xF", x, [1, 4, -1, 8])
+
+
 def other_mask(f, places):
     mask = f.causal(places)
     return f.do("aten.logical_or", mask.spec, mask, mask)
@@ -56,7 +65,8 @@ def other_mask(f, places):
 plain = Decoder().build()
 windowed = Decoder().build(functools.partial(Decoder.causal, window=2))
 capped = Decoder().build(attend=spelt(change=lambda f, x: f.do("aten.tanh", x.spec, x)))
-for f in plain, windowed, capped, Decoder().build(attend=spelt()):
+spellings = [Decoder().build(attend=x) for x in (spelt(), by_einsum)]
+for f in plain, windowed, capped, *spellings:
     assert changes(f) == {"shortened": ""}
     check_numbers(f)
 assert "computes and searches" in changes(f := Decoder().build(other_mask))["shortened"]
@@ -65,6 +75,18 @@ check_numbers(f)
 # A cache is written and read where it lies. Only a short window is copied.
 assert "index_put_" in kernels(plain) and "empty.out" in kernels(plain)
 assert not any(x in kernels(plain) for x in ("as_strided", "slice", "index_put.out"))
+
+
+class Assigning(Decoder):
+    """As `cache[:, :, places] = rows` does, it drops a batch of one."""
+
+    def store(self, name, places, rows):
+        return super().store(
+            name, places, self.do("aten.select.int", "2xnx8xF", rows, 0, 0)
+        )
+
+
+assert "index_put.out" not in kernels(Assigning().build())
 assert "On a cache or in a loop this costs little" in opt(
     XNNPACK, "--partition-report=file=-", "-o=/dev/null", text=str(plain)
 )

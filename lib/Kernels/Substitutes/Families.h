@@ -9,7 +9,8 @@
 
 extern const PartRule partArithmeticSubstitutes[], partMovementSubstitutes[],
     partNormSubstitutes[], partOrderSubstitutes[], partProductSubstitutes[],
-    partQuantizedSubstitutes[], partSumSubstitutes[], partWindowSubstitutes[];
+    partQuantizedSubstitutes[], partScatterSubstitutes[], partSumSubstitutes[],
+    partWindowSubstitutes[];
 // These rules match ops on plain numbers by name, less namespace and overload.
 extern const PartRule partNumberSubstitutes[];
 
@@ -55,5 +56,8 @@ MlirValue partAtenLift(PartRewrite *r, MlirValue tensor);
 MlirValue partAtenUnlift(PartRewrite *r, MlirValue tensor);
 MlirValue partAtenFullLike(PartRewrite *r, MlirValue tensor, MlirValue number,
                            PartDtype dtype);
+// Returns whether the tensor is empty whatever its dynamic sizes are.
+bool partAtenIsEmpty(PartRewrite *r, MlirValue tensor);
+PartExtent partExtentAtLeastZero(PartRewrite *r, PartExtent size);
 
 #endif

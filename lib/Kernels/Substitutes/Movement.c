@@ -20,7 +20,7 @@ MlirValue partAtenFullLike(PartRewrite *r, MlirValue tensor, MlirValue number,
   return partAtenFull(r, &shape, number, dtype);
 }
 
-static bool isEmpty(PartRewrite *r, MlirValue tensor) {
+bool partAtenIsEmpty(PartRewrite *r, MlirValue tensor) {
   return partIsAlwaysEmpty(partRewriteTensor(r, tensor));
 }
 
@@ -48,8 +48,9 @@ static MlirValue concatenate(PartRewrite *r) {
   bool changes = false;
   for (size_t i = 0; i < items.count; ++i) {
     MlirValue item = items.items[i];
-    changes |= isEmpty(r, item) || partAtenDtype(r, item) != r->result->dtype;
-    if (!isEmpty(r, item))
+    changes |=
+        partAtenIsEmpty(r, item) || partAtenDtype(r, item) != r->result->dtype;
+    if (!partAtenIsEmpty(r, item))
       items.items[count++] = partAtenCast(r, item, r->result->dtype);
   }
   int dim = partGivenDim(&r->call, "dim", r->result->rank);
@@ -114,7 +115,7 @@ static bool isNatural(PartRewrite *r, MlirValue size, int depth) {
           isNatural(r, partOperand(op, 1), 0));
 }
 
-static PartExtent atLeastZero(PartRewrite *r, PartExtent size) {
+PartExtent partExtentAtLeastZero(PartRewrite *r, PartExtent size) {
   if (!size.value.ptr)
     return partKnown(size.known > 0 ? size.known : 0);
   return (PartExtent){.value = PART_ATEN(r, "prim.max.int",
@@ -130,13 +131,13 @@ static bool mayBeNegative(PartRewrite *r, PartExtent size) {
 // The kernel takes no negative amount, and no empty operand.
 static MlirValue padThenCrop(PartRewrite *r) {
   PartExtents given = partGivenExtents(r, "pad"), grown = given;
-  if (isEmpty(r, r->self) && r->result->elements != PartDynamic)
+  if (partAtenIsEmpty(r, r->self) && r->result->elements != PartDynamic)
     return partAtenFullLike(r, partResult(r->op, 0),
                             partGiven(&r->call, "value"), r->result->dtype);
   uint64_t crops = 0;
   for (int i = 0; i < given.rank; ++i)
     if (mayBeNegative(r, given.at[i])) {
-      grown.at[i] = atLeastZero(r, given.at[i]);
+      grown.at[i] = partExtentAtLeastZero(r, given.at[i]);
       crops |= partDimBit(i / 2);
     }
   if (!partRewriteNeeds(r, crops))
@@ -183,122 +184,7 @@ static MlirValue padByIndexing(PartRewrite *r) {
   return tensor;
 }
 
-// Scatters
-
-// Applies the view `detail` to the places of the elements, to learn where the
-// source goes.
-static MlirValue scatterThroughView(PartRewrite *r) {
-  PartExtents shape = partExtentsOf(r, r->self);
-  MlirValue source =
-      partAtenCast(r, partGiven(&r->call, "src"), r->result->dtype);
-  const PartType *type = partRewriteTensor(r, source);
-  PartExtent count = partExtentsProduct(r, &shape, partDimRange(0, shape.rank));
-  MlirValue places = PART_ATEN(
-      r, r->detail,
-      partTensorType(r->torch, type->rank, type->sizes, PartInt64),
-      partAtenView(r, partAtenIota(r, count, PartInt64), &shape),
-      partOperand(r->op, 2), partOperand(r->op, 3), partOperand(r->op, 4));
-  MlirValue flat = partAtenFlatten(r, r->self, 0, shape.rank);
-  flat =
-      PART_ATEN(r, "aten.scatter.src", partRewriteTensor(r, flat)->type, flat,
-                partAtenInt(r, 0), partAtenFlatten(r, places, 0, type->rank),
-                partAtenFlatten(r, source, 0, type->rank));
-  return partAtenView(r, flat, &shape);
-}
-
-// Gives null unless the op writes whole rows of a state. The kernel for that
-// takes no negative index.
-static MlirValue putRows(PartRewrite *r) {
-  MlirOperation list = partListOp(partGiven(&r->call, "indices"));
-  MlirValue index = {0}, rows = partGiven(&r->call, "values");
-  int dim = 0, count = 0;
-  for (int i = 0; list.ptr && partOperand(list, i).ptr; ++i)
-    if (!partIsNone(partOperand(list, i))) {
-      index = partOperand(list, dim = i);
-      ++count;
-    }
-  if (count != 1 || r->result->elements == PartDynamic ||
-      !partGivenIs(&r->call, "accumulate", 0) ||
-      !partWritesRowsOfState(r->torch, r->self, dim, index, rows))
-    return (MlirValue){0};
-  index = partAtenWhere(
-      r, partAtenWith(r, "lt", index, 0),
-      partAtenWith(r, "add", index, (double)r->result->sizes[dim]), index);
-  return PART_ATEN(r, "aten.index_copy.default", r->result->type, r->self,
-                   partAtenInt(r, dim), index, rows);
-}
-
-// The kernel takes values of the tensor's dtype and at most the selection's
-// rank.
-static MlirValue putIndexed(PartRewrite *r) {
-  MlirValue rows = putRows(r);
-  if (rows.ptr)
-    return rows;
-  MlirValue given = partGiven(&r->call, "values");
-  const PartType *type = partRewriteTensor(r, given);
-  int ones = 0;
-  while (ones < type->rank && type->sizes[ones] == 1)
-    ++ones;
-  MlirValue values = partAtenSqueeze(
-      r, partAtenCast(r, given, r->result->dtype), partDimRange(0, ones));
-  if (!type->elements)
-    return r->self;
-  partRewriteNeeds(r, values.ptr != given.ptr);
-  return PART_ATEN(r, "aten.index_put.default", r->result->type, r->self,
-                   partGiven(&r->call, "indices"), values,
-                   partGiven(&r->call, "accumulate"));
-}
-
-static MlirValue scatterNothing(PartRewrite *r) {
-  partRewriteNeeds(r, isEmpty(r, partGiven(&r->call, "index")));
-  return r->self;
-}
-
-// The kernels of these two scatters copy the whole state, even onto itself.
-
-// The quotient is -1 for a negative place, and otherwise 0.
-static PartExtent placeFromFront(PartRewrite *r, const char *name, int dim) {
-  PartExtent place = partGivenExtent(r, name);
-  PartExtent sign = partExtentDiv(r, place, partKnown(INT64_MAX));
-  return partExtentSub(r, place,
-                       partExtentMul(r, sign, partExtentAt(r, r->self, dim)));
-}
-
-static MlirValue copyBlock(PartRewrite *r, int dim, PartExtent start,
-                           MlirValue rows) {
-  PartExtent count = partExtentAt(r, rows, dim);
-  MlirValue index =
-      PART_ATEN(r, "aten.arange.start_step",
-                partExtentsType(r, PART_EXTENTS(count), PartInt64),
-                partExtentValue(r, start),
-                partExtentValue(r, partExtentAdd(r, start, count)),
-                partAtenInt(r, 1), partAtenScalarType(r, PartInt64));
-  partRewriteNeeds(r,
-                   !PART_FAILED(r) && partWritesRowsOfState(r->torch, r->self,
-                                                            dim, index, rows));
-  return PART_ATEN(r, "aten.index_copy.default", r->result->type, r->self,
-                   partAtenInt(r, dim), index, rows);
-}
-
-static MlirValue scatterRow(PartRewrite *r) {
-  if (!partRewriteNeeds(r, partIsState(r->torch, r->self)))
-    return r->self;
-  int dim = partGivenDim(&r->call, "dim", r->result->rank);
-  return copyBlock(r, dim, placeFromFront(r, "index", dim),
-                   partAtenUnsqueeze(r, partGiven(&r->call, "src"), dim));
-}
-
-static MlirValue scatterSlice(PartRewrite *r) {
-  MlirValue rows = partGiven(&r->call, "src");
-  if (isEmpty(r, rows) ||
-      !partRewriteNeeds(r, partIsState(r->torch, r->self) &&
-                               partGivenIs(&r->call, "step", 1) &&
-                               partGiven(&r->call, "start").ptr))
-    return r->self;
-  int dim = partGivenDim(&r->call, "dim", r->result->rank);
-  return copyBlock(r, dim, atLeastZero(r, placeFromFront(r, "start", dim)),
-                   rows);
-}
+// Others
 
 // The kernel takes operands of one dtype.
 static MlirValue copy(PartRewrite *r) {
@@ -396,12 +282,6 @@ const PartRule partMovementSubstitutes[] = {
      "reflects"},
     {"replication_pad1d replication_pad2d replication_pad3d", padByIndexing,
      NULL},
-    {"diagonal_scatter", scatterThroughView, "aten.diagonal.default"},
-    {"as_strided_scatter", scatterThroughView, "aten.as_strided.default"},
-    {"index_put", putIndexed, NULL},
-    {"scatter.src scatter.value scatter_add", scatterNothing, NULL},
-    {"select_scatter", scatterRow, NULL},
-    {"slice_scatter", scatterSlice, NULL},
     {"copy", copy, NULL},
     {0},
 };

@@ -5,10 +5,9 @@
 #include "Transforms/Optimize/Pattern.h"
 
 #include <math.h>
+#include <stdio.h>
 
 enum { MostSteps = 16 };
-
-#define PRODUCTS "aten.matmul.default aten.bmm.default"
 
 // A tensor of a lower rank is one matrix, as it is when it is broadcast.
 static int64_t sizeFromEnd(const PartType *type, int place) {
@@ -142,6 +141,54 @@ static bool servesInRuns(PartTorch *torch, MlirValue operand, MlirValue query) {
   return a->rank >= 2 && a->rank <= b->rank;
 }
 
+// Products
+
+typedef struct Product {
+  MlirValue left, right; // both null if the op is none
+  bool readsRows;        // of `right`, as if that were transposed
+  bool servesInRuns;
+} Product;
+
+// Takes the likes of "bgrqd,bgkd->bgrqk", where the letters before the right
+// operand's matrices are the first of those before the left one's.
+static Product readEinsum(PartTorch *torch, MlirOperation op) {
+  MlirStringRef given = partConstantString(partOperand(op, 0));
+  MlirOperation list = partListOp(partOperand(op, 1));
+  char text[64] = "", a[16], b[16], out[16];
+  for (size_t i = 0, n = 0; i < given.length && n + 1 < sizeof(text); ++i)
+    if (given.data[i] != ' ')
+      text[n++] = given.data[i];
+  if (!list.ptr || mlirOperationGetNumOperands(list) != 2 ||
+      sscanf(text, "%15[^,],%15[^-]->%15s", a, b, out) != 3)
+    return (Product){0};
+  Product p = {partOperand(list, 0), partOperand(list, 1),
+               .servesInRuns = true};
+  const PartType *left = partTypeOf(torch, p.left),
+                 *right = partTypeOf(torch, p.right);
+  size_t n = strlen(a), m = strlen(b);
+  if (m < 2 || m > n || strlen(out) != n || right->rank < 2 ||
+      left->rank - right->rank != (int)(n - m) || strncmp(a, b, m - 2) != 0 ||
+      strncmp(a, out, n - 1) != 0 || strchr(out, a[n - 1]) ||
+      memchr(a + m - 2, '.', n - m + 2))
+    return (Product){0};
+  p.readsRows = b[m - 1] == a[n - 1];
+  bool fits = b[m - 2 + p.readsRows] == a[n - 1] &&
+              b[m - 1 - p.readsRows] == out[n - 1] &&
+              sizeFromEnd(left, 1) == sizeFromEnd(right, 2 - p.readsRows);
+  for (int dim = 0; dim < right->rank - 2; ++dim)
+    fits &= left->sizes[dim] == right->sizes[dim];
+  return fits ? p : (Product){0};
+}
+
+static Product readProduct(PartTorch *torch, MlirOperation op) {
+  if (partOpIsOneOf(torch, op, "aten.einsum.default"))
+    return readEinsum(torch, op);
+  if (!partOpIsOneOf(torch, op, "aten.matmul.default aten.bmm.default"))
+    return (Product){0};
+  MlirValue left = partOperand(op, 0), right = partOperand(op, 1);
+  return (Product){left, right, false, servesInRuns(torch, right, left)};
+}
+
 // Masks
 
 // Finds the bools behind floats that are either zero or one other number.
@@ -220,22 +267,22 @@ static const char *checkMask(PartTorch *torch, PartAttention *a,
 // Whole forms
 
 static const char *readOperands(PartTorch *torch, PartAttention *a,
-                                MlirValue query, MlirValue key,
-                                bool isTransposed) {
-  Source q = trace(torch, query, Scales),
-         k = trace(torch, key,
+                                Product scores) {
+  bool isTransposed = !scores.readsRows;
+  Source q = trace(torch, scores.left, Scales),
+         k = trace(torch, scores.right,
                    Scales | Repeats | (isTransposed ? Transposes : 0));
   a->query = q.value;
   a->key = k.value;
   a->scale *= q.scale * k.scale;
   a->heads = partMatrixCount(torch, a->key);
-  int64_t count = partMatrixCount(torch, query);
+  int64_t count = partMatrixCount(torch, scores.left);
   if (k.isTransposed != isTransposed)
     return "its keys are not stored as rows";
   if (a->heads < 1 || count < 1 || count % a->heads ||
       a->heads != partMatrixCount(torch, a->value) ||
       count != partMatrixCount(torch, partResult(a->op, 0)) ||
-      !servesInRuns(torch, key, query))
+      !scores.servesInRuns)
     return "its batch is dynamic, or its operands are broadcast unevenly";
   a->group = count / a->heads;
   return NULL;
@@ -243,13 +290,13 @@ static const char *readOperands(PartTorch *torch, PartAttention *a,
 
 static const char *readWhole(PartTorch *torch, PartAttention *a) {
   PartCall call = partCallOf(torch, a->op);
-  MlirValue query = partOperand(a->op, 0);
+  MlirValue query = partOperand(a->op, 0), key = partOperand(a->op, 1);
   int64_t width = sizeFromEnd(partTypeOf(torch, query), 1);
   a->scale = partGivenNumber(&call, "scale", 1 / sqrt((double)width));
   a->mask = (PartMask){.fill = -INFINITY, .zeroesEmptyRows = true};
   readMask(torch, partGiven(&call, "attn_mask"), &a->mask);
-  const char *obstacle =
-      readOperands(torch, a, query, partOperand(a->op, 1), false);
+  const char *obstacle = readOperands(
+      torch, a, (Product){query, key, true, servesInRuns(torch, key, query)});
   if (!obstacle &&
       (PART_FAILED(&call) || width < 1 || !partGivenIs(&call, "dropout_p", 0)))
     return "it has dropout, or a scale that is not constant";
@@ -270,10 +317,10 @@ static MlirValue scoresOf(PartTorch *torch, MlirValue weights, PartMask *mask) {
 }
 
 static const char *readPieces(PartTorch *torch, PartAttention *a,
-                              MlirValue weights, MlirValue scores) {
+                              MlirValue first, MlirValue weights,
+                              MlirValue scores) {
   if (!partHasOneReader(weights) ||
-      trace(torch, partOperand(a->op, 0), Rounds | IsPrivate).value.ptr !=
-          weights.ptr)
+      trace(torch, first, Rounds | IsPrivate).value.ptr != weights.ptr)
     return "its weights are read by other ops too";
   scores = trace(torch, scores, Rounds).value;
   MlirValue bare = takeOffMask(torch, scores, &a->mask);
@@ -284,31 +331,33 @@ static const char *readPieces(PartTorch *torch, PartAttention *a,
     product = trace(torch, partOperand(op, 0), Scales | Rounds);
     op = partDefiningOp(product.value);
   }
-  if (!partOpIsOneOf(torch, op, PRODUCTS))
+  Product operands = readProduct(torch, op);
+  if (!operands.left.ptr)
     return "its scores are more than a scaled product and one mask";
   a->scale = product.scale;
-  const char *obstacle =
-      readOperands(torch, a, partOperand(op, 0), partOperand(op, 1), true);
+  const char *obstacle = readOperands(torch, a, operands);
   return obstacle ? obstacle : checkMask(torch, a, scores);
 }
 
 bool partReadAttention(PartTorch *torch, MlirOperation op, PartAttention *out) {
   bool isWhole =
       partOpIsOneOf(torch, op, "aten.scaled_dot_product_attention.default");
-  if (!isWhole && !partOpIsOneOf(torch, op, PRODUCTS))
+  Product last = readProduct(torch, op);
+  if (isWhole)
+    last =
+        (Product){partOperand(op, 0), partOperand(op, 2), false,
+                  servesInRuns(torch, partOperand(op, 2), partOperand(op, 0))};
+  if (!last.servesInRuns || last.readsRows)
     return false;
-  MlirValue first = partOperand(op, 0), values = partOperand(op, 1 + isWhole);
-  if (!servesInRuns(torch, values, first))
-    return false;
-  *out = (PartAttention){op, .value = trace(torch, values, Repeats).value};
+  *out = (PartAttention){op, .value = trace(torch, last.right, Repeats).value};
   if (isWhole) {
     out->obstacle = readWhole(torch, out);
     return true;
   }
-  MlirValue weights = trace(torch, first, Rounds).value,
+  MlirValue weights = trace(torch, last.left, Rounds).value,
             scores = scoresOf(torch, weights, &out->mask);
   if (scores.ptr)
-    out->obstacle = readPieces(torch, out, weights, scores);
+    out->obstacle = readPieces(torch, out, last.left, weights, scores);
   return scores.ptr;
 }
 

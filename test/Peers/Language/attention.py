@@ -3,6 +3,7 @@
 
 import copy
 import json
+import re
 import subprocess
 
 import numpy as np
@@ -18,7 +19,7 @@ from device_checks import (
     run_checks,
     write,
 )
-from part import opt
+from part import opt, report
 from torch import nn
 from torch.export import Dim, export
 from torch.nn.functional import scaled_dot_product_attention as sdpa
@@ -158,6 +159,24 @@ def check_a_cache_that_is_written_as_a_slice():
     check(Layer(store=store))
 
 
+def check_each_way_of_storing_is_in_place():
+    def scattered(cache, places, x):
+        return cache.scatter_(2, places[:, None].expand_as(x), x)
+
+    for store in copied, assigned, scattered:
+        for sizes in {}, {"heads": 1}, {"batch": 2}:
+            for count in None, 1:
+                calls = [[7], [79]] if count else CALLS
+                check(Layer(store=store, **sizes), calls=calls, count=count)
+                found = report(FOLDER / "layer.pt2", XNNPACK, "--compile-partitions")
+                kernels = [
+                    x
+                    for x in found["program"]["kernels"]
+                    if re.search("put|scatter", x)
+                ]
+                assert kernels == ["aten::index_put_"], (store, sizes, count, kernels)
+
+
 def check_blocks_of_a_state_are_written_in_place():
     class Rows(nn.Module):
         def __init__(self):
@@ -198,6 +217,26 @@ def check_spellings():
     check(Layer(lambda _, p: torch.arange(2, LENGTH + 2) < p[:, None]))
     check(Layer(), is_core=True)
     check(Layer(window, group=1), is_core=True)
+
+
+def check_einsums():
+    def grouped(q, k, v, mask):
+        x = torch.einsum("bgrqd,bgkd->bgrqk", q.unflatten(1, (2, -1)), k) / 3
+        x = x.masked_fill(~mask, -INF).softmax(-1)
+        return torch.einsum("bgrqk,bgkd->bgrqd", x, v).flatten(1, 2)
+
+    def plain(q, k, v, mask):
+        x = torch.einsum("... i d, ... j d -> ... i j", q, k).masked_fill(~mask, -INF)
+        return torch.einsum("b h i j, b h j d -> b h i d", x.softmax(-1), v)
+
+    def crossed(q, k, v, mask):
+        x = torch.einsum("bhqd,hbkd->bhqk", q, k).masked_fill(~mask, -INF)
+        return x.softmax(-1) @ v
+
+    check(Layer(attend=grouped))
+    check(Layer(window, attend=grouped, batch=2))
+    check(Layer(attend=plain, group=1))
+    check(Layer(attend=crossed, group=1, batch=2), "kept scaled")
 
 
 def check_other_masks():
