@@ -31,6 +31,10 @@ for wrong, words in [
 ]:
     with raises(AssertionError, words):
         program.check(x, model=wrong)
+assert program.check(x.numpy()) == program.check(x)
+for wrong in x.double(), x[0], (x, x):
+    with raises(RuntimeError, r"it got torch.float.*are Float\[1, 3, 16, 16\], with"):
+        program.check(wrong)
 with raises(ValueError, "no method 'step', only forward"):
     program.profile(x, method="step")
 

@@ -8,7 +8,7 @@ import math
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from ._runtime import as_arguments, flatten, load
+from ._runtime import as_arguments, call, describe, load
 
 if TYPE_CHECKING:
     from ._compile import Program
@@ -20,12 +20,12 @@ QUANTIZED, HALVES, FLOATS = 20, 30, 60
 def check(
     program: Program, inputs: Any, method: str, model: Any, min_sqnr: float | None
 ) -> list[float]:
+    describe(program, method)  # refuses an unknown name
     loaded = load(program)
     import torch
     from torch.utils._pytree import tree_leaves, tree_map_only
 
-    given = flatten(program, method, inputs)
-    got = loaded.load_method(method).execute(given)
+    got = call(program, loaded.load_method(method), inputs)
     with torch.no_grad():
         arguments = tree_map_only(torch.Tensor, torch.clone, as_arguments(inputs))
         results = tree_leaves(_callable(model, method)(*arguments))

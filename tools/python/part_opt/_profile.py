@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ._report import Report
-from ._runtime import describe, flatten, load
+from ._runtime import call, describe, load
 
 if TYPE_CHECKING:
     from ._compile import Program
@@ -68,7 +68,7 @@ def profile(program: Program, inputs: Any, method: str, runs: int) -> Profile:
     steps = describe(program, method)["steps"]
     runnable = loaded.load_method(method)
     for _ in range(1 + runs):
-        runnable.execute(flatten(program, method, inputs))
+        call(program, runnable, inputs)
     reader = importlib.import_module("executorch.devtools.etdump.serialize")
     with tempfile.TemporaryDirectory(prefix="part-") as scratch:
         path = Path(scratch, "events")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib
+import re
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -29,10 +30,36 @@ def load(program: Program, **options: object) -> Any:
 
 
 def as_arguments(inputs: Any) -> tuple[Any, ...]:
-    return tuple(inputs) if isinstance(inputs, tuple | list) else (inputs,)
+    import numpy
+    import torch
+    from torch.utils._pytree import tree_map_only
+
+    given = tuple(inputs) if isinstance(inputs, tuple | list) else (inputs,)
+    return tuple(tree_map_only(numpy.ndarray, torch.tensor, given))
 
 
-def flatten(program: Program, method: str, inputs: Any) -> list[Any]:
+def call(program: Program, method: Any, inputs: Any) -> list[Any]:
+    """The runtime's own error is only a code, so this adds what may be at fault."""
+    given = _flatten(program, method.metadata.name(), inputs)
+    try:
+        return list(method.execute(given))
+    except RuntimeError as error:
+        shown = [
+            f"{x.dtype}{list(x.shape)}" if hasattr(x, "shape") else repr(x)
+            for x in given
+        ]
+        wanted = re.findall(
+            r"sizes=(\[.*?\]), dtype=(\w+)",
+            str(method.metadata).split("num_outputs")[0],
+        )
+        raise RuntimeError(
+            f"{error}; it got {', '.join(shown)}, and its tensors are "
+            f"{', '.join(dtype + sizes for sizes, dtype in wanted)}, with any dynamic "
+            "size at its largest. A call must also keep within the export's guards"
+        ) from None
+
+
+def _flatten(program: Program, method: str, inputs: Any) -> list[Any]:
     """Copies each tensor into the order of memory that the method declares."""
     import torch
     from torch.utils._pytree import tree_leaves
