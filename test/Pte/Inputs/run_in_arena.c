@@ -114,16 +114,30 @@ static void bindOperand(Run *run, MlirValue operand,
                               viewOf(run, value)));
 }
 
+// An `index_copy` calls this kernel, which takes a list that ends in the index.
+static void bindRows(Run *run, const PartPteStep *step) {
+  enum { Index = 2, Source };
+  PartPteValue *const *arguments = step->arguments.items;
+  bindOperand(run, partOperand(step->op, 0), arguments[0]);
+  bindOperand(run, partOperand(step->op, Index),
+              PART_LAST(&arguments[1]->items));
+  bindOperand(run, partOperand(step->op, Source), arguments[2]);
+}
+
 static void runOp(Run *run, const PartPteStep *step) {
   PartEvalCall *c = &run->call;
   const PartSchema *schema = partOpInfo(c->torch, step->op)->schema;
   bool isView = strcmp(step->kernel, PART_PTE_VIEW) == 0;
   // The out variant of a factory lacks the four operands from `dtype` on.
   int layout = schema ? partSchemaArgumentIndex(schema, "layout") : -1;
-  if (!isView)
+  bool writesRows = strcmp(step->kernel, "aten::index_put_") == 0;
+  if (writesRows)
+    bindRows(run, step);
+  else if (!isView)
     spoilResults(run, step);
-  for (intptr_t i = 0;
-       partOperand(step->op, i).ptr && (layout < 0 || i < layout - 1); ++i)
+  for (intptr_t i = 0; !writesRows && partOperand(step->op, i).ptr &&
+                       (layout < 0 || i < layout - 1);
+       ++i)
     bindOperand(run, partOperand(step->op, i), step->arguments.items[i]);
   bool succeeded = partEvalOp(c->eval, step->op);
   require(succeeded, c->eval->failure);
